@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(QuantScope VERSION 0.1.0 LANGUAGES CXX)
+
+option(QUANTSCOPE_GUI "Build the window" ON)
+option(QUANTSCOPE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(QUANTSCOPE_WERROR "Treat warnings as errors" OFF)
+set(QUANTSCOPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+include(resources/cmake/build_settings.cmake)
+
+add_subdirectory(engine)
+add_subdirectory(app/cli)
+
+if(QUANTSCOPE_GUI)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
+  add_subdirectory(ui)
+  add_subdirectory(app/gui)
+endif()
+
+if(QUANTSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+#include "app/cli/command.h"
+
+#include <fmt/core.h>
+
+#include "engine/core/text.h"
+
+namespace quantscope::cli {
+
+std::vector<std::string> Arguments::all(const std::string& name, std::vector<std::string> fallback) const {
+  if (has(name)) return given_.at(name);
+  return fallback;
+}
+
+std::string Arguments::text(const std::string& name, const std::string& fallback) const {
+  return all(name, {fallback}).back();
+}
+
+std::optional<Count> Arguments::count(const std::string& name, Count least, Count most) const {
+  if (!has(name)) return std::nullopt;
+  const std::optional<Count> value = parse_count(text(name));
+  if (!value || *value < least || *value > most) {
+    throw UsageError(fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least, most, text(name)));
+  }
+  return value;
+}
+
+std::optional<double> Arguments::number(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const std::optional<double> value = parse_finite(text(name));
+  if (!value) throw UsageError(fmt::format("{} must be a number such as 0.5, not '{}'", name, text(name)));
+  return value;
+}
+
+}  // namespace quantscope::cli

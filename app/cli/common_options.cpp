@@ -1,0 +1,54 @@
+#include "app/cli/common_options.h"
+
+#include <limits>
+
+#include "app/cli/progress_line.h"
+#include "engine/compute/backends.h"
+#include "engine/core/text.h"
+#include "engine/io/open_source.h"
+
+namespace quantscope::cli {
+
+using enum Parameter::Kind;
+
+std::vector<Parameter> source_parameters() {
+  return {{"SOURCE", value, "", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample"},
+          {"--seed", value, "N", "The seed of generated sources (default 0)"}};
+}
+
+std::shared_ptr<const TensorSource> source_from(const Arguments& arguments) {
+  return open_source(arguments.text("SOURCE", "sample"),
+                     arguments.count("--seed", 0, std::numeric_limits<Count>::max()).value_or(0));
+}
+
+std::vector<Parameter> selection_parameters() {
+  return {{"--include", repeated, "GLOB", "Only the tensors that match; may repeat"},
+          {"--exclude", repeated, "GLOB", "Leave out the tensors that match; may repeat"}};
+}
+
+std::vector<Parameter> layout_parameters() {
+  return {{"--axis", repeated, "GLOB=N", "Take axis N as the output axis of the tensors that match; may repeat"},
+          {"--no-presets", flag, "", "Ignore the rules that the model's config.json implies"}};
+}
+
+Rules rules_from(const Arguments& arguments) {
+  Rules rules{.include = arguments.all("--include"),
+              .exclude = arguments.all("--exclude"),
+              .keep = arguments.all("--keep"),
+              .use_presets = !arguments.has("--no-presets")};
+  for (const std::string& rule : arguments.all("--axis")) rules.axes.push_back(AxisRule::parse(rule));
+  return rules;
+}
+
+std::vector<Parameter> engine_parameters() {
+  return {{"--backend", value, "NAME", join_as_prose(backend_names(), "or"), backend_names()},
+          {"--threads", value, "N", "Default: one for each core"}};
+}
+
+std::unique_ptr<Execution> execution_from(const Arguments& arguments) {
+  const auto threads = static_cast<int>(arguments.count("--threads", 1, kMostThreads).value_or(0));
+  return std::make_unique<Execution>(find_backend(arguments.text("--backend", "auto")), threads,
+                                     JobControl{arguments.interrupt(), terminal_progress()});
+}
+
+}  // namespace quantscope::cli

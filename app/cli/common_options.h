@@ -1,0 +1,24 @@
+// Parameters that several commands take, each group with the function that reads it.
+#pragma once
+
+#include <memory>
+
+#include "app/cli/command.h"
+#include "engine/compute/execution.h"
+#include "engine/core/tensor_source.h"
+
+namespace quantscope::cli {
+
+std::vector<Parameter> source_parameters();
+std::shared_ptr<const TensorSource> source_from(const Arguments& arguments);
+
+// Those that pick tensors, and those that say how a tensor is laid out.
+std::vector<Parameter> selection_parameters();
+std::vector<Parameter> layout_parameters();
+Rules rules_from(const Arguments& arguments);
+
+std::vector<Parameter> engine_parameters();
+// It shows progress on a terminal for as long as it lives.
+std::unique_ptr<Execution> execution_from(const Arguments& arguments);
+
+}  // namespace quantscope::cli

@@ -1,0 +1,57 @@
+#include "app/cli/common_options.h"
+#include "app/cli/output.h"
+#include "engine/analyses/tensor_views.h"
+#include "engine/core/text.h"
+#include "engine/formats/registry.h"
+
+namespace quantscope::cli {
+namespace {
+
+std::optional<Interval> range_from(const Arguments& arguments) {
+  const std::optional<double> from = arguments.number("--from");
+  const std::optional<double> to = arguments.number("--to");
+  if (from && to) return Interval{*from, *to};
+  if (from || to) throw UsageError("--from and --to go together");
+  return std::nullopt;
+}
+
+std::size_t tensor_from(const Arguments& arguments, const Catalog& catalog) {
+  if (arguments.has("--tensor")) return catalog.index_of(arguments.text("--tensor"));
+  if (catalog.tensors.size() == 1) return 0;
+  throw UsageError("--tensor is needed: the source has " + counted(catalog.tensors.size(), "tensor"));
+}
+
+void inspect_tensor(const Arguments& arguments) {
+  const std::optional<Interval> range = range_from(arguments);
+  const Format format = parse_format(arguments.text("--format", default_format_specs().front()));
+  const auto source = source_from(arguments);
+  const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments), format);
+  const Output output(arguments, source->catalog().files);
+  const ViewResult result = inspect(tensor, arguments.text("--view", view_names().front()), range, *execution_from(arguments));
+  output.write(result.table);
+  output.remark(printable(tensor.view().info().name) + " under " + format.spec + ", with output axis " +
+                std::to_string(tensor.view().axis()) + ".");
+  print_notes(source->catalog().notes);
+}
+
+}  // namespace
+
+Command inspect_command() {
+  using enum Parameter::Kind;
+  return {"inspect",
+          "Print the table behind one chart of the Tensor page",
+          {source_parameters(),
+           {{"--tensor", value, "NAME", "Needed unless the source has only one"},
+            {"--view", value, "VIEW", "histogram (the default), " + join({view_names().begin() + 1, view_names().end()}, ", "),
+             view_names()},
+            {"--format", value, "SPEC", "Default: " + default_format_specs().front()},
+            {"--from", value, "X", "With --to: the range of the histogram of values or of errors"},
+            {"--to", value, "X", "See --from"}},
+           layout_parameters(), engine_parameters(), output_parameters()},
+          {"sample --tensor layers.5.mlp.down.weight --view largest",
+           "sample --tensor embed.weight --view blocks --format nf4",
+           "random:laplace:512x512 --view histogram --from -1 --to 1 --csv -"},
+          inspect_tensor};
+}
+
+}  // namespace quantscope::cli

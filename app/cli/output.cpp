@@ -1,0 +1,72 @@
+#include "app/cli/output.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "app/cli/aligned_table.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+namespace quantscope::cli {
+namespace {
+
+void check_standard_output() {
+  if (std::ferror(stdout) != 0) throw Error("standard output: cannot write: " + last_system_error());
+}
+
+void print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  check_standard_output();
+}
+
+void flush() {
+  std::fflush(stdout);
+  check_standard_output();
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  const bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return known ? size.ws_col : std::numeric_limits<std::size_t>::max();
+}
+
+}  // namespace
+
+std::vector<Parameter> output_parameters() {
+  return {{"--csv", Parameter::Kind::value, "FILE", "Write the table as CSV; - is standard output"}};
+}
+
+Output::Output(const Arguments& arguments, Paths inputs) : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()) {
+  if (!arguments.has("--csv")) return;
+  csv_ = arguments.text("--csv");
+  if (csv_ != "-") check_writable(*csv_, inputs_);
+}
+
+void Output::write(const Table& table) const {
+  const auto print_line = [&](std::string_view line) {
+    if (interrupt_.stop_requested()) throw Cancelled();
+    print(line);
+  };
+  if (!csv_) {
+    write_aligned(table, terminal_width(), print_line);
+  } else if (csv_ == "-") {
+    write_csv(table, print_line);
+  } else {
+    save_csv(table, *csv_, inputs_, interrupt_);
+  }
+  flush();
+}
+
+void Output::remark(const std::string& text) const {
+  if (csv_ || text.empty()) return;
+  print("\n" + text + "\n");
+  flush();
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::fputs(("note: " + printable(note) + "\n").c_str(), stderr);
+}
+
+}  // namespace quantscope::cli

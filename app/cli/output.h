@@ -1,0 +1,29 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "engine/io/output_file.h"
+
+namespace quantscope::cli {
+
+std::vector<Parameter> output_parameters();
+
+// Where a command's table goes: a CSV file, CSV on standard output, or aligned text.
+class Output {
+ public:
+  // Throws now, before any work, if the file could not be written.
+  Output(const Arguments& arguments, Paths inputs);
+
+  void write(const Table& table) const;
+  // A paragraph below an aligned table. CSV stays one kind of row, so there it is left out.
+  void remark(const std::string& text) const;
+
+ private:
+  std::optional<std::string> csv_;
+  Paths inputs_;
+  std::stop_token interrupt_;
+};
+
+// To standard error.
+void print_notes(const std::vector<std::string>& notes);
+
+}  // namespace quantscope::cli

@@ -1,0 +1,18 @@
+find_package(TBB REQUIRED)
+find_package(hwy REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  core/*.cpp formats/*.cpp compute/*.cpp compute/reference/*.cpp compute/cpu/*.cpp io/*.cpp analyses/*.cpp)
+add_library(quantscope_engine STATIC ${sources})
+target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(quantscope_engine PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json)
+
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS QUANTSCOPE_VERSION="${PROJECT_VERSION}")
+# These leave some of their loops to the compiler's vectoriser.
+set_source_files_properties(
+  core/dtype.cpp core/tiled_reader.cpp compute/cpu/vector_kernels.cpp compute/cpu/cpu_backend.cpp analyses/heat_map.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -1,0 +1,103 @@
+#include "engine/analyses/columns.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace quantscope {
+namespace {
+
+using enum Column::Style;
+constexpr bool kDetail = true;
+
+struct Entry {
+  std::string_view name;
+  const char* title;
+  Column::Style style;
+  const char* help;
+  bool detail = false;
+};
+
+constexpr auto kGlossary = std::to_array<Entry>({
+    {"tensor", "Tensor", text, "The tensor's name in its source"},
+    {"shape", "Shape", text, "Row-major, as stored"},
+    {"dtype", "Type", text, "The stored type", kDetail},
+    {"elements", "Values", count, "The number of values", kDetail},
+    {"axis", "Axis", count, "The output axis: a row is one index of it", kDetail},
+    {"format", "Format", text, "The format's spec"},
+    {"options", "Options", text, "What may follow the name, each after a colon"},
+    {"description", "Description", text, "What the format is"},
+    {"group", "Group", text, "The tensors that this row totals"},
+    {"status", "Status", text, "ok, or what stands in the way"},
+    {"kept", "Kept", text, "Whether totals leave this tensor at its source precision", kDetail},
+    {"note", "Note", text, "Why analyses treat this tensor differently"},
+    {"backend", "Backend", text, "What computed this row", kDetail},
+    {"bits_per_weight", "Bits", ratio, "Stored bits per value, scales and padding included"},
+    {"bytes", "Size", bytes, "All that must be stored", kDetail},
+    {"compression", "Compression", ratio, "How many times smaller than float32", kDetail},
+    {"mse", "MSE", number, "Mean squared error", kDetail},
+    {"rmse", "RMSE", number, "Root of the mean squared error", kDetail},
+    {"mae", "MAE", number, "Mean absolute error", kDetail},
+    {"max_abs_error", "Largest error", number, "The largest absolute error of any value", kDetail},
+    {"sqnr_db", "SQNR dB", decibels, "Signal energy over error energy; higher is better, and 6 dB is about one bit"},
+    {"cosine", "Cosine", cosine, "The cosine of the original and the restored values", kDetail},
+    {"median_row_sqnr_db", "Median row dB", decibels, "The SQNR of the typical row; one huge weight cannot carry it"},
+    {"worst_row_sqnr_db", "Worst row dB", decibels, "The lowest SQNR of any row that is not all zeros"},
+    {"zeroed_share", "Zeroed", share, "The share of non-zero values that come back as zero"},
+    {"dead_rows", "Dead rows", count, "Non-zero rows that come back as all zeros"},
+    {"nonfinite", "Non-finite", count, "NaN and infinite values: coded as zero, left out of the metrics", kDetail},
+    {"covered_share", "Covered", share, "Of the values to be quantized, the share that the format holds"},
+    {"worst_tensor", "Worst tensor", text, "The quantized tensor with the lowest SQNR"},
+    {"worst_sqnr_db", "Its SQNR dB", decibels, "The SQNR of the worst tensor"},
+    {"bin_low", "From", number, "The bin's lower edge, which it includes"},
+    {"bin_high", "To", number, "The bin's upper edge, which only the last bin includes"},
+    {"count", "Count", count, "The number of values"},
+    {"share", "Share", share, "Of all finite values"},
+    {"levels", "Levels", count, "How many of the typical block's levels lie in this bin"},
+    {"first", "First", count, "The first row or column that this line covers"},
+    {"last", "Last", count, "The last one; past 65,536 rows or columns, neighbours share a line"},
+    {"rms", "RMS", number, "The root mean square of the original values"},
+    {"code", "Code", count, "The stored code"},
+    {"level", "Level", number, "What the code stands for, as a share of its block's absmax"},
+    {"rank", "Rank", count, "By magnitude", kDetail},
+    {"index", "Index", text, "On each of the tensor's own axes"},
+    {"row", "Row", count, "Along the output axis", kDetail},
+    {"column", "Column", count, "Along the other axes, flattened", kDetail},
+    {"value", "Value", number, "The original value"},
+    {"restored", "Restored", number, "The value after a round trip through the format"},
+    {"error", "Error", number, "Restored minus original", kDetail},
+    {"energy_share", "Energy", share, "This value's share of the tensor's sum of squares"},
+    {"cumulative_energy_share", "Cumulative", share, "The share of this value and all larger ones"},
+    {"block", "Block", count, "Values per scale"},
+    {"threshold", "Threshold", number, "Values are clamped to this magnitude before they are quantized"},
+});
+
+}  // namespace
+
+Column column(std::string_view name) {
+  for (const Entry& entry : kGlossary) {
+    if (entry.name == name) return {std::string(name), entry.title, entry.style, entry.help, entry.detail};
+  }
+  throw std::logic_error("no column is named " + std::string(name));
+}
+
+std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name) {
+  const auto optional = [](auto member) {
+    return [member](const ErrorMetrics& metrics) { return optional_cell(std::invoke(member, metrics)); };
+  };
+  if (name == "rms") return optional(&ErrorMetrics::rms);
+  if (name == "mse") return optional(&ErrorMetrics::mse);
+  if (name == "rmse") return optional(&ErrorMetrics::rmse);
+  if (name == "mae") return optional(&ErrorMetrics::mae);
+  if (name == "max_abs_error") return optional(&ErrorMetrics::max_abs_error);
+  if (name == "sqnr_db") return optional(&ErrorMetrics::sqnr_db);
+  if (name == "cosine") return optional(&ErrorMetrics::cosine);
+  if (name == "median_row_sqnr_db") return optional(&ErrorMetrics::median_row_sqnr_db);
+  if (name == "worst_row_sqnr_db") return optional(&ErrorMetrics::worst_row_sqnr_db);
+  if (name == "zeroed_share") return optional(&ErrorMetrics::zeroed_share);
+  if (name == "dead_rows") return [](const ErrorMetrics& metrics) { return count_cell(metrics.dead_rows); };
+  if (name == "nonfinite") return [](const ErrorMetrics& metrics) { return count_cell(metrics.sums.nonfinite); };
+  throw std::logic_error("no metric is named " + std::string(name));
+}
+
+}  // namespace quantscope

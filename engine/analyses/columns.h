@@ -1,0 +1,29 @@
+// One glossary for every table, so that a column has the same title, rounding and tooltip everywhere.
+#pragma once
+
+#include <string_view>
+
+#include "engine/compute/error_metrics.h"
+#include "engine/core/table.h"
+
+namespace quantscope {
+
+// By its CSV name, which must be in the glossary.
+Column column(std::string_view name);
+
+// By its CSV name: mse, sqnr_db, dead_rows...
+std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name);
+
+// Adds metric columns. `metrics_of` gives a pointer to a row's metrics, or null where it has none.
+template <class Row, class MetricsOf>
+void add_metric_fields(std::vector<Field<Row>>& fields, std::initializer_list<std::string_view> names,
+                       MetricsOf metrics_of) {
+  for (const std::string_view name : names) {
+    fields.push_back({column(name), [metrics_of, cell = metric_cell(name)](const Row& row) {
+                        const ErrorMetrics* metrics = metrics_of(row);
+                        return metrics != nullptr ? cell(*metrics) : Cell();
+                      }});
+  }
+}
+
+}  // namespace quantscope

@@ -1,0 +1,23 @@
+// Results put into a sentence.
+#pragma once
+
+#include "engine/analyses/largest_values.h"
+#include "engine/analyses/model_analysis.h"
+
+namespace quantscope {
+
+struct Finding {
+  std::string statement;
+  std::string warning;  // empty unless the rows tell another story than the totals
+};
+
+// True where the rows are ruined, or far worse than the tensor's SQNR suggests.
+bool has_hidden_damage(const ErrorMetrics& metrics);
+
+Finding model_finding(const ModelResult& result);
+Finding tensor_finding(const Format& format, const ErrorMetrics& metrics, const std::vector<LargeValue>& largest);
+
+// Goes wherever formats are ranked.
+inline constexpr const char* kProxyCaveat = "Weight error is only a proxy for model quality.";
+
+}  // namespace quantscope

@@ -1,0 +1,158 @@
+#include "engine/analyses/model_analysis.h"
+
+#include "engine/analyses/columns.h"
+#include "engine/compute/measure.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+class TensorAnalysis {
+ public:
+  TensorAnalysis(const TensorSource& source, const SelectedTensor& selected, const ModelOptions& options)
+      : source_(source), selected_(selected), options_(options) {}
+
+  // The values that will be read, once for each pass.
+  [[nodiscard]] Count work(const Backend& backend) const {
+    if (!info().has_values()) return 0;
+    const std::vector<Trial> trials = trials_for(cached());
+    return trials.empty() ? 0 : info().elements * passes_needed(view(), trials, backend);
+  }
+
+  TensorResult run(Execution& execution) const {
+    if (!info().has_values()) {
+      return {&info(), selected_, std::vector<FormatResult>(options_.formats.size(), {.bytes = info().bytes})};
+    }
+    source_.check_unchanged(selected_.index);
+    TensorResult result{&info(), selected_, cached()};
+    const std::vector<ErrorMetrics> measured = measure(view(), trials_for(result.formats), execution);
+    auto next = measured.begin();
+    for (std::size_t i = 0; i < result.formats.size(); ++i) {
+      const Format& format = options_.formats[i];
+      result.formats[i].bytes = stored_size(format, info().elements, view().columns()).total();
+      if (result.formats[i].metrics) continue;
+      if (options_.cache != nullptr) options_.cache->store(selected_, format, *next);
+      result.formats[i].metrics = *next++;
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] const TensorInfo& info() const { return source_.catalog().tensors[selected_.index]; }
+  [[nodiscard]] TensorView view() const { return {source_, selected_.index, selected_.axis}; }
+
+  [[nodiscard]] std::vector<FormatResult> cached() const {
+    std::vector<FormatResult> results(options_.formats.size());
+    for (std::size_t i = 0; i < results.size() && options_.cache != nullptr; ++i) {
+      results[i].metrics = options_.cache->find(selected_, options_.formats[i]);
+    }
+    return results;
+  }
+
+  [[nodiscard]] std::vector<Trial> trials_for(const std::vector<FormatResult>& known) const {
+    std::vector<Trial> trials;
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      if (!known[i].metrics) trials.push_back({options_.formats[i]});
+    }
+    return trials;
+  }
+
+  const TensorSource& source_;
+  SelectedTensor selected_;
+  const ModelOptions& options_;
+};
+
+}  // namespace
+
+std::string TensorResult::status(std::size_t format) const {
+  const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
+  if (!metrics) return obstacle(*info);
+  return metrics->sums.nonfinite == 0 ? "ok" : "non-finite values: " + std::to_string(metrics->sums.nonfinite);
+}
+
+std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
+  const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
+  return metrics && !selected.kept ? metrics->sqnr_db() : std::nullopt;
+}
+
+std::optional<ErrorMetrics> MetricsCache::find(const SelectedTensor& tensor, const Format& format) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = metrics_.find({tensor.index, tensor.axis, format.canonical});
+  return found != metrics_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void MetricsCache::store(const SelectedTensor& tensor, const Format& format, const ErrorMetrics& metrics) {
+  const std::scoped_lock lock(mutex_);
+  metrics_[{tensor.index, tensor.axis, format.canonical}] = metrics;
+}
+
+ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
+                          Execution& execution) {
+  const Selection selection = select_tensors(source->catalog(), options.rules);
+  ModelResult result{.source = source,
+                     .formats = options.formats,
+                     .selected_tensors = selection.tensors.size(),
+                     .notes = source->catalog().notes,
+                     .backend = execution.backend().name()};
+  result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
+  for (const SelectedTensor& tensor : selection.tensors) {
+    execution.expect(TensorAnalysis(*source, tensor, options).work(execution.backend()));
+  }
+  execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
+    auto tensor = std::make_shared<const TensorResult>(TensorAnalysis(*source, selection.tensors[i], options).run(execution));
+    return [&, tensor = std::move(tensor)] {
+      result.tensors.push_back(tensor);
+      if (options.on_tensor) options.on_tensor(result);
+    };
+  });
+  return result;
+}
+
+std::optional<double> bits_per_weight(Count bytes, Count elements) {
+  if (elements == 0) return std::nullopt;
+  return 8 * static_cast<double>(bytes) / static_cast<double>(elements);
+}
+
+Table model_table(const ModelResult& result) {
+  struct Row {
+    const TensorResult* tensor;
+    std::size_t format;
+
+    [[nodiscard]] const TensorInfo& info() const { return *tensor->info; }
+    [[nodiscard]] const FormatResult& result() const { return tensor->formats[format]; }
+    [[nodiscard]] std::optional<double> bits() const { return bits_per_weight(result().bytes, info().elements); }
+  };
+  std::vector<Row> rows;
+  for (const auto& tensor : result.tensors) {
+    for (std::size_t format = 0; format < result.formats.size(); ++format) rows.push_back({tensor.get(), format});
+  }
+  const auto owner = std::make_shared<const ModelResult>(result);
+  std::vector<Field<Row>> fields = {
+      {column("tensor"), [](const Row& row) { return row.info().name; }},
+      {column("shape"), [](const Row& row) { return shape_text(row.info().shape); }},
+      {column("dtype"), [](const Row& row) { return row.info().stored_type; }},
+      {column("elements"), [](const Row& row) { return count_cell(row.info().elements); }},
+      {column("axis"), [](const Row& row) { return std::int64_t{row.tensor->selected.axis}; }},
+      {column("format"), [owner](const Row& row) { return owner->formats[row.format].spec; }},
+      {column("bits_per_weight"), [](const Row& row) { return optional_cell(row.bits()); }},
+      {column("bytes"), [](const Row& row) { return count_cell(row.result().bytes); }},
+      {column("compression"),
+       [](const Row& row) {
+         const double bits = row.bits().value_or(0);
+         return bits > 0 ? Cell(32 / bits) : Cell();
+       }},
+  };
+  add_metric_fields(fields,
+                    {"mse", "rmse", "mae", "max_abs_error", "sqnr_db", "cosine", "median_row_sqnr_db",
+                     "worst_row_sqnr_db", "zeroed_share", "dead_rows", "nonfinite"},
+                    [](const Row& row) {
+                      const std::optional<ErrorMetrics>& metrics = row.result().metrics;
+                      return metrics ? &*metrics : nullptr;
+                    });
+  fields.push_back({column("status"), [](const Row& row) { return row.tensor->status(row.format); }});
+  fields.push_back({column("kept"), [](const Row& row) { return row.tensor->selected.kept ? "yes" : "no"; }});
+  fields.push_back({column("backend"), [owner](const Row&) { return owner->backend; }});
+  return make_table(std::move(rows), std::move(fields));
+}
+
+}  // namespace quantscope

@@ -1,0 +1,69 @@
+// The error of each format on each tensor of a source.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "engine/analyses/selection.h"
+#include "engine/compute/error_metrics.h"
+#include "engine/compute/execution.h"
+#include "engine/core/table.h"
+#include "engine/formats/format.h"
+
+namespace quantscope {
+
+struct FormatResult {
+  std::optional<ErrorMetrics> metrics;  // none where the tensor has an obstacle
+  Count bytes = 0;                      // then its source size
+};
+
+struct TensorResult {
+  const TensorInfo* info = nullptr;
+  SelectedTensor selected;
+  std::vector<FormatResult> formats;
+
+  [[nodiscard]] std::string status(std::size_t format) const;
+  // Its SQNR, if totals count it.
+  [[nodiscard]] std::optional<double> counted_sqnr_db(std::size_t format) const;
+};
+
+// Cheap to copy, and keeps its source alive.
+struct ModelResult {
+  std::shared_ptr<const TensorSource> source;
+  std::vector<Format> formats;
+  std::vector<std::shared_ptr<const TensorResult>> tensors;  // those finished, in the catalog's order
+  std::size_t selected_tensors = 0;
+  std::vector<std::string> notes;
+  std::string backend;
+
+  [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
+};
+
+// Remembers the metrics of one source on one backend, so that a change of formats measures only what is new.
+class MetricsCache {
+ public:
+  [[nodiscard]] std::optional<ErrorMetrics> find(const SelectedTensor& tensor, const Format& format) const;
+  void store(const SelectedTensor& tensor, const Format& format, const ErrorMetrics& metrics);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::tuple<std::size_t, int, std::string>, ErrorMetrics> metrics_;
+};
+
+struct ModelOptions {
+  std::vector<Format> formats;
+  Rules rules;
+  MetricsCache* cache = nullptr;
+  // Called after each tensor with the result so far, never from two threads at once.
+  std::function<void(const ModelResult&)> on_tensor;
+};
+
+ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
+                          Execution& execution);
+
+// A row for each tensor and format.
+Table model_table(const ModelResult& result);
+
+std::optional<double> bits_per_weight(Count bytes, Count elements);
+
+}  // namespace quantscope

@@ -1,0 +1,30 @@
+// Applies the user's rules and a source's preset to its tensors.
+#pragma once
+
+#include "engine/core/tensor_source.h"
+
+namespace quantscope {
+
+struct SelectedTensor {
+  std::size_t index = 0;  // in the catalog
+  int axis = 0;
+  bool kept = false;  // totals leave it at its source precision
+};
+
+struct Selection {
+  std::vector<SelectedTensor> tensors;
+  std::vector<std::string> notes;  // the preset in force, and rules that match nothing
+};
+
+// Throws when the rules leave nothing, or name an axis that a tensor lacks.
+Selection select_tensors(const Catalog& catalog, const Rules& rules);
+
+int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
+bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor);
+// A tensor that the user includes is never excluded by a preset.
+bool is_excluded_by_preset(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
+
+// Why a tensor has no metrics, or nothing.
+std::string obstacle(const TensorInfo& tensor);
+
+}  // namespace quantscope

@@ -1,0 +1,115 @@
+#include "engine/analyses/summary.h"
+
+#include "engine/analyses/columns.h"
+#include "engine/analyses/tensor_names.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+struct NaturalOrder {
+  bool operator()(const std::string& a, const std::string& b) const { return natural_less(a, b); }
+};
+
+template <class Value>
+using NaturalMap = std::map<std::string, Value, NaturalOrder>;
+
+constexpr const char* kWholeSource = "all";
+
+std::string group_of(const std::string& name, Grouping grouping) {
+  if (grouping == Grouping::none) return kWholeSource;
+  const NameParts parts = split_name(name);
+  if (grouping == Grouping::role) return parts.role;
+  return parts.layer.empty() ? "other" : parts.layer;
+}
+
+// Numbers the keys in their order, and returns them.
+std::vector<std::string> number_keys(NaturalMap<std::size_t>& map) {
+  std::vector<std::string> keys;
+  for (auto& [key, number] : map) {
+    number = keys.size();
+    keys.push_back(key);
+  }
+  return keys;
+}
+
+}  // namespace
+
+void Total::add(const TensorResult& tensor) {
+  const FormatResult& result = tensor.formats[format];
+  elements += tensor.info->elements;
+  bytes += tensor.selected.kept ? tensor.info->bytes : result.bytes;
+  if (tensor.selected.kept) return;
+  to_quantize += tensor.info->elements;
+  if (!result.metrics) return;
+  covered += tensor.info->elements;
+  signal += result.metrics->sums.signal;
+  noise += result.metrics->sums.noise;
+  if (const auto decibels = result.metrics->sqnr_db(); decibels && (!worst_sqnr_db || decibels < worst_sqnr_db)) {
+    worst = &tensor;
+    worst_sqnr_db = decibels;
+  }
+}
+
+std::optional<double> Total::sqnr_db() const {
+  return worst != nullptr ? std::optional(quantscope::sqnr_db(signal, noise)) : std::nullopt;
+}
+
+std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
+  NaturalMap<std::vector<Total>> groups;
+  const auto totals_of = [&](const std::string& group) -> std::vector<Total>& {
+    std::vector<Total>& totals = groups[group];
+    while (totals.size() < result.formats.size()) totals.push_back({.group = group, .format = totals.size()});
+    return totals;
+  };
+  if (grouping == Grouping::none) totals_of(kWholeSource);
+  for (const auto& tensor : result.tensors) {
+    for (Total& total : totals_of(group_of(tensor->info->name, grouping))) total.add(*tensor);
+  }
+  std::vector<Total> all;
+  for (const auto& [group, totals] : groups) all.insert(all.end(), totals.begin(), totals.end());
+  return all;
+}
+
+Table summary_table(const ModelResult& result, Grouping grouping) {
+  const auto owner = std::make_shared<const ModelResult>(result);
+  const auto covered_share = [](const Total& total) {
+    if (total.to_quantize == 0) return Cell();
+    return Cell(static_cast<double>(total.covered) / static_cast<double>(total.to_quantize));
+  };
+  Table table = make_table<Total>(
+      summarize(result, grouping),
+      {{column("group"), [](const Total& total) { return total.group; }},
+       {column("format"), [owner](const Total& total) { return owner->formats[total.format].spec; }},
+       {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
+       {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
+       {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},
+       {column("sqnr_db"), [](const Total& total) { return optional_cell(total.sqnr_db()); }},
+       {column("covered_share"), covered_share},
+       {column("worst_tensor"), [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
+       {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
+       {column("backend"), [owner](const Total&) { return owner->backend; }}});
+  for (Column& shown : table.columns) shown.detail = shown.detail && shown.name != "bytes";
+  return table;
+}
+
+LayerMap layer_map(const ModelResult& result) {
+  constexpr std::size_t kMostCells = std::size_t{1} << 20U;
+  NaturalMap<std::size_t> roles;
+  NaturalMap<std::size_t> layers;
+  std::vector<std::pair<NameParts, const TensorResult*>> placed;
+  for (const auto& tensor : result.tensors) {
+    if (tensor->selected.kept || !tensor->info->has_values()) continue;
+    NameParts parts = split_name(tensor->info->name);
+    if (parts.layer.empty()) continue;
+    roles.emplace(parts.role, 0);
+    layers.emplace(parts.layer, 0);
+    placed.emplace_back(std::move(parts), tensor.get());
+  }
+  if (layers.size() < 2 || roles.size() * layers.size() > kMostCells) return {};
+  LayerMap map{number_keys(roles), number_keys(layers), std::vector<const TensorResult*>(roles.size() * layers.size())};
+  for (const auto& [parts, tensor] : placed) map.cells[roles[parts.role] * layers.size() + layers[parts.layer]] = tensor;
+  return map;
+}
+
+}  // namespace quantscope

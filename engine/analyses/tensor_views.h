@@ -1,0 +1,27 @@
+// The views of one tensor by name, for the window and the command line alike.
+#pragma once
+
+#include <variant>
+
+#include "engine/analyses/error_profile.h"
+#include "engine/analyses/histograms.h"
+#include "engine/analyses/largest_values.h"
+#include "engine/analyses/sweeps.h"
+
+namespace quantscope {
+
+using ViewData = std::variant<Histogram, std::vector<ProfileLine>, std::vector<CodeUse>, std::vector<LargeValue>,
+                              std::vector<BlockPoint>, std::vector<ClipPoint>>;
+
+struct ViewResult {
+  ViewData data;
+  Table table;
+};
+
+const std::vector<std::string>& view_names();
+
+// Only `histogram` and `errors` take a range.
+ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,
+                   Execution& execution);
+
+}  // namespace quantscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/compute/backend.h"
+
+namespace quantscope {
+
+// The values that --backend takes, `auto` first.
+const std::vector<std::string>& backend_names();
+
+// Throws, with the cause, when the backend is unknown or cannot be used.
+const Backend& find_backend(std::string_view name);
+
+}  // namespace quantscope

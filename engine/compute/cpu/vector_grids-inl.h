@@ -1,0 +1,132 @@
+// engine/math/codes.h on whole vectors: one class per family. Included once for each vector target.
+#if defined(QUANTSCOPE_VECTOR_GRIDS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTSCOPE_VECTOR_GRIDS_INL_H
+#undef QUANTSCOPE_VECTOR_GRIDS_INL_H
+#else
+#define QUANTSCOPE_VECTOR_GRIDS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+
+#include "engine/math/block_scale.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantscope::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, 16>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<IntTag>;
+constexpr FloatTag kFloats;
+constexpr IntTag kInts;
+constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+
+HWY_INLINE Floats splat(float value) {
+  return hn::Set(kFloats, value);
+}
+
+HWY_INLINE Floats clamp_magnitude(Floats values, Floats limit) {
+  return hn::Min(hn::Max(values, hn::Neg(limit)), limit);
+}
+
+// Adds one where the mask is set.
+HWY_INLINE Ints count_where(Ints counts, hn::Mask<FloatTag> mask) {
+  return hn::Sub(counts, hn::BitCast(kInts, hn::VecFromMask(kFloats, mask)));
+}
+
+// The nearest integer to a value below 2^22 lands in the low bits of its sum with this.
+constexpr float kRoundingBias = 0x1.8p23F;
+
+template <math::Rounding kRounding>
+class IntegerGrid {
+ public:
+  explicit IntegerGrid(const math::Coding& /*coding*/) {}
+
+  [[nodiscard]] HWY_INLINE Floats nearest_level(Floats values, Floats scale) const {
+    const Floats steps = clamp_magnitude(hn::Div(values, scale), splat(math::kInt8Limit));
+    if constexpr (kRounding == math::Rounding::even) return hn::Round(steps);
+    // With the float just below a half, the sum cannot round up by itself.
+    return hn::Trunc(hn::Add(steps, hn::CopySignToAbs(splat(0x1.fffffep-2F), steps)));
+  }
+
+  // In the low byte.
+  [[nodiscard]] HWY_INLINE Ints code(Floats values, Floats scale) const {
+    const Floats biased = hn::Add(nearest_level(values, scale), splat(kRoundingBias));
+    return hn::And(hn::BitCast(kInts, biased), hn::Set(kInts, 0xFF));
+  }
+
+  [[nodiscard]] HWY_INLINE Floats level_of(const std::uint8_t* codes) const {
+    const hn::Rebind<std::int8_t, FloatTag> bytes;
+    return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(codes))));
+  }
+};
+
+// Eight floats: in one register where it holds them, gathered from memory where it does not.
+class EightEntries {
+ public:
+  EightEntries(const float* first, std::size_t stride, std::size_t count = 8) {
+    for (std::size_t i = 0; i < count; ++i) entries_[i] = first[i * stride];
+    register_ = hn::LoadU(kFloats, entries_.data());
+  }
+
+  [[nodiscard]] HWY_INLINE Floats at(Ints index) const {
+    if constexpr (kLanes >= 8) return hn::TableLookupLanes(register_, hn::IndicesFromVec(kFloats, index));
+    return hn::GatherIndex(kFloats, entries_.data(), index);
+  }
+
+ private:
+  std::array<float, 16> entries_{};
+  Floats register_;
+};
+
+// Sees the sixteen levels as eight pairs, so that every table fits an AVX2 register.
+class CodebookGrid {
+ public:
+  explicit CodebookGrid(const math::Coding& coding)
+      : between_pairs_(coding.codebook.midpoints + 1, 2),
+        within_pair_(coding.codebook.midpoints, 2),
+        lower_(coding.codebook.levels, 2),
+        upper_(coding.codebook.levels + 1, 2) {}
+
+  [[nodiscard]] HWY_INLINE Floats nearest_level(Floats values, Floats multiplier) const {
+    const Floats normalised = hn::Mul(values, multiplier);
+    const Ints pair = pair_of(normalised);
+    return hn::IfThenElse(hn::Gt(normalised, within_pair_.at(pair)), upper_.at(pair), lower_.at(pair));
+  }
+
+  [[nodiscard]] HWY_INLINE Ints code(Floats values, Floats multiplier) const {
+    const Floats normalised = hn::Mul(values, multiplier);
+    const Ints pair = pair_of(normalised);
+    return count_where(hn::Add(pair, pair), hn::Gt(normalised, within_pair_.at(pair)));
+  }
+
+  [[nodiscard]] HWY_INLINE Floats level_of(const std::uint8_t* codes) const {
+    const Ints code = hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<std::uint8_t, FloatTag>(), codes));
+    const Ints pair = hn::And(hn::ShiftRight<1>(code), hn::Set(kInts, 7));
+    const auto is_upper = hn::RebindMask(kFloats, hn::TestBit(code, hn::Set(kInts, 1)));
+    return hn::IfThenElse(is_upper, upper_.at(pair), lower_.at(pair));
+  }
+
+ private:
+  // The line 4.47 u + 3, rounded, puts NF4's j-th boundary between pairs in cell j, so one comparison
+  // replaces a search. A codebook with other boundaries needs a line of its own, or the search.
+  [[nodiscard]] HWY_INLINE Ints pair_of(Floats normalised) const {
+    const Floats biased = hn::MulAdd(hn::Max(normalised, splat(-0.75F)), splat(4.47F), splat(kRoundingBias + 3));
+    const Ints cell = hn::And(hn::BitCast(kInts, biased), hn::Set(kInts, 7));
+    return count_where(cell, hn::Gt(normalised, between_pairs_.at(cell)));
+  }
+
+  EightEntries between_pairs_;
+  EightEntries within_pair_;
+  EightEntries lower_;
+  EightEntries upper_;
+};
+
+}  // namespace quantscope::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,57 @@
+// The inner loops of the cpu backend, compiled once for each vector target. They work on a piece: a few
+// thousand values as finite float32, which stay in the first-level cache.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "engine/core/dtype.h"
+#include "engine/math/coding.h"
+#include "engine/math/error_sums.h"
+
+namespace quantscope::cpu {
+
+// Also bounds the length of a float32 sum, which keeps metrics within 1e-5 of the reference.
+constexpr std::size_t kPieceValues = 2048;
+// Loops may read and write one whole vector past the end.
+constexpr std::size_t kPieceSlack = 64;
+
+template <class T>
+using PieceArray = std::array<T, kPieceValues + kPieceSlack>;
+
+struct alignas(64) Piece {
+  PieceArray<float> values;
+  PieceArray<std::uint8_t> codes;  // one per value
+  // One per block.
+  PieceArray<float> absmax;
+  PieceArray<float> encode_scale;
+  PieceArray<float> decode_scale;
+  PieceArray<std::uint32_t> stored_scale;
+
+  std::size_t count;
+  std::size_t block;  // at most count
+  // The stored values that come next, fetched while this piece is being worked on.
+  const std::byte* upcoming;
+  std::size_t upcoming_value_size;
+
+  [[nodiscard]] std::size_t blocks() const { return (count + block - 1) / block; }
+};
+
+struct VectorKernels {
+  const char* target;
+  // Returns the largest magnitude, which is not finite if any value is not.
+  float (*widen)(const Values& stored, float* out);
+  void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
+  void (*find_absmax)(Piece& piece);
+  void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
+  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin, std::size_t end);
+  // Values to packed codes, and packed codes to values.
+  void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
+  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed);
+};
+
+const VectorKernels& widest_kernels();
+std::vector<const VectorKernels*> supported_kernels();
+
+}  // namespace quantscope::cpu

@@ -1,0 +1,25 @@
+// What the backends that run on the processor have in common.
+#pragma once
+
+#include "engine/compute/backend.h"
+
+namespace quantscope {
+
+Buffer allocate_on_host(Count bytes);
+
+class HostQueue : public Queue {
+ public:
+  void upload(const void* host, void* target, Count bytes) final;
+  void download(const void* source, void* host, Count bytes) final;
+  void finish() final {}
+};
+
+class HostBackend : public Backend {
+ public:
+  [[nodiscard]] bool shares_host_memory() const final { return true; }
+  [[nodiscard]] Count chunk_values() const override { return Count{1} << 17U; }
+  [[nodiscard]] Buffer allocate(Count bytes) const final { return allocate_on_host(bytes); }
+  [[nodiscard]] Buffer allocate_staging(Count bytes) const final { return allocate_on_host(bytes); }
+};
+
+}  // namespace quantscope

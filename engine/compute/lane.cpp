@@ -1,0 +1,44 @@
+#include "engine/compute/lane.h"
+
+namespace quantscope {
+
+Values Lane::read(const TensorView& view, Range positions, const std::stop_token& stop) {
+  const DType dtype = view.info().dtype;
+  if (const void* resident = view.resident()) return Values{resident, dtype}.slice(positions.begin, positions.size());
+  void* staged = host_array<std::byte>(positions.size() * size_of(dtype)).data();
+  view.read(positions, staged, stop);
+  return {staged, dtype, positions.size()};
+}
+
+void Lane::finish() {
+  for (const Delivery& delivery : deliveries_) queue_->download(delivery.source, delivery.host, delivery.bytes);
+  deliveries_.clear();
+  queue_->finish();
+}
+
+void* Lane::take(Pool& pool, Count bytes, Buffer (Backend::*allocate)(Count) const) {
+  if (pool.used == pool.buffers.size()) pool.buffers.emplace_back();
+  Buffer& buffer = pool.buffers[pool.used];
+  if (buffer.bytes() < bytes) {
+    buffer = {};
+    buffer = (backend_.*allocate)(bytes);
+  }
+  ++pool.used;
+  return buffer.data();
+}
+
+const void* Lane::send_bytes(const void* host, Count bytes) {
+  if (backend_.shares_host_memory()) return host;
+  void* copy = take(scratch_, bytes, &Backend::allocate);
+  queue_->upload(host, copy, bytes);
+  return copy;
+}
+
+void* Lane::receive_bytes(void* host, Count bytes) {
+  if (backend_.shares_host_memory()) return host;
+  void* target = take(scratch_, bytes, &Backend::allocate);
+  deliveries_.push_back({target, host, bytes});
+  return target;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,26 @@
+// Streams a tensor through a format and hands over each value with its code and its restored value, for
+// views that need more than sums.
+#pragma once
+
+#include <span>
+
+#include "engine/compute/quantizer.h"
+
+namespace quantscope {
+
+struct RoundTrip {
+  Count first = 0;                  // the position of the first value in the view
+  std::span<const float> original;  // NaN and infinity included
+  std::span<const float> restored;
+  std::span<const std::uint8_t> codes;  // packed
+};
+
+// The visitor runs in parallel, and what it returns runs in order.
+using RoundTripVisitor = std::function<Execution::Merge(const RoundTrip&)>;
+using RangeFilter = std::function<bool(Range positions)>;
+
+// Without a quantizer only `original` is filled. Parts that `wanted` refuses are not read.
+void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
+                       const RoundTripVisitor& visit, const RangeFilter& wanted = {});
+
+}  // namespace quantscope

@@ -1,0 +1,66 @@
+// A result as rows and columns. Cells are made on demand, so a table is cheap to build and to copy.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/core/count.h"
+
+namespace quantscope {
+
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+inline Cell count_cell(Count value) {
+  return static_cast<std::int64_t>(value);
+}
+
+inline Cell optional_cell(const std::optional<double>& value) {
+  return value ? Cell(*value) : Cell();
+}
+
+// The double whose shortest spelling is that of the float: 0.1, not 0.10000000149011612.
+Cell float_cell(float value);
+std::optional<double> number_in(const Cell& cell);
+
+struct Column {
+  enum class Style : std::uint8_t { text, count, bytes, decibels, share, ratio, cosine, number };
+
+  std::string name;   // in CSV
+  std::string title;  // in the window
+  Style style = Style::text;
+  std::string help;
+  bool detail = false;  // the first to go where space is short
+};
+
+// Rounded for reading. CSV does not use it.
+std::string display_text(const Cell& cell, Column::Style style);
+
+struct Table {
+  std::vector<Column> columns;
+  std::size_t rows = 0;
+  std::function<Cell(std::size_t row, std::size_t column)> cell;
+
+  [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+};
+
+template <class Row>
+struct Field {
+  Column column;
+  std::function<Cell(const Row&)> value;
+};
+
+template <class Row>
+Table make_table(std::vector<Row> rows, std::vector<Field<Row>> fields) {
+  Table table;
+  table.rows = rows.size();
+  for (const Field<Row>& field : fields) table.columns.push_back(field.column);
+  table.cell = [shared = std::make_shared<const std::vector<Row>>(std::move(rows)), fields = std::move(fields)](
+                   std::size_t row, std::size_t column) { return fields[column].value((*shared)[row]); };
+  return table;
+}
+
+}  // namespace quantscope

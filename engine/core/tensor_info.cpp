@@ -1,0 +1,40 @@
+#include "engine/core/tensor_info.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+
+std::optional<Count> element_count(const Shape& shape) {
+  if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return 0;
+  Count product = 1;
+  for (const Count extent : shape) {
+    if (extent > kMaxElements / product) return std::nullopt;
+    product *= extent;
+  }
+  return product;
+}
+
+std::string shape_text(const Shape& shape) {
+  std::vector<std::string> extents;
+  extents.reserve(shape.size());
+  for (const Count extent : shape) extents.push_back(std::to_string(extent));
+  return shape.empty() ? "scalar" : join(extents, "x");
+}
+
+TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype) {
+  const auto elements = element_count(shape);
+  if (!elements) throw Error(fmt::format("tensor '{}': shape {} overflows", name, shape_text(shape)));
+  return {.name = std::move(name),
+          .shape = std::move(shape),
+          .dtype = dtype,
+          .stored_type = std::string(name_of(dtype)),
+          .elements = *elements,
+          .bytes = *elements * size_of(dtype)};
+}
+
+}  // namespace quantscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/core/rules.h"
+#include "engine/core/tensor_info.h"
+
+namespace quantscope {
+
+// What is known of a source without reading any values.
+struct Catalog {
+  std::string label;
+  std::vector<TensorInfo> tensors;
+  Preset preset;
+  std::vector<std::string> notes;            // for the user, on how it was opened
+  std::vector<std::filesystem::path> files;  // inputs, which no output may replace
+  bool synthetic = false;
+
+  // Throws when there is no such tensor.
+  [[nodiscard]] std::size_t index_of(const std::string& name) const;
+};
+
+// A set of named tensors. Every method may be called from several threads at once.
+class TensorSource {
+ public:
+  virtual ~TensorSource() = default;
+
+  [[nodiscard]] virtual const Catalog& catalog() const = 0;
+  // Copies values, in the order and the dtype in which the tensor holds them.
+  virtual void read(std::size_t tensor, Range values, void* out) const = 0;
+  // The tensor's values where they already lie in memory, or null.
+  [[nodiscard]] virtual const void* resident(std::size_t /*tensor*/) const { return nullptr; }
+  // Throws when the tensor is no longer what it was when the source was opened.
+  virtual void check_unchanged(std::size_t /*tensor*/) const {}
+};
+
+// One tensor in memory that the caller owns and keeps alive.
+class MemorySource final : public TensorSource {
+ public:
+  // Throws when `bytes` is too few for the shape.
+  MemorySource(const void* data, Count bytes, DType dtype, Shape shape, const std::string& name = "tensor");
+
+  [[nodiscard]] const Catalog& catalog() const override { return catalog_; }
+  void read(std::size_t tensor, Range values, void* out) const override;
+  [[nodiscard]] const void* resident(std::size_t /*tensor*/) const override { return data_; }
+
+ private:
+  Catalog catalog_;
+  const void* data_;
+};
+
+}  // namespace quantscope

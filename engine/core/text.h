@@ -1,0 +1,39 @@
+// Text helpers. None depends on the locale.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/count.h"
+
+namespace quantscope {
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+// "a, b and c"
+std::string join_as_prose(std::vector<std::string> parts, std::string_view conjunction = "and");
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+// Control characters become escapes, so that a name cannot break a line or drive a terminal.
+std::string printable(std::string_view text);
+// One word for a POSIX shell.
+std::string shell_quote(std::string_view word);
+
+// Digit runs compare as numbers: h.2 comes before h.10.
+bool natural_less(std::string_view a, std::string_view b);
+// Shell wildcards, where * also crosses dots. A name always matches itself.
+bool glob_matches(const std::string& pattern, const std::string& name);
+
+std::optional<Count> parse_count(std::string_view text);
+std::optional<double> parse_finite(std::string_view text);
+
+std::string with_thousands(Count value);  // 1,234,567
+std::string short_count(Count value);     // 1.23 M
+std::string short_bytes(Count bytes);     // 1.23 MB
+std::string percent(double share);        // 12.3 %; never rounds up to 100 or down to 0
+std::string counted(Count count, std::string_view noun);  // 1 row, 2 rows
+
+}  // namespace quantscope

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace quantscope {
+
+const char* version();
+
+}  // namespace quantscope

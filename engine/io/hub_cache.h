@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace quantscope {
+
+// The folder of a model's main revision in the local Hugging Face cache. Nothing is downloaded: when the
+// weights are not there, the error gives the command that fetches them.
+std::filesystem::path find_cached_model(const std::string& repository);
+
+}  // namespace quantscope

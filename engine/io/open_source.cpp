@@ -1,0 +1,22 @@
+#include "engine/io/open_source.h"
+
+#include "engine/core/error.h"
+#include "engine/io/checkpoint.h"
+#include "engine/io/generated_source.h"
+#include "engine/io/hub_cache.h"
+#include "engine/io/sample_model.h"
+
+namespace quantscope {
+
+bool is_path_spec(const std::string& spec) {
+  return spec != "sample" && !spec.starts_with("hf:") && !spec.starts_with("random:");
+}
+
+std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed) {
+  if (spec.empty()) throw Error("the source is empty: give a file, a folder, hf:OWNER/NAME, random:... or sample");
+  if (is_path_spec(spec)) return open_checkpoint(spec, spec);
+  if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
+  return spec == "sample" ? open_sample(seed) : open_random(spec, seed);
+}
+
+}  // namespace quantscope

@@ -1,0 +1,94 @@
+#include "engine/io/output_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <utility>
+
+#include "engine/core/csv.h"
+#include "engine/core/error.h"
+
+namespace quantscope {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path target, const Paths& inputs) : named_(std::move(target)) {
+  std::error_code ignored;
+  if (named_.empty()) throw Error("the name of the output file is empty");
+  for (const fs::path& input : inputs) {
+    if (fs::equivalent(named_, input, ignored)) fail("it is one of the inputs");
+  }
+  if (fs::is_directory(named_, ignored)) fail("it is a folder");
+  if (is_stream(named_)) {
+    stream_ = std::fopen(named_.c_str(), "we");
+  } else {
+    open_temporary();
+  }
+  if (stream_ == nullptr) fail(last_system_error());
+}
+
+void OutputFile::open_temporary() {
+  std::error_code failure;
+  target_ = fs::weakly_canonical(named_, failure);
+  if (failure) fail(failure.message());
+  const fs::file_status old = fs::status(target_, failure);
+  if (fs::exists(old) && access(target_.c_str(), W_OK) != 0) fail(last_system_error());
+
+  static std::atomic<int> serial = 0;
+  do {
+    temporary_ = target_.parent_path() / fmt::format(".quantscope-{}-{}.tmp", getpid(), serial++);
+    stream_ = std::fopen(temporary_.c_str(), "wxe");
+  } while (stream_ == nullptr && errno == EEXIST);
+  if (stream_ != nullptr && fs::exists(old)) fs::permissions(temporary_, old.permissions(), failure);
+}
+
+OutputFile::~OutputFile() {
+  if (stream_ != nullptr) std::fclose(stream_);
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail(last_system_error());
+}
+
+void OutputFile::commit() {
+  if (std::fflush(stream_) != 0) fail(last_system_error());
+  if (temporary_.empty()) return;
+  if (fsync(fileno(stream_)) != 0 || std::fclose(std::exchange(stream_, nullptr)) != 0 ||
+      std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    fail(last_system_error());
+  }
+  temporary_.clear();
+}
+
+void OutputFile::fail(const std::string& cause) const {
+  throw Error(fmt::format("{}: cannot write: {}", named_.string(), cause));
+}
+
+void check_writable(const fs::path& target, const Paths& inputs) {
+  // Opening and closing a pipe would end it for its reader.
+  if (!is_stream(target)) const OutputFile probe(target, inputs);
+}
+
+void save_csv(const Table& table, const fs::path& target, const Paths& inputs, const std::stop_token& stop) {
+  OutputFile file(target, inputs);
+  write_csv(table, [&](std::string_view line) {
+    if (stop.stop_requested()) throw Cancelled();
+    file.write(line);
+  });
+  file.commit();
+}
+
+}  // namespace quantscope
