@@ -47,7 +47,8 @@ void write_aligned(const Table& table, std::size_t width, const TextSink& sink) 
     sink(text + "\n");
   }
   if (const auto hidden = std::count_if(table.columns.begin(), table.columns.end(), is_hidden); hidden > 0) {
-    sink(fmt::format("({} not shown; --csv - gives them all)\n", counted(static_cast<Count>(hidden), "column")));
+    sink(fmt::format("({} not shown; --csv - gives them all)\n",
+                     counted(static_cast<Count>(hidden), "column")));
   }
 }
 

@@ -23,7 +23,8 @@ void analyze(const Arguments& arguments) {
   const bool totals = arguments.has("--summary") || arguments.has("--group-by");
   output.write(totals ? summary_table(result, grouping_from(arguments)) : model_table(result));
   const Finding finding = model_finding(result);
-  output.remark((source->catalog().synthetic ? "Synthetic data. " : "") + finding.statement + " " + kProxyCaveat);
+  output.remark((source->catalog().synthetic ? "Synthetic data. " : "") + finding.statement + " " +
+                kProxyCaveat);
   if (!finding.warning.empty()) output.remark("Warning: " + finding.warning);
   print_notes(result.notes);
 }
@@ -32,17 +33,22 @@ void analyze(const Arguments& arguments) {
 
 Command analyze_command() {
   using enum Parameter::Kind;
-  return {"analyze",
-          "Measure each format's error on each tensor",
-          {source_parameters(),
-           {{"--format", repeated, "SPEC", "May repeat. Default: " + join(default_format_specs(), ", ")},
-            {"--summary", flag, "", "Totals for each format, instead of a row for each tensor"},
-            {"--group-by", value, "layer|role", "Totals for each layer or each role", {"layer", "role"}},
-            {"--keep", repeated, "GLOB", "Totals leave the tensors that match at source precision; may repeat"}},
-           selection_parameters(), layout_parameters(), engine_parameters(), output_parameters()},
-          {"hf:openai-community/gpt2 --summary", "sample --format nf4 --format int8:block=row --csv errors.csv",
-           "sample --summary --group-by role --keep 'embed.*'", "random:student:1024x1024:df=3 --format nf4:scale=dq"},
-          analyze};
+  return {
+      "analyze",
+      "Measure each format's error on each tensor",
+      {source_parameters(),
+       {{"--format", repeated, "SPEC", "May repeat. Default: " + join(default_format_specs(), ", ")},
+        {"--summary", flag, "", "Totals for each format, instead of a row for each tensor"},
+        {"--group-by", value, "layer|role", "Totals for each layer or each role", {"layer", "role"}},
+        {"--keep", repeated, "GLOB", "Totals leave the tensors that match at source precision; may repeat"}},
+       selection_parameters(),
+       layout_parameters(),
+       engine_parameters(),
+       output_parameters()},
+      {"hf:openai-community/gpt2 --summary", "sample --format nf4 --format int8:block=row --csv errors.csv",
+       "sample --summary --group-by role --keep 'embed.*'",
+       "random:student:1024x1024:df=3 --format nf4:scale=dq"},
+      analyze};
 }
 
 }  // namespace quantscope::cli

@@ -16,12 +16,20 @@ std::string Arguments::text(const std::string& name, const std::string& fallback
 }
 
 std::optional<Count> Arguments::count(const std::string& name, Count least, Count most) const {
-  if (!has(name)) return std::nullopt;
-  const std::optional<Count> value = parse_count(text(name));
-  if (!value || *value < least || *value > most) {
-    throw UsageError(fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least, most, text(name)));
+  return has(name) ? std::optional(counts(name, least, most).back()) : std::nullopt;
+}
+
+std::vector<Count> Arguments::counts(const std::string& name, Count least, Count most) const {
+  std::vector<Count> values;
+  for (const std::string& typed : all(name)) {
+    const std::optional<Count> value = parse_count(typed);
+    if (!value || *value < least || *value > most) {
+      throw UsageError(
+          fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least, most, typed));
+    }
+    values.push_back(*value);
   }
-  return value;
+  return values;
 }
 
 std::optional<double> Arguments::number(const std::string& name) const {

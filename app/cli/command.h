@@ -35,9 +35,11 @@ class Arguments {
       : given_(std::move(given)), interrupt_(std::move(interrupt)) {}
 
   [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
-  [[nodiscard]] std::vector<std::string> all(const std::string& name, std::vector<std::string> fallback = {}) const;
+  [[nodiscard]] std::vector<std::string> all(const std::string& name,
+                                             std::vector<std::string> fallback = {}) const;
   [[nodiscard]] std::string text(const std::string& name, const std::string& fallback = "") const;
   [[nodiscard]] std::optional<Count> count(const std::string& name, Count least, Count most) const;
+  [[nodiscard]] std::vector<Count> counts(const std::string& name, Count least, Count most) const;
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
   [[nodiscard]] const std::stop_token& interrupt() const { return interrupt_; }
 
@@ -58,5 +60,6 @@ Command list_command();
 Command analyze_command();
 Command inspect_command();
 Command formats_command();
+Command bench_command();
 
 }  // namespace quantscope::cli

@@ -12,8 +12,9 @@ namespace quantscope::cli {
 using enum Parameter::Kind;
 
 std::vector<Parameter> source_parameters() {
-  return {{"SOURCE", value, "", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample"},
-          {"--seed", value, "N", "The seed of generated sources (default 0)"}};
+  return {
+      {"SOURCE", value, "", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample"},
+      {"--seed", value, "N", "The seed of generated sources (default 0)"}};
 }
 
 std::shared_ptr<const TensorSource> source_from(const Arguments& arguments) {
@@ -27,8 +28,9 @@ std::vector<Parameter> selection_parameters() {
 }
 
 std::vector<Parameter> layout_parameters() {
-  return {{"--axis", repeated, "GLOB=N", "Take axis N as the output axis of the tensors that match; may repeat"},
-          {"--no-presets", flag, "", "Ignore the rules that the model's config.json implies"}};
+  return {
+      {"--axis", repeated, "GLOB=N", "Take axis N as the output axis of the tensors that match; may repeat"},
+      {"--no-presets", flag, "", "Ignore the rules that the model's config.json implies"}};
 }
 
 Rules rules_from(const Arguments& arguments) {

@@ -25,9 +25,11 @@ void inspect_tensor(const Arguments& arguments) {
   const std::optional<Interval> range = range_from(arguments);
   const Format format = parse_format(arguments.text("--format", default_format_specs().front()));
   const auto source = source_from(arguments);
-  const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments), format);
+  const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments),
+                               format);
   const Output output(arguments, source->catalog().files);
-  const ViewResult result = inspect(tensor, arguments.text("--view", view_names().front()), range, *execution_from(arguments));
+  const ViewResult result =
+      inspect(tensor, arguments.text("--view", view_names().front()), range, *execution_from(arguments));
   output.write(result.table);
   output.remark(printable(tensor.view().info().name) + " under " + format.spec + ", with output axis " +
                 std::to_string(tensor.view().axis()) + ".");
@@ -42,12 +44,15 @@ Command inspect_command() {
           "Print the table behind one chart of the Tensor page",
           {source_parameters(),
            {{"--tensor", value, "NAME", "Needed unless the source has only one"},
-            {"--view", value, "VIEW", "histogram (the default), " + join({view_names().begin() + 1, view_names().end()}, ", "),
+            {"--view", value, "VIEW",
+             "histogram (the default), " + join({view_names().begin() + 1, view_names().end()}, ", "),
              view_names()},
             {"--format", value, "SPEC", "Default: " + default_format_specs().front()},
             {"--from", value, "X", "With --to: the range of the histogram of values or of errors"},
             {"--to", value, "X", "See --from"}},
-           layout_parameters(), engine_parameters(), output_parameters()},
+           layout_parameters(),
+           engine_parameters(),
+           output_parameters()},
           {"sample --tensor layers.5.mlp.down.weight --view largest",
            "sample --tensor embed.weight --view blocks --format nf4",
            "random:laplace:512x512 --view histogram --from -1 --to 1 --csv -"},

@@ -38,7 +38,8 @@ std::vector<Parameter> output_parameters() {
   return {{"--csv", Parameter::Kind::value, "FILE", "Write the table as CSV; - is standard output"}};
 }
 
-Output::Output(const Arguments& arguments, Paths inputs) : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()) {
+Output::Output(const Arguments& arguments, Paths inputs)
+    : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()) {
   if (!arguments.has("--csv")) return;
   csv_ = arguments.text("--csv");
   if (csv_ != "-") check_writable(*csv_, inputs_);

@@ -27,7 +27,8 @@ void add_parameter(CLI::App& parser, const Parameter& parameter) {
   }
   CLI::Option* option = parser.add_option(parameter.name)->description(parameter.help);
   option->type_name(parameter.value_name);
-  if (parameter.kind == Parameter::Kind::repeated) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (parameter.kind == Parameter::Kind::repeated)
+    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (!parameter.choices.empty()) option->check(CLI::IsMember(parameter.choices).description(""));
 }
 
@@ -45,7 +46,8 @@ Arguments arguments_of(const CLI::App& parser, const std::stop_token& interrupt)
 
 }  // namespace
 
-void parse_and_run(int argc, char** argv, const std::vector<Command>& commands, const std::stop_token& interrupt) {
+void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
+                   const std::stop_token& interrupt) {
   CLI::App program("QuantScope: what low-precision formats do to a model's weights.", kProgram);
   program.set_version_flag("--version", std::string(kProgram) + " " + version());
   program.require_subcommand(0, 1);

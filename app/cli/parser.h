@@ -5,6 +5,7 @@
 namespace quantscope::cli {
 
 // Runs the command that the arguments name, or prints the help or version that they ask for.
-void parse_and_run(int argc, char** argv, const std::vector<Command>& commands, const std::stop_token& interrupt);
+void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
+                   const std::stop_token& interrupt);
 
 }  // namespace quantscope::cli

@@ -39,13 +39,16 @@ constexpr auto kGlossary = std::to_array<Entry>({
     {"rmse", "RMSE", number, "Root of the mean squared error", kDetail},
     {"mae", "MAE", number, "Mean absolute error", kDetail},
     {"max_abs_error", "Largest error", number, "The largest absolute error of any value", kDetail},
-    {"sqnr_db", "SQNR dB", decibels, "Signal energy over error energy; higher is better, and 6 dB is about one bit"},
+    {"sqnr_db", "SQNR dB", decibels,
+     "Signal energy over error energy; higher is better, and 6 dB is about one bit"},
     {"cosine", "Cosine", cosine, "The cosine of the original and the restored values", kDetail},
-    {"median_row_sqnr_db", "Median row dB", decibels, "The SQNR of the typical row; one huge weight cannot carry it"},
+    {"median_row_sqnr_db", "Median row dB", decibels,
+     "The SQNR of the typical row; one huge weight cannot carry it"},
     {"worst_row_sqnr_db", "Worst row dB", decibels, "The lowest SQNR of any row that is not all zeros"},
     {"zeroed_share", "Zeroed", share, "The share of non-zero values that come back as zero"},
     {"dead_rows", "Dead rows", count, "Non-zero rows that come back as all zeros"},
-    {"nonfinite", "Non-finite", count, "NaN and infinite values: coded as zero, left out of the metrics", kDetail},
+    {"nonfinite", "Non-finite", count, "NaN and infinite values: coded as zero, left out of the metrics",
+     kDetail},
     {"covered_share", "Covered", share, "Of the values to be quantized, the share that the format holds"},
     {"worst_tensor", "Worst tensor", text, "The quantized tensor with the lowest SQNR"},
     {"worst_sqnr_db", "Its SQNR dB", decibels, "The SQNR of the worst tensor"},
@@ -70,6 +73,29 @@ constexpr auto kGlossary = std::to_array<Entry>({
     {"cumulative_energy_share", "Cumulative", share, "The share of this value and all larger ones"},
     {"block", "Block", count, "Values per scale"},
     {"threshold", "Threshold", number, "Values are clamped to this magnitude before they are quantized"},
+    {"kernel", "Kernel", text, "What was timed"},
+    {"variant", "Variant", text, "The format that it ran with"},
+    {"device", "Device", text, "The processor or card that ran it", kDetail},
+    {"threads", "Threads", count, "Threads of the processor"},
+    {"repeats", "Repeats", count, "Timed samples, after a warm-up", kDetail},
+    {"median_seconds", "Median", seconds, "The median time, with the data already in the backend's memory"},
+    {"min_seconds", "Fastest", seconds, "The fastest sample"},
+    {"max_seconds", "Slowest", seconds, "The slowest sample"},
+    {"with_transfer_seconds", "With transfer", seconds,
+     "On a card: the median with the copies to it and back"},
+    {"elements_per_second", "Values/s", number, "At the median time", kDetail},
+    {"gb_per_second", "GB/s", number, "Bytes read and written in every pass, at the median time"},
+    {"limit_share", "Of limit", share,
+     "GB/s over that of read (for analyze) or copy (for the others) in this run"},
+    {"processor", "Processor", text, "The machine's processor", kDetail},
+    {"vector_width", "Vectors", text, "The widest vector instructions that the cpu backend uses here",
+     kDetail},
+    {"card", "Card", text, "The machine's usable NVIDIA card, if any", kDetail},
+    {"version", "Version", text, "Of QuantScope", kDetail},
+    {"baseline_seconds", "Earlier", seconds, "The median of the same work in the earlier report"},
+    {"speedup", "Speed-up", ratio, "The earlier median over today's: above 1 is faster now"},
+    {"check", "Check", text, "What was compared"},
+    {"detail", "Detail", text, "The first difference, or why the backend cannot be used"},
 });
 
 }  // namespace
@@ -96,7 +122,8 @@ std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name) {
   if (name == "worst_row_sqnr_db") return optional(&ErrorMetrics::worst_row_sqnr_db);
   if (name == "zeroed_share") return optional(&ErrorMetrics::zeroed_share);
   if (name == "dead_rows") return [](const ErrorMetrics& metrics) { return count_cell(metrics.dead_rows); };
-  if (name == "nonfinite") return [](const ErrorMetrics& metrics) { return count_cell(metrics.sums.nonfinite); };
+  if (name == "nonfinite")
+    return [](const ErrorMetrics& metrics) { return count_cell(metrics.sums.nonfinite); };
   throw std::logic_error("no metric is named " + std::string(name));
 }
 

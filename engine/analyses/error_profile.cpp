@@ -6,7 +6,8 @@
 
 namespace quantscope {
 
-std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction direction, Execution& execution) {
+std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction direction,
+                                       Execution& execution) {
   constexpr Count kMostLines = 65'536;
   const TensorView& view = tensor.view();
   const bool by_row = direction == Direction::rows;

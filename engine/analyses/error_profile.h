@@ -14,7 +14,8 @@ struct ProfileLine {
   ErrorMetrics metrics;  // without the row-level ones
 };
 
-std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction direction, Execution& execution);
+std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction direction,
+                                       Execution& execution);
 Table profile_table(std::vector<ProfileLine> lines);
 
 }  // namespace quantscope

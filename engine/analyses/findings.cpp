@@ -16,7 +16,6 @@ constexpr double kRuinedRowDb = 12;
 // A gap this wide means that a few rows carry the tensor's figure.
 constexpr double kMisleadingGapDb = 10;
 constexpr double kPoorRowDb = 18;
-constexpr double kMostlyZeroed = 0.5;
 // The largest of a billion Gaussian values is about 6 times their RMS.
 constexpr double kOutlierRatio = 10;
 
@@ -25,8 +24,9 @@ std::string decibels(std::optional<double> value) {
 }
 
 std::string row_damage(const ErrorMetrics& metrics) {
-  std::vector<std::string> facts = {fmt::format("{} of its values become zero", percent(metrics.zeroed_share().value_or(0))),
-                                    fmt::format("its median row is at {}", decibels(metrics.median_row_sqnr_db))};
+  std::vector<std::string> facts = {
+      fmt::format("{} of its values become zero", percent(metrics.zeroed_share().value_or(0))),
+      fmt::format("its median row is at {}", decibels(metrics.median_row_sqnr_db))};
   if (metrics.dead_rows > 0) facts.push_back("it loses " + counted(metrics.dead_rows, "whole row"));
   return join_as_prose(facts);
 }
@@ -46,8 +46,10 @@ std::string model_statement(const ModelResult& result) {
   const Total smallest = lowest([](const Total& total) { return total.bytes; });
   const Total hardest = lowest([](const Total& total) { return total.worst_sqnr_db; });
 
-  std::string text = fmt::format("{} {} {}", spec(best), totals.size() > 1 ? "has the least error:" : "gives", figures(best));
-  if (smallest.bytes < best.bytes) text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
+  std::string text = fmt::format("{} {} {}", spec(best), totals.size() > 1 ? "has the least error:" : "gives",
+                                 figures(best));
+  if (smallest.bytes < best.bytes)
+    text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
   text += '.';
   if (hardest.covered > hardest.worst->info->elements) {
     text += fmt::format(" Hit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
@@ -74,14 +76,17 @@ std::string model_warning(const ModelResult& result) {
     return a.metrics->median_row_sqnr_db < b.metrics->median_row_sqnr_db;
   });
   const Damage& worst = damaged.front();
-  std::string text = fmt::format("The totals hide damage to {} under {}: {}.", printable(worst.tensor->info->name),
-                                 result.formats[worst.format].spec, row_damage(*worst.metrics));
+  std::string text =
+      fmt::format("The totals hide damage to {} under {}: {}.", printable(worst.tensor->info->name),
+                  result.formats[worst.format].spec, row_damage(*worst.metrics));
   constexpr std::size_t kMostNamed = 2;
   std::vector<std::string> others;
   for (std::size_t i = 1; i < std::min(damaged.size(), kMostNamed + 1); ++i) {
-    others.push_back(fmt::format("{} ({})", printable(damaged[i].tensor->info->name), result.formats[damaged[i].format].spec));
+    others.push_back(fmt::format("{} ({})", printable(damaged[i].tensor->info->name),
+                                 result.formats[damaged[i].format].spec));
   }
-  if (damaged.size() > kMostNamed + 1) others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
+  if (damaged.size() > kMostNamed + 1)
+    others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
   return others.empty() ? text : fmt::format("{} Also damaged: {}.", text, join_as_prose(others));
 }
 
@@ -91,14 +96,15 @@ bool has_hidden_damage(const ErrorMetrics& metrics) {
   if (!metrics.median_row_sqnr_db) return false;
   const double median = *metrics.median_row_sqnr_db;
   const bool misleads = median < kPoorRowDb && metrics.sqnr_db().value_or(0) - median > kMisleadingGapDb;
-  return misleads || median < kRuinedRowDb || metrics.dead_rows > 0 || metrics.zeroed_share() > kMostlyZeroed;
+  return misleads || median < kRuinedRowDb || metrics.dead_rows > 0;
 }
 
 Finding model_finding(const ModelResult& result) {
   return {model_statement(result), model_warning(result)};
 }
 
-Finding tensor_finding(const Format& format, const ErrorMetrics& metrics, const std::vector<LargeValue>& largest) {
+Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
+                       const std::vector<LargeValue>& largest) {
   if (largest.empty()) return {"No value of this tensor is finite."};
   if (metrics.sums.signal == 0) return {"Every finite value of this tensor is zero."};
   Finding finding;
@@ -108,18 +114,22 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics, const 
                                         decibels(metrics.sqnr_db()), decibels(metrics.median_row_sqnr_db));
   const LargeValue& top = largest.front();
   const double ratio = std::abs(static_cast<double>(top.value)) / metrics.rms().value_or(1);
-  finding.statement += fmt::format(" The largest value, {:.4g} at {}, is {:.1f}× the RMS", top.value, index_text(top.index), ratio);
+  finding.statement += fmt::format(" The largest value, {:.4g} at {}, is {:.1f}× the RMS", top.value,
+                                   index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
     finding.statement += ": nothing stands far out.";
   } else {
     const char* reach = format.block.kind == BlockRule::Kind::tensor ? "every other value"
                         : format.block.kind == BlockRule::Kind::row  ? "its row"
                                                                      : "its block";
-    finding.statement += fmt::format(", carries {} of the energy, and sets the step for {}.", percent(top.energy_share), reach);
+    finding.statement += fmt::format(", carries {} of the energy, and sets the step for {}.",
+                                     percent(top.energy_share), reach);
   }
-  if (has_hidden_damage(metrics)) finding.warning = fmt::format("This tensor is damaged: {}. ", row_damage(metrics));
+  if (has_hidden_damage(metrics))
+    finding.warning = fmt::format("This tensor is damaged: {}. ", row_damage(metrics));
   if (metrics.sums.nonfinite > 0) {
-    finding.warning += fmt::format("It has {}, coded as zero and left out.", counted(metrics.sums.nonfinite, "non-finite value"));
+    finding.warning += fmt::format("It has {}, coded as zero and left out.",
+                                   counted(metrics.sums.nonfinite, "non-finite value"));
   }
   return finding;
 }

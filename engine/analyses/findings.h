@@ -15,7 +15,8 @@ struct Finding {
 bool has_hidden_damage(const ErrorMetrics& metrics);
 
 Finding model_finding(const ModelResult& result);
-Finding tensor_finding(const Format& format, const ErrorMetrics& metrics, const std::vector<LargeValue>& largest);
+Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
+                       const std::vector<LargeValue>& largest);
 
 // Goes wherever formats are ranked.
 inline constexpr const char* kProxyCaveat = "Weight error is only a proxy for model quality.";

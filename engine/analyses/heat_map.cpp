@@ -20,7 +20,9 @@ struct CellKeys {
   std::uint32_t value = 0;
   std::uint32_t error = 0;
 
-  void raise_to(const CellKeys& other) { *this = {std::max(value, other.value), std::max(error, other.error)}; }
+  void raise_to(const CellKeys& other) {
+    *this = {std::max(value, other.value), std::max(error, other.error)};
+  }
 };
 
 Range overlap(Range a, Range b) {

@@ -63,7 +63,9 @@ Interval value_range(const TensorView& view, Execution& execution) {
         high = std::max(high, value);
       }
     }
-    return [&range, low, high] { range = {std::min<double>(range.low, low), std::max<double>(range.high, high)}; };
+    return [&range, low, high] {
+      range = {std::min<double>(range.low, low), std::max<double>(range.high, high)};
+    };
   });
   return with_some_width(range);
 }
@@ -97,10 +99,12 @@ std::vector<float> typical_levels(const InspectedTensor& tensor, Execution& exec
   math::Coding coding = tensor.format().coding;
   // A double-quantized scale differs from block to block even at one absmax.
   if (tensor.format().is_double_quantized()) coding.storage = math::ScaleStorage::f32;
-  const float absmax = typical_absmax(view, tensor.format().block_length(view.size(), view.columns()), execution);
+  const float absmax =
+      typical_absmax(view, tensor.format().block_length(view.size(), view.columns()), execution);
   const float scale = math::block_scale(coding, absmax, 0).decode;
   std::vector<float> levels;
-  for (const CodeLevel& level : code_levels(tensor.format())) levels.push_back(math::decode(coding, level.code, scale));
+  for (const CodeLevel& level : code_levels(tensor.format()))
+    levels.push_back(math::decode(coding, level.code, scale));
   return levels;
 }
 
@@ -110,7 +114,8 @@ double Histogram::edge(std::size_t bin) const {
   return std::lerp(range.low, range.high, static_cast<double>(bin) / static_cast<double>(counts.size()));
 }
 
-Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution) {
+Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
+                          Execution& execution) {
   const TensorView stored = tensor.view().in_stored_order();
   execution.expect(stored.size() * (range ? 2 : 3));
   Histogram histogram = empty_histogram(range ? *range : value_range(stored, execution));
@@ -121,7 +126,8 @@ Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval>
   return histogram;
 }
 
-Histogram error_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution) {
+Histogram error_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
+                          Execution& execution) {
   if (!range) {
     // The margin covers a backend that rounded the largest error to float32.
     const double largest = tensor.metrics(execution).sums.max_abs_error * (1 + 1e-6);
@@ -145,12 +151,14 @@ Table histogram_table(const Histogram& histogram) {
       {column("bin_high"), [owner](std::size_t bin) { return owner->edge(bin + 1); }},
       {column("count"), [owner](std::size_t bin) { return count_cell(owner->counts[bin]); }},
       {column("share"), [owner](std::size_t bin) {
-         return static_cast<double>(owner->counts[bin]) / static_cast<double>(std::max<Count>(owner->finite, 1));
+         return static_cast<double>(owner->counts[bin]) /
+                static_cast<double>(std::max<Count>(owner->finite, 1));
        }}};
   const auto levels_in = [owner](std::size_t bin) -> Cell {
     const bool is_last = bin + 1 == owner->counts.size();
     return std::count_if(owner->levels.begin(), owner->levels.end(), [&](double level) {
-      return level >= owner->edge(bin) && (is_last ? level <= owner->range.high : level < owner->edge(bin + 1));
+      return level >= owner->edge(bin) &&
+             (is_last ? level <= owner->range.high : level < owner->edge(bin + 1));
     });
   };
   if (!histogram.levels.empty()) fields.push_back({column("levels"), levels_in});
@@ -164,9 +172,12 @@ std::vector<CodeUse> code_use(const InspectedTensor& tensor, Execution& executio
     const math::Coding coding = tensor.format().coding;
     Counts counts{};
     for (std::size_t i = 0; i < run.original.size(); ++i) {
-      if (math::is_finite(run.original[i])) ++counts[static_cast<std::uint8_t>(math::load_code(coding, run.codes.data(), i))];
+      if (math::is_finite(run.original[i]))
+        ++counts[static_cast<std::uint8_t>(math::load_code(coding, run.codes.data(), i))];
     }
-    return [&totals, counts] { std::transform(totals.begin(), totals.end(), counts.begin(), totals.begin(), std::plus()); };
+    return [&totals, counts] {
+      std::transform(totals.begin(), totals.end(), counts.begin(), totals.begin(), std::plus());
+    };
   });
   const Count finite = std::max<Count>(std::accumulate(totals.begin(), totals.end(), Count{0}), 1);
   std::vector<CodeUse> codes;
@@ -178,10 +189,11 @@ std::vector<CodeUse> code_use(const InspectedTensor& tensor, Execution& executio
 }
 
 Table code_table(const std::vector<CodeUse>& codes) {
-  return make_table<CodeUse>(codes, {{column("code"), [](const CodeUse& use) { return std::int64_t{use.code.code}; }},
-                                     {column("level"), [](const CodeUse& use) { return float_cell(use.code.level); }},
-                                     {column("count"), [](const CodeUse& use) { return count_cell(use.count); }},
-                                     {column("share"), [](const CodeUse& use) { return use.share; }}});
+  return make_table<CodeUse>(
+      codes, {{column("code"), [](const CodeUse& use) { return std::int64_t{use.code.code}; }},
+              {column("level"), [](const CodeUse& use) { return float_cell(use.code.level); }},
+              {column("count"), [](const CodeUse& use) { return count_cell(use.count); }},
+              {column("share"), [](const CodeUse& use) { return use.share; }}});
 }
 
 }  // namespace quantscope

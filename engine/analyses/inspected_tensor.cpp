@@ -11,14 +11,15 @@ namespace {
 
 TensorView view_of(const TensorSource& source, std::size_t tensor, const Rules& rules) {
   const TensorInfo& info = source.catalog().tensors[tensor];
-  if (!info.has_values()) throw Error(fmt::format("tensor '{}' has nothing to inspect: {}", info.name, obstacle(info)));
+  if (!info.has_values())
+    throw Error(fmt::format("tensor '{}' has nothing to inspect: {}", info.name, obstacle(info)));
   return {source, tensor, output_axis(source.catalog(), rules, info)};
 }
 
 }  // namespace
 
-InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
-                                 Format format)
+InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor,
+                                 const Rules& rules, Format format)
     : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), format_(std::move(format)) {}
 
 // Two threads may both compute it: waiting for the other would tie a job to a stop token that is not its own.
@@ -44,7 +45,8 @@ const Quantizer& InspectedTensor::quantizer(Execution& execution) const {
   });
 }
 
-void InspectedTensor::stream(Execution& execution, const RoundTripVisitor& visit, const RangeFilter& wanted) const {
+void InspectedTensor::stream(Execution& execution, const RoundTripVisitor& visit,
+                             const RangeFilter& wanted) const {
   execution.expect(view_.size());
   stream_round_trip(view_, &quantizer(execution), execution, visit, wanted);
 }

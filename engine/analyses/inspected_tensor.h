@@ -11,7 +11,8 @@ namespace quantscope {
 class InspectedTensor {
  public:
   // Throws when the tensor has no values to inspect.
-  InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules, Format format);
+  InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
+                  Format format);
 
   [[nodiscard]] const TensorView& view() const { return view_; }
   [[nodiscard]] const Format& format() const { return format_; }

@@ -56,8 +56,8 @@ std::vector<LargeValue> largest_values(const InspectedTensor& tensor, Execution&
   for (const auto& [position, value, restored] : best) {
     const double share = energy > 0 ? std::min(std::pow(static_cast<double>(value), 2) / energy, 1.0) : 0;
     cumulative = std::min(cumulative + share, 1.0);
-    values.push_back({values.size() + 1, tensor.view().index_at(position), position / columns, position % columns, value,
-                      restored, share, cumulative});
+    values.push_back({values.size() + 1, tensor.view().index_at(position), position / columns,
+                      position % columns, value, restored, share, cumulative});
   }
   return values;
 }
@@ -65,15 +65,16 @@ std::vector<LargeValue> largest_values(const InspectedTensor& tensor, Execution&
 Table largest_table(std::vector<LargeValue> values) {
   using Row = const LargeValue&;
   return make_table<LargeValue>(
-      std::move(values), {{column("rank"), [](Row row) { return count_cell(row.rank); }},
-                          {column("index"), [](Row row) { return index_text(row.index); }},
-                          {column("row"), [](Row row) { return count_cell(row.row); }},
-                          {column("column"), [](Row row) { return count_cell(row.column); }},
-                          {column("value"), [](Row row) { return float_cell(row.value); }},
-                          {column("restored"), [](Row row) { return float_cell(row.restored); }},
-                          {column("error"), [](Row row) { return float_cell(row.restored - row.value); }},
-                          {column("energy_share"), [](Row row) { return row.energy_share; }},
-                          {column("cumulative_energy_share"), [](Row row) { return row.cumulative_energy_share; }}});
+      std::move(values),
+      {{column("rank"), [](Row row) { return count_cell(row.rank); }},
+       {column("index"), [](Row row) { return index_text(row.index); }},
+       {column("row"), [](Row row) { return count_cell(row.row); }},
+       {column("column"), [](Row row) { return count_cell(row.column); }},
+       {column("value"), [](Row row) { return float_cell(row.value); }},
+       {column("restored"), [](Row row) { return float_cell(row.restored); }},
+       {column("error"), [](Row row) { return float_cell(row.restored - row.value); }},
+       {column("energy_share"), [](Row row) { return row.energy_share; }},
+       {column("cumulative_energy_share"), [](Row row) { return row.cumulative_energy_share; }}});
 }
 
 std::string index_text(const Shape& index) {

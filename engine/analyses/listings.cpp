@@ -17,21 +17,23 @@ Table tensor_listing(const std::shared_ptr<const TensorSource>& source, const Ru
     const int axis = output_axis(source->catalog(), rules, *row);
     return axis != 0 ? "output axis " + std::to_string(axis) : obstacle(*row);
   };
-  Table table = make_table<Row>(std::move(rows), {{column("tensor"), [](Row row) { return row->name; }},
-                                                  {column("shape"), [](Row row) { return shape_text(row->shape); }},
-                                                  {column("dtype"), [](Row row) { return row->stored_type; }},
-                                                  {column("elements"), [](Row row) { return count_cell(row->elements); }},
-                                                  {column("bytes"), [](Row row) { return count_cell(row->bytes); }},
-                                                  {column("note"), note}});
+  Table table = make_table<Row>(std::move(rows),
+                                {{column("tensor"), [](Row row) { return row->name; }},
+                                 {column("shape"), [](Row row) { return shape_text(row->shape); }},
+                                 {column("dtype"), [](Row row) { return row->stored_type; }},
+                                 {column("elements"), [](Row row) { return count_cell(row->elements); }},
+                                 {column("bytes"), [](Row row) { return count_cell(row->bytes); }},
+                                 {column("note"), note}});
   for (Column& shown : table.columns) shown.detail = false;
   return table;
 }
 
 Table format_listing() {
   return make_table<FormatEntry>(
-      format_registry(), {{column("format"), [](const FormatEntry& entry) { return entry.name; }},
-                          {column("options"), [](const FormatEntry& entry) { return options_synopsis(entry.options); }},
-                          {column("description"), [](const FormatEntry& entry) { return entry.description; }}});
+      format_registry(),
+      {{column("format"), [](const FormatEntry& entry) { return entry.name; }},
+       {column("options"), [](const FormatEntry& entry) { return options_synopsis(entry.options); }},
+       {column("description"), [](const FormatEntry& entry) { return entry.description; }}});
 }
 
 }  // namespace quantscope

@@ -21,7 +21,8 @@ class TensorAnalysis {
 
   TensorResult run(Execution& execution) const {
     if (!info().has_values()) {
-      return {&info(), selected_, std::vector<FormatResult>(options_.formats.size(), {.bytes = info().bytes})};
+      return {&info(), selected_,
+              std::vector<FormatResult>(options_.formats.size(), {.bytes = info().bytes})};
     }
     source_.check_unchanged(selected_.index);
     TensorResult result{&info(), selected_, cached()};
@@ -67,7 +68,8 @@ class TensorAnalysis {
 std::string TensorResult::status(std::size_t format) const {
   const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
   if (!metrics) return obstacle(*info);
-  return metrics->sums.nonfinite == 0 ? "ok" : "non-finite values: " + std::to_string(metrics->sums.nonfinite);
+  return metrics->sums.nonfinite == 0 ? "ok"
+                                      : "non-finite values: " + std::to_string(metrics->sums.nonfinite);
 }
 
 std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
@@ -99,7 +101,8 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
     execution.expect(TensorAnalysis(*source, tensor, options).work(execution.backend()));
   }
   execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
-    auto tensor = std::make_shared<const TensorResult>(TensorAnalysis(*source, selection.tensors[i], options).run(execution));
+    auto tensor = std::make_shared<const TensorResult>(
+        TensorAnalysis(*source, selection.tensors[i], options).run(execution));
     return [&, tensor = std::move(tensor)] {
       result.tensors.push_back(tensor);
       if (options.on_tensor) options.on_tensor(result);
@@ -120,11 +123,14 @@ Table model_table(const ModelResult& result) {
 
     [[nodiscard]] const TensorInfo& info() const { return *tensor->info; }
     [[nodiscard]] const FormatResult& result() const { return tensor->formats[format]; }
-    [[nodiscard]] std::optional<double> bits() const { return bits_per_weight(result().bytes, info().elements); }
+    [[nodiscard]] std::optional<double> bits() const {
+      return bits_per_weight(result().bytes, info().elements);
+    }
   };
   std::vector<Row> rows;
   for (const auto& tensor : result.tensors) {
-    for (std::size_t format = 0; format < result.formats.size(); ++format) rows.push_back({tensor.get(), format});
+    for (std::size_t format = 0; format < result.formats.size(); ++format)
+      rows.push_back({tensor.get(), format});
   }
   const auto owner = std::make_shared<const ModelResult>(result);
   std::vector<Field<Row>> fields = {

@@ -11,7 +11,8 @@ namespace quantscope {
 namespace {
 
 bool matches_any(const std::vector<std::string>& patterns, const TensorInfo& tensor) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](const auto& p) { return glob_matches(p, tensor.name); });
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](const auto& p) { return glob_matches(p, tensor.name); });
 }
 
 const AxisRule* last_match(const std::vector<AxisRule>& rules, const TensorInfo& tensor) {
@@ -54,7 +55,8 @@ Selection select_tensors(const Catalog& catalog, const Rules& rules) {
 
   const std::vector<std::string> idle = rules_that_match_nothing(catalog, rules);
   if (selection.tensors.empty() && !catalog.tensors.empty()) {
-    throw Error(fmt::format("{}: {}", catalog.label, idle.empty() ? "the rules exclude every tensor" : join(idle, "; ")));
+    throw Error(fmt::format("{}: {}", catalog.label,
+                            idle.empty() ? "the rules exclude every tensor" : join(idle, "; ")));
   }
   if (rules.use_presets && !catalog.preset.empty()) selection.notes.push_back(catalog.preset.description());
   for (const std::string& rule : idle) selection.notes.push_back("The " + rule + ".");
@@ -75,11 +77,13 @@ int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& te
 }
 
 bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor) {
-  return matches_any(rules.exclude, tensor) || (!rules.include.empty() && !matches_any(rules.include, tensor));
+  return matches_any(rules.exclude, tensor) ||
+         (!rules.include.empty() && !matches_any(rules.include, tensor));
 }
 
 bool is_excluded_by_preset(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor) {
-  return rules.use_presets && matches_any(catalog.preset.exclude, tensor) && !matches_any(rules.include, tensor);
+  return rules.use_presets && matches_any(catalog.preset.exclude, tensor) &&
+         !matches_any(rules.include, tensor);
 }
 
 std::string obstacle(const TensorInfo& tensor) {

@@ -45,7 +45,8 @@ void Total::add(const TensorResult& tensor) {
   covered += tensor.info->elements;
   signal += result.metrics->sums.signal;
   noise += result.metrics->sums.noise;
-  if (const auto decibels = result.metrics->sqnr_db(); decibels && (!worst_sqnr_db || decibels < worst_sqnr_db)) {
+  if (const auto decibels = result.metrics->sqnr_db();
+      decibels && (!worst_sqnr_db || decibels < worst_sqnr_db)) {
     worst = &tensor;
     worst_sqnr_db = decibels;
   }
@@ -86,7 +87,8 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
        {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},
        {column("sqnr_db"), [](const Total& total) { return optional_cell(total.sqnr_db()); }},
        {column("covered_share"), covered_share},
-       {column("worst_tensor"), [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
+       {column("worst_tensor"),
+        [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
        {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
        {column("backend"), [owner](const Total&) { return owner->backend; }}});
   for (Column& shown : table.columns) shown.detail = shown.detail && shown.name != "bytes";
@@ -107,8 +109,10 @@ LayerMap layer_map(const ModelResult& result) {
     placed.emplace_back(std::move(parts), tensor.get());
   }
   if (layers.size() < 2 || roles.size() * layers.size() > kMostCells) return {};
-  LayerMap map{number_keys(roles), number_keys(layers), std::vector<const TensorResult*>(roles.size() * layers.size())};
-  for (const auto& [parts, tensor] : placed) map.cells[roles[parts.role] * layers.size() + layers[parts.layer]] = tensor;
+  LayerMap map{number_keys(roles), number_keys(layers),
+               std::vector<const TensorResult*>(roles.size() * layers.size())};
+  for (const auto& [parts, tensor] : placed)
+    map.cells[roles[parts.role] * layers.size() + layers[parts.layer]] = tensor;
   return map;
 }
 

@@ -12,7 +12,8 @@
 namespace quantscope {
 namespace {
 
-std::vector<ErrorMetrics> measure_all(const TensorView& view, const std::vector<Trial>& trials, Execution& execution) {
+std::vector<ErrorMetrics> measure_all(const TensorView& view, const std::vector<Trial>& trials,
+                                      Execution& execution) {
   execution.expect(view.size() * passes_needed(view, trials, execution.backend()));
   return measure(view, trials, execution);
 }
@@ -60,7 +61,8 @@ Table block_table(std::vector<BlockPoint> points) {
   std::vector<Field<BlockPoint>> fields = {
       {column("format"), [](Row row) { return row.spec; }},
       {column("block"), [](Row row) { return count_cell(row.block); }},
-      {column("bits_per_weight"), [](Row row) { return optional_cell(bits_per_weight(row.bytes, row.metrics.elements)); }},
+      {column("bits_per_weight"),
+       [](Row row) { return optional_cell(bits_per_weight(row.bytes, row.metrics.elements)); }},
       {column("bytes"), [](Row row) { return count_cell(row.bytes); }}};
   add_metric_fields(fields, {"sqnr_db", "median_row_sqnr_db"}, [](Row row) { return &row.metrics; });
   return make_table(std::move(points), std::move(fields));
@@ -77,7 +79,8 @@ std::vector<ClipPoint> clipping_sweep(const InspectedTensor& tensor, Execution& 
   const double lowest = std::min(absmax / 4, tensor.metrics(execution).rms().value_or(absmax));
   std::vector<Trial> trials;
   for (int step = kSteps; step >= 0; --step) {
-    trials.push_back({tensor.format(), static_cast<float>(absmax * std::pow(lowest / absmax, 1.0 * step / kSteps))});
+    trials.push_back(
+        {tensor.format(), static_cast<float>(absmax * std::pow(lowest / absmax, 1.0 * step / kSteps))});
   }
   const std::vector<ErrorMetrics> metrics = measure_all(view, trials, execution);
   std::vector<ClipPoint> points;

@@ -8,7 +8,8 @@ namespace quantscope {
 
 NameParts split_name(const std::string& name) {
   std::vector<std::string> parts = split(name, '.');
-  const auto number = std::find_if(parts.begin(), parts.end(), [](const auto& p) { return parse_count(p).has_value(); });
+  const auto number =
+      std::find_if(parts.begin(), parts.end(), [](const auto& p) { return parse_count(p).has_value(); });
   const auto role_begin = number == parts.end() ? parts.begin() : number + 1;
   const bool drops_suffix = parts.end() - role_begin > 1 && parts.back() == "weight";
   const std::string role = join({role_begin, parts.end() - (drops_suffix ? 1 : 0)}, ".");

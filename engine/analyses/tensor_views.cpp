@@ -15,12 +15,15 @@ const std::vector<std::string>& view_names() {
 
 ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,
                    Execution& execution) {
-  const auto with_table = [](const auto& data, const auto& make_table) { return ViewResult{data, make_table(data)}; };
+  const auto with_table = [](const auto& data, const auto& make_table) {
+    return ViewResult{data, make_table(data)};
+  };
   if (view == "histogram") return with_table(value_histogram(tensor, range, execution), histogram_table);
   if (view == "errors") return with_table(error_histogram(tensor, range, execution), histogram_table);
   if (range) throw Error(fmt::format("view '{}' takes no range; histogram and errors do", view));
   if (view == "rows") return with_table(error_profile(tensor, Direction::rows, execution), profile_table);
-  if (view == "columns") return with_table(error_profile(tensor, Direction::columns, execution), profile_table);
+  if (view == "columns")
+    return with_table(error_profile(tensor, Direction::columns, execution), profile_table);
   if (view == "codes") return with_table(code_use(tensor, execution), code_table);
   if (view == "largest") return with_table(largest_values(tensor, execution), largest_table);
   if (view == "blocks") return with_table(block_sweep(tensor, execution), block_table);

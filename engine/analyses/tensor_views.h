@@ -10,8 +10,8 @@
 
 namespace quantscope {
 
-using ViewData = std::variant<Histogram, std::vector<ProfileLine>, std::vector<CodeUse>, std::vector<LargeValue>,
-                              std::vector<BlockPoint>, std::vector<ClipPoint>>;
+using ViewData = std::variant<Histogram, std::vector<ProfileLine>, std::vector<CodeUse>,
+                              std::vector<LargeValue>, std::vector<BlockPoint>, std::vector<ClipPoint>>;
 
 struct ViewResult {
   ViewData data;

@@ -17,7 +17,8 @@ struct RunAbsmax {
 
 void scan_block_absmax(const TensorView& view, const std::vector<Count>& lengths, Execution& execution,
                        const AbsmaxConsumer& consume) {
-  const bool order_matters = std::any_of(lengths.begin(), lengths.end(), [&](Count n) { return n < view.size(); });
+  const bool order_matters =
+      std::any_of(lengths.begin(), lengths.end(), [&](Count n) { return n < view.size(); });
   const TensorView scanned = order_matters ? view : view.in_stored_order();
   const Chunking chunking(scanned, execution.backend());
   std::vector<float> open_block(lengths.size(), 0.0F);

@@ -32,7 +32,9 @@ struct RowCut {
   Count columns = 1;
   Count first_column = 0;
 
-  [[nodiscard]] Count rows_touched(Count values) const { return math::divide_up(first_column + values, columns); }
+  [[nodiscard]] Count rows_touched(Count values) const {
+    return math::divide_up(first_column + values, columns);
+  }
 };
 
 // Work that runs in order, and may still be running until finish() returns. Queues run side by side, each
@@ -44,14 +46,22 @@ class Queue {
   virtual void upload(const void* host, void* target, Count bytes) = 0;
   virtual void download(const void* source, void* host, Count bytes) = 0;
   virtual void finish() = 0;
+  // The seconds that the work queued by this function takes, by the backend's own clock.
+  virtual double time(const std::function<void()>& enqueue) = 0;
+
+  // The limits that benchmarks compare with: nothing but reading, and nothing but copying.
+  virtual void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) = 0;
+  virtual void copy(const void* source, void* target, Count bytes) = 0;
 
   // Non-finite values count as zero, here and in quantize.
   virtual void block_absmax(const Values& values, Count block, float* absmax) = 0;
-  virtual void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes, void* scales) = 0;
+  virtual void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+                        void* scales) = 0;
   virtual void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
                        DType dtype, void* out) = 0;
   // Quantizes, restores and sums the error of each row touched, storing nothing in between.
-  virtual void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) = 0;
+  virtual void measure(const Values& values, const math::Coding& coding, RowCut cut,
+                       math::ErrorSums* rows) = 0;
 };
 
 class Backend {
@@ -62,6 +72,8 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   // For people: "CPU, AVX2".
   [[nodiscard]] virtual std::string description() const = 0;
+  // The processor or the card.
+  [[nodiscard]] virtual std::string device() const = 0;
   [[nodiscard]] virtual bool shares_host_memory() const = 0;
   // The values to hand to a queue at once: a power of two.
   [[nodiscard]] virtual Count chunk_values() const = 0;

@@ -21,4 +21,12 @@ const Backend& find_backend(std::string_view name) {
   throw Error(fmt::format("unknown backend '{}'; the backends are {}", name, join_as_prose(backend_names())));
 }
 
+std::vector<const Backend*> tuned_backends() {
+  return {&cpu_backend()};
+}
+
+std::string card_name() {
+  return {};
+}
+
 }  // namespace quantscope

@@ -29,7 +29,9 @@ Range Chunking::range(Count chunk) const {
 Range Chunking::range(Count chunk, Count block) const {
   const Range plain = range(chunk);
   if (is_long(block)) return plain;
-  const auto snap = [&](Count position) { return std::min(math::divide_up(position, block) * block, total_); };
+  const auto snap = [&](Count position) {
+    return std::min(math::divide_up(position, block) * block, total_);
+  };
   return {snap(plain.begin), snap(plain.end)};
 }
 

@@ -112,7 +112,8 @@ void Execution::advance(Count values) {
   state_->done += values;
   if (const std::unique_lock lock(state_->progress_mutex, std::try_to_lock); lock) {
     const Count done = state_->done;
-    control_.progress(static_cast<double>(done) / static_cast<double>(std::max({state_->expected.load(), done, Count{1}})));
+    control_.progress(static_cast<double>(done) /
+                      static_cast<double>(std::max({state_->expected.load(), done, Count{1}})));
   }
 }
 

@@ -1,7 +1,10 @@
 #include "engine/compute/host_backend.h"
 
+#include <chrono>
 #include <cstring>
 #include <new>
+
+#include "engine/core/machine.h"
 
 namespace quantscope {
 
@@ -16,6 +19,20 @@ void HostQueue::upload(const void* host, void* target, Count bytes) {
 
 void HostQueue::download(const void* source, void* host, Count bytes) {
   std::memcpy(host, source, bytes);
+}
+
+void HostQueue::copy(const void* source, void* target, Count bytes) {
+  std::memcpy(target, source, bytes);
+}
+
+double HostQueue::time(const std::function<void()>& enqueue) {
+  const auto start = std::chrono::steady_clock::now();
+  enqueue();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::string HostBackend::device() const {
+  return processor_name();
 }
 
 }  // namespace quantscope

@@ -11,11 +11,14 @@ class HostQueue : public Queue {
  public:
   void upload(const void* host, void* target, Count bytes) final;
   void download(const void* source, void* host, Count bytes) final;
+  void copy(const void* source, void* target, Count bytes) final;
   void finish() final {}
+  double time(const std::function<void()>& enqueue) final;
 };
 
 class HostBackend : public Backend {
  public:
+  [[nodiscard]] std::string device() const final;
   [[nodiscard]] bool shares_host_memory() const final { return true; }
   [[nodiscard]] Count chunk_values() const override { return Count{1} << 17U; }
   [[nodiscard]] Buffer allocate(Count bytes) const final { return allocate_on_host(bytes); }

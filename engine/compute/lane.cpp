@@ -4,14 +4,16 @@ namespace quantscope {
 
 Values Lane::read(const TensorView& view, Range positions, const std::stop_token& stop) {
   const DType dtype = view.info().dtype;
-  if (const void* resident = view.resident()) return Values{resident, dtype}.slice(positions.begin, positions.size());
+  if (const void* resident = view.resident())
+    return Values{resident, dtype}.slice(positions.begin, positions.size());
   void* staged = host_array<std::byte>(positions.size() * size_of(dtype)).data();
   view.read(positions, staged, stop);
   return {staged, dtype, positions.size()};
 }
 
 void Lane::finish() {
-  for (const Delivery& delivery : deliveries_) queue_->download(delivery.source, delivery.host, delivery.bytes);
+  for (const Delivery& delivery : deliveries_)
+    queue_->download(delivery.source, delivery.host, delivery.bytes);
   deliveries_.clear();
   queue_->finish();
 }

@@ -5,7 +5,8 @@
 namespace quantscope {
 namespace {
 
-RunRows measure_run(const Values& values, const Run& run, Count columns, const Quantizer& quantizer, Lane& lane) {
+RunRows measure_run(const Values& values, const Run& run, Count columns, const Quantizer& quantizer,
+                    Lane& lane) {
   const Lane::Scope scope(lane);
   const RowCut cut{columns, run.positions.begin % columns};
   const auto rows = lane.host_array<math::ErrorSums>(cut.rows_touched(values.count));
@@ -16,7 +17,8 @@ RunRows measure_run(const Values& values, const Run& run, Count columns, const Q
 
 }  // namespace
 
-std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials, Execution& execution) {
+std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials,
+                                  Execution& execution) {
   if (view.size() == 0 || trials.empty()) return std::vector<ErrorMetrics>(trials.size());
   const std::vector<Quantizer> quantizers = prepare_quantizers(view, trials, execution);
   std::vector<Count> blocks;

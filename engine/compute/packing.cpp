@@ -19,7 +19,8 @@ struct RunBytes {
 
 RunBytes bytes_of(const Run& run, const math::Coding& coding) {
   const Count per_scale = math::bytes_per_scale(coding.storage);
-  return {{math::code_bytes(coding.family, run.positions.begin), math::code_bytes(coding.family, run.positions.end)},
+  return {{math::code_bytes(coding.family, run.positions.begin),
+           math::code_bytes(coding.family, run.positions.end)},
           {run.first_block * per_scale, math::divide_up(run.positions.end, coding.block) * per_scale}};
 }
 
@@ -33,7 +34,8 @@ PackedTensor quantize(const TensorView& view, const Format& format, Execution& e
 
 void quantize_into(PackedTensor& packed, const TensorView& view, const Format& format, Execution& execution) {
   if (view.size() == 0 && format.coding.family == math::Family::codebook) {
-    throw Error(fmt::format("tensor '{}' is empty, and cannot be packed as {}", view.info().name, format.spec));
+    throw Error(
+        fmt::format("tensor '{}' is empty, and cannot be packed as {}", view.info().name, format.spec));
   }
   const StoredSize size = stored_size(format, view.size(), view.columns());
   packed.format = format;
@@ -91,8 +93,9 @@ void restore(const PackedTensor& packed, DType dtype, void* out, Count out_bytes
       const auto [codes, scales] = bytes_of(run, quantizer.coding);
       const Count count = run.positions.size();
       lane.queue().restore(
-          lane.send(&packed.codes[codes.begin], codes.size()), lane.send(&packed.scales[scales.begin], scales.size()),
-          quantizer.coding_for(run, lane), count, dtype,
+          lane.send(&packed.codes[codes.begin], codes.size()),
+          lane.send(&packed.scales[scales.begin], scales.size()), quantizer.coding_for(run, lane), count,
+          dtype,
           lane.receive(static_cast<std::byte*>(out) + run.positions.begin * value_size, count * value_size));
     }
     lane.finish();

@@ -43,7 +43,8 @@ class ScaleGroups {
 };
 
 // The distinct block lengths whose absmax must be known first.
-std::vector<Count> lengths_to_scan(const TensorView& view, const std::vector<Trial>& trials, const Chunking& chunking) {
+std::vector<Count> lengths_to_scan(const TensorView& view, const std::vector<Trial>& trials,
+                                   const Chunking& chunking) {
   std::vector<Count> lengths;
   for (const Trial& trial : trials) {
     const Count block = trial.format.block_length(view.size(), view.columns());

@@ -18,7 +18,8 @@ void RowTally::add(const math::ErrorSums& row) {
   hundredths_of_db.push_back(static_cast<int>(std::lround(decibels * 100)));
 }
 
-RunRows::RunRows(std::span<const math::ErrorSums> rows, bool begins_row) : begins_row(begins_row), first(rows.front()) {
+RunRows::RunRows(std::span<const math::ErrorSums> rows, bool begins_row)
+    : begins_row(begins_row), first(rows.front()) {
   if (rows.size() < 2) return;
   middle.hundredths_of_db.reserve(rows.size() - 2);
   for (const math::ErrorSums& row : rows.subspan(1, rows.size() - 2)) middle.add(row);

@@ -10,7 +10,9 @@ namespace quantscope {
 namespace {
 
 bool looks_like_formula(std::string_view text) {
-  const auto starts_with_any = [](std::string_view s, std::string_view set) { return s.find_first_of(set) == 0; };
+  const auto starts_with_any = [](std::string_view s, std::string_view set) {
+    return s.find_first_of(set) == 0;
+  };
   return starts_with_any(text, "\t\r") || starts_with_any(trim(text), "=+-@");
 }
 

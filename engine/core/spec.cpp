@@ -45,7 +45,8 @@ OptionValues parse_options(const std::vector<std::string>& parts, const std::vec
   return values;
 }
 
-std::string compose_spec(std::string_view name, const OptionValues& values, const std::vector<OptionInfo>& known) {
+std::string compose_spec(std::string_view name, const OptionValues& values,
+                         const std::vector<OptionInfo>& known) {
   std::string spec(name);
   for (const OptionInfo& option : known) {
     const auto value = values.find(option.key);

@@ -26,7 +26,8 @@ OptionValues parse_options(const std::vector<std::string>& parts, const std::vec
                            const std::string& subject);
 
 // The spec with these values, leaving out those that equal their fallback.
-std::string compose_spec(std::string_view name, const OptionValues& values, const std::vector<OptionInfo>& known);
+std::string compose_spec(std::string_view name, const OptionValues& values,
+                         const std::vector<OptionInfo>& known);
 
 // "block=N|row round=even|away"
 std::string options_synopsis(const std::vector<OptionInfo>& known);

@@ -30,6 +30,7 @@ std::string display_text(const Cell& cell, Column::Style style) {
     case Column::Style::share: return percent(*real);
     case Column::Style::ratio: return fmt::format("{:.3f}", *real);
     case Column::Style::cosine: return fmt::format("{:.6f}", *real);
+    case Column::Style::seconds: return fmt::format("{:.4g} ms", *real * 1e3);
     default: return fmt::format("{:.4g}", *real);
   }
 }

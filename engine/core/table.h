@@ -27,7 +27,7 @@ Cell float_cell(float value);
 std::optional<double> number_in(const Cell& cell);
 
 struct Column {
-  enum class Style : std::uint8_t { text, count, bytes, decibels, share, ratio, cosine, number };
+  enum class Style : std::uint8_t { text, count, bytes, decibels, share, ratio, cosine, seconds, number };
 
   std::string name;   // in CSV
   std::string title;  // in the window
@@ -58,8 +58,10 @@ Table make_table(std::vector<Row> rows, std::vector<Field<Row>> fields) {
   Table table;
   table.rows = rows.size();
   for (const Field<Row>& field : fields) table.columns.push_back(field.column);
-  table.cell = [shared = std::make_shared<const std::vector<Row>>(std::move(rows)), fields = std::move(fields)](
-                   std::size_t row, std::size_t column) { return fields[column].value((*shared)[row]); };
+  table.cell = [shared = std::make_shared<const std::vector<Row>>(std::move(rows)),
+                fields = std::move(fields)](std::size_t row, std::size_t column) {
+    return fields[column].value((*shared)[row]);
+  };
   return table;
 }
 

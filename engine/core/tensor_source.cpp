@@ -24,7 +24,8 @@ MemorySource::MemorySource(const void* data, Count bytes, DType dtype, Shape sha
   catalog_.label = name;
   const TensorInfo& info = catalog_.tensors.emplace_back(float_tensor_info(name, std::move(shape), dtype));
   if (bytes < info.bytes) {
-    throw Error(fmt::format("{}: the buffer is too short: expected {} bytes, got {}", name, info.bytes, bytes));
+    throw Error(
+        fmt::format("{}: the buffer is too short: expected {} bytes, got {}", name, info.bytes, bytes));
   }
 }
 

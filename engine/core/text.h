@@ -30,10 +30,10 @@ bool glob_matches(const std::string& pattern, const std::string& name);
 std::optional<Count> parse_count(std::string_view text);
 std::optional<double> parse_finite(std::string_view text);
 
-std::string with_thousands(Count value);  // 1,234,567
-std::string short_count(Count value);     // 1.23 M
-std::string short_bytes(Count bytes);     // 1.23 MB
-std::string percent(double share);        // 12.3 %; never rounds up to 100 or down to 0
+std::string with_thousands(Count value);                  // 1,234,567
+std::string short_count(Count value);                     // 1.23 M
+std::string short_bytes(Count bytes);                     // 1.23 MB
+std::string percent(double share);                        // 12.3 %; never rounds up to 100 or down to 0
 std::string counted(Count count, std::string_view noun);  // 1 row, 2 rows
 
 }  // namespace quantscope

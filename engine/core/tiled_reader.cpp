@@ -9,7 +9,7 @@
 namespace quantscope {
 namespace {
 
-constexpr Count kTileBytes = Count{256} << 10U;   // stays in the second-level cache
+constexpr Count kTileBytes = Count{256} << 10U;    // stays in the second-level cache
 constexpr Count kCheapGapBytes = Count{2} << 10U;  // copying this much costs about as much as one more read
 
 // One axis of a box of values: how far a step moves in the storage and in the output.
@@ -102,7 +102,9 @@ class TiledReader {
  private:
   static constexpr Count kTile = kTileBytes / sizeof(T);
 
-  void fetch(Count from, Count count, T* to) { read_storage_({from, from + count}, reinterpret_cast<std::byte*>(to)); }
+  void fetch(Count from, Count count, T* to) {
+    read_storage_({from, from + count}, reinterpret_cast<std::byte*>(to));
+  }
 
   // `box` is sorted by falling stride in the storage.
   void read_box(std::span<const Step> box, Count from, T* to) {
@@ -113,7 +115,8 @@ class TiledReader {
     const Step& outer = box.front();
     const Count slice = storage_span(box.subspan(1));
     if (slice > kTile) {
-      for (Count i = 0; i < outer.extent; ++i) read_box(box.subspan(1), from + i * outer.from, to + i * outer.to);
+      for (Count i = 0; i < outer.extent; ++i)
+        read_box(box.subspan(1), from + i * outer.from, to + i * outer.to);
       return;
     }
     const bool read_through_gaps = outer.from <= slice + kCheapGapBytes / sizeof(T);
@@ -129,7 +132,8 @@ class TiledReader {
       if (read_through_gaps) {
         fetch(start, storage_span(tile_box), tile_.data());
       } else {
-        for (Count i = 0; i < slices.extent; ++i) fetch(start + i * outer.from, slice, tile_.data() + i * slice);
+        for (Count i = 0; i < slices.extent; ++i)
+          fetch(start + i * outer.from, slice, tile_.data() + i * slice);
       }
       copy_box<T>(tile_box, tile_.data(), to + first * outer.to);
     }
@@ -141,7 +145,8 @@ class TiledReader {
 };
 
 template <class T>
-void read_as(const std::vector<StridedAxis>& axes, Range wanted, const StorageReader& storage, std::byte* out) {
+void read_as(const std::vector<StridedAxis>& axes, Range wanted, const StorageReader& storage,
+             std::byte* out) {
   TiledReader<T>(axes, storage).read(0, wanted, 0, reinterpret_cast<T*>(out));
 }
 

@@ -25,7 +25,9 @@ struct Format {
 
   // The values per scale in a tensor of this size, at least 1 and at most the tensor.
   [[nodiscard]] Count block_length(Count elements, Count columns) const;
-  [[nodiscard]] bool is_double_quantized() const { return coding.storage == math::ScaleStorage::double_quantized; }
+  [[nodiscard]] bool is_double_quantized() const {
+    return coding.storage == math::ScaleStorage::double_quantized;
+  }
 };
 
 // All that must be stored.

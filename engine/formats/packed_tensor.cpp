@@ -8,7 +8,8 @@
 namespace quantscope {
 
 Count PackedTensor::bytes() const {
-  return StoredSize{.code_bytes = codes.size(), .scale_bytes = scales.size(), .scale_groups = group_absmax.size()}
+  return StoredSize{
+      .code_bytes = codes.size(), .scale_bytes = scales.size(), .scale_groups = group_absmax.size()}
       .total();
 }
 
@@ -17,7 +18,8 @@ void PackedTensor::validate() const {
   if (!element_count({rows, columns})) throw Error(subject + ": the shape overflows");
   const auto expect = [&](const char* part, Count expected, Count actual) {
     if (expected != actual) {
-      throw Error(fmt::format("{}: wrong size of {}: expected {} bytes, got {}", subject, part, expected, actual));
+      throw Error(
+          fmt::format("{}: wrong size of {}: expected {} bytes, got {}", subject, part, expected, actual));
     }
   };
   const StoredSize size = stored_size(format, elements(), columns);

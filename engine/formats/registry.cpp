@@ -16,9 +16,9 @@ namespace {
 using Levels = std::array<float, math::kCodebookSize>;
 
 // Dettmers et al. 2023, "QLoRA".
-constexpr Levels kNf4Levels = {-1.0F,         -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F,
-                               -0.091050036F, 0.0F,        0.0795803F,   0.1609302F,   0.2461123F,   0.33791524F,
-                               0.44070983F,   0.562617F,   0.72295684F,  1.0F};
+constexpr Levels kNf4Levels = {
+    -1.0F,      -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.091050036F, 0.0F,
+    0.0795803F, 0.1609302F,  0.2461123F,   0.33791524F,  0.44070983F,  0.562617F,    0.72295684F,   1.0F};
 
 math::Codebook make_codebook(const Levels& levels) {
   math::Codebook codebook{};
@@ -72,17 +72,33 @@ const std::vector<FormatEntry>& format_registry() {
   static const std::vector<FormatEntry> registry = {
       {"int8",
        "Symmetric 8-bit integers with a float32 scale per tensor, row or block",
-       {{"block", "Values per scale", "tensor", {"row", "tensor"}, Number::whole,
+       {{"block",
+         "Values per scale",
+         "tensor",
+         {"row", "tensor"},
+         Number::whole,
          "One scale for the whole tensor, for each row, or for each block of N values"},
-        {"round", "Rounding of halves", "even", {"even", "away"}, Number::none,
+        {"round",
+         "Rounding of halves",
+         "even",
+         {"even", "away"},
+         Number::none,
          "Halves go to the even code, as in PyTorch, or away from zero"}},
        build_int8},
       {"nf4",
        "The 16 normal-float levels of QLoRA, scaled per block, as in bitsandbytes",
        {{"block", "Values per scale", "64", {}, Number::whole, "An even number"},
-        {"scale", "Scale storage", "f32", {"f32", "f16", "dq"}, Number::none,
+        {"scale",
+         "Scale storage",
+         "f32",
+         {"f32", "f16", "dq"},
+         Number::none,
          "Float32, half precision, or 8 bits by double quantization (dq)"},
-        {"pack", "First value's nibble", "high", {"high", "low"}, Number::none,
+        {"pack",
+         "First value's nibble",
+         "high",
+         {"high", "low"},
+         Number::none,
          "High is bitsandbytes' layout; low also fills up the last block"}},
        build_nf4},
   };
@@ -95,7 +111,8 @@ FormatSpec FormatSpec::parse(std::string_view spec) {
   parts.erase(parts.begin());
   std::vector<std::string> names;
   for (const FormatEntry& entry : format_registry()) {
-    if (entry.name == name) return {&entry, parse_options(parts, entry.options, fmt::format("format '{}'", spec))};
+    if (entry.name == name)
+      return {&entry, parse_options(parts, entry.options, fmt::format("format '{}'", spec))};
     names.push_back(entry.name);
   }
   throw Error(fmt::format("unknown format '{}'; the formats are {}", spec, join_as_prose(names)));

@@ -50,14 +50,14 @@ std::vector<Shard> open_indexed_shards(const fs::path& index, Catalog& catalog) 
     if (!is_present(path)) throw Error(fmt::format("{}: shard {} is missing", index.string(), name));
     Shard& shard = shards.emplace_back(open_shard(path));
     std::set<std::string> unseen(listed.begin(), listed.end());
-    const Count unlisted =
-        std::erase_if(shard.tensors, [&](const StoredTensor& tensor) { return unseen.erase(tensor.info.name) == 0; });
+    const Count unlisted = std::erase_if(
+        shard.tensors, [&](const StoredTensor& tensor) { return unseen.erase(tensor.info.name) == 0; });
     if (!unseen.empty()) {
       shard.file->fail(fmt::format("the index places tensor '{}' here, but it is missing", *unseen.begin()));
     }
     if (unlisted > 0) {
-      catalog.notes.push_back(
-          fmt::format("Left out {} of {} that the index does not place there.", counted(unlisted, "tensor"), name));
+      catalog.notes.push_back(fmt::format("Left out {} of {} that the index does not place there.",
+                                          counted(unlisted, "tensor"), name));
     }
   }
   return shards;
@@ -81,7 +81,8 @@ std::vector<Shard> open_folder_shards(const fs::path& folder, Catalog& catalog) 
   std::vector<std::string> names = names_ending_in(folder, kExtension);
   const std::vector<std::string> indexes = names_ending_in(folder, kIndexExtension);
   if (is_present(folder / "model.safetensors")) {
-    if (names.size() > 1) catalog.notes.emplace_back("Opened model.safetensors, and not the other files beside it.");
+    if (names.size() > 1)
+      catalog.notes.emplace_back("Opened model.safetensors, and not the other files beside it.");
     names = {"model.safetensors"};
   } else if (is_present(folder / "model.safetensors.index.json")) {
     return open_indexed_shards(folder / "model.safetensors.index.json", catalog);
@@ -116,13 +117,15 @@ void read_preset(const fs::path& folder, Catalog& catalog) {
 
 void note_what_the_folder_adds(const fs::path& file, Catalog& catalog) {
   if (const auto shards = sibling_shards(file.filename().string()); shards.size() > 1) {
-    catalog.notes.push_back(fmt::format("This is one of {} shards; open its folder for the whole model.", shards.size()));
+    catalog.notes.push_back(
+        fmt::format("This is one of {} shards; open its folder for the whole model.", shards.size()));
     return;
   }
   Catalog of_folder;
   read_preset(file.parent_path(), of_folder);
   if (!of_folder.preset.empty()) {
-    catalog.notes.push_back(fmt::format("Open this file's folder to apply the {} preset.", of_folder.preset.model_type));
+    catalog.notes.push_back(
+        fmt::format("Open this file's folder to apply the {} preset.", of_folder.preset.model_type));
   }
 }
 

@@ -76,10 +76,11 @@ float parameter(const OptionValues& options, const char* key, double least = -3e
 }
 
 ValueGenerator make_normal(const OptionValues& options, RandomKey key) {
-  return from_quads(key, [mean = parameter(options, "mean"), spread = parameter(options, "std", 0)](Bits bits) {
-    const Quad normals = standard_normals(bits.draw(0));
-    return each_of_four([&](std::size_t i) { return mean + spread * normals[i]; });
-  });
+  return from_quads(key,
+                    [mean = parameter(options, "mean"), spread = parameter(options, "std", 0)](Bits bits) {
+                      const Quad normals = standard_normals(bits.draw(0));
+                      return each_of_four([&](std::size_t i) { return mean + spread * normals[i]; });
+                    });
 }
 
 ValueGenerator make_uniform(const OptionValues& options, RandomKey key) {
@@ -93,24 +94,26 @@ ValueGenerator make_uniform(const OptionValues& options, RandomKey key) {
 }
 
 ValueGenerator make_laplace(const OptionValues& options, RandomKey key) {
-  return from_quads(key, [mean = parameter(options, "mean"), scale = parameter(options, "scale", 0)](Bits bits) {
-    const Words words = bits.draw(0);
-    return each_of_four([&](std::size_t i) {
-      return mean + ((words[i] & 1U) != 0 ? scale : -scale) * std::log(unit(words[i]));
-    });
-  });
+  return from_quads(key,
+                    [mean = parameter(options, "mean"), scale = parameter(options, "scale", 0)](Bits bits) {
+                      const Words words = bits.draw(0);
+                      return each_of_four([&](std::size_t i) {
+                        return mean + ((words[i] & 1U) != 0 ? scale : -scale) * std::log(unit(words[i]));
+                      });
+                    });
 }
 
 // Bailey's polar method.
 ValueGenerator make_student(const OptionValues& options, RandomKey key) {
-  return from_quads(key, [df = parameter(options, "df", 1, 1e4), scale = parameter(options, "scale", 0)](Bits bits) {
-    const Words radii = bits.draw(0);
-    const Words angles = bits.draw(1);
-    return each_of_four([&](std::size_t i) {
-      const float radius = std::sqrt(df * (std::pow(unit(radii[i]), -2 / df) - 1));
-      return scale * (radius * std::cos(angle(angles[i])));
-    });
-  });
+  return from_quads(
+      key, [df = parameter(options, "df", 1, 1e4), scale = parameter(options, "scale", 0)](Bits bits) {
+        const Words radii = bits.draw(0);
+        const Words angles = bits.draw(1);
+        return each_of_four([&](std::size_t i) {
+          const float radius = std::sqrt(df * (std::pow(unit(radii[i]), -2 / df) - 1));
+          return scale * (radius * std::cos(angle(angles[i])));
+        });
+      });
 }
 
 ValueGenerator make_outliers(const OptionValues& options, RandomKey key) {
@@ -153,7 +156,8 @@ ValueGenerator make_generator(const std::string& name, const std::vector<std::st
     names.push_back(distribution.name);
     if (distribution.name != name) continue;
     std::vector<OptionInfo> known = distribution.options;
-    known.push_back({.key = "seed", .fallback = std::to_string(key.seed), .number = OptionInfo::Number::whole});
+    known.push_back(
+        {.key = "seed", .fallback = std::to_string(key.seed), .number = OptionInfo::Number::whole});
     const OptionValues values = parse_options(options, known, subject);
     key.seed = parse_count(values.at("seed")).value_or(0);
     try {
@@ -162,7 +166,8 @@ ValueGenerator make_generator(const std::string& name, const std::vector<std::st
       throw Error(fmt::format("{}: {}", subject, failure.what()));
     }
   }
-  throw Error(fmt::format("{}: unknown distribution '{}'; the distributions are {}", subject, name, join_as_prose(names)));
+  throw Error(fmt::format("{}: unknown distribution '{}'; the distributions are {}", subject, name,
+                          join_as_prose(names)));
 }
 
 }  // namespace quantscope

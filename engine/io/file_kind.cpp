@@ -26,7 +26,8 @@ FileKind detect_kind(const InputFile& file) {
   if (head.starts_with("\x80\x02\x8a")) not_read("a PyTorch pickle");
 
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string text = lower_case(trim(head.substr(head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)));
+  const std::string text =
+      lower_case(trim(head.substr(head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)));
   if (text.starts_with("version https://git-lfs")) {
     file.fail("this is a Git LFS pointer, not the weights; fetch them with `git lfs pull`");
   }

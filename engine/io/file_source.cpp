@@ -49,8 +49,9 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
     catalog.files.push_back(shard.file->path());
     for (StoredTensor& tensor : shard.tensors) order.emplace_back(&tensor, &shard);
   }
-  std::stable_sort(order.begin(), order.end(),
-                   [](const auto& a, const auto& b) { return natural_less(a.first->info.name, b.first->info.name); });
+  std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) {
+    return natural_less(a.first->info.name, b.first->info.name);
+  });
 
   std::vector<Location> locations;
   for (const auto& [tensor, shard] : order) {
@@ -58,7 +59,8 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
     if (!locations.empty() && catalog.tensors.back().name == name) {
       const InputFile& other = *locations.back().file;
       if (&other == shard->file.get()) other.fail(fmt::format("the header names tensor '{}' twice", name));
-      shard->file->fail(fmt::format("tensor '{}' is also in {}; open one of them", name, other.path().string()));
+      shard->file->fail(
+          fmt::format("tensor '{}' is also in {}; open one of them", name, other.path().string()));
     }
     catalog.tensors.push_back(std::move(tensor->info));
     locations.push_back({shard->file, tensor->file_offset});

@@ -24,10 +24,12 @@ class GeneratedSource final : public TensorSource {
     catalog_.synthetic = true;
     Count total = 0;
     for (const GeneratedTensor& tensor : tensors_) {
-      total += catalog_.tensors.emplace_back(float_tensor_info(tensor.name, tensor.shape, DType::f32)).elements;
+      total +=
+          catalog_.tensors.emplace_back(float_tensor_info(tensor.name, tensor.shape, DType::f32)).elements;
     }
     if (total > kMostKeptValues) return;
-    for (const TensorInfo& info : catalog_.tensors) pages_.emplace_back(math::divide_up(info.elements, kPageValues));
+    for (const TensorInfo& info : catalog_.tensors)
+      pages_.emplace_back(math::divide_up(info.elements, kPageValues));
   }
 
   [[nodiscard]] const Catalog& catalog() const override { return catalog_; }
@@ -55,7 +57,8 @@ class GeneratedSource final : public TensorSource {
   const std::vector<float>& page(std::size_t tensor, Count number) const {
     Page& page = pages_[tensor][number];
     std::call_once(page.made, [&] {
-      const Range range{number * kPageValues, std::min((number + 1) * kPageValues, catalog_.tensors[tensor].elements)};
+      const Range range{number * kPageValues,
+                        std::min((number + 1) * kPageValues, catalog_.tensors[tensor].elements)};
       page.values.resize(range.size());
       tensors_[tensor].generate(range, page.values.data());
     });

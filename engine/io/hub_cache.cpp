@@ -21,8 +21,9 @@ std::string environment(const char* name) {
 
 // The same order of precedence as huggingface_hub.
 fs::path cache_folder() {
-  for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""}, std::pair{"HUGGINGFACE_HUB_CACHE", ""},
-                                        std::pair{"HF_HOME", "hub"}, std::pair{"XDG_CACHE_HOME", "huggingface/hub"}}) {
+  for (const auto& [variable, below] :
+       {std::pair{"HF_HUB_CACHE", ""}, std::pair{"HUGGINGFACE_HUB_CACHE", ""}, std::pair{"HF_HOME", "hub"},
+        std::pair{"XDG_CACHE_HOME", "huggingface/hub"}}) {
     std::string value = environment(variable);
     if (value.starts_with("~/")) value.replace(0, 1, environment("HOME"));
     if (!value.empty()) return fs::path(value) / below;
@@ -36,7 +37,8 @@ bool is_name(const std::string& part) {
 }
 
 fs::path main_snapshot(const fs::path& model) {
-  if (std::string revision; std::ifstream(model / "refs" / "main") >> revision) return model / "snapshots" / revision;
+  if (std::string revision; std::ifstream(model / "refs" / "main") >> revision)
+    return model / "snapshots" / revision;
   // A download by commit leaves no reference.
   std::error_code ignored;
   const std::vector<fs::path> snapshots(fs::directory_iterator(model / "snapshots", ignored), {});
@@ -45,8 +47,9 @@ fs::path main_snapshot(const fs::path& model) {
 
 bool has_weights(const fs::path& snapshot) {
   std::error_code ignored;
-  return std::any_of(fs::directory_iterator(snapshot, ignored), {},
-                     [](const fs::directory_entry& entry) { return entry.path().extension() == ".safetensors"; });
+  return std::any_of(fs::directory_iterator(snapshot, ignored), {}, [](const fs::directory_entry& entry) {
+    return entry.path().extension() == ".safetensors";
+  });
 }
 
 }  // namespace
@@ -58,10 +61,10 @@ fs::path find_cached_model(const std::string& repository) {
   }
   fs::path snapshot = main_snapshot(cache_folder() / ("models--" + join(parts, "--")));
   if (!has_weights(snapshot)) {
-    throw Error(
-        fmt::format("hf:{0}: its safetensors files are not in the cache at {1}; download them with: hf download {0} "
-                    "--include '*.safetensors' --include '*.json'",
-                    repository, cache_folder().string()));
+    throw Error(fmt::format(
+        "hf:{0}: its safetensors files are not in the cache at {1}; download them with: hf download {0} "
+        "--include '*.safetensors' --include '*.json'",
+        repository, cache_folder().string()));
   }
   return snapshot;
 }

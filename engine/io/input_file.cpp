@@ -25,7 +25,7 @@ InputFile::InputFile(const std::filesystem::path& path)
       absolute_(std::filesystem::absolute(path)),
       descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) fail("cannot open: " + last_system_error());
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(descriptor_);
     fail("not a regular file");
@@ -56,7 +56,7 @@ std::string InputFile::read_text(Range bytes) const {
 }
 
 void InputFile::check_unchanged() const {
-  struct stat status {};
+  struct stat status{};
   if (stat(absolute_.c_str(), &status) != 0) fail("the file was moved or removed while it was open");
   if (identity_of<Identity>(status) != identity_) {
     fail("the file changed while it was open: it has been overwritten; open it again");

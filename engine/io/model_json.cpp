@@ -14,7 +14,8 @@ namespace {
 constexpr Count kLargestJson = 100'000'000;
 
 std::string whole_text(const InputFile& file) {
-  if (file.size() > kLargestJson) file.fail(fmt::format("too large: the limit for JSON is {} bytes", kLargestJson));
+  if (file.size() > kLargestJson)
+    file.fail(fmt::format("too large: the limit for JSON is {} bytes", kLargestJson));
   return file.read_text({0, file.size()});
 }
 
@@ -57,7 +58,8 @@ std::string read_model_type(const std::filesystem::path& path) {
   const InputFile file(path);
   // Python writes these three words, which JSON lacks, into real configs.
   static const std::regex python_floats(R"(-?\bInfinity\b|\bNaN\b)");
-  const nlohmann::json config = parse_object(std::regex_replace(whole_text(file), python_floats, "null"), file);
+  const nlohmann::json config =
+      parse_object(std::regex_replace(whole_text(file), python_floats, "null"), file);
   const auto type = config.find("model_type");
   return type != config.end() && type->is_string() ? type->get<std::string>() : "";
 }

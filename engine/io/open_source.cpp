@@ -13,7 +13,8 @@ bool is_path_spec(const std::string& spec) {
 }
 
 std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed) {
-  if (spec.empty()) throw Error("the source is empty: give a file, a folder, hf:OWNER/NAME, random:... or sample");
+  if (spec.empty())
+    throw Error("the source is empty: give a file, a folder, hf:OWNER/NAME, random:... or sample");
   if (is_path_spec(spec)) return open_checkpoint(spec, spec);
   if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
   return spec == "sample" ? open_sample(seed) : open_random(spec, seed);

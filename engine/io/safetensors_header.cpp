@@ -27,11 +27,23 @@ struct StoredType {
 
 using enum TensorInfo::Content;
 constexpr auto kStoredTypes = std::to_array<StoredType>({
-    {"F64", 64, floats, DType::f64}, {"F32", 32, floats, DType::f32}, {"F16", 16, floats, DType::f16},
-    {"BF16", 16, floats, DType::bf16}, {"I64", 64, not_floats}, {"U64", 64, not_floats}, {"I32", 32, not_floats},
-    {"U32", 32, not_floats}, {"I16", 16, not_floats}, {"U16", 16, not_floats}, {"I8", 8, not_floats},
-    {"U8", 8, not_floats}, {"BOOL", 8, not_floats}, {"C64", 64, not_floats}, {"F8_E4M3", 8, undecoded},
-    {"F8_E5M2", 8, undecoded}, {"F8_E8M0", 8, undecoded},
+    {"F64", 64, floats, DType::f64},
+    {"F32", 32, floats, DType::f32},
+    {"F16", 16, floats, DType::f16},
+    {"BF16", 16, floats, DType::bf16},
+    {"I64", 64, not_floats},
+    {"U64", 64, not_floats},
+    {"I32", 32, not_floats},
+    {"U32", 32, not_floats},
+    {"I16", 16, not_floats},
+    {"U16", 16, not_floats},
+    {"I8", 8, not_floats},
+    {"U8", 8, not_floats},
+    {"BOOL", 8, not_floats},
+    {"C64", 64, not_floats},
+    {"F8_E4M3", 8, undecoded},
+    {"F8_E5M2", 8, undecoded},
+    {"F8_E8M0", 8, undecoded},
 });
 
 struct Entry {
@@ -76,7 +88,8 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   bool number_unsigned(std::uint64_t value) override {
     std::optional<Shape>* numbers = list();
     if (depth_ != 3 || numbers == nullptr || !numbers->has_value()) return other_value();
-    if ((*numbers)->size() == kLargestRank) reject(fmt::format("its {} has over {} entries", field_, kLargestRank));
+    if ((*numbers)->size() == kLargestRank)
+      reject(fmt::format("its {} has over {} entries", field_, kLargestRank));
     (*numbers)->push_back(value);
     return true;
   }
@@ -106,7 +119,8 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   }
   // Harmless in metadata and in fields that we do not use.
   bool other_value() {
-    if (list() != nullptr) reject(fmt::format("its {} must be a list of whole numbers, none negative", field_));
+    if (list() != nullptr)
+      reject(fmt::format("its {} must be a list of whole numbers, none negative", field_));
     return true;
   }
   [[noreturn]] void reject(const std::string& cause) const {
@@ -141,8 +155,9 @@ StoredTensor checked_tensor(Entry entry, const InputFile& file, Count data_start
     info.content = type.content;
     info.dtype = type.dtype;
     if (const Count needed = info.elements * type.bits / 8; needed != bytes.size()) {
-      file.fail(subject + fmt::format("offsets [{}, {}] span {} bytes, but shape {} of {} needs {}", bytes.begin,
-                                      bytes.end, bytes.size(), shape_text(info.shape), info.stored_type, needed));
+      file.fail(subject + fmt::format("offsets [{}, {}] span {} bytes, but shape {} of {} needs {}",
+                                      bytes.begin, bytes.end, bytes.size(), shape_text(info.shape),
+                                      info.stored_type, needed));
     }
   }
   return {std::move(info), data_start + bytes.begin};
@@ -150,18 +165,21 @@ StoredTensor checked_tensor(Entry entry, const InputFile& file, Count data_start
 
 void check_placement(std::vector<StoredTensor>& tensors, const InputFile& file) {
   const auto end_of = [](const StoredTensor& tensor) { return tensor.file_offset + tensor.info.bytes; };
-  std::sort(tensors.begin(), tensors.end(), [](const auto& a, const auto& b) { return a.file_offset < b.file_offset; });
+  std::sort(tensors.begin(), tensors.end(),
+            [](const auto& a, const auto& b) { return a.file_offset < b.file_offset; });
   const StoredTensor* previous = nullptr;
   for (const StoredTensor& tensor : tensors) {
     if (tensor.info.bytes == 0) continue;
     if (previous != nullptr && tensor.file_offset < end_of(*previous)) {
-      file.fail(fmt::format("the offsets of tensors '{}' and '{}' overlap", previous->info.name, tensor.info.name));
+      file.fail(
+          fmt::format("the offsets of tensors '{}' and '{}' overlap", previous->info.name, tensor.info.name));
     }
     previous = &tensor;
   }
   if (previous != nullptr && end_of(*previous) > file.size()) {
-    file.fail(fmt::format("truncated, or the offsets of tensor '{}' are out of range: expected {} bytes, found {}",
-                          previous->info.name, end_of(*previous), file.size()));
+    file.fail(
+        fmt::format("truncated, or the offsets of tensor '{}' are out of range: expected {} bytes, found {}",
+                    previous->info.name, end_of(*previous), file.size()));
   }
 }
 
@@ -171,11 +189,13 @@ std::vector<StoredTensor> read_safetensors_header(const InputFile& file) {
   Count length = 0;
   file.read({0, kLengthBytes}, &length);
   if (length > kLargestHeader) {
-    file.fail(fmt::format("the header is too large: it claims {} bytes, and the limit is {}", length, kLargestHeader));
+    file.fail(fmt::format("the header is too large: it claims {} bytes, and the limit is {}", length,
+                          kLargestHeader));
   }
   const Count data_start = kLengthBytes + length;
   if (data_start > file.size()) {
-    file.fail(fmt::format("truncated in the header: expected at least {} bytes, found {}", data_start, file.size()));
+    file.fail(fmt::format("truncated in the header: expected at least {} bytes, found {}", data_start,
+                          file.size()));
   }
   HeaderParser parser(file);
   nlohmann::json::sax_parse(file.read_text({kLengthBytes, data_start}), &parser);

@@ -54,7 +54,8 @@ QS_HOST_DEVICE BlockScale block_scale(const Coding& coding, float absmax, std::u
 }
 
 // `scales` is aligned for the type that it stores.
-QS_HOST_DEVICE void store_scale(ScaleStorage storage, void* scales, std::uint64_t block, std::uint32_t stored) {
+QS_HOST_DEVICE void store_scale(ScaleStorage storage, void* scales, std::uint64_t block,
+                                std::uint32_t stored) {
   if (storage == ScaleStorage::f32) {
     static_cast<std::uint32_t*>(scales)[block] = stored;
   } else if (storage == ScaleStorage::f16) {

@@ -27,12 +27,14 @@ QS_HOST_DEVICE int encode(const Coding& coding, float value, float encode_scale)
 }
 
 QS_HOST_DEVICE float decode(const Coding& coding, int code, float decode_scale) {
-  const float level = coding.family == Family::integer ? static_cast<float>(code) : coding.codebook.levels[code];
+  const float level =
+      coding.family == Family::integer ? static_cast<float>(code) : coding.codebook.levels[code];
   return saturate(level * decode_scale);
 }
 
 QS_HOST_DEVICE std::uint8_t pack_nibbles(int first, int second, NibbleOrder order) {
-  return static_cast<std::uint8_t>(order == NibbleOrder::high_first ? first << 4 | second : second << 4 | first);
+  return static_cast<std::uint8_t>(order == NibbleOrder::high_first ? first << 4 | second
+                                                                    : second << 4 | first);
 }
 
 QS_HOST_DEVICE int load_code(const Coding& coding, const std::uint8_t* codes, std::uint64_t index) {

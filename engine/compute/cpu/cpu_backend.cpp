@@ -27,6 +27,10 @@ class CpuQueue final : public HostQueue {
  public:
   explicit CpuQueue(const cpu::VectorKernels& kernels) : kernels_(kernels) {}
 
+  void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
+    *xor_of_bits = kernels_.checksum(values, count);
+  }
+
   void block_absmax(const Values& values, Count block, float* absmax) override {
     for_each_piece(values.count, block, [&](Range range, Count first_block) {
       find_absmax(load(values, range, block));
@@ -38,21 +42,24 @@ class CpuQueue final : public HostQueue {
     });
   }
 
-  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes, void* scales) override {
+  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+                void* scales) override {
     for_each_scaled_piece(values, coding, [&](Range range, Count first_block) {
       kernels_.encode(piece_, coding, codes + math::code_bytes(coding.family, range.begin));
       const Count blocks = piece_.blocks();
       const math::ScaleStorage storage = coding.storage;
-      for (Count i = 0; i < blocks; ++i) math::store_scale(storage, scales, first_block + i, piece_.stored_scale[i]);
+      for (Count i = 0; i < blocks; ++i)
+        math::store_scale(storage, scales, first_block + i, piece_.stored_scale[i]);
     });
   }
 
-  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count, DType dtype,
-               void* out) override {
+  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
+               DType dtype, void* out) override {
     for_each_piece(count, coding.block, [&](Range range, Count first_block) {
       set_extent(range, coding.block);
       const Count blocks = piece_.blocks();
-      for (Count i = 0; i < blocks; ++i) piece_.decode_scale[i] = math::load_scale(coding, scales, first_block + i);
+      for (Count i = 0; i < blocks; ++i)
+        piece_.decode_scale[i] = math::load_scale(coding, scales, first_block + i);
       kernels_.decode(piece_, coding, codes + math::code_bytes(coding.family, range.begin));
       kernels_.narrow(piece_.values.data(), piece_.count, dtype,
                       static_cast<std::byte*>(out) + range.begin * size_of(dtype));
@@ -128,9 +135,11 @@ class CpuQueue final : public HostQueue {
 
   void measure_within_row(const math::Coding& coding, Range range, math::ErrorSums& row) {
     if (has_nonfinite_) {
-      row.nonfinite += static_cast<Count>(std::count(&was_nonfinite_[range.begin], &was_nonfinite_[range.end], true));
+      row.nonfinite +=
+          static_cast<Count>(std::count(&was_nonfinite_[range.begin], &was_nonfinite_[range.end], true));
     }
-    if (const math::ShortSums sums = kernels_.measure(piece_, coding, range.begin, range.end); is_precise(sums)) {
+    if (const math::ShortSums sums = kernels_.measure(piece_, coding, range.begin, range.end);
+        is_precise(sums)) {
       merge(row, sums);
       return;
     }
@@ -153,7 +162,9 @@ class CpuBackend final : public HostBackend {
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override { return std::string("CPU, ") + kernels_.target; }
-  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return std::make_unique<CpuQueue>(kernels_); }
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
+    return std::make_unique<CpuQueue>(kernels_);
+  }
 
  private:
   const cpu::VectorKernels& kernels_;
@@ -166,10 +177,15 @@ const Backend& cpu_backend() {
   return backend;
 }
 
+std::string widest_vector_target() {
+  return cpu::widest_kernels().target;
+}
+
 const std::vector<std::unique_ptr<Backend>>& cpu_backends_by_target() {
   static const auto backends = [] {
     std::vector<std::unique_ptr<Backend>> all;
-    for (const auto* kernels : cpu::supported_kernels()) all.push_back(std::make_unique<CpuBackend>(*kernels));
+    for (const auto* kernels : cpu::supported_kernels())
+      all.push_back(std::make_unique<CpuBackend>(*kernels));
     return all;
   }();
   return backends;

@@ -61,7 +61,8 @@ class IntegerGrid {
 
   [[nodiscard]] HWY_INLINE Floats level_of(const std::uint8_t* codes) const {
     const hn::Rebind<std::int8_t, FloatTag> bytes;
-    return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(codes))));
+    return hn::ConvertTo(kFloats,
+                         hn::PromoteTo(kInts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(codes))));
   }
 };
 
@@ -115,7 +116,8 @@ class CodebookGrid {
   // The line 4.47 u + 3, rounded, puts NF4's j-th boundary between pairs in cell j, so one comparison
   // replaces a search. A codebook with other boundaries needs a line of its own, or the search.
   [[nodiscard]] HWY_INLINE Ints pair_of(Floats normalised) const {
-    const Floats biased = hn::MulAdd(hn::Max(normalised, splat(-0.75F)), splat(4.47F), splat(kRoundingBias + 3));
+    const Floats biased =
+        hn::MulAdd(hn::Max(normalised, splat(-0.75F)), splat(4.47F), splat(kRoundingBias + 3));
     const Ints cell = hn::And(hn::BitCast(kInts, biased), hn::Set(kInts, 7));
     return count_where(cell, hn::Gt(normalised, between_pairs_.at(cell)));
   }

@@ -32,12 +32,26 @@ HWY_INLINE Floats first_values(const float* values, size_t count) {
   return hn::IfThenElseZero(hn::FirstN(kFloats, count), hn::LoadU(kFloats, values));
 }
 
+std::uint32_t checksum(const float* values, Count count) {
+  Floats lanes = hn::Zero(kFloats);
+  Count i = 0;
+#pragma GCC unroll 8
+  for (; i + kLanes <= count; i += kLanes) lanes = hn::Xor(lanes, hn::LoadU(kFloats, values + i));
+  std::array<float, kLanes> stored{};
+  hn::StoreU(lanes, kFloats, stored.data());
+  std::uint32_t bits = 0;
+  for (const float lane : stored) bits ^= math::bits_of(lane);
+  for (; i < count; ++i) bits ^= math::bits_of(values[i]);
+  return bits;
+}
+
 HWY_INLINE Floats load_widened(const float* stored) {
   return hn::LoadU(kFloats, stored);
 }
 
 HWY_INLINE Floats load_widened(const math::BFloat16* stored) {
-  const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), reinterpret_cast<const std::uint16_t*>(stored));
+  const auto bits =
+      hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), reinterpret_cast<const std::uint16_t*>(stored));
   return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kInts, bits)));
 }
 
@@ -89,7 +103,8 @@ void find_absmax(Piece& piece) {
     Ints largest = hn::Zero(kInts);
     size_t i = begin;
     for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
-      const auto at = [&](size_t k) HWY_ATTR { return magnitude_bits(hn::LoadU(kFloats, values + i + k * kLanes)); };
+      const auto at = [&](size_t k)
+                          HWY_ATTR { return magnitude_bits(hn::LoadU(kFloats, values + i + k * kLanes)); };
       largest = hn::Max(largest, hn::Max(hn::Max(at(0), at(1)), hn::Max(at(2), at(3))));
     }
     for (; i < end; i += kLanes) {
@@ -132,7 +147,8 @@ template <class Visitor>
 HWY_INLINE auto with_grid(const math::Coding& coding, const Visitor& visit) {
   const auto with_clip = [&](const auto& grid) HWY_ATTR {
     if (coding.clip >= FLT_MAX) return visit(grid, [](Floats values) HWY_ATTR { return values; });
-    return visit(grid, [limit = coding.clip](Floats values) HWY_ATTR { return clamp_magnitude(values, splat(limit)); });
+    return visit(grid, [limit = coding.clip](Floats values)
+                           HWY_ATTR { return clamp_magnitude(values, splat(limit)); });
   };
   if (coding.family == math::Family::codebook) return with_clip(CodebookGrid(coding));
   if (coding.rounding == math::Rounding::even) return with_clip(IntegerGrid<math::Rounding::even>(coding));
@@ -195,9 +211,8 @@ HWY_NOINLINE math::ShortSums measure_on(const Grid& grid, const Clip& clip, cons
 }
 
 math::ShortSums measure(const Piece& piece, const math::Coding& coding, size_t begin, size_t end) {
-  return with_grid(coding, [&](const auto& grid, const auto& clip) HWY_ATTR {
-    return measure_on(grid, clip, piece, begin, end);
-  });
+  return with_grid(coding, [&](const auto& grid, const auto& clip)
+                               HWY_ATTR { return measure_on(grid, clip, piece, begin, end); });
 }
 
 template <math::NibbleOrder kOrder>
@@ -260,8 +275,15 @@ void decode(Piece& piece, const math::Coding& coding, const std::uint8_t* packed
 
 const VectorKernels* kernels() {
   const bool is_avx512 = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
-  static const VectorKernels table = {
-      is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET), widen, narrow, find_absmax, find_scales, measure, encode, decode};
+  static const VectorKernels table = {is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
+                                      checksum,
+                                      widen,
+                                      narrow,
+                                      find_absmax,
+                                      find_scales,
+                                      measure,
+                                      encode,
+                                      decode};
   return &table;
 }
 

@@ -40,12 +40,14 @@ struct alignas(64) Piece {
 
 struct VectorKernels {
   const char* target;
+  std::uint32_t (*checksum)(const float* values, Count count);
   // Returns the largest magnitude, which is not finite if any value is not.
   float (*widen)(const Values& stored, float* out);
   void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
   void (*find_absmax)(Piece& piece);
   void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
-  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin, std::size_t end);
+  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin,
+                             std::size_t end);
   // Values to packed codes, and packed codes to values.
   void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
   void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed);

@@ -9,7 +9,8 @@ namespace quantscope {
 namespace {
 
 float value_at(const Values& values, Count index) {
-  return visit_dtype(values.dtype, [&]<class T>(T) { return math::to_float(static_cast<const T*>(values.data)[index]); });
+  return visit_dtype(values.dtype,
+                     [&]<class T>(T) { return math::to_float(static_cast<const T*>(values.data)[index]); });
 }
 
 Range block_range(Count block, Count length, Count count) {
@@ -40,13 +41,20 @@ void encode_each(const Values& values, const math::Coding& coding, const Visitor
 
 class ReferenceQueue final : public HostQueue {
  public:
+  void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
+    std::uint32_t bits = 0;
+    for (Count i = 0; i < count; ++i) bits ^= math::bits_of(values[i]);
+    *xor_of_bits = bits;
+  }
+
   void block_absmax(const Values& values, Count block, float* absmax) override {
     for (Count i = 0; i < math::divide_up(values.count, block); ++i) {
       absmax[i] = absmax_of(values, block_range(i, block, values.count));
     }
   }
 
-  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes, void* scales) override {
+  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+                void* scales) override {
     int previous = 0;
     encode_each(values, coding, [&](Count i, float, int code, Count block, const math::BlockScale& scale) {
       math::store_scale(coding.storage, scales, block, scale.stored);
@@ -61,12 +69,13 @@ class ReferenceQueue final : public HostQueue {
     });
   }
 
-  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count, DType dtype,
-               void* out) override {
+  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
+               DType dtype, void* out) override {
     visit_dtype(dtype, [&]<class T>(T) {
       for (Count i = 0; i < count; ++i) {
         const float scale = math::load_scale(coding, scales, i / coding.block);
-        static_cast<T*>(out)[i] = math::from_float<T>(math::decode(coding, math::load_code(coding, codes, i), scale));
+        static_cast<T*>(out)[i] =
+            math::from_float<T>(math::decode(coding, math::load_code(coding, codes, i), scale));
       }
     });
   }
@@ -74,7 +83,8 @@ class ReferenceQueue final : public HostQueue {
   void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
     std::fill_n(rows, cut.rows_touched(values.count), math::ErrorSums{});
     encode_each(values, coding, [&](Count i, float value, int code, Count, const math::BlockScale& scale) {
-      math::add_error(rows[(cut.first_column + i) / cut.columns], value, math::decode(coding, code, scale.decode));
+      math::add_error(rows[(cut.first_column + i) / cut.columns], value,
+                      math::decode(coding, code, scale.decode));
     });
   }
 };
@@ -83,7 +93,9 @@ class ReferenceBackend final : public HostBackend {
  public:
   [[nodiscard]] std::string name() const override { return "reference"; }
   [[nodiscard]] std::string description() const override { return "reference, scalar"; }
-  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return std::make_unique<ReferenceQueue>(); }
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
+    return std::make_unique<ReferenceQueue>();
+  }
 };
 
 }  // namespace

@@ -1,0 +1,56 @@
+#include <limits>
+
+#include "app/cli/output.h"
+#include "app/cli/progress_line.h"
+#include "engine/analyses/benchmark_report.h"
+#include "engine/compute/backends.h"
+#include "engine/core/text.h"
+
+namespace quantscope::cli {
+namespace {
+
+void bench(const Arguments& arguments) {
+  constexpr Count kAny = std::numeric_limits<Count>::max();
+  BenchmarkOptions options{.kernels = arguments.all("--kernel"),
+                           .formats = arguments.all("--format"),
+                           .elements = arguments.counts("--elements", 0, kAny),
+                           .threads = arguments.counts("--threads", 1, kMostThreads),
+                           .seed = arguments.count("--seed", 0, kAny).value_or(0)};
+  options.repeats = arguments.count("--repeats", 0, kAny).value_or(options.repeats);
+  for (const std::string& name : arguments.all("--backend")) {
+    const std::vector<const Backend*> named =
+        name == "auto" ? tuned_backends() : std::vector{&find_backend(name)};
+    options.backends.insert(options.backends.end(), named.begin(), named.end());
+  }
+  std::optional<Baseline> baseline;
+  if (arguments.has("--baseline")) baseline = read_baseline(arguments.text("--baseline"));
+  const std::vector<std::string> inputs = arguments.all("--baseline");
+  const Output output(arguments, {inputs.begin(), inputs.end()});
+  const BenchmarkRows rows = run_benchmark(options, {arguments.interrupt(), terminal_progress()});
+  output.write(benchmark_table(rows, baseline));
+}
+
+}  // namespace
+
+Command bench_command() {
+  using enum Parameter::Kind;
+  return {"bench",
+          "Time the kernels on this machine, in every combination of the options",
+          {{{"--kernel", repeated, "NAME", join(kernel_names(), ", ") + "; may repeat. Default: all",
+             kernel_names()},
+            {"--format", repeated, "SPEC", "May repeat. Default: int8, nf4"},
+            {"--elements", repeated, "N", "Float32 values; may repeat. Default: 33554432"},
+            {"--backend", repeated, "NAME", "May repeat. Default: auto, which is cpu and, with a card, cuda",
+             backend_names()},
+            {"--threads", repeated, "N", "May repeat. Default: one for each core"},
+            {"--repeats", value, "R",
+             "Timed samples of each. Default: " + std::to_string(BenchmarkOptions().repeats)},
+            {"--baseline", value, "FILE", "An earlier report: adds its times and today's speed-up"},
+            {"--seed", value, "N", "The seed of the values (default 0)"}},
+           output_parameters()},
+          {"--csv report.csv", "--kernel analyze --format nf4 --elements 1048576 --threads 1 --threads 2",
+           "--baseline report.csv"},
+          bench};
+}
+
+}  // namespace quantscope::cli

@@ -1,0 +1,56 @@
+// Times the kernels on this machine.
+#pragma once
+
+#include "engine/analyses/workloads.h"
+#include "engine/core/table.h"
+
+namespace quantscope {
+
+// In the order of Kernel.
+const std::vector<std::string>& kernel_names();
+
+// Every combination is run. An empty list means its default.
+struct BenchmarkOptions {
+  std::vector<std::string> kernels;
+  std::vector<std::string> formats;
+  std::vector<Count> elements;
+  std::vector<const Backend*> backends;
+  std::vector<Count> threads;
+  Count repeats = 9;
+  std::uint64_t seed = 0;
+};
+
+// What makes two timings, from any two runs, timings of the same work.
+struct BenchmarkCase {
+  std::string kernel;
+  std::string variant;
+  std::string backend;
+  Count threads = 0;
+  Count elements = 0;
+
+  auto operator<=>(const BenchmarkCase&) const = default;
+};
+
+struct Timing {
+  double median = 0;
+  double least = 0;
+  double most = 0;
+};
+
+struct BenchmarkRow {
+  BenchmarkCase work;
+  std::string device;
+  Count repeats = 0;
+  Timing seconds;
+  std::optional<double> with_transfer_seconds;
+  double gb_per_second = 0;
+  double limit_gb_per_second = 0;  // of read or copy, at the same size and thread count
+};
+
+using BenchmarkRows = std::vector<BenchmarkRow>;
+
+// Throws before any work when an option is out of range or a size does not fit in memory.
+BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
+                            const std::function<void(const BenchmarkRows& so_far)>& on_row = {});
+
+}  // namespace quantscope

@@ -1,0 +1,92 @@
+#include "engine/analyses/benchmark_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/analyses/columns.h"
+#include "engine/compute/backends.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/core/error.h"
+#include "engine/core/machine.h"
+#include "engine/core/text.h"
+#include "engine/core/version.h"
+#include "engine/formats/registry.h"
+#include "engine/io/csv_reader.h"
+
+namespace quantscope {
+namespace {
+
+// A variant that this version does not know stays as it is.
+std::string canonical_variant(const std::string& variant) {
+  try {
+    return FormatSpec::parse(variant).text();
+  } catch (const Error&) {
+    return variant;
+  }
+}
+
+}  // namespace
+
+Baseline read_baseline(const std::filesystem::path& path) {
+  const CsvColumns report(path, {"kernel", "variant", "backend", "threads", "elements", "median_seconds"},
+                          "a QuantScope benchmark report");
+  Baseline baseline;
+  for (std::size_t row = 0; row < report.rows(); ++row) {
+    const BenchmarkCase work{report.text(row, "kernel"), canonical_variant(report.text(row, "variant")),
+                             report.text(row, "backend"), report.count(row, "threads"),
+                             report.count(row, "elements")};
+    baseline[work] = report.positive_number(row, "median_seconds");
+  }
+  return baseline;
+}
+
+std::optional<double> baseline_seconds(const Baseline& baseline, BenchmarkCase work) {
+  work.variant = canonical_variant(work.variant);
+  const auto found = baseline.find(work);
+  return found != baseline.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baseline) {
+  using Row = const BenchmarkRow&;
+  std::vector<Field<BenchmarkRow>> fields = {
+      {column("kernel"), [](Row row) { return row.work.kernel; }},
+      {column("variant"), [](Row row) { return row.work.variant; }},
+      {column("backend"), [](Row row) { return row.work.backend; }},
+      {column("device"), [](Row row) { return row.device; }},
+      {column("threads"), [](Row row) { return count_cell(row.work.threads); }},
+      {column("elements"), [](Row row) { return count_cell(row.work.elements); }},
+      {column("repeats"), [](Row row) { return count_cell(row.repeats); }},
+      {column("median_seconds"), [](Row row) { return row.seconds.median; }},
+      {column("min_seconds"), [](Row row) { return row.seconds.least; }},
+      {column("max_seconds"), [](Row row) { return row.seconds.most; }},
+      {column("elements_per_second"),
+       [](Row row) { return static_cast<double>(row.work.elements) / row.seconds.median; }},
+      {column("gb_per_second"), [](Row row) { return row.gb_per_second; }},
+      {column("limit_share"), [](Row row) { return row.gb_per_second / row.limit_gb_per_second; }},
+      {column("with_transfer_seconds"), [](Row row) { return optional_cell(row.with_transfer_seconds); }},
+      {column("processor"), [](Row) { return processor_name(); }},
+      {column("vector_width"), [](Row) { return widest_vector_target(); }},
+      {column("card"), [card = card_name()](Row) { return card; }},
+      {column("version"), [](Row) { return version(); }}};
+  if (baseline) {
+    const auto earlier = [known = *baseline](Row row) { return baseline_seconds(known, row.work); };
+    fields.push_back(
+        {column("baseline_seconds"), [earlier](Row row) { return optional_cell(earlier(row)); }});
+    fields.push_back({column("speedup"), [earlier](Row row) {
+                        const std::optional<double> seconds = earlier(row);
+                        return seconds ? Cell(*seconds / row.seconds.median) : Cell();
+                      }});
+  }
+  const bool has_transfers =
+      std::any_of(rows.begin(), rows.end(), [](Row row) { return row.with_transfer_seconds.has_value(); });
+  for (auto& [shown, value] : fields) {
+    if (shown.name == "backend" || shown.name == "elements") shown.detail = false;
+    if (shown.name == "with_transfer_seconds") shown.detail = !has_transfers;
+  }
+  return make_table(std::move(rows), std::move(fields));
+}
+
+}  // namespace quantscope

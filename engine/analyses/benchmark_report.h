@@ -1,0 +1,23 @@
+// A benchmark as a table, and an earlier one read back from its CSV.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "engine/analyses/benchmark.h"
+
+namespace quantscope {
+
+// Median seconds.
+using Baseline = std::map<BenchmarkCase, double>;
+
+// Also as a spreadsheet saves it again. Throws, with the line, when the file is not such a report.
+Baseline read_baseline(const std::filesystem::path& path);
+
+// The earlier median of the same work, however its format was spelled.
+std::optional<double> baseline_seconds(const Baseline& baseline, BenchmarkCase work);
+
+// With a baseline it gains `baseline_seconds` and `speedup`.
+Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baseline = std::nullopt);
+
+}  // namespace quantscope

@@ -1,0 +1,160 @@
+#include "engine/analyses/workloads.h"
+
+#include <cstring>
+
+#include "engine/compute/host_backend.h"
+#include "engine/compute/measure.h"
+#include "engine/compute/packing.h"
+#include "engine/io/distributions.h"
+
+namespace quantscope {
+namespace {
+
+// On the processor a workload is the product's own streaming call, threads and all.
+Workload host_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+                       Execution& execution) {
+  const TensorView view = tensor.view();
+  const Chunking chunking(view, execution.backend());
+  const float* values = tensor.values();
+  const auto for_each_chunk = [&execution, chunking](auto work) {
+    return Workload{[&execution, chunking, work] {
+      execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) {
+        work(chunking.range(chunk), lane);
+        return Execution::Merge();
+      });
+    }};
+  };
+  if (kernel == Kernel::read) {
+    return for_each_chunk([values](Range range, Lane& lane) {
+      lane.queue().checksum(values + range.begin, range.size(), lane.host_array<std::uint32_t>(1).data());
+    });
+  }
+  if (kernel == Kernel::analyze)
+    return {[&execution, view, format] { measure(view, {{*format}}, execution); }};
+  const auto packed = std::make_shared<PackedTensor>();
+  if (kernel == Kernel::quantize)
+    return {[=, &execution] { quantize_into(*packed, view, *format, execution); }};
+
+  const auto out = std::make_shared<Buffer>(allocate_on_host(view.info().bytes));
+  if (kernel == Kernel::copy) {
+    return for_each_chunk([values, out](Range range, Lane& lane) {
+      lane.queue().copy(values + range.begin, static_cast<float*>(out->data()) + range.begin,
+                        range.size() * sizeof(float));
+    });
+  }
+  quantize_into(*packed, view, *format, execution);
+  return {[=, &execution] { restore(*packed, DType::f32, out->data(), out->bytes(), execution); }};
+}
+
+// Memory on the card, with a twin in pinned host memory.
+struct Mirror {
+  Mirror(const Backend& backend, Count bytes)
+      : card(backend.allocate(bytes)), host(backend.allocate_staging(bytes)) {}
+
+  Buffer card;
+  Buffer host;
+};
+
+using Mirrors = std::vector<std::shared_ptr<Mirror>>;
+
+Workload with_transfers(Queue& queue, const Mirrors& inputs, const Mirrors& outputs,
+                        const std::function<void()>& run) {
+  return {run, [&queue, inputs, outputs, run] {
+            for (const auto& input : inputs)
+              queue.upload(input->host.data(), input->card.data(), input->card.bytes());
+            run();
+            for (const auto& output : outputs)
+              queue.download(output->card.data(), output->host.data(), output->card.bytes());
+          }};
+}
+
+// On a card it is one call on the whole tensor.
+Workload card_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+                       Execution& execution, Lane& lane) {
+  const TensorView view = tensor.view();
+  const Count count = view.size();
+  Queue& queue = lane.queue();
+  const auto mirror = [&](Count bytes) { return std::make_shared<Mirror>(execution.backend(), bytes); };
+  const auto floats = mirror(view.info().bytes);
+  std::memcpy(floats->host.data(), tensor.values(), floats->host.bytes());
+  queue.upload(floats->host.data(), floats->card.data(), floats->card.bytes());
+  queue.finish();
+  const Values values{floats->card.data(), DType::f32, count};
+
+  if (format == nullptr) {
+    const auto out = mirror(kernel == Kernel::read ? sizeof(std::uint32_t) : values.bytes());
+    return with_transfers(queue, {floats}, {out}, [&queue, kernel, values, to = out->card.data()] {
+      if (kernel == Kernel::copy) queue.copy(values.data, to, values.bytes());
+      if (kernel == Kernel::read)
+        queue.checksum(static_cast<const float*>(values.data), values.count, static_cast<std::uint32_t*>(to));
+    });
+  }
+
+  Quantizer quantizer = std::move(prepare_quantizers(view, {{*format}}, execution).front());
+  quantizer.long_block_absmax.clear();  // the timed kernels must find it themselves
+  const math::Coding coding = quantizer.coding_for({{0, count}}, lane);
+  lane.finish();
+  const StoredSize size = stored_size(*format, count, view.columns());
+  const auto absmax = std::make_shared<Buffer>(execution.backend().allocate(size.blocks * sizeof(float)));
+  const auto first_pass = [&queue, values, absmax, format, block = coding.block] {
+    if (format->is_double_quantized()) queue.block_absmax(values, block, static_cast<float*>(absmax->data()));
+  };
+  if (kernel == Kernel::analyze) {
+    const auto rows = mirror(view.rows() * sizeof(math::ErrorSums));
+    return with_transfers(queue, {floats}, {rows}, [=, &queue] {
+      first_pass();
+      queue.measure(values, coding, {view.columns()}, static_cast<math::ErrorSums*>(rows->card.data()));
+    });
+  }
+
+  const auto codes = mirror(size.code_bytes);
+  const auto scales = mirror(size.scale_bytes);
+  auto* card_codes = static_cast<std::uint8_t*>(codes->card.data());
+  Workload packing = with_transfers(queue, {floats}, {codes, scales}, [=, &queue] {
+    first_pass();
+    queue.quantize(values, coding, card_codes, scales->card.data());
+  });
+  if (kernel == Kernel::quantize) return packing;
+  packing.run_with_transfer();
+  queue.finish();
+  return with_transfers(queue, {codes, scales}, {floats}, [=, &queue] {
+    queue.restore(card_codes, scales->card.data(), coding, count, DType::f32, floats->card.data());
+  });
+}
+
+}  // namespace
+
+Shape benchmark_shape(Count elements) {
+  for (Count columns = 4096; columns >= 256; --columns) {
+    if (elements % columns == 0) return {elements / columns, columns};
+  }
+  return {1, elements};
+}
+
+BenchmarkTensor::BenchmarkTensor(Count elements, std::uint64_t seed, Execution& execution)
+    : memory_(allocate_on_host(elements * sizeof(float))),
+      source_(memory_.data(), memory_.bytes(), DType::f32, benchmark_shape(elements)) {
+  const ValueGenerator generate = make_generator("normal", {}, {seed}, "benchmark");
+  const Chunking chunking(elements, Count{1} << 18U);
+  execution.run_in_order(chunking.chunks(), [&](Count chunk) {
+    generate(chunking.range(chunk), static_cast<float*>(memory_.data()) + chunking.range(chunk).begin);
+    return Execution::Merge();
+  });
+}
+
+Workload make_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+                       Execution& execution, Lane& lane) {
+  return execution.backend().shares_host_memory() ? host_workload(kernel, format, tensor, execution)
+                                                  : card_workload(kernel, format, tensor, execution, lane);
+}
+
+Count bytes_moved(Kernel kernel, const Format* format, Count elements) {
+  const Count floats = elements * sizeof(float);
+  if (format == nullptr) return kernel == Kernel::read ? floats : 2 * floats;
+  const Count packed = stored_size(*format, elements, benchmark_shape(elements).back()).total();
+  if (kernel == Kernel::dequantize) return packed + floats;
+  const Count passes = format->block.kind == BlockRule::Kind::tensor || format->is_double_quantized() ? 2 : 1;
+  return passes * floats + (kernel == Kernel::quantize ? packed : 0);
+}
+
+}  // namespace quantscope

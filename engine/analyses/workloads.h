@@ -1,0 +1,43 @@
+// The work that benchmarks time.
+#pragma once
+
+#include <optional>
+
+#include "engine/compute/execution.h"
+#include "engine/formats/format.h"
+
+namespace quantscope {
+
+enum class Kernel : std::uint8_t { read, copy, quantize, dequantize, analyze };
+
+// Gaussian float32 values in host memory, in rows of 4,096 or the nearest width that divides.
+class BenchmarkTensor {
+ public:
+  BenchmarkTensor(Count elements, std::uint64_t seed, Execution& execution);
+
+  [[nodiscard]] const float* values() const { return static_cast<const float*>(memory_.data()); }
+  [[nodiscard]] TensorView view() const { return {source_, 0}; }
+
+ private:
+  Buffer memory_;
+  MemorySource source_;
+};
+
+Shape benchmark_shape(Count elements);
+
+// Every result ends in memory that outlives the call, behind a virtual call, so none can be optimised away.
+struct Workload {
+  // With the input already in the backend's memory.
+  std::function<void()> run;
+  // For a backend with memory of its own: the same, from host memory and back to it.
+  std::function<void()> run_with_transfer;
+};
+
+// `format` is null for read and copy. The workload runs on `lane` where it is not spread over threads.
+Workload make_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+                       Execution& execution, Lane& lane);
+
+// What the kernel must read and write, over all the passes that its format needs.
+Count bytes_moved(Kernel kernel, const Format* format, Count elements);
+
+}  // namespace quantscope

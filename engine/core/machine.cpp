@@ -1,0 +1,40 @@
+#include "engine/core/machine.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+// From a file of `key: value` lines.
+std::string field_of(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string processor_name() {
+  static const std::string name = field_of("/proc/cpuinfo", "model name");
+  return name.empty() ? "unknown processor" : name;
+}
+
+Count available_memory() {
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &address_space);
+  Count bytes = address_space.rlim_cur;
+  if (const auto kilobytes = parse_count(split(field_of("/proc/meminfo", "MemAvailable"), ' ').front())) {
+    bytes = std::min(bytes, *kilobytes * 1024);
+  }
+  if (Count limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
+  return bytes;
+}
+
+}  // namespace quantscope
