@@ -31,10 +31,10 @@ std::string row_damage(const ErrorMetrics& metrics) {
   return join_as_prose(facts);
 }
 
-std::string model_statement(const ModelResult& result) {
+Finding statement_on(const ModelResult& result) {
   std::vector<Total> totals = summarize(result, Grouping::none);
   std::erase_if(totals, [](const Total& total) { return total.worst == nullptr; });
-  if (totals.empty()) return "Nothing here is quantized: every tensor is kept, empty or not a float.";
+  if (totals.empty()) return {"Nothing here is quantized: every tensor is kept, empty or not a float."};
   const auto spec = [&](const Total& total) { return result.formats[total.format].spec; };
   const auto figures = [](const Total& total) {
     return fmt::format("{} at {:.2f} bits per weight", decibels(total.sqnr_db()), total.bits().value_or(0));
@@ -55,10 +55,10 @@ std::string model_statement(const ModelResult& result) {
     text += fmt::format(" Hit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
                         decibels(hardest.worst_sqnr_db), spec(hardest));
   }
-  return text;
+  return {.statement = text, .subject = {{hardest.worst->selected.index, hardest.format}}};
 }
 
-std::string model_warning(const ModelResult& result) {
+void add_warning(Finding& finding, const ModelResult& result) {
   struct Damage {
     const TensorResult* tensor;
     std::size_t format;
@@ -71,7 +71,7 @@ std::string model_warning(const ModelResult& result) {
       if (metrics && has_hidden_damage(*metrics)) damaged.push_back({tensor.get(), format, &*metrics});
     }
   }
-  if (damaged.empty()) return {};
+  if (damaged.empty()) return;
   std::stable_sort(damaged.begin(), damaged.end(), [](const Damage& a, const Damage& b) {
     return a.metrics->median_row_sqnr_db < b.metrics->median_row_sqnr_db;
   });
@@ -87,7 +87,8 @@ std::string model_warning(const ModelResult& result) {
   }
   if (damaged.size() > kMostNamed + 1)
     others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
-  return others.empty() ? text : fmt::format("{} Also damaged: {}.", text, join_as_prose(others));
+  finding.warning = others.empty() ? text : fmt::format("{} Also damaged: {}.", text, join_as_prose(others));
+  finding.subject = {worst.tensor->selected.index, worst.format};
 }
 
 }  // namespace
@@ -100,7 +101,9 @@ bool has_hidden_damage(const ErrorMetrics& metrics) {
 }
 
 Finding model_finding(const ModelResult& result) {
-  return {model_statement(result), model_warning(result)};
+  Finding finding = statement_on(result);
+  add_warning(finding, result);
+  return finding;
 }
 
 Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,

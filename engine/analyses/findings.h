@@ -7,8 +7,14 @@
 namespace quantscope {
 
 struct Finding {
+  struct Subject {
+    std::size_t tensor;  // in the catalog
+    std::size_t format;  // in the result
+  };
+
   std::string statement;
-  std::string warning;  // empty unless the rows tell another story than the totals
+  std::string warning;             // empty unless the rows tell another story than the totals
+  std::optional<Subject> subject;  // of a model's finding: the pair most worth a closer look
 };
 
 // True where the rows are ruined, or far worse than the tensor's SQNR suggests.

@@ -24,3 +24,10 @@ if(QUANTSCOPE_SANITIZE)
   add_link_options(-fsanitize=${QUANTSCOPE_SANITIZE})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
+
+# There are many small programs to link.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold QUANTSCOPE_HAS_MOLD)
+if(QUANTSCOPE_HAS_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()

@@ -1,0 +1,2 @@
+add_executable(quantscope main.cpp)
+target_link_libraries(quantscope PRIVATE quantscope_ui)

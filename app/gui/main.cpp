@@ -1,0 +1,101 @@
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QScreen>
+#include <algorithm>
+#include <cstdio>
+
+#include "engine/core/error.h"
+#include "engine/core/version.h"
+#include "ui/shell/appearance.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/screenshot.h"
+#include "ui/widgets/theme.h"
+
+namespace {
+
+using namespace quantscope::ui;
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+int report(const QString& message, int code) {
+  std::fprintf(stderr, "quantscope: %s\n", qUtf8Printable(message));
+  return code;
+}
+
+bool has_display() {
+  return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                             [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
+}
+
+// That platform warns of each thing that it lacks, and none of them matters to a picture.
+void work_without_display() {
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  qputenv("QT_LOGGING_RULES", "default.warning=false;" + qgetenv("QT_LOGGING_RULES"));
+}
+
+void declare_arguments(QCommandLineParser& parser) {
+  parser.setApplicationDescription("A workbench for low-precision numbers in machine learning.");
+  parser.addHelpOption();
+  parser.addVersionOption();
+  parser.addPositionalArgument(
+      "SOURCE", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample.", "[SOURCE]");
+  parser.addOptions({{"page", "The page to show first.", "NAME", "model"},
+                     {"theme", "light or dark.", "NAME"},
+                     {"screenshot", "Wait for the page's result, save the window and exit. Needs no display.",
+                      "FILE.png"}});
+}
+
+int run(const QCommandLineParser& parser) {
+  const QString theme_name = parser.value("theme");
+  if (parser.isSet("theme") && theme_name != "light" && theme_name != "dark") {
+    return report("--theme must be light or dark, not '" + theme_name + "'", kBadUsage);
+  }
+  if (parser.positionalArguments().size() > 1) return report("give one source at most", kBadUsage);
+  apply_theme(parser.isSet("theme") ? theme_name == "dark" : prefers_dark_theme());
+
+  Services services;
+  MainWindow window(services);
+  if (!window.page_names().contains(parser.value("page"))) {
+    return report(
+        "unknown page '" + parser.value("page") + "'; the pages are " + window.page_names().join(", "),
+        kBadUsage);
+  }
+  const bool is_screenshot = parser.isSet("screenshot");
+  const QSize preferred(1440, 900);
+  window.resize(is_screenshot ? preferred : preferred.boundedTo(window.screen()->availableSize()));
+  window.show_page(parser.value("page"));
+  services.workspace.open(parser.positionalArguments().value(0, "sample").toStdString());
+  window.show();
+  if (!is_screenshot) return QApplication::exec();
+  window.stop_remembering();
+  save_screenshot(window, parser.value("screenshot"), services.workspace);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  QStringList arguments;
+  for (int i = 0; i < argc; ++i) arguments.append(QString::fromLocal8Bit(argv[i]));
+  QCommandLineParser parser;
+  declare_arguments(parser);
+  if (!parser.parse(arguments)) return report(parser.errorText() + " (see --help)", kBadUsage);
+
+  const bool needs_display = !parser.isSet("screenshot") && !parser.isSet("help") && !parser.isSet("version");
+  if (needs_display && !has_display())
+    return report("there is no display: use --screenshot, or quantscope-cli", kFailure);
+  if (!needs_display) work_without_display();
+
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName("QuantScope");
+  QApplication::setApplicationName("QuantScope");
+  QApplication::setApplicationVersion(quantscope::version());
+  if (parser.isSet("help")) parser.showHelp();
+  if (parser.isSet("version")) parser.showVersion();
+  try {
+    return run(parser);
+  } catch (const std::exception& failure) {
+    return report(QString::fromStdString(quantscope::describe(failure)), kFailure);
+  }
+}

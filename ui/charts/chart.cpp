@@ -1,0 +1,179 @@
+// A chart's data, its ranges, and what the pointer finds in it.
+#include "ui/charts/chart.h"
+
+#include <QKeyEvent>
+#include <algorithm>
+#include <cmath>
+
+#include "ui/charts/series_geometry.h"
+
+namespace quantscope::ui {
+namespace {
+
+constexpr Span kNoSpan{HUGE_VAL, -HUGE_VAL};
+
+void widen(Span& span, double position) {
+  span = {std::min(span.low, position), std::max(span.high, position)};
+}
+
+Span padded(Span span, double share) {
+  const double margin = span.length() > 0 ? span.length() * share : std::max(std::abs(span.low) * share, 1.0);
+  return {span.low - margin, span.high + margin};
+}
+
+const QPointF* point_at(const Series& series, double x) {
+  const QPointF* point = nearest_in_x(series.points, x);
+  return series.kind != Series::Kind::rules && point != nullptr && point->x() == x ? point : nullptr;
+}
+
+}  // namespace
+
+void Chart::show_data(ChartData data, bool keep_view) {
+  data_ = std::move(data);
+  placed_ = data_.series;
+  for (Series& series : placed_) {
+    const PlotAxis& y = series.on_second_axis ? data_.second_y : data_.y;
+    for (QPointF& point : series.points) {
+      point = {data_.x.position_of(point.x()),
+               series.kind == Series::Kind::rules ? 0 : y.position_of(point.y())};
+    }
+    std::erase_if(series.points, [](const QPointF& point) { return !std::isfinite(point.x() + point.y()); });
+  }
+  if (placed_.size() < 2) hidden_.clear();  // there is no legend to bring it back with
+  forget_box();
+  place(keep_view);
+}
+
+void Chart::place(bool keep_view) {
+  const std::optional<Span> x = x_span();
+  const PlotView home{x.value_or(Span{}), y_span(x.value_or(Span{}), false)};
+  const double finest = data_.x.scale == PlotAxis::Scale::whole ? 2 : home.x.length() * 1e-7;
+  set_frame({.x = data_.x, .y = data_.y, .placeholder = x ? QString() : data_.placeholder}, home,
+            {finest, home.y.length() * 1e-7}, keep_view);
+}
+
+std::optional<Span> Chart::x_span() const {
+  if (data_.x_range) return padded(*data_.x_range, 0.015);
+  Span span = kNoSpan;
+  for (const Series& series : placed_) {
+    if (series.points.empty() || series.kind == Series::Kind::rules) continue;
+    const double half = series.kind == Series::Kind::bars ? series.bar_width / 2 : 0;
+    widen(span, series.points.front().x() - half);
+    widen(span, series.points.back().x() + half);
+  }
+  if (span.low > span.high) return std::nullopt;
+  return padded(span, 0.025);
+}
+
+Span Chart::y_span(Span x, bool second_axis) const {
+  Span span = kNoSpan;
+  for (const Series& series : placed_) {
+    if (!is_shown(series) || series.kind == Series::Kind::rules || series.on_second_axis != second_axis)
+      continue;
+    for (const QPointF& point : visible_part(series.points, x)) widen(span, point.y());
+  }
+  if (span.low > span.high) return {};
+  if (!data_.y_from_zero || second_axis) return padded(span, 0.08);
+  // On a logarithmic axis a count of one still has a bar.
+  const double floor = data_.y.scale == PlotAxis::Scale::log10 ? -0.4 : 0;
+  return {floor, span.high > floor ? floor + (span.high - floor) * 1.08 : floor + 1};
+}
+
+void Chart::view_moved() {
+  if (!is_boxed()) fit_y(y_span(view().x, false));
+  second_span_ = y_span(view().x, true);
+}
+
+void Chart::toggle(std::size_t series) {
+  if (series >= placed_.size() || placed_.size() < 2) return;
+  if (!hidden_.remove(placed_[series].name)) hidden_.insert(placed_[series].name);
+  place(true);
+}
+
+// In the data's units, so that points with no position, such as an infinite SQNR, are found too.
+std::optional<double> Chart::nearest_x(double pixel_x) const {
+  const double position = to_position({pixel_x, 0}).x();
+  const auto distance = [&](double x) { return std::abs(data_.x.position_of(x) - position); };
+  std::optional<double> nearest;
+  for (const Series& series : data_.series) {
+    if (!is_shown(series) || series.kind == Series::Kind::rules) continue;
+    const auto after =
+        std::partition_point(series.points.begin(), series.points.end(),
+                             [&](const QPointF& point) { return data_.x.position_of(point.x()) < position; });
+    for (auto point = after == series.points.begin() ? after : after - 1;
+         point != series.points.end() && point <= after; ++point) {
+      if (!nearest || distance(point->x()) < distance(*nearest)) nearest = point->x();
+    }
+  }
+  return nearest && view().x.holds(data_.x.position_of(*nearest)) ? nearest : std::nullopt;
+}
+
+QString Chart::x_text(double x) const {
+  if (data_.describe_x) return data_.describe_x(x);
+  const bool is_count = data_.x.scale == PlotAxis::Scale::whole || data_.x.scale == PlotAxis::Scale::log2;
+  return data_.x.title + ": " + (is_count ? QString::number(x, 'g', 16) : number_text(x));
+}
+
+std::optional<ReadOut> Chart::read_out(QPointF pixel) const {
+  const std::optional<double> x = nearest_x(pixel.x());
+  if (!x) return std::nullopt;
+  ReadOut shown{.title = x_text(*x),
+                .highlight = {to_pixel({data_.x.position_of(*x), 0}).x(), area().top(), 0, area().height()}};
+  for (const Series& series : data_.series) {
+    const QPointF* point = is_shown(series) ? point_at(series, *x) : nullptr;
+    if (point != nullptr) shown.lines.push_back({series.name, number_text(point->y()), colour_of(series)});
+  }
+  return shown;
+}
+
+void Chart::click(QPointF pixel) {
+  const std::vector<QRectF> boxes = legend_boxes();
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    if (boxes[i].contains(pixel)) toggle(i);
+  }
+  const std::optional<double> x = area().contains(pixel) ? nearest_x(pixel.x()) : std::nullopt;
+  if (!x) return;
+  std::optional<std::pair<double, std::size_t>> nearest;
+  for (std::size_t i = 0; i < data_.series.size(); ++i) {
+    const QPointF* point = is_shown(data_.series[i]) ? point_at(data_.series[i], *x) : nullptr;
+    if (point == nullptr) continue;
+    const double distance = std::abs(data_.y.position_of(point->y()) - to_position(pixel).y());
+    if (!nearest || distance < nearest->first) nearest = {distance, i};
+  }
+  if (nearest) Q_EMIT point_clicked(nearest->second, *x);
+}
+
+void Chart::keyPressEvent(QKeyEvent* event) {
+  if (event->key() >= Qt::Key_1 && event->key() <= Qt::Key_9) {
+    toggle(static_cast<std::size_t>(event->key() - Qt::Key_1));
+  } else {
+    Plot::keyPressEvent(event);
+  }
+}
+
+Table Chart::table() const {
+  struct Row {
+    std::size_t series;
+    QPointF point;
+  };
+  std::vector<Row> rows;
+  for (std::size_t i = 0; i < data_.series.size(); ++i) {
+    for (const QPointF& point : data_.series[i].points) rows.push_back({i, point});
+  }
+  const auto data = std::make_shared<const ChartData>(data_);
+  std::vector<Field<Row>> fields = {
+      {{"series"}, [data](const Row& row) { return data->series[row.series].name.toStdString(); }},
+      {{"x"}, [](const Row& row) { return row.point.x(); }},
+      {{"y"},
+       [data](const Row& row) {
+         const bool has_y =
+             data->series[row.series].kind != Series::Kind::rules && !std::isnan(row.point.y());
+         return has_y ? Cell(row.point.y()) : Cell();
+       }},
+      {{"label"}, [data](const Row& row) {
+         return data->describe_x ? Cell(data->describe_x(row.point.x()).toStdString()) : Cell();
+       }}};
+  return make_table(std::move(rows), std::move(fields));
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,128 @@
+// A chart's series, legend, second axis and annotations.
+#include <algorithm>
+#include <cmath>
+
+#include "ui/charts/chart.h"
+#include "ui/widgets/theme.h"
+
+namespace quantscope::ui {
+namespace {
+
+constexpr double kSwatchWidth = 20;
+
+void draw_swatch(QPainter& painter, const Series& series, QPointF centre, const QColor& colour) {
+  painter.setPen(QPen(colour, 1.8, series.dashed ? Qt::DotLine : Qt::SolidLine, Qt::FlatCap));
+  painter.setBrush(colour);
+  switch (series.kind) {
+    case Series::Kind::dots: painter.drawEllipse(centre, 3, 3); break;
+    case Series::Kind::bars: painter.drawRect(QRectF(centre - QPointF(3.5, 3.5), QSizeF(7, 7))); break;
+    case Series::Kind::rules: painter.drawLine(centre - QPointF(0, 5), centre + QPointF(0, 5)); break;
+    default: painter.drawLine(centre - QPointF(7, 0), centre + QPointF(7, 0));
+  }
+}
+
+}  // namespace
+
+std::vector<QRectF> Chart::legend_boxes() const {
+  std::vector<QRectF> boxes;
+  if (placed_.size() < 2) return boxes;
+  const QFontMetricsF metrics(small_font());
+  QPointF corner(2, 1);
+  for (const Series& series : placed_) {
+    const QSizeF size(kSwatchWidth + metrics.horizontalAdvance(series.name) + 10, metrics.height() + 3);
+    if (corner.x() + size.width() > width() && corner.x() > 2) corner = {2, corner.y() + size.height()};
+    boxes.emplace_back(corner, size);
+    corner.rx() += size.width();
+  }
+  return boxes;
+}
+
+QMarginsF Chart::extra_margins() const {
+  const std::vector<QRectF> boxes = legend_boxes();
+  const QFontMetricsF metrics(small_font());
+  return {0, boxes.empty() ? 0 : boxes.back().bottom(),
+          has_second_axis() ? metrics.horizontalAdvance("00.00") + metrics.height() : 0, 0};
+}
+
+void Chart::draw_content(QPainter& painter) {
+  for (const Series& series : placed_) {
+    if (!is_shown(series)) continue;
+    if (series.kind == Series::Kind::rules) {
+      draw_rules(painter, series);
+    } else {
+      painter_.draw(painter, area(), series, view().x, series.on_second_axis ? second_span_ : view().y);
+    }
+  }
+  if (has_second_axis()) draw_second_axis(painter);
+  for (const Annotation& annotation : data_.annotations) draw_annotation(painter, annotation);
+  draw_legend(painter);
+}
+
+// Lines too close to tell apart would hide the data, so they shrink to a rug.
+void Chart::draw_rules(QPainter& painter, const Series& series) const {
+  const QRectF box = area();
+  std::vector<double> columns;
+  for (const QPointF& point : series.points) {
+    if (view().x.holds(point.x())) columns.push_back(to_pixel(point).x());
+  }
+  if (columns.empty()) return;
+  const bool is_dense = (columns.back() - columns.front()) < 5 * static_cast<double>(columns.size() - 1);
+  painter.setPen(QPen(with_alpha(colour_of(series), is_dense ? 0.6 : 0.4), is_dense ? 0.7 : 1));
+  for (const double x : columns) {
+    const double sharp = is_dense ? x : std::floor(x) + 0.5;
+    painter.drawLine(QPointF(sharp, is_dense ? box.bottom() - 9 : box.top()), QPointF(sharp, box.bottom()));
+  }
+}
+
+void Chart::draw_second_axis(QPainter& painter) const {
+  const QRectF box = area();
+  const QFontMetricsF metrics(small_font());
+  painter.setPen(theme().muted);
+  for (const Tick& tick : data_.second_y.ticks(second_span_, box.height(), Qt::Vertical, metrics)) {
+    const double y = box.bottom() - (tick.position - second_span_.low) / second_span_.length() * box.height();
+    painter.drawText(QPointF(box.right() + 6, y + metrics.capHeight() / 2), tick.label);
+  }
+  painter.save();
+  painter.setPen(theme().text);
+  painter.translate(width(), box.center().y());
+  painter.rotate(90);
+  painter.drawText(QRectF(-height(), 0, 2 * height(), metrics.height()), Qt::AlignCenter,
+                   data_.second_y.title);
+  painter.restore();
+}
+
+void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) const {
+  const double y = std::max(data_.y.position_of(annotation.point.y()), view().y.low);
+  const QPointF at = to_pixel({data_.x.position_of(annotation.point.x()), y});
+  const QRectF box = area();
+  if (!box.adjusted(-1, -1, 1, 1).contains(at)) return;
+  const QFontMetricsF metrics(small_font());
+  const QString text = metrics.elidedText(annotation.text, Qt::ElideMiddle, box.width() - 20);
+  const double rise = at.y() - box.top() > 44 ? -28 : 28;
+  QRectF label(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2);
+  label.moveCenter(at + QPointF(0, rise));
+  label.moveLeft(std::max(std::min(label.left(), box.right() - label.width()), box.left()));
+  painter.setPen(QPen(theme().text, 1.2));
+  painter.setBrush(Qt::NoBrush);
+  painter.drawEllipse(at, 6, 6);
+  painter.drawLine(at + QPointF(0, std::copysign(6, rise)), QPointF(at.x(), label.center().y()));
+  painter.setPen(theme().border);
+  painter.setBrush(theme().surface);
+  painter.drawRoundedRect(label, 4, 4);
+  painter.setPen(theme().text);
+  painter.drawText(label, Qt::AlignCenter, text);
+}
+
+void Chart::draw_legend(QPainter& painter) const {
+  const std::vector<QRectF> boxes = legend_boxes();
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    const Series& series = placed_[i];
+    const double alpha = is_shown(series) ? 1 : 0.3;
+    draw_swatch(painter, series, {boxes[i].left() + 8, boxes[i].center().y()},
+                with_alpha(colour_of(series), alpha));
+    painter.setPen(with_alpha(theme().text, alpha));
+    painter.drawText(boxes[i].adjusted(kSwatchWidth, 0, 0, 0), Qt::AlignVCenter, series.name);
+  }
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <QWidget>
+#include <optional>
+
+#include "engine/core/table.h"
+#include "ui/charts/plot_axis.h"
+
+namespace quantscope::ui {
+
+class Exporter;
+
+struct PlotView {
+  Span x;
+  Span y;
+  bool operator==(const PlotView&) const = default;
+};
+
+// What the pointer is over.
+struct ReadOut {
+  struct Line {
+    QString name;
+    QString value;
+    std::optional<QColor> colour;
+  };
+  QString title;
+  std::vector<Line> lines;
+  QRectF highlight;  // in pixels; with no width, a vertical line
+};
+
+// What charts and heat maps share: the view and its gestures, the read-out, and export.
+class Plot : public QWidget {
+  Q_OBJECT
+
+ public:
+  // The name is for assistive tools, and for the files that are saved.
+  Plot(Exporter& exporter, const QString& name);
+
+  [[nodiscard]] const PlotView& view() const { return view_; }
+  [[nodiscard]] bool is_zoomed() const { return view_ != home_; }
+  void zoom_to(PlotView view);
+  void reset_view();
+
+  // Where the data is drawn.
+  [[nodiscard]] QRectF area() const;
+  [[nodiscard]] QPointF to_pixel(QPointF position) const;
+  [[nodiscard]] QPointF to_position(QPointF pixel) const;
+  [[nodiscard]] virtual std::optional<ReadOut> read_out(QPointF pixel) const = 0;
+
+  // Draws the figure alone, with nothing of the pointer or the focus.
+  void draw_figure(QPainter& painter);
+  // Opens the menu that a right click does.
+  QWidget* make_menu_button();
+
+ Q_SIGNALS:
+  void view_changed();
+
+ protected:
+  struct Frame {
+    PlotAxis x;
+    PlotAxis y;
+    bool y_downwards = false;
+    bool has_grid = true;
+    QString placeholder;  // shown instead of the plot
+  };
+
+  // The view goes home unless it is kept. It cannot zoom in beyond `finest`.
+  void set_frame(Frame frame, PlotView home, QSizeF finest, bool keep_view);
+  [[nodiscard]] const Frame& frame() const { return frame_; }
+  [[nodiscard]] QFont small_font() const;
+  // Changes the vertical span without the limits that the user's zoom has.
+  void fit_y(Span span);
+
+  virtual void draw_content(QPainter& painter) = 0;
+  // The room that a legend, a colour bar or a second axis takes at the top and the right.
+  [[nodiscard]] virtual QMarginsF extra_margins() const = 0;
+  [[nodiscard]] virtual Table table() const = 0;
+  // False where the vertical span follows the data, until a box is drawn.
+  [[nodiscard]] virtual bool zooms_vertically() const { return true; }
+  virtual void view_moved() {}
+  virtual void click(QPointF pixel) = 0;
+
+  [[nodiscard]] bool is_boxed() const { return boxed_; }
+  void forget_box() { boxed_ = false; }
+
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void changeEvent(QEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  // The figure is kept as an image between changes, so that the pointer costs no redraw.
+  void redraw();
+
+ private:
+  void add_menu_actions(Exporter& exporter);
+  void zoom_about(QPointF position, double factor);
+  void pan_by(QPointF pixels);
+  void draw_axes(QPainter& painter) const;
+  void draw_read_out(QPainter& painter, QPointF pointer) const;
+  [[nodiscard]] std::vector<Tick> y_ticks(double height) const;
+
+  Frame frame_;
+  PlotView home_;
+  PlotView view_;
+  QSizeF finest_;
+  bool boxed_ = false;
+  QPixmap figure_;
+  mutable std::optional<QRectF> area_;
+  std::optional<QPointF> pointer_;
+  std::optional<QPointF> pressed_at_;
+  bool panning_ = false;
+};
+
+}  // namespace quantscope::ui

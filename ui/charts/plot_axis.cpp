@@ -1,0 +1,120 @@
+#include "ui/charts/plot_axis.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace quantscope::ui {
+namespace {
+
+// 1, 2 or 5 times a power of ten.
+double round_step(double least) {
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= least) return factor * power;
+  }
+  return 10 * power;
+}
+
+QString short_text(double value, int digits) {
+  const double magnitude = std::abs(value);
+  QString text = QString::number(value, 'g', digits);
+  if (magnitude >= 1e9 && magnitude < 1e12) text = QString::number(value / 1e9, 'g', digits) + " G";
+  if (magnitude >= 1e6 && magnitude < 1e9) text = QString::number(value / 1e6, 'g', digits) + " M";
+  if (magnitude >= 1e4 && magnitude < 1e6) text = QString::number(value / 1e3, 'g', digits) + " k";
+  return text.replace("e-0", "e-").replace("e+", "e").replace('-', QChar(0x2212));
+}
+
+QString tick_text(double value) {
+  return short_text(value, 10);
+}
+
+QString power_of_two_text(double exponent) {
+  if (exponent >= 30) return tick_text(std::exp2(exponent - 30)) + " Gi";
+  if (exponent >= 20) return tick_text(std::exp2(exponent - 20)) + " Mi";
+  return exponent > 13 ? tick_text(std::exp2(exponent - 10)) + " Ki" : tick_text(std::exp2(exponent));
+}
+
+template <class Label>
+std::vector<Tick> multiples(Span span, double step, const Label& label) {
+  constexpr int kMostTicks = 200;
+  std::vector<Tick> ticks;
+  const double first = std::ceil(span.low / step);
+  for (int i = 0; i < kMostTicks && (first + i) * step <= span.high; ++i) {
+    const double position = (first + i) * step + 0.0;  // the sum turns -0 into 0
+    ticks.push_back({position, label(position)});
+  }
+  return ticks;
+}
+
+std::vector<Tick> decade_ticks(Span span, double gap) {
+  if (span.length() < 0.7) {
+    const Span values{std::pow(10, span.low), std::pow(10, span.high)};
+    std::vector<Tick> ticks = multiples(values, round_step(values.length() * gap / span.length()), tick_text);
+    for (Tick& tick : ticks) tick.position = std::log10(tick.position);
+    return ticks;
+  }
+  if (gap > 0.3) {
+    return multiples(span, std::ceil(gap), [](double exponent) { return tick_text(std::pow(10, exponent)); });
+  }
+  std::vector<Tick> ticks;
+  for (auto decade = static_cast<int>(std::floor(span.low)); decade <= span.high; ++decade) {
+    for (const double factor : {1, 2, 5}) {
+      const double value = factor * std::pow(10, decade);
+      if (span.holds(std::log10(value))) ticks.push_back({std::log10(value), tick_text(value)});
+    }
+  }
+  return ticks;
+}
+
+template <class Room>
+std::vector<Tick> named_ticks(const QStringList& names, Span span, const Room& room_for) {
+  std::vector<Tick> ticks;
+  double free_from = -HUGE_VAL;
+  for (auto i = static_cast<qsizetype>(std::max(std::ceil(span.low), 0.0));
+       i < names.size() && static_cast<double>(i) <= span.high; ++i) {
+    const auto position = static_cast<double>(i);
+    if (names[i].isEmpty() || position < free_from) continue;
+    const double room = room_for(names[i]);
+    if (position - room / 2 < free_from) continue;
+    ticks.push_back({position, names[i]});
+    free_from = position + room / 2;
+  }
+  return ticks;
+}
+
+}  // namespace
+
+double PlotAxis::position_of(double value) const {
+  if (scale == Scale::log10) return std::log10(value);
+  return scale == Scale::log2 ? std::log2(value) : value;
+}
+
+std::vector<Tick> PlotAxis::ticks(Span span, double pixels, Qt::Orientation orientation,
+                                  const QFontMetricsF& font) const {
+  const double per_pixel = span.length() / std::max(pixels, 1.0);
+  if (!std::isfinite(per_pixel) || per_pixel <= 0) return {};
+  const bool across = orientation == Qt::Horizontal;
+  const auto room_for = [&](const QString& label) {
+    return (across ? font.horizontalAdvance(label) + 7 : font.height() - 2) * per_pixel;
+  };
+  if (!names.isEmpty()) return named_ticks(names, span, room_for);
+  const auto spaced = [&](double gap) {
+    switch (scale) {
+      case Scale::log10: return decade_ticks(span, gap);
+      case Scale::log2: return multiples(span, std::ceil(gap), power_of_two_text);
+      case Scale::whole: return multiples(span, round_step(std::max(gap, 1.0)), tick_text);
+      case Scale::linear: break;
+    }
+    return multiples(span, round_step(gap), tick_text);
+  };
+  // The labels are known only once there are ticks.
+  double gap = (across ? 52 : 28) * per_pixel;
+  for (const Tick& tick : spaced(gap)) gap = std::max(gap, room_for(tick.label) + 8 * per_pixel);
+  return spaced(gap);
+}
+
+QString number_text(double value) {
+  return short_text(value, 4);
+}
+
+}  // namespace quantscope::ui

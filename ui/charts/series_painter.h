@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QPainter>
+#include <memory>
+
+#include "ui/charts/chart_data.h"
+
+namespace quantscope::ui {
+
+QColor colour_of(const Series& series);
+
+// Draws series with Qt Charts, which no other file sees.
+class SeriesPainter {
+ public:
+  SeriesPainter();
+  ~SeriesPainter();
+
+  // The points are finite positions on the axes.
+  void draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y);
+
+ private:
+  struct Scene;
+  std::unique_ptr<Scene> scene_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,113 @@
+#include "ui/models/tensor_tree_model.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/analyses/findings.h"
+#include "engine/analyses/tensor_names.h"
+#include "ui/models/qt_text.h"
+
+namespace quantscope::ui {
+
+void TensorTreeModel::set_source(std::shared_ptr<const TensorSource> source, const QString& filter) {
+  beginResetModel();
+  source_ = std::move(source);
+  const std::vector<TensorInfo>& tensors = source_->catalog().tensors;
+  const std::vector<std::string> words = split(lower_case(filter.simplified().toStdString()), ' ');
+  nodes_.assign(1, {});
+  node_of_.assign(tensors.size(), 0);
+  std::map<std::string, std::size_t> layers;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const std::string& name = tensors[i].name;
+    const auto matches = [lowered = lower_case(name)](const std::string& word) {
+      return lowered.find(word) != std::string::npos || glob_matches(word, lowered);
+    };
+    if (!std::all_of(words.begin(), words.end(), matches)) continue;
+    const std::string layer = split_name(name).layer;
+    if (layer.empty() || layer.size() + 1 >= name.size()) {
+      node_of_[i] = add_node(0, name, i);
+      continue;
+    }
+    if (!layers.contains(layer)) layers[layer] = add_node(0, layer, std::nullopt);
+    node_of_[i] = add_node(layers[layer], name.substr(layer.size() + 1), i);
+  }
+  endResetModel();
+}
+
+std::size_t TensorTreeModel::add_node(std::size_t parent, std::string label,
+                                      std::optional<std::size_t> tensor) {
+  nodes_.push_back({std::move(label), parent, static_cast<int>(nodes_[parent].children.size()), tensor});
+  nodes_[parent].children.push_back(nodes_.size() - 1);
+  return nodes_.size() - 1;
+}
+
+void TensorTreeModel::set_scores(const ModelResult& result, std::optional<std::size_t> format) {
+  for (Node& each : nodes_) each.score = {};
+  for (const auto& tensor : result.tensors) {
+    if (!format || result.source != source_) break;
+    const std::optional<ErrorMetrics>& metrics = tensor->formats[*format].metrics;
+    if (!metrics) continue;
+    Node& leaf = nodes_[node_of_[tensor->selected.index]];
+    const bool counted = !tensor->selected.kept;
+    leaf.score = {metrics->sqnr_db(), counted, counted && has_hidden_damage(*metrics)};
+    if (!counted || !leaf.score.sqnr_db) continue;
+    Score& layer = nodes_[leaf.parent].score;
+    layer = {std::min(layer.sqnr_db.value_or(*leaf.score.sqnr_db), *leaf.score.sqnr_db), true,
+             layer.damaged || leaf.score.damaged};
+  }
+  // A view repaints all that it shows for a change that spans several cells.
+  if (rowCount() > 0) Q_EMIT dataChanged(index(0, 0), index(rowCount() - 1, 1));
+}
+
+const TensorTreeModel::Node& TensorTreeModel::node(const QModelIndex& index) const {
+  return nodes_[index.isValid() ? index.internalId() : 0];
+}
+
+std::optional<std::size_t> TensorTreeModel::tensor_at(const QModelIndex& index) const {
+  return node(index).tensor;
+}
+
+QModelIndex TensorTreeModel::index_of(std::size_t tensor) const {
+  const std::size_t id = tensor < node_of_.size() ? node_of_[tensor] : 0;
+  return id == 0 ? QModelIndex() : createIndex(nodes_[id].row, 0, id);
+}
+
+QModelIndex TensorTreeModel::index(int row, int column, const QModelIndex& parent) const {
+  if (!hasIndex(row, column, parent)) return {};
+  return createIndex(row, column, node(parent).children[static_cast<std::size_t>(row)]);
+}
+
+QModelIndex TensorTreeModel::parent(const QModelIndex& child) const {
+  const std::size_t id = node(child).parent;
+  return id == 0 ? QModelIndex() : createIndex(nodes_[id].row, 0, id);
+}
+
+int TensorTreeModel::rowCount(const QModelIndex& parent) const {
+  return parent.column() > 0 ? 0 : static_cast<int>(node(parent).children.size());
+}
+
+QVariant TensorTreeModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const Node& item = node(index);
+  const bool is_score = index.column() == 1;
+  switch (role) {
+    case Qt::DisplayRole:
+      if (!is_score) return name_text(item.label);
+      return item.score.sqnr_db ? QString::number(*item.score.sqnr_db, 'f', 1) : QString();
+    case Qt::TextAlignmentRole:
+      return static_cast<int>(Qt::AlignVCenter | (is_score ? Qt::AlignRight : Qt::AlignLeft));
+    case Qt::ToolTipRole: {
+      if (!item.tensor) return "The lowest SQNR of this layer's quantized tensors";
+      const TensorInfo& info = source_->catalog().tensors[*item.tensor];
+      return tooltip_text(name_text(info.name) + '\n' + qt_text(shape_text(info.shape)) + " · " +
+                          name_text(info.stored_type) +
+                          (item.score.counted ? "" : " · not in the totals' SQNR") +
+                          (item.score.damaged ? " · its rows are damaged" : ""));
+    }
+    case kDamagedRole: return item.score.damaged;
+    case kUncountedRole: return !item.score.counted;
+    default: return {};
+  }
+}
+
+}  // namespace quantscope::ui

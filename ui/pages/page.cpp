@@ -1,0 +1,48 @@
+#include "ui/pages/page.h"
+
+#include "ui/widgets/banner.h"
+#include "ui/widgets/parts.h"
+
+namespace quantscope::ui {
+
+Page::Page(const QString& name)
+    : body_(new QVBoxLayout(this)),
+      finding_(make_paragraph("finding")),
+      error_(new Banner("error", "Try again")) {
+  setObjectName(name);
+  finding_->setObjectName("finding");
+  body_->setContentsMargins(12, 8, 12, 10);
+  body_->setSpacing(8);
+  body_->addWidget(finding_);
+  body_->addWidget(error_);
+  connect(error_, &Banner::acted, this, &Page::retry);
+  refresh_timer_.setSingleShot(true);
+  connect(&refresh_timer_, &QTimer::timeout, this, [this] {
+    stale_ = false;
+    refresh();
+  });
+}
+
+QString Page::error() const {
+  return error_->text();
+}
+
+void Page::invalidate() {
+  stale_ = true;
+  if (isVisible()) refresh_timer_.start(0);
+}
+
+void Page::set_summary(const QString& summary) {
+  summary_ = summary;
+  Q_EMIT summary_changed();
+}
+
+void Page::set_failure(const std::optional<JobFailure>& failure) {
+  error_->set_text(failure ? failure->message : QString());
+}
+
+void Page::showEvent(QShowEvent* /*event*/) {
+  if (stale_) refresh_timer_.start(0);
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QString>
+#include <map>
+#include <memory>
+
+#include "engine/analyses/findings.h"
+#include "engine/analyses/heat_map.h"
+#include "engine/analyses/tensor_views.h"
+#include "ui/state/command_line.h"
+
+namespace quantscope::ui {
+
+// All that has been computed of one tensor under one format. Jobs use only `tensor`.
+struct TensorResults {
+  std::shared_ptr<const InspectedTensor> tensor;
+  std::string backend;
+  CommandArguments command;  // without the view
+  std::map<std::string, std::shared_ptr<const ViewResult>> views;
+  std::shared_ptr<const HeatMap> overview;
+  Finding finding;
+  QString summary;
+
+  [[nodiscard]] CommandArguments command_for(const std::string& view) const {
+    CommandArguments arguments = command;
+    add_option(arguments, "--view", view);
+    return arguments;
+  }
+
+  [[nodiscard]] const std::vector<LargeValue>* largest() const {
+    const auto found = views.find("largest");
+    return found != views.end() ? &std::get<std::vector<LargeValue>>(found->second->data) : nullptr;
+  }
+};
+
+// A panel that has waited this long stops showing the previous tensor.
+constexpr int kPatienceMilliseconds = 250;
+
+}  // namespace quantscope::ui

@@ -1,0 +1,46 @@
+#include "ui/shell/format_bar.h"
+
+#include <QToolButton>
+
+#include "ui/models/qt_text.h"
+#include "ui/shell/format_editor.h"
+#include "ui/widgets/theme.h"
+
+namespace quantscope::ui {
+
+FormatBar::FormatBar(Workspace& workspace) : workspace_(workspace), add_(addAction("&Add format…")) {
+  setObjectName("formats");
+  setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  setIconSize({14, 14});
+  setFixedHeight(fontMetrics().height() + 18);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  add_->setIconText("+ Format");
+  widgetForAction(add_)->setFocusPolicy(Qt::TabFocus);
+  connect(add_, &QAction::triggered, this, [this] { edit(std::nullopt, add_); });
+  connect(&workspace, &Workspace::formats_changed, this, &FormatBar::follow_formats);
+  follow_formats();
+}
+
+void FormatBar::follow_formats() {
+  const std::vector<Format>& formats = workspace_.formats();
+  while (chips_.size() > std::ssize(formats)) delete chips_.takeLast();
+  for (std::size_t i = 0; i < formats.size(); ++i) {
+    if (static_cast<qsizetype>(i) == chips_.size()) {
+      QAction* chip = chips_.emplace_back(new QAction(this));
+      chip->setToolTip("Edit or remove this format");
+      insertAction(add_, chip);
+      widgetForAction(chip)->setFocusPolicy(Qt::TabFocus);
+      connect(chip, &QAction::triggered, this, [this, i, chip] { edit(i, chip); });
+    }
+    chips_[static_cast<qsizetype>(i)]->setText(qt_text(formats[i].spec));
+    chips_[static_cast<qsizetype>(i)]->setIcon(series_icon(workspace_.colour_of(formats[i])));
+  }
+}
+
+void FormatBar::edit(std::optional<std::size_t> index, QAction* chip) {
+  if (index) workspace_.set_current_format(*index);
+  const QWidget* button = widgetForAction(chip);
+  (new FormatEditor(window(), workspace_, index))->show_below(button->isVisible() ? button : this);
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,87 @@
+#include "ui/shell/format_editor.h"
+
+#include <QComboBox>
+#include <QKeyEvent>
+
+#include "engine/core/error.h"
+#include "engine/formats/registry.h"
+#include "ui/models/qt_text.h"
+#include "ui/widgets/option_form.h"
+
+namespace quantscope::ui {
+
+FormatEditor::FormatEditor(QWidget* parent, Workspace& workspace, std::optional<std::size_t> index)
+    : Popup(parent),
+      workspace_(workspace),
+      index_(index),
+      entry_(new QComboBox),
+      description_(make_paragraph("muted")),
+      options_(new OptionForm),
+      problem_(make_paragraph("problem")),
+      spec_(make_label({}, "title")),
+      button_(index ? make_button("Remove") : make_button("Add", "primary")) {
+  entry_->setObjectName("entry");
+  entry_->setAccessibleName("Format");
+  problem_->setObjectName("problem");
+  for (const FormatEntry& entry : format_registry()) entry_->addItem(qt_text(entry.name));
+  auto* footer = new QHBoxLayout;
+  footer->addWidget(spec_, 1);
+  footer->addWidget(button_);
+  auto* column = new QVBoxLayout(this);
+  column->setSizeConstraint(QLayout::SetFixedSize);
+  description_->setFixedWidth(fontMetrics().averageCharWidth() * 42);
+  problem_->setFixedWidth(description_->width());
+  for (QWidget* part : std::initializer_list<QWidget*>{entry_, description_, options_, problem_})
+    column->addWidget(part);
+  column->addLayout(footer);
+
+  show_entry(workspace.formats()[index.value_or(workspace.current_format())].spec);
+  connect(entry_, &QComboBox::textActivated, this,
+          [this](const QString& name) { show_entry(name.toStdString()); });
+  connect(options_, &OptionForm::edited, this, &FormatEditor::check);
+  connect(button_, &QPushButton::clicked, this, [this] {
+    if (index_) workspace_.remove_format(*index_);
+    if (!index_ && format_) workspace_.add_format(*format_);
+    close();
+  });
+}
+
+void FormatEditor::show_entry(const std::string& spec) {
+  const FormatSpec parsed = FormatSpec::parse(spec);
+  entry_->setCurrentText(qt_text(parsed.entry->name));
+  description_->setText(qt_text(parsed.entry->description));
+  options_->show_options(parsed.entry->options, parsed.values);
+  check();
+}
+
+void FormatEditor::check() {
+  const FormatSpec spec{&format_registry()[static_cast<std::size_t>(entry_->currentIndex())],
+                        options_->values()};
+  QString problem;
+  format_.reset();
+  try {
+    const Format format = parse_format(spec.text());
+    const std::optional<std::size_t> twin = workspace_.find_format(format);
+    if (!twin) format_ = format;
+    if (index_ && twin && twin != index_) problem = "That format is already in the list.";
+    spec_->setText(qt_text(format.spec) + (twin && !index_ ? " is in the list" : ""));
+  } catch (const Error& failure) {
+    problem = qt_text(failure.what());
+  }
+  problem_->setText(problem);
+  problem_->setVisible(!problem.isEmpty());
+  button_->setEnabled(index_ ? workspace_.formats().size() > 1 : format_.has_value());
+  if (index_ && format_) workspace_.replace_format(*index_, *format_);
+}
+
+void FormatEditor::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter) {
+    Popup::keyPressEvent(event);
+  } else if (!index_ || button_->hasFocus()) {
+    button_->click();
+  } else {
+    close();
+  }
+}
+
+}  // namespace quantscope::ui

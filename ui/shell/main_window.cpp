@@ -1,0 +1,199 @@
+#include "ui/shell/main_window.h"
+
+#include <QComboBox>
+#include <QDropEvent>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QSplitter>
+#include <QStatusBar>
+#include <QTabBar>
+#include <QTabWidget>
+
+#include "engine/compute/backends.h"
+#include "ui/models/qt_text.h"
+#include "ui/pages/model_page.h"
+#include "ui/pages/tensor_page.h"
+#include "ui/shell/appearance.h"
+#include "ui/shell/format_bar.h"
+#include "ui/shell/help_menu.h"
+#include "ui/shell/job_status.h"
+#include "ui/shell/open_menu.h"
+#include "ui/shell/rules_editor.h"
+#include "ui/shell/source_dock.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/table_panel.h"
+
+namespace quantscope::ui {
+namespace {
+
+QString dropped_path(const QMimeData* dropped) {
+  return dropped->hasUrls() ? dropped->urls().front().toLocalFile() : QString();
+}
+
+}  // namespace
+
+MainWindow::MainWindow(Services& services)
+    : services_(services),
+      open_menu_(new OpenMenu(this, services.workspace)),
+      formats_(new FormatBar(services.workspace)),
+      generate_(make_button("Generate")),
+      rules_(make_button("Rules")),
+      dock_(new SourceDock(services)),
+      error_(new Banner("error", "Dismiss")),
+      pages_(new QTabWidget),
+      summary_(make_label({}, "muted")) {
+  setWindowTitle("QuantScope");
+  setWindowIcon(QIcon(":/icons/quantscope.svg"));
+  setAcceptDrops(true);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  add_tool_bar();
+  add_menus();
+  add_pages();
+  add_status_bar();
+
+  connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
+  connect(&services.workspace, &Workspace::open_failed, error_, &Banner::set_text);
+  connect(&services.exporter, &Exporter::failed, error_, &Banner::set_text);
+  connect(error_, &Banner::acted, this, [this] { error_->set_text({}); });
+}
+
+void MainWindow::add_pages() {
+  auto* model = new ModelPage(services_);
+  add_page(model, "Model");
+  add_page(new TensorPage(services_), "Tensor");
+  pages_->tabBar()->setObjectName("pages");
+
+  auto* content = new QWidget;
+  auto* column = new QVBoxLayout(content);
+  column->setContentsMargins(0, 0, 0, 0);
+  column->setSpacing(0);
+  column->addWidget(error_);
+  column->addWidget(pages_, 1);
+  QSplitter* splitter = make_splitter(Qt::Horizontal, {{dock_, 18}, {content, 82}});
+  splitter->setHandleWidth(1);
+  setCentralWidget(splitter);
+  pages_->setFocus();
+
+  const auto show_tensor = [this] { show_page("tensor"); };
+  connect(model, &ModelPage::tensor_opened, this, show_tensor);
+  connect(dock_, &SourceDock::tensor_opened, this, show_tensor);
+  connect(pages_, &QTabWidget::currentChanged, this, &MainWindow::show_summary);
+}
+
+void MainWindow::add_page(Page* page, const QString& title) {
+  const int number = pages_->addTab(page, title) + 1;
+  findChild<QMenu*>("view")->addAction(title, QKeySequence(QString("Ctrl+%1").arg(number)), this,
+                                       [this, page] { pages_->setCurrentWidget(page); });
+  connect(page, &Page::summary_changed, this, &MainWindow::show_summary);
+}
+
+void MainWindow::add_tool_bar() {
+  QPushButton* open = make_button("Open", "menu");
+  open->setMenu(open_menu_);
+  generate_->setCheckable(true);
+  generate_->setToolTip("A random tensor, with live controls");
+  connect(generate_, &QPushButton::toggled, dock_, &SourceDock::show_generator);
+
+  rules_->setToolTip("Which tensors are analysed or kept, and along which axis");
+  connect(rules_, &QPushButton::clicked, this,
+          [this] { (new RulesEditor(this, services_.workspace))->show_below(rules_); });
+  auto* backend = new QComboBox;
+  backend->setObjectName("backend");
+  backend->setAccessibleName("Backend");
+  for (const std::string& name : backend_names()) backend->addItem(qt_text(name));
+  connect(backend, &QComboBox::currentTextChanged, this,
+          [this](const QString& name) { services_.workspace.set_backend(name.toStdString()); });
+
+  QToolBar* bar = addToolBar("Source and formats");
+  bar->setMovable(false);
+  for (QWidget* button : {open, generate_, rules_}) bar->addWidget(button);
+  bar->addSeparator();
+  bar->addWidget(formats_);
+  bar->addWidget(make_label("Backend", "muted"));
+  bar->addWidget(backend);
+}
+
+void MainWindow::add_menus() {
+  QMenu* file = menuBar()->addMenu("&File");
+  file->addMenu(open_menu_);
+  file->addAction("&Generate", QKeySequence("Ctrl+G"), generate_, &QPushButton::toggle);
+  file->addAction("&Reload", QKeySequence::Refresh, this,
+                  [this] { services_.workspace.open(services_.workspace.source_spec()); });
+  file->addSeparator();
+  file->addAction("&Export CSV…", QKeySequence("Ctrl+E"), this, [this] { page().main_table().export_csv(); });
+  file->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this,
+                  [this] { page().main_table().copy_command(); });
+  file->addSeparator();
+  file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+
+  QMenu* analysis = menuBar()->addMenu("&Analysis");
+  formats_->add_action()->setShortcut(QKeySequence("Ctrl+N"));
+  analysis->addAction(formats_->add_action());
+  analysis->addAction("&Rules…", QKeySequence("Ctrl+R"), rules_, &QPushButton::click);
+  analysis->addAction("&Find a tensor", QKeySequence::Find, dock_, &SourceDock::focus_filter);
+  analysis->addAction("&Cancel work", QKeySequence("Ctrl+."), &services_.jobs, &JobRunner::cancel_all);
+
+  QMenu* view = menuBar()->addMenu("&View");
+  view->setObjectName("view");
+  view->addAction(make_theme_action(this));
+  view->addSeparator();
+  menuBar()->addMenu(make_help_menu(this));
+}
+
+void MainWindow::add_status_bar() {
+  summary_->setObjectName("summary");
+  summary_->setContentsMargins(10, 0, 0, 0);
+  summary_->setMinimumWidth(1);
+  statusBar()->setSizeGripEnabled(false);
+  statusBar()->addWidget(summary_, 1);
+  statusBar()->addPermanentWidget(new JobStatus(services_.jobs));
+  connect(&services_.exporter, &Exporter::done, summary_, &QLabel::setText);
+}
+
+void MainWindow::show_summary() {
+  summary_->setText(page().summary());
+}
+
+void MainWindow::show_source() {
+  const std::string& spec = services_.workspace.source_spec();
+  setWindowTitle(source_title(spec).replace("[*]", "[*][*]") + " – QuantScope");
+  error_->set_text({});
+  if (!spec.starts_with("random:")) generate_->setChecked(false);
+}
+
+QStringList MainWindow::page_names() const {
+  QStringList names;
+  for (int i = 0; i < pages_->count(); ++i) names.append(pages_->widget(i)->objectName());
+  return names;
+}
+
+void MainWindow::show_page(const QString& name) {
+  pages_->setCurrentIndex(static_cast<int>(page_names().indexOf(name)));
+}
+
+Page& MainWindow::page() const {
+  return *static_cast<Page*>(pages_->currentWidget());
+}
+
+bool MainWindow::is_settled() const {
+  return !services_.jobs.is_busy() && page().is_current();
+}
+
+QString MainWindow::error() const {
+  return error_->text().isEmpty() ? page().error() : error_->text();
+}
+
+void MainWindow::stop_remembering() {
+  open_menu_->set_remembering(false);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!dropped_path(event->mimeData()).isEmpty()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  services_.workspace.open(dropped_path(event->mimeData()).toStdString());
+  event->acceptProposedAction();
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QFrame>
+
+#include "ui/state/services.h"
+
+class QLabel;
+class QLineEdit;
+class QTreeView;
+
+namespace quantscope::ui {
+
+class GeneratePanel;
+class TensorTreeModel;
+
+// What is open: its name, its tensors as a searchable tree, and the controls of a generated one.
+class SourceDock : public QFrame {
+  Q_OBJECT
+
+ public:
+  explicit SourceDock(Services& services);
+
+  void show_generator(bool shown);
+  void focus_filter();
+
+ Q_SIGNALS:
+  // By a click or the Enter key, after it has been selected in the workspace.
+  void tensor_opened();
+
+ private:
+  void set_up_tree();
+  void show_source();
+  void fill_tree();
+  void show_scores();
+  void show_selection();
+  bool select(const QModelIndex& index);
+
+  Services& services_;
+  GeneratePanel* generator_;
+  QLabel* name_;
+  QLabel* facts_;
+  QLabel* scores_title_;
+  QLineEdit* filter_;
+  TensorTreeModel* model_;
+  QTreeView* tree_;
+};
+
+// Short enough for a title: a path's last parts, or the spec.
+QString source_title(const std::string& spec);
+
+}  // namespace quantscope::ui

@@ -1,0 +1,60 @@
+#include "ui/state/command_line.h"
+
+#include <QCoreApplication>
+#include <QFileInfo>
+#include <QStandardPaths>
+
+#include "ui/models/qt_text.h"
+
+namespace quantscope::ui {
+namespace {
+
+void add_shared_options(CommandArguments& arguments, const Workspace& workspace) {
+  for (const AxisRule& rule : workspace.rules().axes) add_option(arguments, "--axis", rule.text());
+  if (!workspace.rules().use_presets) arguments.emplace_back("--no-presets");
+  if (workspace.backend() != "auto") add_option(arguments, "--backend", workspace.backend());
+}
+
+// The program beside this one, by its bare name where the shell would find the same.
+std::string program() {
+  const QString name = "quantscope-cli";
+  const QFileInfo beside(QCoreApplication::applicationDirPath() + '/' + name);
+  const bool on_path = !beside.exists() || QFileInfo(QStandardPaths::findExecutable(name)) == beside;
+  return (on_path ? name : beside.absoluteFilePath()).toStdString();
+}
+
+}  // namespace
+
+void add_option(CommandArguments& arguments, const std::string& option, const std::string& value) {
+  if (value.starts_with('-')) {
+    arguments.push_back(option + '=' + value);
+  } else {
+    arguments.insert(arguments.end(), {option, value});
+  }
+}
+
+CommandArguments analyze_arguments(const Workspace& workspace) {
+  CommandArguments arguments = {"analyze", workspace.source_spec()};
+  for (const Format& format : workspace.formats()) add_option(arguments, "--format", format.spec);
+  for (const std::string& glob : workspace.rules().include) add_option(arguments, "--include", glob);
+  for (const std::string& glob : workspace.rules().exclude) add_option(arguments, "--exclude", glob);
+  for (const std::string& glob : workspace.rules().keep) add_option(arguments, "--keep", glob);
+  add_shared_options(arguments, workspace);
+  return arguments;
+}
+
+CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo& tensor) {
+  CommandArguments arguments = {"inspect", workspace.source_spec()};
+  add_option(arguments, "--tensor", tensor.name);
+  add_option(arguments, "--format", workspace.formats()[workspace.current_format()].spec);
+  add_shared_options(arguments, workspace);
+  return arguments;
+}
+
+QString command_text(const CommandArguments& arguments) {
+  std::string text = shell_quote(program());
+  for (const std::string& argument : arguments) text += ' ' + shell_quote(argument);
+  return qt_text(text);
+}
+
+}  // namespace quantscope::ui

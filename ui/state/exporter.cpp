@@ -1,0 +1,53 @@
+#include "ui/state/exporter.h"
+
+#include <QClipboard>
+#include <QFileDialog>
+#include <QGuiApplication>
+
+namespace quantscope::ui {
+
+void Exporter::save_table(QWidget* parent, const QString& name, const Table& table, const Paths& inputs) {
+  ask_and_write(parent, name, inputs, [table](const auto& path, const Paths& guarded, const auto& stop) {
+    save_csv(table, path, guarded, stop);
+  });
+}
+
+void Exporter::save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes) {
+  ask_and_write(parent, name, {}, [bytes](const auto& path, const Paths& guarded, const auto&) {
+    OutputFile file(path, guarded);
+    file.write({bytes.data(), static_cast<std::size_t>(bytes.size())});
+    file.commit();
+  });
+}
+
+void Exporter::copy_command(const CommandArguments& arguments) {
+  QGuiApplication::clipboard()->setText(command_text(arguments));
+  Q_EMIT done("Copied the command that gives this table.");
+}
+
+void Exporter::ask_and_write(QWidget* parent, const QString& name, Paths inputs, const Writer& write) {
+  if (workspace_.source()) {
+    const Paths& files = workspace_.source()->catalog().files;
+    inputs.insert(inputs.end(), files.begin(), files.end());
+  }
+  const QString type = QFileInfo(name).suffix();
+  auto* dialog = new QFileDialog(parent->window(), "Save " + type.toUpper(), folder_,
+                                 type.toUpper() + " (*." + type + ")");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(type);
+  dialog->selectFile(name);
+  connect(dialog, &QFileDialog::fileSelected, this, [this, inputs, write](const QString& path) {
+    folder_ = QFileInfo(path).absolutePath();
+    jobs_.submit({[this, path, inputs, write](const JobContext& job) -> Delivery {
+                    write(path.toStdString(), inputs, job.control.stop);
+                    return [this, path] { Q_EMIT done("Saved " + path); };
+                  },
+                  [this, path](const JobFailure& failure) {
+                    Q_EMIT failed(failure.cancelled ? path + ": not saved: cancelled" : failure.message);
+                  }});
+  });
+  dialog->open();
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QByteArray>
+#include <QObject>
+
+#include "engine/core/table.h"
+#include "engine/io/output_file.h"
+#include "ui/state/command_line.h"
+
+class QWidget;
+
+namespace quantscope::ui {
+
+// Asks where a table or a figure should go, and writes it in a job that no other request replaces.
+class Exporter : public QObject {
+  Q_OBJECT
+
+ public:
+  Exporter(const Workspace& workspace, JobRunner& jobs) : workspace_(workspace), jobs_(jobs) {}
+
+  // `name` is the suggested file name, and gives the type. `inputs` are protected, as the source's files are.
+  void save_table(QWidget* parent, const QString& name, const Table& table, const Paths& inputs = {});
+  void save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes);
+  void copy_command(const CommandArguments& arguments);
+
+ Q_SIGNALS:
+  void done(const QString& message);
+  void failed(const QString& message);
+
+ private:
+  using Writer =
+      std::function<void(const std::filesystem::path&, const Paths& inputs, const std::stop_token&)>;
+  void ask_and_write(QWidget* parent, const QString& name, Paths inputs, const Writer& write);
+
+  const Workspace& workspace_;
+  JobRunner& jobs_;
+  QString folder_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,134 @@
+#include "ui/state/job_runner.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "engine/core/error.h"
+#include "ui/models/qt_text.h"
+
+namespace quantscope::ui {
+
+struct JobRunner::Job {
+  JobRequest request;
+  std::weak_ptr<Job> after;
+  std::stop_source stop;
+  std::atomic<double> share = 0;
+  std::optional<std::chrono::steady_clock::time_point> started;
+  bool abandoned = false;
+};
+
+namespace {
+
+constexpr int kMostJobs = 16;
+
+// The engine's own threads inherit this, so the window gets a core whenever it wants one.
+void yield_to_the_window() {
+  constexpr int kNiceness = 8;
+  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()),
+              getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + kNiceness);
+}
+
+Delivery failure_of(const JobRequest& request, const std::exception& cause) {
+  const JobFailure failure = dynamic_cast<const Cancelled*>(&cause) != nullptr
+                                 ? JobFailure{"Cancelled.", true}
+                                 : JobFailure{qt_text(describe(cause))};
+  return [failed = request.failed, failure] { failed(failure); };
+}
+
+}  // namespace
+
+JobRunner::JobRunner() {
+  pool_.setMaxThreadCount(kMostJobs);
+}
+
+JobRunner::~JobRunner() {
+  for (const auto& job : jobs_) job->stop.request_stop();
+  pool_.waitForDone();
+}
+
+std::shared_ptr<JobRunner::Job> JobRunner::submit(JobRequest request, const std::shared_ptr<Job>& after) {
+  auto job = std::make_shared<Job>();
+  job->request = std::move(request);
+  // A job that was replaced before it began hands on what it was waiting for.
+  job->after = after && !after->started ? after->after : after;
+  jobs_.push_back(job);
+  start_what_can_run();
+  Q_EMIT activity_changed();
+  return job;
+}
+
+void JobRunner::abandon(const std::shared_ptr<Job>& job) {
+  if (!job) return;
+  job->abandoned = true;
+  job->stop.request_stop();
+  if (job->started) return;
+  std::erase(jobs_, job);
+  QMetaObject::invokeMethod(this, [this, job] { finish(job, {}); }, Qt::QueuedConnection);
+}
+
+void JobRunner::cancel_all() {
+  for (const auto& job : jobs_) job->stop.request_stop();
+}
+
+JobRunner::Progress JobRunner::progress() const {
+  for (const auto& job : jobs_) {
+    if (!job->started || job->abandoned) continue;
+    Progress progress{job->share, std::chrono::steady_clock::now() - *job->started};
+    if (progress.share > 0.02) {
+      progress.seconds_left = progress.elapsed.count() * (1 - progress.share) / progress.share;
+    }
+    return progress;
+  }
+  return {};
+}
+
+void JobRunner::start_what_can_run() {
+  for (const auto& job : jobs_) {
+    const bool waits = std::find(jobs_.begin(), jobs_.end(), job->after.lock()) != jobs_.end() ||
+                       (job->request.runs_alone && job != jobs_.front());
+    if (!job->started && !waits) {
+      job->started = std::chrono::steady_clock::now();
+      pool_.start([this, job] { run(job); });
+    }
+    if (job->request.runs_alone) return;
+  }
+}
+
+void JobRunner::run(const std::shared_ptr<Job>& job) {
+  yield_to_the_window();
+  const auto on_window_thread = [this](Delivery step) {
+    QMetaObject::invokeMethod(this, std::move(step), Qt::QueuedConnection);
+  };
+  const JobContext context{{job->stop.get_token(), [&job](double share) { job->share = share; }},
+                           [&](const Delivery& stage) {
+                             on_window_thread([job, stage] {
+                               if (!job->abandoned) stage();
+                             });
+                           }};
+  Delivery delivery;
+  try {
+    if (job->stop.stop_requested()) throw Cancelled();
+    delivery = job->request.work(context);
+  } catch (const std::exception& cause) {
+    delivery = failure_of(job->request, cause);
+  }
+  on_window_thread([this, job, delivery] { finish(job, delivery); });
+}
+
+void JobRunner::finish(const std::shared_ptr<Job>& job, const Delivery& delivery) {
+  std::erase(jobs_, job);
+  if (!job->abandoned && delivery) delivery();
+  start_what_can_run();
+  Q_EMIT activity_changed();
+}
+
+void JobSlot::run(JobRequest request) {
+  const std::shared_ptr<JobRunner::Job> previous = job_.lock();
+  runner_.abandon(previous);
+  job_ = runner_.submit(std::move(request), previous);
+}
+
+}  // namespace quantscope::ui

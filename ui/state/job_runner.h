@@ -1,0 +1,88 @@
+// Runs engine calls off the window's thread.
+#pragma once
+
+#include <QObject>
+#include <QThreadPool>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/core/job_control.h"
+
+namespace quantscope::ui {
+
+// Runs on the window's thread, unless its job has been replaced by then.
+using Delivery = std::function<void()>;
+
+struct JobContext {
+  JobControl control;
+  std::function<void(Delivery)> deliver;  // a stage of the result
+};
+
+struct JobFailure {
+  QString message;
+  bool cancelled = false;
+};
+
+struct JobRequest {
+  // Runs on another thread and may outlive whoever asked, so it reads only what it has captured by value.
+  std::function<Delivery(const JobContext&)> work;
+  std::function<void(const JobFailure&)> failed;
+  bool runs_alone = false;
+};
+
+class JobRunner : public QObject {
+  Q_OBJECT
+
+ public:
+  struct Job;
+  struct Progress {
+    double share = 0;
+    std::chrono::duration<double> elapsed{};
+    std::optional<double> seconds_left;
+  };
+
+  JobRunner();
+  ~JobRunner() override;
+
+  // It waits for `after` to end, so that a dragged control cannot pile up threads.
+  std::shared_ptr<Job> submit(JobRequest request, const std::shared_ptr<Job>& after = nullptr);
+  // Stops the job, and nothing more is heard of it.
+  void abandon(const std::shared_ptr<Job>& job);
+  void cancel_all();
+
+  [[nodiscard]] bool is_busy() const { return !jobs_.empty(); }
+  // Of the job that has run longest.
+  [[nodiscard]] Progress progress() const;
+
+ Q_SIGNALS:
+  void activity_changed();
+
+ private:
+  void start_what_can_run();
+  void run(const std::shared_ptr<Job>& job);
+  void finish(const std::shared_ptr<Job>& job, const Delivery& delivery);
+
+  std::vector<std::shared_ptr<Job>> jobs_;  // in order of arrival
+  QThreadPool pool_;
+};
+
+// One view's place in the runner: the newest request wins.
+class JobSlot {
+ public:
+  explicit JobSlot(JobRunner& runner) : runner_(runner) {}
+  JobSlot(const JobSlot&) = delete;
+  JobSlot& operator=(const JobSlot&) = delete;
+  ~JobSlot() { clear(); }
+
+  void run(JobRequest request);
+  void clear() { runner_.abandon(job_.lock()); }
+
+ private:
+  JobRunner& runner_;
+  std::weak_ptr<JobRunner::Job> job_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,75 @@
+#include "ui/state/model_run.h"
+
+#include "ui/state/command_line.h"
+#include "ui/state/engine_call.h"
+
+namespace quantscope::ui {
+
+ModelRun::ModelRun(Workspace& workspace, JobRunner& jobs) : workspace_(workspace), slot_(jobs) {
+  connect(&workspace, &Workspace::source_changed, this, &ModelRun::forget);
+  connect(&workspace, &Workspace::backend_changed, this, [this] {
+    cache_ = std::make_shared<MetricsCache>();
+    restart();
+  });
+  connect(&workspace, &Workspace::formats_changed, this, &ModelRun::restart);
+  connect(&workspace, &Workspace::rules_changed, this, &ModelRun::restart);
+}
+
+void ModelRun::forget() {
+  cache_ = std::make_shared<MetricsCache>();
+  restart();
+  accept({.source = workspace_.source(), .formats = workspace_.formats(), .selected_tensors = 1}, {}, {}, {});
+}
+
+void ModelRun::restart() {
+  if (!workspace_.source()) return;
+  since_start_.start();
+  const auto work = [this, source = workspace_.source(), formats = workspace_.formats(),
+                     rules = workspace_.rules(), backend = workspace_.backend(), cache = cache_,
+                     arguments = analyze_arguments(workspace_)](const JobContext& job) -> Delivery {
+    EngineCall call(backend, job.control);
+    const auto delivery = [&](const ModelResult& result) -> Delivery {
+      Count values = 0;
+      for (const auto& tensor : result.tensors) values += tensor->info->elements;
+      return [this, result, finding = model_finding(result), arguments, summary = call.summary(values)] {
+        accept(result, finding, arguments, summary);
+      };
+    };
+    // A redraw costs more with every tensor, so they come less often as the result grows.
+    double next_delivery = 0.08;
+    const auto on_tensor = [&](const ModelResult& so_far) {
+      if (so_far.is_complete() || call.seconds() < next_delivery) return;
+      job.deliver(delivery(so_far));
+      next_delivery = call.seconds() + 0.15 + 1e-4 * static_cast<double>(so_far.tensors.size());
+    };
+    return delivery(analyze_model(source, {formats, rules, cache.get(), on_tensor}, call.execution()));
+  };
+  slot_.run({work, [this](const JobFailure& failure) {
+               failure_ = failure;
+               Q_EMIT changed();
+             }});
+}
+
+void ModelRun::accept(ModelResult result, Finding finding, std::vector<std::string> arguments,
+                      QString summary) {
+  result_ = std::move(result);
+  finding_ = std::move(finding);
+  arguments_ = std::move(arguments);
+  summary_ = std::move(summary);
+  failure_.reset();
+  // The worst so far will do where the end is not near.
+  if (finding_.subject &&
+      (result_.is_complete() || (!workspace_.tensor() && since_start_.hasExpired(1500)))) {
+    workspace_.suggest_tensor(finding_.subject->tensor);
+  }
+  Q_EMIT changed();
+}
+
+std::optional<std::size_t> ModelRun::current_format() const {
+  for (std::size_t i = 0; i < result_.formats.size(); ++i) {
+    if (workspace_.find_format(result_.formats[i]) == workspace_.current_format()) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace quantscope::ui

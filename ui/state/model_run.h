@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QElapsedTimer>
+#include <QObject>
+#include <optional>
+
+#include "engine/analyses/findings.h"
+#include "engine/analyses/model_analysis.h"
+#include "ui/state/workspace.h"
+
+namespace quantscope::ui {
+
+// The analysis of the whole source, kept in step with the workspace. The tree and the Model page show it.
+class ModelRun : public QObject {
+  Q_OBJECT
+
+ public:
+  ModelRun(Workspace& workspace, JobRunner& jobs);
+
+  void restart();
+
+  // Of the open source, but perhaps of earlier formats or rules, or of only some tensors so far.
+  [[nodiscard]] const ModelResult& result() const { return result_; }
+  [[nodiscard]] const Finding& finding() const { return finding_; }
+  [[nodiscard]] const std::optional<JobFailure>& failure() const { return failure_; }
+  // The workspace's current format among those of the result.
+  [[nodiscard]] std::optional<std::size_t> current_format() const;
+  // "124 M values · 0.21 s · CPU, AVX2, 2 threads"
+  [[nodiscard]] const QString& summary() const { return summary_; }
+  // What gives this result on the command line.
+  [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }
+
+ Q_SIGNALS:
+  void changed();
+
+ private:
+  void forget();
+  void accept(ModelResult result, Finding finding, std::vector<std::string> arguments, QString summary);
+
+  Workspace& workspace_;
+  JobSlot slot_;
+  QElapsedTimer since_start_;
+  std::shared_ptr<MetricsCache> cache_;
+  ModelResult result_;
+  Finding finding_;
+  std::optional<JobFailure> failure_;
+  QString summary_;
+  std::vector<std::string> arguments_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,109 @@
+#include "ui/state/workspace.h"
+
+#include <algorithm>
+
+#include "engine/formats/registry.h"
+#include "engine/io/open_source.h"
+
+namespace quantscope::ui {
+
+Workspace::Workspace(JobRunner& jobs) : opening_(jobs), formats_(parse_formats(default_format_specs())) {
+  while (colours_.size() < formats_.size()) colours_.push_back(colours_.size());
+}
+
+void Workspace::open(const std::string& spec) {
+  opening_.run({[this, spec](const JobContext&) -> Delivery {
+                  const auto source = open_source(spec);
+                  const std::string full =
+                      is_path_spec(spec) ? std::filesystem::absolute(spec).string() : spec;
+                  return [this, full, source] { adopt(full, source); };
+                },
+                [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+}
+
+void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> source) {
+  const std::vector<TensorInfo>& tensors = source->catalog().tensors;
+  const bool is_reload = spec == spec_;
+  // Rules name the tensors of one model.
+  if (!is_reload) rules_ = {};
+  const auto same = std::find_if(tensors.begin(), tensors.end(), [&](const TensorInfo& info) {
+    return is_reload && tensor_ && info.name == source_->catalog().tensors[*tensor_].name;
+  });
+  tensor_was_chosen_ = same != tensors.end() || tensors.size() == 1;
+  tensor_.reset();
+  if (tensor_was_chosen_) tensor_ = same != tensors.end() ? same - tensors.begin() : 0;
+  spec_ = std::move(spec);
+  source_ = std::move(source);
+  Q_EMIT source_changed();
+}
+
+std::optional<std::size_t> Workspace::find_format(const Format& format) const {
+  for (std::size_t i = 0; i < formats_.size(); ++i) {
+    if (formats_[i].canonical == format.canonical) return i;
+  }
+  return std::nullopt;
+}
+
+std::size_t Workspace::colour_of(const Format& format) const {
+  const std::optional<std::size_t> index = find_format(format);
+  return index ? colours_[*index] : colours_.size();
+}
+
+void Workspace::add_format(Format format) {
+  if (const auto index = find_format(format)) {
+    set_current_format(*index);
+    return;
+  }
+  std::size_t colour = 0;
+  while (std::find(colours_.begin(), colours_.end(), colour) != colours_.end()) ++colour;
+  colours_.push_back(colour);
+  formats_.push_back(std::move(format));
+  current_format_ = formats_.size() - 1;
+  Q_EMIT formats_changed();
+}
+
+void Workspace::replace_format(std::size_t index, Format format) {
+  if (find_format(format)) return;
+  formats_[index] = std::move(format);
+  Q_EMIT formats_changed();
+}
+
+void Workspace::remove_format(std::size_t index) {
+  if (formats_.size() == 1) return;
+  formats_.erase(formats_.begin() + static_cast<std::ptrdiff_t>(index));
+  colours_.erase(colours_.begin() + static_cast<std::ptrdiff_t>(index));
+  if (current_format_ > index || current_format_ == formats_.size()) --current_format_;
+  Q_EMIT formats_changed();
+}
+
+void Workspace::set_current_format(std::size_t index) {
+  if (index == current_format_ || index >= formats_.size()) return;
+  current_format_ = index;
+  Q_EMIT current_format_changed();
+}
+
+void Workspace::set_rules(const Rules& rules) {
+  if (rules == rules_) return;
+  rules_ = rules;
+  Q_EMIT rules_changed();
+}
+
+void Workspace::set_backend(const std::string& name) {
+  if (name == backend_) return;
+  backend_ = name;
+  Q_EMIT backend_changed();
+}
+
+void Workspace::select_tensor(std::size_t index) {
+  tensor_was_chosen_ = false;
+  suggest_tensor(index);
+  tensor_was_chosen_ = true;
+}
+
+void Workspace::suggest_tensor(std::size_t index) {
+  if (tensor_was_chosen_ || tensor_ == index) return;
+  tensor_ = index;
+  Q_EMIT tensor_changed();
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <QObject>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/tensor_source.h"
+#include "engine/formats/format.h"
+#include "ui/state/job_runner.h"
+
+namespace quantscope::ui {
+
+// What the user has chosen, which every page shares. It holds no results.
+class Workspace : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Workspace(JobRunner& jobs);
+
+  // What is open stays open until the new source has been read without fault.
+  void open(const std::string& spec);
+  [[nodiscard]] const std::shared_ptr<const TensorSource>& source() const { return source_; }
+  // A path in it is absolute.
+  [[nodiscard]] const std::string& source_spec() const { return spec_; }
+
+  // Never empty.
+  [[nodiscard]] const std::vector<Format>& formats() const { return formats_; }
+  [[nodiscard]] std::optional<std::size_t> find_format(const Format& format) const;
+  // Its place in the theme's series, which it keeps while others come and go.
+  [[nodiscard]] std::size_t colour_of(const Format& format) const;
+  void add_format(Format format);
+  void replace_format(std::size_t index, Format format);
+  void remove_format(std::size_t index);
+
+  // For the views that show one format at a time.
+  [[nodiscard]] std::size_t current_format() const { return current_format_; }
+  void set_current_format(std::size_t index);
+
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  void set_rules(const Rules& rules);
+
+  [[nodiscard]] const std::string& backend() const { return backend_; }
+  void set_backend(const std::string& name);
+
+  [[nodiscard]] std::optional<std::size_t> tensor() const { return tensor_; }
+  void select_tensor(std::size_t index);
+  // Selects it unless the user has chosen one.
+  void suggest_tensor(std::size_t index);
+
+ Q_SIGNALS:
+  void source_changed();
+  void open_failed(const QString& message);
+  void formats_changed();
+  void current_format_changed();
+  void rules_changed();
+  void backend_changed();
+  void tensor_changed();
+
+ private:
+  void adopt(std::string spec, std::shared_ptr<const TensorSource> source);
+
+  JobSlot opening_;
+  std::string spec_;
+  std::shared_ptr<const TensorSource> source_;
+  std::vector<Format> formats_;
+  std::vector<std::size_t> colours_;
+  std::size_t current_format_ = 0;
+  Rules rules_;
+  std::string backend_ = "auto";
+  std::optional<std::size_t> tensor_;
+  bool tensor_was_chosen_ = false;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QFrame>
+
+class QLabel;
+class QPushButton;
+
+namespace quantscope::ui {
+
+// A warning or an error in the page, with one thing to do about it. It is hidden while it has no text.
+class Banner : public QFrame {
+  Q_OBJECT
+
+ public:
+  // The role is "warning" or "error". Without an action there is no button.
+  explicit Banner(const char* role, const QString& action = {});
+
+  void set_text(const QString& text);
+  [[nodiscard]] QString text() const;
+
+ Q_SIGNALS:
+  void acted();
+
+ private:
+  QLabel* label_;
+};
+
+}  // namespace quantscope::ui

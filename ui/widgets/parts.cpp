@@ -1,0 +1,69 @@
+#include "ui/widgets/parts.h"
+
+#include <QScreen>
+#include <QSplitter>
+#include <algorithm>
+
+namespace quantscope::ui {
+
+QLabel* make_label(const QString& text, const char* role) {
+  auto* label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setText(text);
+  label->setProperty("role", role);
+  return label;
+}
+
+QLabel* make_paragraph(const char* role) {
+  QLabel* label = make_label({}, role);
+  label->setWordWrap(true);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  label->setMinimumWidth(1);
+  return label;
+}
+
+QPushButton* make_button(const QString& text, const char* role) {
+  auto* button = new QPushButton(text);
+  button->setProperty("role", role);
+  button->setFocusPolicy(Qt::TabFocus);
+  return button;
+}
+
+QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->setHandleWidth(8);
+  splitter->setChildrenCollapsible(false);
+  QList<int> sizes;
+  for (const auto& [part, weight] : parts) {
+    splitter->addWidget(part);
+    sizes.append(weight * 100);  // larger than any screen, so they are taken as proportions
+  }
+  splitter->setSizes(sizes);
+  return splitter;
+}
+
+Card::Card(const QString& title) : body_(new QVBoxLayout(this)), header_(new QHBoxLayout) {
+  setProperty("role", "card");
+  body_->setContentsMargins(10, 6, 10, 6);
+  body_->setSpacing(4);
+  header_->setSpacing(6);
+  body_->addLayout(header_);
+  if (title.isEmpty()) return;
+  header_->addWidget(make_label(title, "title"));
+  header_->addStretch();
+}
+
+Popup::Popup(QWidget* parent) : QFrame(parent, Qt::Popup) {
+  setProperty("role", "popup");
+  setAttribute(Qt::WA_DeleteOnClose);
+}
+
+void Popup::show_below(const QWidget* anchor) {
+  adjustSize();
+  const QPoint corner = anchor->mapToGlobal(QPoint(0, anchor->height() + 4));
+  move(std::min(corner.x(), anchor->screen()->availableGeometry().right() - width()), corner.y());
+  show();
+  focusNextChild();
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,41 @@
+// The small pieces that pages are laid out from. A role picks a rule of resources/style.qss.
+#pragma once
+
+#include <QBoxLayout>
+#include <QFrame>
+#include <QLabel>
+#include <QPushButton>
+#include <initializer_list>
+
+class QSplitter;
+
+namespace quantscope::ui {
+
+// Always plain text.
+QLabel* make_label(const QString& text, const char* role = "");
+// Wraps, can be selected, and never makes its parent wider.
+QLabel* make_paragraph(const char* role = "");
+QPushButton* make_button(const QString& text, const char* role = "");
+QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
+
+// A raised panel with a line of controls above its content.
+class Card : public QFrame {
+ public:
+  explicit Card(const QString& title = {});
+
+  [[nodiscard]] QHBoxLayout* header() const { return header_; }
+  [[nodiscard]] QVBoxLayout* body() const { return body_; }
+
+ private:
+  QVBoxLayout* body_;
+  QHBoxLayout* header_;
+};
+
+// A small form that drops from a button, and goes when the user clicks elsewhere.
+class Popup : public QFrame {
+ public:
+  explicit Popup(QWidget* parent);
+  void show_below(const QWidget* anchor);
+};
+
+}  // namespace quantscope::ui
