@@ -1,0 +1,87 @@
+#include "engine/compute/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/compute/measure.h"
+#include "engine/compute/packing.h"
+#include "engine/compute/reference/reference_backend.h"
+
+namespace quantscope {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+class FirstDifference {
+ public:
+  void compare(std::string_view what, const Bytes& expected, const Bytes& actual) {
+    const auto differing =
+        std::mismatch(expected.begin(), expected.end(), actual.begin(), actual.end()).first;
+    if (text.empty() && expected != actual)
+      text = fmt::format("{} differ at byte {}", what, differing - expected.begin());
+  }
+
+  void compare(std::string_view what, std::optional<double> expected, std::optional<double> actual,
+               double tolerance) {
+    const bool agree =
+        expected == actual || (expected && actual && std::abs(*expected - *actual) <= tolerance);
+    if (text.empty() && !agree)
+      text = fmt::format("{} is {}, not {}", what, actual.value_or(NAN), expected.value_or(NAN));
+  }
+
+  std::string text;
+};
+
+// A guard follows the values, and must come back untouched.
+Bytes restored_bytes(const PackedTensor& packed, DType dtype, Execution& execution) {
+  constexpr Count kGuardBytes = 64;
+  const Count bytes = packed.elements() * size_of(dtype);
+  Bytes out(bytes + kGuardBytes, 0xA5);
+  restore(packed, dtype, out.data(), bytes, execution);
+  return out;
+}
+
+void compare_metrics(FirstDifference& first, const ErrorMetrics& expected, const ErrorMetrics& actual) {
+  constexpr double kRelative = 1e-5;
+  const auto sum = [&](std::string_view what, auto member, double tolerance) {
+    const auto value = static_cast<double>(expected.sums.*member);
+    first.compare(what, value, static_cast<double>(actual.sums.*member), tolerance * value);
+  };
+  sum("the signal", &math::ErrorSums::signal, kRelative);
+  sum("the squared error", &math::ErrorSums::noise, kRelative);
+  sum("the absolute error", &math::ErrorSums::abs_error, kRelative);
+  sum("the largest error", &math::ErrorSums::max_abs_error, kRelative);
+  sum("the count of non-zero values", &math::ErrorSums::nonzero, 0);
+  sum("the count of zeroed values", &math::ErrorSums::zeroed, 0);
+  sum("the count of non-finite values", &math::ErrorSums::nonfinite, 0);
+  first.compare("the cosine", expected.cosine(), actual.cosine(), kRelative);
+  first.compare("the worst row", expected.worst_row_sqnr_db, actual.worst_row_sqnr_db, 1e-4);
+  // It is rounded to 0.01 dB, and a row may lie on the edge.
+  first.compare("the median row", expected.median_row_sqnr_db, actual.median_row_sqnr_db, 0.0101);
+  first.compare("the count of dead rows", static_cast<double>(expected.dead_rows),
+                static_cast<double>(actual.dead_rows), 0);
+}
+
+}  // namespace
+
+std::string difference_from_reference(const TensorView& view, const Trial& trial, Execution& execution) {
+  Execution reference(reference_backend(), execution.threads(), {execution.stop_token()});
+  FirstDifference first;
+  const PackedTensor expected = quantize(view, trial.format, reference);
+  const PackedTensor actual = quantize(view, trial.format, execution);
+  first.compare("the mean scale", expected.scale_offset, actual.scale_offset, 0);
+  if (expected.group_absmax != actual.group_absmax) return "the scales' scales differ";
+  first.compare("the scales", expected.scales, actual.scales);
+  first.compare("the codes", expected.codes, actual.codes);
+  for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16}) {
+    first.compare(fmt::format("the values restored to {}", name_of(dtype)),
+                  restored_bytes(expected, dtype, reference), restored_bytes(expected, dtype, execution));
+  }
+  compare_metrics(first, measure(view, {trial}, reference).front(),
+                  measure(view, {trial}, execution).front());
+  return first.text;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,36 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Test)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC quantscope_engine Qt6::Test rapidcheck)
+target_compile_definitions(test_support
+  PUBLIC QT_NO_KEYWORDS
+  PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" CLI_PROGRAM="$<TARGET_FILE:quantscope-cli>")
+add_dependencies(test_support quantscope-cli)
+
+# Each FOLDER/NAME_test.cpp is a program, and the test FOLDER.NAME.
+function(add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  foreach(source IN LISTS sources)
+    get_filename_component(program ${source} NAME_WE)
+    string(REGEX REPLACE "_test$" "" name ${program})
+    add_executable(${program} ${source})
+    set_target_properties(${program} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${program} PRIVATE test_support ${ARGN})
+    add_test(NAME ${folder}.${name} COMMAND ${program})
+    set_tests_properties(${folder}.${name} PROPERTIES
+      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_LOGGING_RULES=default.warning=false" SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+add_tests(engine)
+add_tests(cli)
+if(QUANTSCOPE_GUI)
+  add_library(window_driver STATIC ui/window_driver.cpp)
+  target_link_libraries(window_driver PUBLIC quantscope_ui test_support)
+  add_dependencies(window_driver quantscope)
+  add_tests(ui window_driver)
+  add_executable(window-latency ui/latency.cpp)
+  target_link_libraries(window-latency PRIVATE window_driver)
+endif()

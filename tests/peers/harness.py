@@ -1,0 +1,53 @@
+"""What the scripts that compare QuantScope with its peers share."""
+
+import csv
+import io
+import os
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from bitsandbytes import functional as bnb
+
+PROGRAM = os.environ.get(
+    "QUANTSCOPE_CLI", Path(__file__).resolve().parents[2] / "build/release/bin/quantscope-cli"
+)
+
+
+def table(*arguments):
+    output = subprocess.run(
+        [PROGRAM, *map(str, arguments), "--csv", "-"], check=True, stdout=subprocess.PIPE, text=True
+    )
+    return list(csv.DictReader(io.StringIO(output.stdout)))
+
+
+def median_seconds(work, repeats):
+    work()
+    samples = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        samples.append(time.perf_counter() - start)
+    return statistics.median(samples)
+
+
+def nf4_round_trip(values):
+    return bnb.dequantize_4bit(*bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"))
+
+
+class Verdicts:
+    """Prints each figure beside its target, and remembers a miss for the exit status."""
+
+    def __init__(self):
+        self.missed = False
+
+    def at_least(self, name, value, target, detail):
+        self._report(name, value, value >= target, f"at least {target}", detail)
+
+    def at_most(self, name, value, target, detail):
+        self._report(name, value, value <= target, f"at most {target}", detail)
+
+    def _report(self, name, value, held, target, detail):
+        self.missed |= not held
+        print(f"{'held  ' if held else 'MISSED'}  {name}: {value:.3g} ({target}); {detail}", flush=True)

@@ -1,0 +1,95 @@
+#include "tests/support/files.h"
+
+#include <QDir>
+#include <QFile>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QRegularExpression>
+#include <QtEndian>
+#include <stdexcept>
+
+#include "tests/support/tensors.h"
+
+namespace quantscope::test {
+
+QString project_path(const QString& relative) {
+  return PROJECT_FOLDER "/" + relative;
+}
+
+QString fixture(const QString& name) {
+  return project_path("tests/fixtures/" + name);
+}
+
+QByteArray read_file(const QString& path) {
+  QFile file(path);
+  return file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+QString write_file(const QString& path, const QByteArray& bytes) {
+  QDir().mkpath(QFileInfo(path).path());
+  QFile file(path);
+  if (!file.open(QFile::WriteOnly) || file.write(bytes) != bytes.size()) {
+    throw std::runtime_error("cannot write " + path.toStdString());
+  }
+  return path;
+}
+
+QByteArray safetensors_with_header(const QByteArray& header, const QByteArray& data) {
+  return bytes_of(std::vector<qint64>{header.size()}) + header + data;
+}
+
+QByteArray safetensors(const std::vector<NamedTensor>& tensors) {
+  QJsonObject header;
+  QByteArray data;
+  for (const NamedTensor& tensor : tensors) {
+    QJsonArray shape;
+    for (const qint64 extent : tensor.shape) shape.append(extent);
+    const qint64 begin = data.size();
+    data += bytes_of(tensor.values);
+    header[tensor.name] =
+        QJsonObject{{"dtype", "F32"}, {"shape", shape}, {"data_offsets", QJsonArray{begin, data.size()}}};
+  }
+  return safetensors_with_header(QJsonDocument(header).toJson(QJsonDocument::Compact), data);
+}
+
+QByteArray peer_bytes(const QString& name) {
+  static const QByteArray file = read_file(fixture("expected.safetensors"));
+  const auto length = qFromLittleEndian<qint64>(file.data());
+  const QJsonValue offsets = QJsonDocument::fromJson(file.mid(8, length))[name]["data_offsets"];
+  return file.mid(8 + length + offsets[0].toInteger(), offsets[1].toInteger() - offsets[0].toInteger());
+}
+
+QString write_small_gpt2(const QString& folder) {
+  std::vector<NamedTensor> tensors = {{"wte.weight", {64, 32}, gaussian(2048, 9)}};
+  for (const int layer : {0, 1}) {
+    const QString prefix = QString("h.%1.").arg(layer);
+    tensors.push_back({prefix + "attn.bias", {1, 1, 4, 4}, std::vector<float>(16, 1)});
+    tensors.push_back({prefix + "attn.c_proj.weight", {32, 32}, gaussian(1024, layer)});
+    tensors.push_back({prefix + "ln_1.weight", {32}, gaussian(32, layer + 2)});
+    tensors.push_back({prefix + "mlp.c_fc.weight", {32, 128}, gaussian(4096, layer + 4)});
+  }
+  tensors.back().values[5 * 128 + 9] = 500;
+  write_file(folder + "/model.safetensors", safetensors(tensors));
+  write_file(folder + "/config.json", R"({"model_type": "gpt2"})");
+  return folder;
+}
+
+QList<CsvRow> parse_csv(const QByteArray& text) {
+  static const QRegularExpression field(R"re(\G(?:"((?:[^"]|"")*)"|([^,"\r\n]*))(,|\r?\n))re");
+  QList<QStringList> lines(1);
+  for (const QRegularExpressionMatch& match : field.globalMatch(QString::fromUtf8(text))) {
+    lines.last().append(match.captured(1).replace("\"\"", "\"") + match.captured(2));
+    if (match.captured(3) != ",") lines.emplace_back();
+  }
+  QList<CsvRow> rows;
+  for (qsizetype line = 1; line + 1 < lines.size(); ++line) {
+    if (lines[line].size() != lines[0].size())
+      throw std::runtime_error("a CSV row is not as long as its header");
+    CsvRow& row = rows.emplace_back();
+    for (qsizetype i = 0; i < lines[0].size(); ++i) row[lines[0][i]] = lines[line][i];
+  }
+  return rows;
+}
+
+}  // namespace quantscope::test

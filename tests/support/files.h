@@ -1,0 +1,49 @@
+// Files for tests, written and read without the engine.
+#pragma once
+
+#include <QByteArray>
+#include <QList>
+#include <QMap>
+#include <QString>
+#include <cstring>
+#include <vector>
+
+namespace quantscope::test {
+
+QString project_path(const QString& relative);
+QString fixture(const QString& name);
+
+QByteArray read_file(const QString& path);
+// Makes its folder, and returns the path.
+QString write_file(const QString& path, const QByteArray& bytes);
+
+template <class T>
+QByteArray bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), static_cast<qsizetype>(values.size() * sizeof(T))};
+}
+
+template <class T>
+std::vector<T> values_in(const QByteArray& bytes) {
+  std::vector<T> values(static_cast<std::size_t>(bytes.size()) / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  return values;
+}
+
+struct NamedTensor {
+  QString name;
+  std::vector<qint64> shape;
+  std::vector<float> values;
+};
+
+QByteArray safetensors(const std::vector<NamedTensor>& tensors);
+QByteArray safetensors_with_header(const QByteArray& header, const QByteArray& data);
+// A tensor of expected.safetensors, which the peers wrote; empty where it has none.
+QByteArray peer_bytes(const QString& name);
+
+// Two layers in GPT-2's names and layout. One value of h.1.mlp.c_fc.weight, at [5, 9], is 500.
+QString write_small_gpt2(const QString& folder);
+
+using CsvRow = QMap<QString, QString>;
+QList<CsvRow> parse_csv(const QByteArray& text);
+
+}  // namespace quantscope::test

@@ -1,0 +1,90 @@
+// A benchmark, not a test: how fast the window follows a change of format on a 4096x4096 tensor.
+#include <fmt/core.h>
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QTimer>
+#include <algorithm>
+
+#include "engine/core/machine.h"
+#include "engine/formats/registry.h"
+#include "tests/support/tensors.h"
+#include "tests/ui/window_driver.h"
+#include "ui/charts/chart.h"
+
+using namespace quantscope;
+using namespace quantscope::test;
+
+namespace {
+
+double milliseconds(const QElapsedTimer& clock) {
+  return static_cast<double>(clock.nsecsElapsed()) / 1e6;
+}
+
+class PaintWatch final : public QObject {
+ public:
+  explicit PaintWatch(std::function<void()> painted) : painted_(std::move(painted)) {}
+
+  bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+    if (event->type() == QEvent::Paint) QTimer::singleShot(0, this, painted_);
+    return false;
+  }
+
+ private:
+  std::function<void()> painted_;
+};
+
+void measure_changes(WindowDriver& app, const char* title) {
+  static int fresh_block = 64;  // never one that has been cached
+  ui::Chart& chart = app.find<ui::Chart>();
+  std::vector<double> redraws;
+  double longest_stall = 0;
+  for (int change = 0; change < 12; ++change) {
+    QElapsedTimer since_change;
+    QElapsedTimer since_tick;
+    const ui::Series* before = chart.data().series.data();
+    bool drawn = false;
+    PaintWatch watch([&] {
+      if (chart.data().series.data() == before || chart.data().series.empty() || std::exchange(drawn, true))
+        return;
+      redraws.push_back(milliseconds(since_change));
+    });
+    chart.installEventFilter(&watch);
+    QEventLoop loop;
+    QTimer tick;
+    tick.setTimerType(Qt::PreciseTimer);
+    tick.callOnTimeout([&] {
+      longest_stall = std::max(longest_stall, milliseconds(since_tick));
+      since_tick.start();
+      if (drawn && app.window().is_settled()) loop.quit();
+    });
+    tick.start(1);
+    since_tick.start();
+    since_change.start();
+    app.workspace().replace_format(
+        0, parse_format(fmt::format("{}:block={}", change % 2 == 0 ? "nf4" : "int8", fresh_block += 2)));
+    loop.exec();
+  }
+  std::sort(redraws.begin(), redraws.end());
+  fmt::print("{:<11} redrawn in {:3.0f} ms (median), {:3.0f} ms (slowest); longest stall {:2.0f} ms\n", title,
+             redraws[redraws.size() / 2], redraws.back(), longest_stall);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const QApplication application(argc, argv);
+  const QTemporaryDir folder;
+  WindowDriver app(
+      write_file(folder.filePath("w"), safetensors({{"w", {4096, 4096}, gaussian(4096UL * 4096)}})));
+  fmt::print("{}; {}\n", processor_name(), app.text("summary").section(" · ", -1).toStdString());
+  measure_changes(app, "Model");
+  app.click_tab("Tensor");
+  for (const char* view : {"Values", "Errors", "Rows", "Columns", "Codes", "Block size", "Clipping"}) {
+    app.click_tab(view);
+    measure_changes(app, view);
+  }
+} catch (const std::exception& failure) {
+  std::fputs(failure.what(), stderr);
+  return 1;
+}
