@@ -47,7 +47,8 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
   if (view.size() == 0) return;
 
   const std::vector<Trial> trials = {{format}};
-  execution.expect(view.size() * passes_needed(view, trials, execution.backend()));
+  const Count passes = passes_needed(view, trials, execution.backend());
+  execution.expect(view.size() * passes);
   const Quantizer quantizer = std::move(prepare_quantizers(view, trials, execution).front());
   const math::Coding& coding = quantizer.coding;
   packed.group_absmax = quantizer.group_absmax;
@@ -57,7 +58,10 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
             packed.codes.end(), math::pack_nibbles(zero, zero, coding.nibbles));
 
   const Chunking chunking(view, execution.backend());
-  execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) {
+  // In memory, the end of a first pass is still in the cache.
+  const bool backwards = view.resident() != nullptr && passes > 1;
+  execution.run_on_lanes(chunking.chunks(), [&](Count task, Lane& lane) {
+    const Count chunk = backwards ? chunking.chunks() - 1 - task : task;
     for (const Run& run : chunking.runs(chunk, coding.block)) {
       const auto [codes, scales] = bytes_of(run, coding);
       // Every part of a long block gives the same scale; only the first one stores it.

@@ -16,6 +16,7 @@ from harness import PROGRAM, Verdicts, median_seconds, nf4_round_trip, table
 from safetensors import safe_open
 
 THREADS = 2
+ROUNDS = 7
 SHAPE = (8192, 4096)
 TENSORS_PER_GIGABYTE = 15
 
@@ -29,29 +30,35 @@ def peer_int8(values):
     return torch.quantize_per_tensor(values, max(-low.item(), high.item()) / 127, 0, torch.qint8)
 
 
+def bench(*options):
+    size = SHAPE[0] * SHAPE[1]
+    return table("bench", "--backend", "cpu", "--threads", THREADS, "--elements", size, *options)
+
+
 def in_memory(verdicts):
+    """Ours and the peer take turns, so that a slow spell of the machine falls on both."""
     values = torch.randn(SHAPE)
-    rows = table(
-        "bench", "--backend", "cpu", "--threads", THREADS, "--elements", values.numel(), "--repeats", 31
-    )
-    print(
-        f"{rows[0]['processor']}, {rows[0]['vector_width']}, {THREADS} threads, PyTorch {torch.__version__}"
-    )
-    ours = {(row["kernel"], row["variant"]): float(row["median_seconds"]) for row in rows}
     packed = bnb.quantize_4bit(values, blocksize=64, quant_type="nf4")
-    for work, peer, repeats, target in (
-        (("analyze", "nf4"), lambda: peer_analysis(values), 5, 60),
-        (("quantize", "int8"), lambda: peer_int8(values), 15, 1.2),
-        (("quantize", "nf4"), lambda: bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"), 5, 50),
-        (("dequantize", "nf4"), lambda: bnb.dequantize_4bit(*packed), 15, 3),
+    machine = bench("--kernel", "read")[0]
+    print(f"{machine['processor']}, {machine['vector_width']}, {THREADS} threads")
+    print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}")
+    for kernel, spec, peer, repeats, target in (
+        ("analyze", "nf4", lambda: peer_analysis(values), 1, 60),
+        ("quantize", "int8", lambda: peer_int8(values), 9, 1.2),
+        ("quantize", "nf4", lambda: bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"), 1, 50),
+        ("dequantize", "nf4", lambda: bnb.dequantize_4bit(*packed), 5, 3),
     ):
-        theirs = median_seconds(peer, repeats)
-        detail = f"{ours[work] * 1e3:.1f} ms against {theirs * 1e3:.1f} ms"
-        verdicts.at_least(f"{work[1]} {work[0]}, times the peer", theirs / ours[work], target, detail)
-    reading = ours["read", ""]
-    verdicts.at_least(
-        "nf4 analyze, share of reading", reading / ours["analyze", "nf4"], 0.25, f"{reading * 1e3:.1f} ms"
-    )
+        rounds = [
+            (bench("--kernel", kernel, "--format", spec)[0], median_seconds(peer, repeats))
+            for _ in range(ROUNDS)
+        ]
+        ours = statistics.median(float(row["median_seconds"]) for row, _ in rounds)
+        theirs = statistics.median(seconds for _, seconds in rounds)
+        detail = f"{ours * 1e3:.1f} ms against {theirs * 1e3:.1f} ms"
+        verdicts.at_least(f"{spec} {kernel}, times the peer", theirs / ours, target, detail)
+        if kernel == "analyze":
+            share = statistics.median(float(row["limit_share"]) for row, _ in rounds)
+            verdicts.at_least("nf4 analyze, share of reading", share, 0.25, "the same values")
 
 
 def write_checkpoint(path, gigabytes):

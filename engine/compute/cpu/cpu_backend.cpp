@@ -32,6 +32,7 @@ class CpuQueue final : public HostQueue {
   }
 
   void block_absmax(const Values& values, Count block, float* absmax) override {
+    if (block > kPieceValues && find_finite_absmax(values, block, absmax)) return;
     for_each_piece(values.count, block, [&](Range range, Count first_block) {
       find_absmax(load(values, range, block));
       if (range.begin % block == 0) {
@@ -44,7 +45,7 @@ class CpuQueue final : public HostQueue {
 
   void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
                 void* scales) override {
-    for_each_scaled_piece(values, coding, [&](Range range, Count first_block) {
+    for_each_scaled_piece(values, coding, Reading::maybe_in_place, [&](Range range, Count first_block) {
       kernels_.encode(piece_, coding, codes + math::code_bytes(coding.family, range.begin));
       const Count blocks = piece_.blocks();
       const math::ScaleStorage storage = coding.storage;
@@ -60,9 +61,10 @@ class CpuQueue final : public HostQueue {
       const Count blocks = piece_.blocks();
       for (Count i = 0; i < blocks; ++i)
         piece_.decode_scale[i] = math::load_scale(coding, scales, first_block + i);
-      kernels_.decode(piece_, coding, codes + math::code_bytes(coding.family, range.begin));
-      kernels_.narrow(piece_.values.data(), piece_.count, dtype,
-                      static_cast<std::byte*>(out) + range.begin * size_of(dtype));
+      void* target = static_cast<std::byte*>(out) + range.begin * size_of(dtype);
+      float* floats = dtype == DType::f32 ? static_cast<float*>(target) : piece_.values.data();
+      kernels_.decode(piece_, coding, codes + math::code_bytes(coding.family, range.begin), floats);
+      if (floats != target) kernels_.narrow(floats, piece_.count, dtype, target);
     });
   }
 
@@ -70,7 +72,7 @@ class CpuQueue final : public HostQueue {
     std::fill_n(rows, cut.rows_touched(values.count), math::ErrorSums{});
     math::ErrorSums* row = rows;
     Count left_in_row = cut.columns - cut.first_column;
-    for_each_scaled_piece(values, coding, [&](Range, Count) {
+    for_each_scaled_piece(values, coding, Reading::copied, [&](Range, Count) {
       for (Count begin = 0; begin < piece_.count;) {
         const Count length = std::min<Count>(left_in_row, piece_.count - begin);
         measure_within_row(coding, {begin, begin + length}, *row);
@@ -85,17 +87,33 @@ class CpuQueue final : public HostQueue {
   }
 
  private:
+  enum class Reading : std::uint8_t { copied, maybe_in_place };
+
+  // False when a value is not finite, which takes the slower way.
+  bool find_finite_absmax(const Values& values, Count block, float* absmax) const {
+    for (Count begin = 0; begin < values.count; begin += block, ++absmax) {
+      *absmax = kernels_.largest_magnitude(values.slice(begin, std::min(block, values.count - begin)));
+      if (!math::is_finite(*absmax)) return false;
+    }
+    return true;
+  }
+
   void set_extent(Range range, Count block) {
     piece_.count = range.size();
     piece_.block = std::min(block, range.size());
   }
 
-  // Fills the piece and returns its absmax.
-  float load(const Values& values, Range range, Count block) {
+  void aim(const Values& values, Range range, Count block, const float* source) {
+    piece_.source = source;
     set_extent(range, block);
     const Count upcoming = std::min(range.end, values.count - range.size());
     piece_.upcoming = static_cast<const std::byte*>(values.slice(upcoming, 0).data);
     piece_.upcoming_value_size = size_of(values.dtype);
+  }
+
+  // Fills the piece and returns its absmax.
+  float load(const Values& values, Range range, Count block) {
+    aim(values, range, block, piece_.values.data());
     float absmax = kernels_.widen(values.slice(range.begin, range.size()), piece_.values.data());
     has_nonfinite_ = !math::is_finite(absmax);
     if (has_nonfinite_) {
@@ -118,7 +136,8 @@ class CpuQueue final : public HostQueue {
   }
 
   template <class Visitor>
-  void for_each_scaled_piece(const Values& values, const math::Coding& coding, const Visitor& visit) {
+  void for_each_scaled_piece(const Values& values, const math::Coding& coding, Reading reading,
+                             const Visitor& visit) {
     const bool needs_sweep = coding.known_absmax < 0 && coding.block > kPieceValues;
     float outer_absmax = coding.known_absmax;  // of the block that the piece is a part of
     for_each_piece(values.count, coding.block, [&](Range range, Count first_block) {
@@ -126,8 +145,15 @@ class CpuQueue final : public HostQueue {
         const Count length = std::min(coding.block, values.count - range.begin);
         block_absmax(values.slice(range.begin, length), length, &outer_absmax);
       }
-      const float piece_absmax = load(values, range, coding.block);
-      find_absmax(outer_absmax >= 0 ? outer_absmax : piece_absmax);
+      // With the absmax known, a copy would only leave the memory idle while it is made.
+      if (reading == Reading::maybe_in_place && outer_absmax >= 0 && values.dtype == DType::f32 &&
+          range.end + cpu::kPieceSlack <= values.count) {
+        aim(values, range, coding.block, static_cast<const float*>(values.data) + range.begin);
+        find_absmax(outer_absmax);
+      } else {
+        const float piece_absmax = load(values, range, coding.block);
+        find_absmax(outer_absmax >= 0 ? outer_absmax : piece_absmax);
+      }
       kernels_.find_scales(piece_, coding, first_block);
       visit(range, first_block);
     });

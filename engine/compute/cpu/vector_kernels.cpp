@@ -90,6 +90,26 @@ float widen(const Values& stored, float* out) {
   });
 }
 
+template <class T>
+float largest_of(const T* stored, size_t count) {
+  constexpr size_t kAheadBytes = 4096;  // the processor's own prefetching stops at each page
+  Ints largest = hn::Zero(kInts);
+  size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + kLanes <= count; i += kLanes) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(stored + i) + kAheadBytes);
+    largest = hn::Max(largest, magnitude_bits(load_widened(stored + i)));
+  }
+  for (; i < count; ++i) largest = hn::Max(largest, magnitude_bits(splat(math::to_float(stored[i]))));
+  return largest_lane(largest);
+}
+
+float largest_magnitude(const Values& stored) {
+  return visit_dtype(stored.dtype, [&]<class T>(T) HWY_ATTR {
+    return largest_of(static_cast<const T*>(stored.data), stored.count);
+  });
+}
+
 void narrow(const float* values, size_t count, DType dtype, void* out) {
   visit_dtype(dtype, [=]<class T>(T) HWY_ATTR {
     for (size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = math::from_float<T>(values[i]);
@@ -158,7 +178,7 @@ HWY_INLINE auto with_grid(const math::Coding& coding, const Visitor& visit) {
 // Calls visit(position, values, block) for each vector. Lanes past the end of a block are zero.
 template <class Visitor>
 HWY_INLINE void for_each_vector(const Piece& piece, size_t begin, size_t end, const Visitor& visit) {
-  const float* values = piece.values.data();
+  const float* values = piece.source;
   const std::byte* upcoming = piece.upcoming + begin * piece.upcoming_value_size;
   const size_t upcoming_step = kLanes * piece.upcoming_value_size;
   const size_t length = piece.block;
@@ -229,48 +249,77 @@ void unpack_pairs(const std::uint8_t* HWY_RESTRICT packed, size_t pairs, std::ui
   }
 }
 
+// Stores that are spread through the arithmetic hide their cache misses, where a copy at the end would wait
+// for them. So vectors go straight to `out`, but for those that would run over its end.
+template <class T>
+class DirectOutput {
+ public:
+  DirectOutput(T* out, T* spill, size_t count)
+      : out_(out), spill_(spill), count_(count), spilled_from_(count) {}
+  DirectOutput(const DirectOutput&) = delete;
+  DirectOutput& operator=(const DirectOutput&) = delete;
+  ~DirectOutput() {
+    if (out_ != spill_) std::copy(spill_ + spilled_from_, spill_ + count_, out_ + spilled_from_);
+  }
+
+  // Positions must rise.
+  HWY_INLINE T* at(size_t position) {
+    if (HWY_LIKELY(position + kLanes <= count_)) return out_ + position;
+    spilled_from_ = std::min(spilled_from_, position);
+    return spill_ + position;
+  }
+
+ private:
+  T* out_;
+  T* spill_;
+  size_t count_;
+  size_t spilled_from_;
+};
+
 void encode(Piece& piece, const math::Coding& coding, std::uint8_t* packed) {
   using enum math::NibbleOrder;
   std::uint8_t* codes = piece.codes.data();
-  with_grid(coding, [&](const auto& grid, const auto& clip) HWY_ATTR {
+  const bool has_nibbles = coding.family == math::Family::codebook;
+  with_grid(coding, [&](const auto grid, const auto& clip) HWY_ATTR {
     const hn::Rebind<std::uint8_t, FloatTag> bytes;
+    DirectOutput<std::uint8_t> out(has_nibbles ? codes : packed, codes, piece.count);
     for_each_vector(piece, 0, piece.count, [&](size_t i, Floats x, size_t block) HWY_ATTR {
-      hn::StoreU(hn::DemoteTo(bytes, grid.code(clip(x), splat(piece.encode_scale[block]))), bytes, codes + i);
+      const Floats finite = hn::IfThenElseZero(hn::Le(hn::Abs(x), splat(FLT_MAX)), x);
+      hn::StoreU(hn::DemoteTo(bytes, grid.code(clip(finite), splat(piece.encode_scale[block]))), bytes,
+                 out.at(i));
     });
   });
-  if (coding.family == math::Family::integer) {
-    std::memcpy(packed, codes, piece.count);
-    return;
-  }
+  if (!has_nibbles) return;
   codes[piece.count] = static_cast<std::uint8_t>(coding.codebook.zero_code);
   const auto pack = coding.nibbles == high_first ? pack_pairs<high_first> : pack_pairs<low_first>;
   pack(codes, (piece.count + 1) / 2, packed);
 }
 
 template <class Grid>
-void decode_on(const Grid& grid, Piece& piece) {
+void decode_on(const Grid& grid, Piece& piece, float* values) {
   const size_t count = piece.count;
   const size_t length = piece.block;
+  DirectOutput<float> out(values, piece.values.data(), count);
   for (size_t begin = 0, block = 0; begin < count; begin += length, ++block) {
     const Floats scale = splat(piece.decode_scale[block]);
     // A vector that runs over the end of a block is overwritten by the next block.
     for (size_t i = begin; i < std::min(begin + length, count); i += kLanes) {
       const Floats restored = hn::Mul(grid.level_of(&piece.codes[i]), scale);
-      hn::StoreU(clamp_magnitude(restored, splat(FLT_MAX)), kFloats, &piece.values[i]);
+      hn::StoreU(clamp_magnitude(restored, splat(FLT_MAX)), kFloats, out.at(i));
     }
   }
 }
 
-void decode(Piece& piece, const math::Coding& coding, const std::uint8_t* packed) {
+void decode(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values) {
   using enum math::NibbleOrder;
   if (coding.family == math::Family::integer) {
     std::memcpy(piece.codes.data(), packed, piece.count);
-    decode_on(IntegerGrid<math::Rounding::even>(coding), piece);
+    decode_on(IntegerGrid<math::Rounding::even>(coding), piece, values);
     return;
   }
   const auto unpack = coding.nibbles == high_first ? unpack_pairs<high_first> : unpack_pairs<low_first>;
   unpack(packed, (piece.count + 1) / 2, piece.codes.data());
-  decode_on(CodebookGrid(coding), piece);
+  decode_on(CodebookGrid(coding), piece, values);
 }
 
 const VectorKernels* kernels() {
@@ -278,6 +327,7 @@ const VectorKernels* kernels() {
   static const VectorKernels table = {is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
                                       checksum,
                                       widen,
+                                      largest_magnitude,
                                       narrow,
                                       find_absmax,
                                       find_scales,

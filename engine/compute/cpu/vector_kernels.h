@@ -30,7 +30,8 @@ struct alignas(64) Piece {
   PieceArray<std::uint32_t> stored_scale;
 
   std::size_t count;
-  std::size_t block;  // at most count
+  std::size_t block;    // at most count
+  const float* source;  // `values`; for encode, perhaps the stored ones in place, finite or not
   // The stored values that come next, fetched while this piece is being worked on.
   const std::byte* upcoming;
   std::size_t upcoming_value_size;
@@ -43,6 +44,8 @@ struct VectorKernels {
   std::uint32_t (*checksum)(const float* values, Count count);
   // Returns the largest magnitude, which is not finite if any value is not.
   float (*widen)(const Values& stored, float* out);
+  // The same without the copy.
+  float (*largest_magnitude)(const Values& stored);
   void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
   void (*find_absmax)(Piece& piece);
   void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
@@ -50,7 +53,7 @@ struct VectorKernels {
                              std::size_t end);
   // Values to packed codes, and packed codes to values.
   void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
-  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed);
+  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
 };
 
 const VectorKernels& widest_kernels();
