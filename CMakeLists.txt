@@ -4,9 +4,11 @@ project(QuantScope VERSION 0.1.0 LANGUAGES CXX)
 option(QUANTSCOPE_GUI "Build the window" ON)
 option(QUANTSCOPE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(QUANTSCOPE_WERROR "Treat warnings as errors" OFF)
+set(QUANTSCOPE_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for wherever nvcc is found")
 set(QUANTSCOPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 include(resources/cmake/build_settings.cmake)
+include(resources/cmake/cuda.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(app/cli)

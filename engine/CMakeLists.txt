@@ -11,6 +11,15 @@ target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(quantscope_engine PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json)
 
+if(cuda_absence)
+  target_sources(quantscope_engine PRIVATE compute/cuda/absent.cpp)
+  set_source_files_properties(compute/cuda/absent.cpp
+    PROPERTIES COMPILE_DEFINITIONS "QUANTSCOPE_CUDA_ABSENCE=\"${cuda_absence}\"")
+else()
+  target_sources(quantscope_engine PRIVATE compute/cuda/cuda_backend.cpp compute/cuda/launches.cu)
+  target_link_libraries(quantscope_engine PRIVATE CUDA::cudart_static)
+endif()
+
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS QUANTSCOPE_VERSION="${PROJECT_VERSION}")
 # These leave some of their loops to the compiler's vectoriser.
 set_source_files_properties(

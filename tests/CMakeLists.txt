@@ -26,11 +26,22 @@ endfunction()
 
 add_tests(engine)
 add_tests(cli)
+add_tests(card)
+
+# The CUDA backend's own sources, with two headers swapped for a stand-in that runs on the processor. Linked
+# before the engine, these objects take the place of whichever CUDA backend it has.
+file(GLOB stand_in_sources CONFIGURE_DEPENDS stand_in/card/*.cpp)
+add_library(stand_in OBJECT ${stand_in_sources} ${PROJECT_SOURCE_DIR}/engine/compute/cuda/cuda_backend.cpp)
+target_include_directories(stand_in BEFORE PRIVATE stand_in/include)
+target_link_libraries(stand_in PUBLIC quantscope_engine)
+add_tests(stand_in stand_in)
+
 if(QUANTSCOPE_GUI)
   add_library(window_driver STATIC ui/window_driver.cpp)
   target_link_libraries(window_driver PUBLIC quantscope_ui test_support)
   add_dependencies(window_driver quantscope)
   add_tests(ui window_driver)
+  target_link_libraries(benchmark_page_test PRIVATE stand_in)
   add_executable(window-latency ui/latency.cpp)
   target_link_libraries(window-latency PRIVATE window_driver)
 endif()

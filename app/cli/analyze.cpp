@@ -18,7 +18,8 @@ void analyze(const Arguments& arguments) {
                              .rules = rules_from(arguments)};
   const auto source = source_from(arguments);
   const Output output(arguments, source->catalog().files);
-  const ModelResult result = analyze_model(source, options, *execution_from(arguments));
+  const ModelResult result =
+      analyze_model(source, options, *execution_from(arguments, model_work(source->catalog(), options)));
 
   const bool totals = arguments.has("--summary") || arguments.has("--group-by");
   output.write(totals ? summary_table(result, grouping_from(arguments)) : model_table(result));

@@ -14,20 +14,21 @@ void bench(const Arguments& arguments) {
   BenchmarkOptions options{.kernels = arguments.all("--kernel"),
                            .formats = arguments.all("--format"),
                            .elements = arguments.counts("--elements", 0, kAny),
+                           .backends = arguments.all("--backend", {"auto"}),
                            .threads = arguments.counts("--threads", 1, kMostThreads),
                            .seed = arguments.count("--seed", 0, kAny).value_or(0)};
   options.repeats = arguments.count("--repeats", 0, kAny).value_or(options.repeats);
-  for (const std::string& name : arguments.all("--backend")) {
-    const std::vector<const Backend*> named =
-        name == "auto" ? tuned_backends() : std::vector{&find_backend(name)};
-    options.backends.insert(options.backends.end(), named.begin(), named.end());
-  }
+
   std::optional<Baseline> baseline;
   if (arguments.has("--baseline")) baseline = read_baseline(arguments.text("--baseline"));
   const std::vector<std::string> inputs = arguments.all("--baseline");
   const Output output(arguments, {inputs.begin(), inputs.end()});
   const BenchmarkRows rows = run_benchmark(options, {arguments.interrupt(), terminal_progress()});
   output.write(benchmark_table(rows, baseline));
+  output.remark(benchmark_finding(rows, baseline));
+  if (options.backends == std::vector<std::string>{"auto"} && backends().card() == nullptr) {
+    print_notes({"CUDA was not timed: " + backends().card_problem() + "."});
+  }
 }
 
 }  // namespace

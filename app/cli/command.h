@@ -61,5 +61,6 @@ Command analyze_command();
 Command inspect_command();
 Command formats_command();
 Command bench_command();
+Command selftest_command();
 
 }  // namespace quantscope::cli

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "app/cli/output.h"
 #include "app/cli/progress_line.h"
 #include "engine/compute/backends.h"
 #include "engine/core/text.h"
@@ -47,9 +48,15 @@ std::vector<Parameter> engine_parameters() {
           {"--threads", value, "N", "Default: one for each core"}};
 }
 
-std::unique_ptr<Execution> execution_from(const Arguments& arguments) {
-  const auto threads = static_cast<int>(arguments.count("--threads", 1, kMostThreads).value_or(0));
-  return std::make_unique<Execution>(find_backend(arguments.text("--backend", "auto")), threads,
+int threads_from(const Arguments& arguments) {
+  return static_cast<int>(arguments.count("--threads", 1, kMostThreads).value_or(0));
+}
+
+std::unique_ptr<Execution> execution_from(const Arguments& arguments, const Work& work) {
+  const int threads = threads_from(arguments);
+  const BackendChoice choice = backends().choose(arguments.text("--backend", "auto"), work, threads);
+  if (!choice.note.empty()) print_notes({choice.note});
+  return std::make_unique<Execution>(*choice.backend, threads,
                                      JobControl{arguments.interrupt(), terminal_progress()});
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "app/cli/command.h"
+#include "engine/compute/backends.h"
 #include "engine/compute/execution.h"
 #include "engine/core/tensor_source.h"
 
@@ -18,7 +19,9 @@ std::vector<Parameter> layout_parameters();
 Rules rules_from(const Arguments& arguments);
 
 std::vector<Parameter> engine_parameters();
+// Zero where none is given.
+int threads_from(const Arguments& arguments);
 // It shows progress on a terminal for as long as it lives.
-std::unique_ptr<Execution> execution_from(const Arguments& arguments);
+std::unique_ptr<Execution> execution_from(const Arguments& arguments, const Work& work);
 
 }  // namespace quantscope::cli

@@ -28,8 +28,8 @@ void inspect_tensor(const Arguments& arguments) {
   const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments),
                                format);
   const Output output(arguments, source->catalog().files);
-  const ViewResult result =
-      inspect(tensor, arguments.text("--view", view_names().front()), range, *execution_from(arguments));
+  const std::string view = arguments.text("--view", view_names().front());
+  const ViewResult result = inspect(tensor, view, range, *execution_from(arguments, view_work(tensor, view)));
   output.write(result.table);
   output.remark(printable(tensor.view().info().name) + " under " + format.spec + ", with output axis " +
                 std::to_string(tensor.view().axis()) + ".");

@@ -35,16 +35,41 @@ void fill_in_defaults(BenchmarkOptions& options) {
   if (options.kernels.empty()) options.kernels = kernel_names();
   if (options.formats.empty()) options.formats = {"int8", "nf4"};
   if (options.elements.empty()) options.elements = {kDefaultElements};
-  if (options.backends.empty()) options.backends = tuned_backends();
+  if (options.backends.empty()) options.backends = {"auto"};
   if (options.threads.empty()) options.threads = {static_cast<Count>(default_thread_count())};
 }
 
-void check_options(const BenchmarkOptions& options, const std::vector<Format>& formats) {
+struct Engine {
+  const Backend* backend;
+  Count threads;
+  bool operator==(const Engine&) const = default;
+};
+
+std::vector<Engine> engines_for(const BenchmarkOptions& options) {
+  std::vector<Engine> engines;
+  const auto add = [&](const Backend* backend) {
+    for (const Count threads : options.threads) {
+      if (threads < 1 || threads > kMostThreads)
+        throw Error(fmt::format("threads must be from 1 to {}, not {}", kMostThreads, threads));
+      // One thread queues a card's work.
+      const Engine engine{backend, backend->shares_host_memory() ? threads : 1};
+      if (std::find(engines.begin(), engines.end(), engine) == engines.end()) engines.push_back(engine);
+    }
+  };
+  for (const std::string& name : options.backends) {
+    add(backends().choose(name).backend);
+    if (const Backend* card = name == "auto" ? backends().card() : nullptr) add(card);
+  }
+  return engines;
+}
+
+void check_options(const BenchmarkOptions& options, const std::vector<Format>& formats,
+                   const std::vector<Engine>& engines) {
   if (options.repeats < 1 || options.repeats > kMostRepeats) {
     throw Error(fmt::format("repeats must be from 1 to {}, not {}", kMostRepeats, options.repeats));
   }
-  const bool on_card = std::any_of(options.backends.begin(), options.backends.end(),
-                                   [](const Backend* backend) { return !backend->shares_host_memory(); });
+  const bool on_card = std::ranges::any_of(
+      engines, [](const Engine& engine) { return !engine.backend->shares_host_memory(); });
   for (const Count elements : options.elements) {
     if (elements < 1 || elements > kMaxElements)
       throw Error(fmt::format("elements must be from 1 to 2^56, not {}", elements));
@@ -68,9 +93,7 @@ class Trials {
 
   BenchmarkRow row(Kernel kernel, const Format* format) {
     BenchmarkRow result = format != nullptr ? measure(kernel, format) : limit(kernel);
-    result.limit_gb_per_second =
-        limit(kernel == Kernel::read || kernel == Kernel::analyze ? Kernel::read : Kernel::copy)
-            .gb_per_second;
+    result.limit_gb_per_second = limit(kernel_named(limit_kernel(result.work.kernel))).gb_per_second;
     return result;
   }
 
@@ -86,7 +109,7 @@ class Trials {
     const Workload workload = make_workload(kernel, format, tensor_, execution_, lane);
     BenchmarkRow row{
         .work = {kernel_names()[static_cast<std::size_t>(kernel)], format != nullptr ? format->spec : "",
-                 execution_.backend().name(), static_cast<Count>(execution_.threads()), elements},
+                 execution_.backend().name(), 0, elements},
         .device = execution_.backend().device(),
         .repeats = repeats_,
         .seconds = sample(workload.run, lane.queue())};
@@ -123,11 +146,17 @@ const std::vector<std::string>& kernel_names() {
   return names;
 }
 
+std::string limit_kernel(const std::string& kernel) {
+  return kernel == "read" || kernel == "analyze" ? "read" : "copy";
+}
+
 BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
                             const std::function<void(const BenchmarkRows&)>& on_row) {
   fill_in_defaults(options);
   const std::vector<Format> formats = parse_formats(options.formats);
-  check_options(options, formats);
+  const std::vector<Engine> engines = engines_for(options);
+  check_options(options, formats, engines);
+  const Backend* card = backends().card();
   std::vector<std::pair<Kernel, const Format*>> variants;
   for (const std::string& name : options.kernels) {
     const Kernel kernel = kernel_named(name);
@@ -135,24 +164,20 @@ BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
       variants.emplace_back(kernel, takes_format(kernel) ? &formats[i] : nullptr);
     }
   }
-  std::vector<std::pair<const Backend*, int>> engines;
-  for (const Backend* backend : options.backends) {
-    // A card is driven by one thread.
-    for (const Count threads : backend->shares_host_memory() ? options.threads : std::vector<Count>{1}) {
-      engines.emplace_back(backend, static_cast<int>(threads));
-    }
-  }
 
-  Execution overall(find_backend("cpu"), 0, control);
+  Execution overall(*backends().choose("cpu").backend, 0, control);
   for (const Count elements : options.elements) overall.expect(elements * engines.size() * variants.size());
   BenchmarkRows rows;
   for (const Count elements : options.elements) {
     const BenchmarkTensor tensor(elements, options.seed, overall);
     for (const auto& [backend, threads] : engines) {
-      Execution execution(*backend, threads, {control.stop});
+      Execution execution(*backend, static_cast<int>(threads), {control.stop});
       Trials trials(tensor, execution, options.repeats);
       for (const auto& [kernel, format] : variants) {
-        rows.push_back(trials.row(kernel, format));
+        if (format != nullptr && !backend->has_kernels(format->coding)) continue;
+        BenchmarkRow& row = rows.emplace_back(trials.row(kernel, format));
+        row.work.threads = threads;
+        row.card = card != nullptr ? card->device() : "";
         overall.advance(elements);
         if (on_row) on_row(rows);
       }

@@ -9,12 +9,15 @@ namespace quantscope {
 // In the order of Kernel.
 const std::vector<std::string>& kernel_names();
 
+// "read" or "copy": what memory allows this kernel at best.
+std::string limit_kernel(const std::string& kernel);
+
 // Every combination is run. An empty list means its default.
 struct BenchmarkOptions {
   std::vector<std::string> kernels;
   std::vector<std::string> formats;
   std::vector<Count> elements;
-  std::vector<const Backend*> backends;
+  std::vector<std::string> backends;  // `auto` is the processor and, where there is one, the card
   std::vector<Count> threads;
   Count repeats = 9;
   std::uint64_t seed = 0;
@@ -40,11 +43,12 @@ struct Timing {
 struct BenchmarkRow {
   BenchmarkCase work;
   std::string device;
+  std::string card;  // the machine's, whatever ran this row
   Count repeats = 0;
   Timing seconds;
   std::optional<double> with_transfer_seconds;
   double gb_per_second = 0;
-  double limit_gb_per_second = 0;  // of read or copy, at the same size and thread count
+  double limit_gb_per_second = 0;  // of limit_kernel(), at the same size and thread count
 };
 
 using BenchmarkRows = std::vector<BenchmarkRow>;

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "engine/analyses/columns.h"
-#include "engine/compute/backends.h"
+
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
@@ -28,7 +30,54 @@ std::string canonical_variant(const std::string& variant) {
   }
 }
 
+std::string speed_statement(const BenchmarkRows& rows, const std::string& backend) {
+  // The largest size, on the most threads; of its kernels the one furthest from its limit.
+  const auto rank = [&](const BenchmarkRow& row) {
+    return std::tuple(row.work.backend == backend, row.work.elements, row.work.threads,
+                      -row.gb_per_second / row.limit_gb_per_second);
+  };
+  const BenchmarkRow& row = *std::ranges::max_element(rows, {}, rank);
+  const BenchmarkCase& work = row.work;
+  const std::string setting =
+      fmt::format("On {}, with {} values{}", backend, short_count(work.elements),
+                  row.with_transfer_seconds ? "" : " and " + counted(work.threads, "thread"));
+  if (work.variant.empty())
+    return fmt::format("{}, {} moves {:.3g} GB/s.", setting, work.kernel, row.gb_per_second);
+  return fmt::format(
+      "{}, every kernel reaches at least {} of the memory limit: {} {} moves {:.1f} GB/s, and a plain {} "
+      "{:.1f}.",
+      setting, percent(row.gb_per_second / row.limit_gb_per_second), work.variant, work.kernel,
+      row.gb_per_second, limit_kernel(work.kernel), row.limit_gb_per_second);
+}
+
+std::string comparison_statement(const BenchmarkRows& rows, const Baseline& baseline) {
+  double log_sum = 0;
+  Count matched = 0;
+  for (const BenchmarkRow& row : rows) {
+    if (const std::optional<double> earlier = baseline_seconds(baseline, row.work)) {
+      log_sum += std::log(*earlier / row.seconds.median);
+      ++matched;
+    }
+  }
+  if (matched == 0)
+    return "The earlier report has none of these combinations of kernel, format, backend, threads and size.";
+  return fmt::format("Over {} in common, this run is {:.2f}× as fast as the earlier report (geometric mean).",
+                     counted(matched, "timing"), std::exp(log_sum / static_cast<double>(matched)));
+}
+
 }  // namespace
+
+std::string benchmark_finding(const BenchmarkRows& rows, const std::optional<Baseline>& baseline) {
+  std::vector<std::string> seen;
+  std::vector<std::string> sentences;
+  for (const BenchmarkRow& row : rows) {
+    if (std::ranges::find(seen, row.work.backend) != seen.end()) continue;
+    seen.push_back(row.work.backend);
+    sentences.push_back(speed_statement(rows, row.work.backend));
+  }
+  if (baseline) sentences.push_back(comparison_statement(rows, *baseline));
+  return join(sentences, " ");
+}
 
 Baseline read_baseline(const std::filesystem::path& path) {
   const CsvColumns report(path, {"kernel", "variant", "backend", "threads", "elements", "median_seconds"},
@@ -69,7 +118,7 @@ Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baselin
       {column("with_transfer_seconds"), [](Row row) { return optional_cell(row.with_transfer_seconds); }},
       {column("processor"), [](Row) { return processor_name(); }},
       {column("vector_width"), [](Row) { return widest_vector_target(); }},
-      {column("card"), [card = card_name()](Row) { return card; }},
+      {column("card"), [](Row row) { return row.card; }},
       {column("version"), [](Row) { return version(); }}};
   if (baseline) {
     const auto earlier = [known = *baseline](Row row) { return baseline_seconds(known, row.work); };

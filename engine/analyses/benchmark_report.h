@@ -17,6 +17,9 @@ Baseline read_baseline(const std::filesystem::path& path);
 // The earlier median of the same work, however its format was spelled.
 std::optional<double> baseline_seconds(const Baseline& baseline, BenchmarkCase work);
 
+// What the largest size says of each backend, and how the run compares with the baseline. There are rows.
+std::string benchmark_finding(const BenchmarkRows& rows, const std::optional<Baseline>& baseline);
+
 // With a baseline it gains `baseline_seconds` and `speedup`.
 Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baseline = std::nullopt);
 

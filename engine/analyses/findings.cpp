@@ -19,14 +19,14 @@ constexpr double kPoorRowDb = 18;
 // The largest of a billion Gaussian values is about 6 times their RMS.
 constexpr double kOutlierRatio = 10;
 
-std::string decibels(std::optional<double> value) {
+std::string decibel_text(std::optional<double> value) {
   return fmt::format("{:.1f} dB", value.value_or(NAN));
 }
 
 std::string row_damage(const ErrorMetrics& metrics) {
   std::vector<std::string> facts = {
       fmt::format("{} of its values become zero", percent(metrics.zeroed_share().value_or(0))),
-      fmt::format("its median row is at {}", decibels(metrics.median_row_sqnr_db))};
+      fmt::format("its median row is at {}", decibel_text(metrics.median_row_sqnr_db))};
   if (metrics.dead_rows > 0) facts.push_back("it loses " + counted(metrics.dead_rows, "whole row"));
   return join_as_prose(facts);
 }
@@ -37,7 +37,8 @@ Finding statement_on(const ModelResult& result) {
   if (totals.empty()) return {"Nothing here is quantized: every tensor is kept, empty or not a float."};
   const auto spec = [&](const Total& total) { return result.formats[total.format].spec; };
   const auto figures = [](const Total& total) {
-    return fmt::format("{} at {:.2f} bits per weight", decibels(total.sqnr_db()), total.bits().value_or(0));
+    return fmt::format("{} at {:.2f} bits per weight", decibel_text(total.sqnr_db()),
+                       total.bits().value_or(0));
   };
   const auto lowest = [&](auto key) {
     return *std::min_element(totals.begin(), totals.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
@@ -53,7 +54,7 @@ Finding statement_on(const ModelResult& result) {
   text += '.';
   if (hardest.covered > hardest.worst->info->elements) {
     text += fmt::format(" Hit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
-                        decibels(hardest.worst_sqnr_db), spec(hardest));
+                        decibel_text(hardest.worst_sqnr_db), spec(hardest));
   }
   return {.statement = text, .subject = {{hardest.worst->selected.index, hardest.format}}};
 }
@@ -111,10 +112,11 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
   if (largest.empty()) return {"No value of this tensor is finite."};
   if (metrics.sums.signal == 0) return {"Every finite value of this tensor is zero."};
   Finding finding;
-  finding.statement = metrics.sums.noise == 0
-                          ? fmt::format("{} holds this tensor exactly.", format.spec)
-                          : fmt::format("{} holds this tensor at {}, and its median row at {}.", format.spec,
-                                        decibels(metrics.sqnr_db()), decibels(metrics.median_row_sqnr_db));
+  finding.statement =
+      metrics.sums.noise == 0
+          ? fmt::format("{} holds this tensor exactly.", format.spec)
+          : fmt::format("{} holds this tensor at {}, and its median row at {}.", format.spec,
+                        decibel_text(metrics.sqnr_db()), decibel_text(metrics.median_row_sqnr_db));
   const LargeValue& top = largest.front();
   const double ratio = std::abs(static_cast<double>(top.value)) / metrics.rms().value_or(1);
   finding.statement += fmt::format(" The largest value, {:.4g} at {}, is {:.1f}× the RMS", top.value,

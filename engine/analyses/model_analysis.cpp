@@ -15,7 +15,7 @@ class TensorAnalysis {
   // The values that will be read, once for each pass.
   [[nodiscard]] Count work(const Backend& backend) const {
     if (!info().has_values()) return 0;
-    const std::vector<Trial> trials = trials_for(cached());
+    const std::vector<Trial> trials = trials_for(cached(backend));
     return trials.empty() ? 0 : info().elements * passes_needed(view(), trials, backend);
   }
 
@@ -25,14 +25,14 @@ class TensorAnalysis {
               std::vector<FormatResult>(options_.formats.size(), {.bytes = info().bytes})};
     }
     source_.check_unchanged(selected_.index);
-    TensorResult result{&info(), selected_, cached()};
+    TensorResult result{&info(), selected_, cached(execution.backend())};
     const std::vector<ErrorMetrics> measured = measure(view(), trials_for(result.formats), execution);
     auto next = measured.begin();
     for (std::size_t i = 0; i < result.formats.size(); ++i) {
       const Format& format = options_.formats[i];
       result.formats[i].bytes = stored_size(format, info().elements, view().columns()).total();
       if (result.formats[i].metrics) continue;
-      if (options_.cache != nullptr) options_.cache->store(selected_, format, *next);
+      if (options_.cache != nullptr) options_.cache->store(selected_, format, execution.backend(), *next);
       result.formats[i].metrics = *next++;
     }
     return result;
@@ -42,10 +42,10 @@ class TensorAnalysis {
   [[nodiscard]] const TensorInfo& info() const { return source_.catalog().tensors[selected_.index]; }
   [[nodiscard]] TensorView view() const { return {source_, selected_.index, selected_.axis}; }
 
-  [[nodiscard]] std::vector<FormatResult> cached() const {
+  [[nodiscard]] std::vector<FormatResult> cached(const Backend& backend) const {
     std::vector<FormatResult> results(options_.formats.size());
     for (std::size_t i = 0; i < results.size() && options_.cache != nullptr; ++i) {
-      results[i].metrics = options_.cache->find(selected_, options_.formats[i]);
+      results[i].metrics = options_.cache->find(selected_, options_.formats[i], backend);
     }
     return results;
   }
@@ -77,15 +77,26 @@ std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
   return metrics && !selected.kept ? metrics->sqnr_db() : std::nullopt;
 }
 
-std::optional<ErrorMetrics> MetricsCache::find(const SelectedTensor& tensor, const Format& format) const {
+std::optional<ErrorMetrics> MetricsCache::find(const SelectedTensor& tensor, const Format& format,
+                                               const Backend& backend) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = metrics_.find({tensor.index, tensor.axis, format.canonical});
+  const auto found = metrics_.find({tensor.index, tensor.axis, format.canonical, &backend});
   return found != metrics_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void MetricsCache::store(const SelectedTensor& tensor, const Format& format, const ErrorMetrics& metrics) {
+void MetricsCache::store(const SelectedTensor& tensor, const Format& format, const Backend& backend,
+                         const ErrorMetrics& metrics) {
   const std::scoped_lock lock(mutex_);
-  metrics_[{tensor.index, tensor.axis, format.canonical}] = metrics;
+  metrics_[{tensor.index, tensor.axis, format.canonical, &backend}] = metrics;
+}
+
+Work model_work(const Catalog& catalog, const ModelOptions& options) {
+  Work work{.formats = options.formats};
+  for (const SelectedTensor& tensor : select_tensors(catalog, options.rules).tensors) {
+    const TensorInfo& info = catalog.tensors[tensor.index];
+    if (info.has_values()) work.values += info.elements;
+  }
+  return work;
 }
 
 ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,

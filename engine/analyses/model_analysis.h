@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "engine/analyses/selection.h"
+#include "engine/compute/backends.h"
 #include "engine/compute/error_metrics.h"
 #include "engine/compute/execution.h"
 #include "engine/core/table.h"
@@ -39,15 +40,17 @@ struct ModelResult {
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
 };
 
-// Remembers the metrics of one source on one backend, so that a change of formats measures only what is new.
+// Remembers the metrics of one source, so that a change of formats measures only what is new.
 class MetricsCache {
  public:
-  [[nodiscard]] std::optional<ErrorMetrics> find(const SelectedTensor& tensor, const Format& format) const;
-  void store(const SelectedTensor& tensor, const Format& format, const ErrorMetrics& metrics);
+  [[nodiscard]] std::optional<ErrorMetrics> find(const SelectedTensor& tensor, const Format& format,
+                                                 const Backend& backend) const;
+  void store(const SelectedTensor& tensor, const Format& format, const Backend& backend,
+             const ErrorMetrics& metrics);
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::tuple<std::size_t, int, std::string>, ErrorMetrics> metrics_;
+  std::map<std::tuple<std::size_t, int, std::string, const Backend*>, ErrorMetrics> metrics_;
 };
 
 struct ModelOptions {
@@ -58,6 +61,7 @@ struct ModelOptions {
   std::function<void(const ModelResult&)> on_tensor;
 };
 
+Work model_work(const Catalog& catalog, const ModelOptions& options);
 ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
                           Execution& execution);
 

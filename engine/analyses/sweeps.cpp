@@ -69,7 +69,7 @@ Table block_table(std::vector<BlockPoint> points) {
 }
 
 std::vector<ClipPoint> clipping_sweep(const InspectedTensor& tensor, Execution& execution) {
-  constexpr int kSteps = 32;
+  constexpr int kSteps = 20;
   const TensorView& view = tensor.view();
   double absmax = 0;
   execution.expect(view.size());

@@ -13,6 +13,14 @@ const std::vector<std::string>& view_names() {
   return names;
 }
 
+// The other views do their counting on the processor, so a card cannot speed them up.
+Work view_work(const InspectedTensor& tensor, const std::string& view) {
+  constexpr std::size_t kTypicalSweep = 16;
+  const bool is_sweep = view == "blocks" || view == "clipping";
+  return {is_sweep ? tensor.view().size() : 0,
+          std::vector<Format>(is_sweep ? kTypicalSweep : 1, tensor.format())};
+}
+
 ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,
                    Execution& execution) {
   const auto with_table = [](const auto& data, const auto& make_table) {

@@ -8,6 +8,8 @@
 #include "engine/analyses/largest_values.h"
 #include "engine/analyses/sweeps.h"
 
+#include "engine/compute/backends.h"
+
 namespace quantscope {
 
 using ViewData = std::variant<Histogram, std::vector<ProfileLine>, std::vector<CodeUse>,
@@ -19,6 +21,8 @@ struct ViewResult {
 };
 
 const std::vector<std::string>& view_names();
+
+Work view_work(const InspectedTensor& tensor, const std::string& view);
 
 // Only `histogram` and `errors` take a range.
 ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,

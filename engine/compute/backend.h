@@ -77,6 +77,11 @@ class Backend {
   [[nodiscard]] virtual bool shares_host_memory() const = 0;
   // The values to hand to a queue at once: a power of two.
   [[nodiscard]] virtual Count chunk_values() const = 0;
+  // The threads of the processor that it is best driven by.
+  [[nodiscard]] virtual int threads_for(int wanted) const { return wanted; }
+  [[nodiscard]] virtual bool has_kernels(const math::Coding& /*coding*/) const { return true; }
+  // Throws when an earlier error has left it unusable.
+  virtual void check_health() const {}
 
   [[nodiscard]] virtual Buffer allocate(Count bytes) const = 0;
   // Host memory from which uploads are fastest.

@@ -2,31 +2,116 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
+
 #include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/cuda/cuda_backend.h"
+#include "engine/compute/measure.h"
+#include "engine/compute/probe_values.h"
 #include "engine/compute/reference/reference_backend.h"
+#include "engine/compute/self_check.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
+namespace {
+
+// Values times formats. Any processor is done with less before a race would be.
+constexpr double kLeastWorthARace = 1e9;
+// Allowed for starting the driver, checking the card and timing it.
+constexpr double kCardStartSeconds = 1;
+
+BackendChoice on_processor(const std::string& reason = {}) {
+  return {&cpu_backend(), reason.empty() ? "" : "Running on the CPU: " + reason + "."};
+}
+
+BackendChoice on_card_if_it_can(const Backend& card, const Work& work) {
+  for (const Format& format : work.formats) {
+    if (!card.has_kernels(format.coding)) return on_processor(format.spec + " has no CUDA kernel");
+  }
+  return {&card, ""};
+}
+
+}  // namespace
 
 const std::vector<std::string>& backend_names() {
   static const std::vector<std::string> names = {"auto", "cpu", "cuda", "reference"};
   return names;
 }
 
-const Backend& find_backend(std::string_view name) {
-  if (name == "auto" || name == "cpu") return cpu_backend();
-  if (name == "reference") return reference_backend();
-  if (name == "cuda") throw Error("backend 'cuda' is unavailable: this build has no CUDA kernels");
-  throw Error(fmt::format("unknown backend '{}'; the backends are {}", name, join_as_prose(backend_names())));
+BackendChoice Backends::choose(std::string_view name, const Work& work, int threads) {
+  if (name == "auto") return choose_faster(work, threads);
+  if (name == "cpu") return on_processor();
+  if (name == "reference") return {&reference_backend(), ""};
+  if (name != "cuda")
+    throw Error(
+        fmt::format("unknown backend '{}'; the backends are {}", name, join_as_prose(backend_names())));
+  const Backend* usable = card();
+  if (usable == nullptr) throw Error("backend 'cuda' is unavailable: " + card_problem());
+  return on_card_if_it_can(*usable, work);
 }
 
-std::vector<const Backend*> tuned_backends() {
-  return {&cpu_backend()};
+BackendChoice Backends::choose_faster(const Work& work, int threads) {
+  const auto values = static_cast<double>(work.values);
+  if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace) return on_processor();
+  const double processor_seconds = values * stopwatch_(cpu_backend(), work.formats, threads);
+  if (processor_seconds < kCardStartSeconds) return on_processor();
+  const Backend* usable = card();
+  if (usable == nullptr) return on_processor(card_problem());
+  BackendChoice choice = on_card_if_it_can(*usable, work);
+  try {
+    if (choice.backend != usable || values * stopwatch_(*usable, work.formats, threads) < processor_seconds)
+      return choice;
+  } catch (const Error& failure) {
+    return on_processor(failure.what());
+  }
+  return on_processor();
 }
 
-std::string card_name() {
-  return {};
+const Backend* Backends::card() {
+  return card_problem().empty() ? card_.get() : nullptr;
+}
+
+// A wrong answer rules the card out for good. An error is met anew each time: memory may have come free.
+std::string Backends::card_problem() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (!card_) {
+      std::unique_ptr<Backend> opened = open_card_();
+      const std::string difference = quick_check(*opened);
+      if (!difference.empty())
+        problem_ =
+            fmt::format("{} failed its check against the reference ({})", opened->device(), difference);
+      card_ = std::move(opened);
+    }
+    card_->check_health();
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+  return problem_;
+}
+
+Backends& backends() {
+  static Backends of_this_machine(open_cuda_backend, seconds_per_value);
+  return of_this_machine;
+}
+
+double seconds_per_value(const Backend& backend, const std::vector<Format>& formats, int threads) {
+  constexpr Count kColumns = 4096;
+  Execution execution(backend, threads);
+  // Like a file, it is copied out a chunk at a time; unlike one, it takes no memory.
+  const RepeatingSource source(
+      awkward_values(kColumns, false), DType::f32,
+      {2 * static_cast<Count>(execution.threads()) * backend.chunk_values() / kColumns, kColumns});
+  std::vector<Trial> trials;
+  trials.reserve(formats.size());
+  for (const Format& format : formats) trials.push_back({format});
+  const TensorView view(source, 0);
+  measure(view, trials, execution);  // pays for buffers and threads
+  const auto start = std::chrono::steady_clock::now();
+  measure(view, trials, execution);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+         static_cast<double>(view.size());
 }
 
 }  // namespace quantscope

@@ -1,23 +1,62 @@
+// Which backend runs what.
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/compute/backend.h"
+#include "engine/formats/format.h"
 
 namespace quantscope {
 
 // The values that --backend takes, `auto` first.
 const std::vector<std::string>& backend_names();
 
-// Throws, with the cause, when the backend is unknown or cannot be used.
-const Backend& find_backend(std::string_view name);
+// So many values in host memory or a file, each to be measured under these formats.
+struct Work {
+  Count values = 0;
+  std::vector<Format> formats;
+};
 
-// Those that can be used here, but for the reference.
-std::vector<const Backend*> tuned_backends();
+struct BackendChoice {
+  const Backend* backend;
+  std::string note;  // why it is the processor where the card was wanted
+};
 
-// Of the usable card, or nothing.
-std::string card_name();
+// The card is opened, and checked against the reference, when it is first wanted.
+class Backends {
+ public:
+  using CardOpener = std::function<std::unique_ptr<Backend>()>;
+  // The seconds that a value takes under all of the formats.
+  using Stopwatch = std::function<double(const Backend&, const std::vector<Format>&, int threads)>;
+
+  Backends(CardOpener open_card, Stopwatch stopwatch)
+      : open_card_(std::move(open_card)), stopwatch_(std::move(stopwatch)) {}
+
+  // Throws, with the cause, when the name is unknown or names a card that cannot be used.
+  BackendChoice choose(std::string_view name, const Work& work = {}, int threads = 0);
+
+  // Null where there is none that can be used.
+  const Backend* card();
+  // Why there is none, or nothing.
+  std::string card_problem();
+
+ private:
+  BackendChoice choose_faster(const Work& work, int threads);
+
+  CardOpener open_card_;
+  Stopwatch stopwatch_;
+  std::mutex mutex_;
+  std::unique_ptr<Backend> card_;
+  std::string problem_;
+};
+
+// Those of this machine.
+Backends& backends();
+
+// Times a short analysis of values in host memory, transfers included.
+double seconds_per_value(const Backend& backend, const std::vector<Format>& formats, int threads);
 
 }  // namespace quantscope

@@ -33,7 +33,7 @@ int default_thread_count() {
 
 Execution::Execution(const Backend& backend, int threads, JobControl control)
     : backend_(backend),
-      threads_(threads > 0 ? threads : default_thread_count()),
+      threads_(backend.threads_for(threads > 0 ? threads : default_thread_count())),
       control_(std::move(control)),
       state_(std::make_unique<State>()) {
   if (threads_ > default_thread_count()) {

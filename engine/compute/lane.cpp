@@ -1,5 +1,7 @@
 #include "engine/compute/lane.h"
 
+#include <bit>
+
 namespace quantscope {
 
 Values Lane::read(const TensorView& view, Range positions, const std::stop_token& stop) {
@@ -23,7 +25,8 @@ void* Lane::take(Pool& pool, Count bytes, Buffer (Backend::*allocate)(Count) con
   Buffer& buffer = pool.buffers[pool.used];
   if (buffer.bytes() < bytes) {
     buffer = {};
-    buffer = (backend_.*allocate)(bytes);
+    // Rounded up so that it seldom grows again: pinned and device memory are slow to get.
+    buffer = (backend_.*allocate)(std::bit_ceil(bytes));
   }
   ++pool.used;
   return buffer.data();

@@ -14,7 +14,8 @@ struct Range {
 
   [[nodiscard]] Count size() const { return end - begin; }
   [[nodiscard]] bool empty() const { return end <= begin; }
-  bool operator==(const Range&) const = default;
+  // Spelled out, because nvcc reads this file as C++17.
+  bool operator==(const Range& other) const { return begin == other.begin && end == other.end; }
 };
 
 }  // namespace quantscope

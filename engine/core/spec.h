@@ -1,6 +1,7 @@
 // Specs, `name[:option=value]...`, and the descriptions of their options that menus and help are built from.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
@@ -9,7 +10,7 @@
 namespace quantscope {
 
 struct OptionInfo {
-  enum class Number { none, whole, real };
+  enum class Number : std::uint8_t { none, whole, real };
 
   std::string key;
   std::string label;

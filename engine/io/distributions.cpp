@@ -55,9 +55,8 @@ ValueGenerator from_quads(RandomKey key, MakeQuad make_quad) {
   return [key, make_quad](Range indices, float* out) {
     for (Count i = indices.begin; i < indices.end;) {
       const Quad values = make_quad(Bits{key, i / 4});
-      do {
+      for (const Count end = std::min(i / 4 * 4 + 4, indices.end); i < end; ++i)
         *out++ = math::saturate(values[i % 4]);
-      } while (++i % 4 != 0 && i < indices.end);
     }
   };
 }

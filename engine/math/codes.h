@@ -19,17 +19,24 @@ QS_HOST_DEVICE int codebook_code(float normalised, const Codebook& codebook) {
   return code;
 }
 
-// `value` is finite.
-QS_HOST_DEVICE int encode(const Coding& coding, float value, float encode_scale) {
+// `value` is finite. `codebook` is the coding's own, or a copy of it in faster memory.
+QS_HOST_DEVICE int encode(const Coding& coding, const Codebook& codebook, float value, float encode_scale) {
   const float clipped = clamp_magnitude(value, coding.clip);
   if (coding.family == Family::integer) return integer_code(clipped, encode_scale, coding.rounding);
-  return codebook_code(clipped * encode_scale, coding.codebook);
+  return codebook_code(clipped * encode_scale, codebook);
+}
+
+QS_HOST_DEVICE float decode(const Coding& coding, const Codebook& codebook, int code, float decode_scale) {
+  const float level = coding.family == Family::integer ? static_cast<float>(code) : codebook.levels[code];
+  return saturate(level * decode_scale);
+}
+
+QS_HOST_DEVICE int encode(const Coding& coding, float value, float encode_scale) {
+  return encode(coding, coding.codebook, value, encode_scale);
 }
 
 QS_HOST_DEVICE float decode(const Coding& coding, int code, float decode_scale) {
-  const float level =
-      coding.family == Family::integer ? static_cast<float>(code) : coding.codebook.levels[code];
-  return saturate(level * decode_scale);
+  return decode(coding, coding.codebook, code, decode_scale);
 }
 
 QS_HOST_DEVICE std::uint8_t pack_nibbles(int first, int second, NibbleOrder order) {

@@ -58,6 +58,17 @@ struct ShortSums {
   std::uint32_t survivors = 0;  // values with r != 0; zero itself is always restored as zero
 };
 
+QS_HOST_DEVICE void add_error(ShortSums& sums, float original, float restored) {
+  const float error = restored - original;
+  sums.signal = fmaf(original, original, sums.signal);
+  sums.noise = fmaf(error, error, sums.noise);
+  sums.signal_error = fmaf(original, error, sums.signal_error);
+  sums.abs_error += fabsf(error);
+  sums.max_abs_error = fmaxf(sums.max_abs_error, fabsf(error));
+  sums.nonzero += original != 0 ? 1 : 0;
+  sums.survivors += restored != 0 ? 1 : 0;
+}
+
 // False where float32 has overflowed, underflowed or cancelled: sum that run again with add_error.
 QS_HOST_DEVICE bool is_precise(const ShortSums& sums) {
   const bool in_range = sums.signal < 1e37F && sums.noise < 1e37F;

@@ -8,8 +8,6 @@ import subprocess
 import time
 from pathlib import Path
 
-from bitsandbytes import functional as bnb
-
 PROGRAM = os.environ.get(
     "QUANTSCOPE_CLI", Path(__file__).resolve().parents[2] / "build/release/bin/quantscope-cli"
 )
@@ -33,6 +31,8 @@ def median_seconds(work, repeats):
 
 
 def nf4_round_trip(values):
+    from bitsandbytes import functional as bnb  # a machine with a card may lack it
+
     return bnb.dequantize_4bit(*bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"))
 
 

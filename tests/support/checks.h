@@ -22,6 +22,6 @@ QString error_of(const std::function<void()>& action);
 
 #define QS_CONTAINS(text, part)                                                                 \
   do {                                                                                          \
-    const QString whole = (text);                                                               \
+    const QString& whole = (text);                                                              \
     QVERIFY2(whole.contains(part), qPrintable(QString("'%1' is not in: %2").arg(part, whole))); \
   } while (false)

@@ -26,7 +26,7 @@ void TableModel::set_table(Table table) {
   table_ = std::move(table);
   greatest_.assign(table_.columns.size(), std::nullopt);
   const auto is_text = [](const Column& column) { return column.style == Column::Style::text; };
-  const bool has_names = table_.columns.size() > 0 && is_text(table_.columns.front());
+  const bool has_names = !table_.columns.empty() && is_text(table_.columns.front());
   searched_columns_.clear();
   for (std::size_t i = 0; i < table_.columns.size(); ++i) {
     if (!has_names || is_text(table_.columns[i])) searched_columns_.push_back(i);

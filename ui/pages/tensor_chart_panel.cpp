@@ -96,7 +96,7 @@ void TensorChartPanel::follow_zoom() {
 void TensorChartPanel::request(std::optional<Interval> range) {
   const auto work = [this, tensor = results_->tensor, backend = results_->backend, view = view(),
                      range](const JobContext& job) -> Delivery {
-    EngineCall call(backend, job.control);
+    EngineCall call(backend, view_work(*tensor, view), job.control);
     auto result = std::make_shared<const ViewResult>(inspect(*tensor, view, range, call.execution()));
     return [this, result, range, summary = call.summary(tensor->view().size())] {
       results_->summary = summary;

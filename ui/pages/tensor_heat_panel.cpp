@@ -95,7 +95,7 @@ void TensorHeatPanel::follow_view() {
   }
   const auto work = [=, this, tensor = results_->tensor,
                      backend = results_->backend](const JobContext& job) -> Delivery {
-    EngineCall call(backend, job.control);
+    EngineCall call(backend, {.formats = {tensor->format()}}, job.control);
     auto map = std::make_shared<const HeatMap>(heat_map(*tensor, region, height, width, call.execution()));
     return [this, map, is_whole] {
       (is_whole ? results_->overview : detail_) = map;

@@ -126,7 +126,7 @@ void TensorPage::start_the_rest() {
   if (results_->largest() != nullptr) return;
   const auto work = [this, tensor = results_->tensor,
                      backend = results_->backend](const JobContext& job) -> Delivery {
-    EngineCall call(backend, job.control);
+    EngineCall call(backend, view_work(*tensor, "largest"), job.control);
     auto result =
         std::make_shared<const ViewResult>(inspect(*tensor, "largest", std::nullopt, call.execution()));
     return [this, result,

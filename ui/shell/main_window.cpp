@@ -11,6 +11,7 @@
 
 #include "engine/compute/backends.h"
 #include "ui/models/qt_text.h"
+#include "ui/pages/benchmark_page.h"
 #include "ui/pages/model_page.h"
 #include "ui/pages/tensor_page.h"
 #include "ui/shell/appearance.h"
@@ -61,6 +62,7 @@ void MainWindow::add_pages() {
   auto* model = new ModelPage(services_);
   add_page(model, "Model");
   add_page(new TensorPage(services_), "Tensor");
+  add_page(new BenchmarkPage(services_), "Benchmark");
   pages_->tabBar()->setObjectName("pages");
 
   auto* content = new QWidget;
@@ -100,6 +102,7 @@ void MainWindow::add_tool_bar() {
   auto* backend = new QComboBox;
   backend->setObjectName("backend");
   backend->setAccessibleName("Backend");
+  backend->setToolTip("auto takes the faster of cpu and cuda for each job; the status bar says which ran.");
   for (const std::string& name : backend_names()) backend->addItem(qt_text(name));
   connect(backend, &QComboBox::currentTextChanged, this,
           [this](const QString& name) { services_.workspace.set_backend(name.toStdString()); });

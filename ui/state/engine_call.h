@@ -13,8 +13,8 @@ namespace quantscope::ui {
 // A job's use of the engine, and the line that the status bar shows for it.
 class EngineCall {
  public:
-  EngineCall(const std::string& backend, const JobControl& control)
-      : execution_(find_backend(backend), 0, control) {
+  EngineCall(const std::string& backend, const Work& work, const JobControl& control)
+      : choice_(backends().choose(backend, work)), execution_(*choice_.backend, 0, control) {
     clock_.start();
   }
 
@@ -23,10 +23,11 @@ class EngineCall {
   [[nodiscard]] QString summary(Count values) const {
     return QString("%1 values · %2 s · %3")
         .arg(qt_text(short_count(values)), QString::number(seconds(), 'f', 2),
-             qt_text(execution_.description()));
+             qt_text(execution_.description() + (choice_.note.empty() ? "" : " · " + choice_.note)));
   }
 
  private:
+  BackendChoice choice_;
   Execution execution_;
   QElapsedTimer clock_;
 };

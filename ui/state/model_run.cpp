@@ -7,10 +7,7 @@ namespace quantscope::ui {
 
 ModelRun::ModelRun(Workspace& workspace, JobRunner& jobs) : workspace_(workspace), slot_(jobs) {
   connect(&workspace, &Workspace::source_changed, this, &ModelRun::forget);
-  connect(&workspace, &Workspace::backend_changed, this, [this] {
-    cache_ = std::make_shared<MetricsCache>();
-    restart();
-  });
+  connect(&workspace, &Workspace::backend_changed, this, &ModelRun::restart);
   connect(&workspace, &Workspace::formats_changed, this, &ModelRun::restart);
   connect(&workspace, &Workspace::rules_changed, this, &ModelRun::restart);
 }
@@ -27,7 +24,8 @@ void ModelRun::restart() {
   const auto work = [this, source = workspace_.source(), formats = workspace_.formats(),
                      rules = workspace_.rules(), backend = workspace_.backend(), cache = cache_,
                      arguments = analyze_arguments(workspace_)](const JobContext& job) -> Delivery {
-    EngineCall call(backend, job.control);
+    ModelOptions options{formats, rules, cache.get()};
+    EngineCall call(backend, model_work(source->catalog(), options), job.control);
     const auto delivery = [&](const ModelResult& result) -> Delivery {
       Count values = 0;
       for (const auto& tensor : result.tensors) values += tensor->info->elements;
@@ -37,12 +35,12 @@ void ModelRun::restart() {
     };
     // A redraw costs more with every tensor, so they come less often as the result grows.
     double next_delivery = 0.08;
-    const auto on_tensor = [&](const ModelResult& so_far) {
+    options.on_tensor = [&](const ModelResult& so_far) {
       if (so_far.is_complete() || call.seconds() < next_delivery) return;
       job.deliver(delivery(so_far));
       next_delivery = call.seconds() + 0.15 + 1e-4 * static_cast<double>(so_far.tensors.size());
     };
-    return delivery(analyze_model(source, {formats, rules, cache.get(), on_tensor}, call.execution()));
+    return delivery(analyze_model(source, options, call.execution()));
   };
   slot_.run({work, [this](const JobFailure& failure) {
                failure_ = failure;

@@ -36,7 +36,7 @@ class RealSpinBox final : public QDoubleSpinBox {
   }
 
  private:
-  static std::optional<double> parse(QString text) {
+  static std::optional<double> parse(const QString& text) {
     return parse_finite(text.trimmed().replace(',', '.').toStdString());
   }
 };

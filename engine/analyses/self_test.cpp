@@ -1,0 +1,83 @@
+#include "engine/analyses/self_test.h"
+
+#include <array>
+
+#include "engine/analyses/columns.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/cuda/cuda_backend.h"
+#include "engine/compute/reference/reference_backend.h"
+#include "engine/compute/self_check.h"
+#include "engine/core/error.h"
+#include "engine/core/machine.h"
+
+namespace quantscope {
+namespace {
+
+using enum CheckResult::Status;
+
+CheckResult run_check(const Check& check, const Backend& backend, int threads, const JobControl& control) {
+  CheckResult result{backend.name(), backend.description(), check.name};
+  try {
+    Execution execution(backend, threads, {control.stop});
+    result.detail = check.run(execution);
+  } catch (const Error& failure) {
+    result.detail = failure.what();
+  }
+  result.status = result.detail.empty() ? passed : failed;
+  return result;
+}
+
+}  // namespace
+
+std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const JobControl& control) {
+  constexpr Count kLargeCheckBytes = 7'000'000'000;
+  const auto wants = [&](const char* name) { return options.backend == "auto" || options.backend == name; };
+  std::vector<std::pair<const Backend*, Check>> plan;
+  std::vector<CheckResult> not_run;
+  const auto add = [&](const Backend& backend, bool large) {
+    plan.emplace_back(&backend, known_values_check());
+    for (const Check& check : comparison_checks()) plan.emplace_back(&backend, check);
+    if (large && backend.shares_host_memory() && available_memory() < kLargeCheckBytes) {
+      not_run.push_back({backend.name(), backend.description(), large_tensor_check().name, unavailable,
+                         "it needs 7 GB of free memory"});
+    } else if (large) {
+      plan.emplace_back(&backend, large_tensor_check());
+    }
+  };
+  if (wants("reference")) plan.emplace_back(&reference_backend(), known_values_check());
+  for (const auto& target : cpu_backends_by_target()) {
+    if (wants("cpu")) add(*target, options.large && target == cpu_backends_by_target().front());
+  }
+  // Opened apart from the one in use, so that a card which fails its first check is examined all the same.
+  std::unique_ptr<Backend> card;
+  try {
+    if (wants("cuda")) add(*(card = open_cuda_backend()), options.large);
+  } catch (const Error& failure) {
+    not_run.push_back({"cuda", "", "all", unavailable, failure.what()});
+  }
+
+  std::vector<CheckResult> results;
+  for (const auto& [backend, check] : plan) {
+    results.push_back(run_check(check, *backend, options.threads, control));
+    if (control.progress)
+      control.progress(static_cast<double>(results.size()) / static_cast<double>(plan.size()));
+  }
+  results.insert(results.end(), not_run.begin(), not_run.end());
+  return results;
+}
+
+Table self_test_table(std::vector<CheckResult> results) {
+  static constexpr std::array kStatusNames = {"passed", "failed", "unavailable"};
+  using Row = const CheckResult&;
+  Table table = make_table<CheckResult>(
+      std::move(results),
+      {{column("backend"), [](Row row) { return row.backend; }},
+       {column("device"), [](Row row) { return row.device; }},
+       {column("check"), [](Row row) { return row.check; }},
+       {column("status"), [](Row row) { return kStatusNames[static_cast<std::size_t>(row.status)]; }},
+       {column("detail"), [](Row row) { return row.detail; }}});
+  for (Column& shown : table.columns) shown.detail = false;
+  return table;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,104 @@
+#include "engine/compute/self_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/compute/comparison.h"
+#include "engine/compute/packing.h"
+#include "engine/compute/probe_values.h"
+#include "engine/formats/registry.h"
+
+namespace quantscope {
+namespace {
+
+std::string compare_on(const std::string& spec, const Shape& shape, DType dtype, bool with_extremes,
+                       Execution& execution, int axis = 0) {
+  constexpr Count kPeriod = 10'007;  // a prime, so that no block or row sees the same values twice
+  const RepeatingSource source(awkward_values(std::min(shape[0] * shape[1], kPeriod), with_extremes), dtype,
+                               shape);
+  const float clip = with_extremes || dtype != DType::f16 ? FLT_MAX : 3;
+  const std::string difference =
+      difference_from_reference({source, 0, axis}, {parse_format(spec), clip}, execution);
+  return difference.empty()
+             ? ""
+             : fmt::format("{} on {} {}: {}", spec, shape_text(shape), name_of(dtype), difference);
+}
+
+std::string compare_variant(const std::string& spec, Execution& execution) {
+  const std::array<Shape, 5> shapes = {{{1, 1}, {5, 3}, {3, 257}, {1, 2049}, {7, 1201}}};
+  for (const DType dtype : {DType::f32, DType::bf16, DType::f16, DType::f64}) {
+    for (const Shape& shape : shapes) {
+      std::string difference = compare_on(spec, shape, dtype, false, execution);
+      if (difference.empty() && &shape == &shapes.back())
+        difference = compare_on(spec, shape, dtype, true, execution);
+      if (!difference.empty()) return difference;
+    }
+  }
+  return {};
+}
+
+// Rows and blocks that cross chunks, and a block longer than one.
+std::string compare_streaming(Execution& execution) {
+  const Count chunk = execution.backend().chunk_values();
+  const Shape shape = {chunk * 9 / 4 / 1001, 1001};
+  for (const std::string& spec :
+       {std::string("int8"), std::string("int8:block=row"), std::string("nf4:block=90:scale=dq"),
+        fmt::format("nf4:block={}", chunk + 2)}) {
+    std::string difference =
+        compare_on(spec, shape, DType::bf16, false, execution, spec == "int8:block=row" ? 1 : 0);
+    if (!difference.empty()) return difference;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> format_variants() {
+  std::vector<std::string> specs;
+  for (const FormatEntry& entry : format_registry()) {
+    specs.push_back(entry.name);
+    for (const OptionInfo& option : entry.options) {
+      std::vector<std::string> values = option.words;
+      if (option.number == OptionInfo::Number::whole)
+        values.insert(values.end(), {"2", "8", "64", "100", "256", "1024", "3000"});
+      std::erase(values, option.fallback);
+      for (const std::string& value : values)
+        specs.push_back(compose_spec(entry.name, {{option.key, value}}, entry.options));
+    }
+  }
+  return specs;
+}
+
+Check known_values_check() {
+  return {"known values", [](Execution& execution) -> std::string {
+            const RepeatingSource source({127, 2.5F, -63.5F, 0}, DType::f32, {4});
+            const auto codes = [&](const char* spec) {
+              return quantize({source, 0}, parse_format(spec), execution).codes;
+            };
+            if (codes("int8") != std::vector<std::uint8_t>{127, 2, 256 - 64, 0})
+              return "the codes of int8 are wrong";
+            return codes("nf4") != std::vector<std::uint8_t>{0xF7, 0x27} ? "the codes of nf4 are wrong" : "";
+          }};
+}
+
+std::vector<Check> comparison_checks() {
+  std::vector<Check> checks;
+  for (const std::string& spec : format_variants()) {
+    checks.push_back({spec, [spec](Execution& execution) { return compare_variant(spec, execution); }});
+  }
+  checks.push_back({"streaming", compare_streaming});
+  return checks;
+}
+
+std::string quick_check(const Backend& backend) {
+  Execution execution(backend, 1);
+  for (const std::string& spec : default_format_specs()) {
+    std::string difference = compare_on(spec, {3, 1001}, DType::f32, true, execution);
+    if (!difference.empty()) return difference;
+  }
+  return {};
+}
+
+}  // namespace quantscope

@@ -1,0 +1,30 @@
+// Holding a backend to the reference. A check gives the first difference, or nothing.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/compute/execution.h"
+
+namespace quantscope {
+
+struct Check {
+  std::string name;
+  std::function<std::string(Execution&)> run;
+};
+
+// Every entry of the registry, with each of its options varied in turn.
+std::vector<std::string> format_variants();
+
+// Values worked out by hand: the one check that the reference can fail too.
+Check known_values_check();
+// Each variant from every type at awkward shapes, and streaming over several chunks.
+std::vector<Check> comparison_checks();
+// Single kernel calls on more than 2^31 values. It needs 7 GB of the backend's memory.
+Check large_tensor_check();
+
+// A few milliseconds' worth.
+std::string quick_check(const Backend& backend);
+
+}  // namespace quantscope

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Shows that the stand-in's tests can fail: breaks the kernels, one line at a time, in a copy of the tree.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/../.." && pwd)
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+tar -C "$root" --exclude=./build --exclude=./.git -c . | tar -C "$copy" -x
+cd "$copy"
+export CCACHE_BASEDIR=$copy CCACHE_NOHASHDIR=1
+cmake --preset sanitize >/dev/null
+
+passes() {
+  cmake --build --preset sanitize --target kernels_test >build.log || { cat build.log && exit 2; }
+  build/sanitize/tests/kernels_test -silent >test.log 2>&1
+}
+
+missed=0
+try() {
+  local name=$1 file=engine/compute/cuda/$2 original
+  original=$(<"$file")
+  [[ $original == *"$3"* ]] || { echo "$2 no longer has: $3" && exit 2; }
+  printf '%s\n' "${original/"$3"/"$4"}" >"$file"
+  if passes; then
+    echo "MISSED  $name"
+    missed=1
+  else
+    echo "caught  $name: $(grep -m1 -oE 'AddressSanitizer: [a-z-]+|runtime error.*|FAIL!.*' test.log | cut -c1-110)"
+  fi
+  printf '%s\n' "$original" >"$file"
+}
+
+passes || { cat test.log && exit 2; }
+try "a shuffle with the wrong lane" tiles.h "shuffle_xor(value, bit)" "shuffle_xor(value, 1)"
+try "no tail guard on loads" tiles.h "if (first + i < count) loaded" "loaded"
+try "no tail guard on stores" tiles.h "if (first + i < count) items" "items"
+try "no barrier" tiles.h "device::barrier();" ""
+try "no alignment check" tiles.h "(items) % kBytes == 0" "(items) != 0"
+exit "$missed"

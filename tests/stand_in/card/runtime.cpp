@@ -1,0 +1,202 @@
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "tests/stand_in/card/card.h"
+
+using quantscope::stand_in::card;
+
+struct StandInStream {
+  std::vector<std::function<void()>> waiting;
+};
+
+struct StandInEvent {
+  std::chrono::steady_clock::time_point reached;
+};
+
+quantscope::stand_in::Card& quantscope::stand_in::card() {
+  static Card the_card;
+  return the_card;
+}
+
+namespace {
+
+constexpr std::align_val_t kAlignment{256};
+
+// Allocations of exactly the size asked for, so that ASan sees any access past their end.
+class Memory {
+ public:
+  void* allocate(std::size_t bytes) {
+    void* memory = std::memset(operator new(bytes, kAlignment), 0xCD, bytes);
+    sizes_[reinterpret_cast<std::uintptr_t>(memory)] = bytes;
+    return memory;
+  }
+
+  std::size_t release(void* memory) {
+    const std::size_t bytes = sizes_.extract(reinterpret_cast<std::uintptr_t>(memory)).mapped();
+    operator delete(memory, kAlignment);
+    return bytes;
+  }
+
+  [[nodiscard]] bool holds(const void* memory, std::size_t bytes = 1) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(memory);
+    const auto after = sizes_.upper_bound(address);
+    return after != sizes_.begin() && address + bytes <= std::prev(after)->first + std::prev(after)->second;
+  }
+
+ private:
+  std::map<std::uintptr_t, std::size_t> sizes_;
+};
+
+std::mutex mutex;
+Memory on_card;
+Memory pinned;
+
+template <class Call>
+cudaError_t unless_faulted(const Call& call) {
+  const std::scoped_lock lock(mutex);
+  return card().has_faulted ? cudaErrorLaunchFailure : call();
+}
+
+cudaError_t queue(cudaStream_t stream, bool is_valid, std::function<void()> work) {
+  if (is_valid) stream->waiting.push_back(std::move(work));
+  return is_valid ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+}  // namespace
+
+const char* cudaGetErrorString(cudaError_t status) {
+  return std::array{"no error",   "invalid argument", "out of memory",
+                    "old driver", "no card",          "launch failure"}
+      .at(status);
+}
+
+cudaError_t cudaGetLastError() {
+  return unless_faulted([] { return cudaSuccess; });
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = card().driver_version;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  if (card().driver_version < CUDART_VERSION) return cudaErrorInsufficientDriver;
+  *count = card().count;
+  return card().count > 0 ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  properties->name = "Stand-in";
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return unless_faulted([&] {
+    if (card().bytes_in_use + bytes > card().memory_bytes) return cudaErrorMemoryAllocation;
+    card().peak_bytes = std::max(card().peak_bytes, card().bytes_in_use += bytes);
+    *memory = on_card.allocate(bytes);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+  return unless_faulted([&] {
+    *memory = pinned.allocate(bytes);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaFree(void* memory) {
+  if (const std::scoped_lock lock(mutex); memory != nullptr) card().bytes_in_use -= on_card.release(memory);
+  return cudaGetLastError();
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+  if (const std::scoped_lock lock(mutex); memory != nullptr) pinned.release(memory);
+  return cudaGetLastError();
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return unless_faulted([&] {
+    *stream = new StandInStream;
+    ++card().streams;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  for (const auto& work : std::exchange(stream->waiting, {})) {
+    const std::scoped_lock lock(mutex);
+    if (!card().has_faulted) work();
+  }
+  return cudaGetLastError();
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaGetLastError();
+}
+
+cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return unless_faulted([&] {
+    const bool is_valid = on_card.holds(target, bytes) == (kind != cudaMemcpyDeviceToHost) &&
+                          on_card.holds(source, bytes) == (kind != cudaMemcpyHostToDevice);
+    if (kind == cudaMemcpyHostToDevice)
+      (pinned.holds(source, bytes) ? card().pinned_upload_bytes : card().pageable_upload_bytes) += bytes;
+    return queue(stream, is_valid, [=] {
+      std::memcpy(target, source, bytes);
+      if (card().flips_a_bit && kind == cudaMemcpyDeviceToHost)
+        *static_cast<std::byte*>(target) ^= std::byte{1};
+    });
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStream_t stream) {
+  return unless_faulted([&] {
+    return queue(stream, on_card.holds(target, bytes), [=] { std::memset(target, value, bytes); });
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return unless_faulted([&] {
+    *event = new StandInEvent;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaGetLastError();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return unless_faulted(
+      [&] { return queue(stream, true, [event] { event->reached = std::chrono::steady_clock::now(); }); });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  *milliseconds = std::chrono::duration<float, std::milli>(stop->reached - start->reached).count();
+  return cudaGetLastError();
+}
+
+cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread,
+                         const std::vector<const void*>& pointers) {
+  return unless_faulted([&] {
+    const bool on_the_card =
+        std::ranges::all_of(pointers, [](const void* p) { return p == nullptr || on_card.holds(p); });
+    return queue(config.stream, on_the_card && config.gridDim.x > 0, [config, thread = std::move(thread)] {
+      ++card().kernels;
+      card().has_faulted = card().kernels_until_fault-- == 0 ||
+                           !quantscope::stand_in::run_grid(config.gridDim.x, config.blockDim.x, thread);
+    });
+  });
+}

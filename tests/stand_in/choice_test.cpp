@@ -1,0 +1,82 @@
+// Which backend is chosen, with a stopwatch that says what each test needs it to.
+#include "engine/compute/backends.h"
+#include "engine/compute/cuda/cuda_backend.h"
+#include "engine/formats/registry.h"
+#include "tests/stand_in/card/card.h"
+#include "tests/support/checks.h"
+
+using namespace quantscope;
+using namespace quantscope::test;
+using stand_in::card;
+
+class ChoiceTest : public QObject {
+  Q_OBJECT
+
+  Work large_{10'000'000'000, parse_formats({"nf4"})};
+
+  static Backends machine(double cpu_nanoseconds = 1, double card_nanoseconds = 0.1) {
+    return {open_cuda_backend, [=](const Backend& backend, const std::vector<Format>&, int) {
+              return 1e-9 * (backend.name() == "cpu" ? cpu_nanoseconds : card_nanoseconds);
+            }};
+  }
+
+  static QString chosen(Backends&& backends, const char* name, const Work& work) {
+    const BackendChoice choice = backends.choose(name, work);
+    return QString::fromStdString(choice.backend->name() + ' ' + choice.note).trimmed();
+  }
+
+ private Q_SLOTS:
+  void init() { card() = {}; }
+
+  void auto_takes_the_faster() {
+    QCOMPARE(chosen(machine(1, 0.1), "auto", large_), "cuda");
+    QCOMPARE(chosen(machine(1, 2), "auto", large_), "cpu");
+  }
+
+  void short_work_never_starts_the_card() {
+    QCOMPARE(chosen(machine(), "auto", {1'000'000, large_.formats}), "cpu");
+    QCOMPARE(chosen(machine(0.05, 0.01), "auto", large_), "cpu");
+    QCOMPARE(card().streams, 0);
+    QCOMPARE(chosen(machine(), "cuda", {1, large_.formats}), "cuda");
+  }
+
+  void without_a_usable_card_the_reason_is_plain() {
+    const std::vector<std::pair<stand_in::Card, QString>> cases = {
+        {{.driver_version = 0}, "no NVIDIA driver is installed"},
+        {{.driver_version = 11040}, "the NVIDIA driver is for CUDA 11.4, and this program needs 13.0"},
+        {{.count = 0}, "the NVIDIA driver finds no card"},
+        {{.flips_a_bit = true}, "Stand-in failed its check against the reference"},
+        {{.memory_bytes = 10}, "CUDA failed while allocating"}};
+    for (const auto& [state, reason] : cases) {
+      card() = state;
+      QS_CONTAINS(chosen(machine(), "auto", large_), "cpu Running on the CPU: " + reason);
+      QS_CONTAINS(error_of([] { machine().choose("cuda"); }), "backend 'cuda' is unavailable: " + reason);
+    }
+  }
+
+  void the_first_check_runs_once_and_a_later_fault_rules_the_card_out() {
+    Backends backends = machine();
+    QVERIFY(backends.card() != nullptr);
+    const int kernels = card().kernels;
+    QVERIFY(kernels > 0 && backends.card() != nullptr);
+    QCOMPARE(card().kernels, kernels);
+    card().has_faulted = true;
+    QCOMPARE(backends.choose("auto", large_).backend->name(), "cpu");
+  }
+
+  void a_format_with_no_kernel_runs_on_the_processor_and_says_so() {
+    Work work = large_;
+    work.formats.push_back({.spec = "future", .coding = {.family = static_cast<math::Family>(9)}});
+    for (const char* name : {"auto", "cuda"}) {
+      QCOMPARE(chosen(machine(), name, work), "cpu Running on the CPU: future has no CUDA kernel.");
+    }
+  }
+
+  void the_real_stopwatch_times_a_backend() {
+    const double seconds = seconds_per_value(*machine().choose("cpu").backend, large_.formats, 2);
+    QVERIFY(std::isfinite(seconds) && seconds > 0);
+  }
+};
+
+QTEST_GUILESS_MAIN(ChoiceTest)
+#include "choice_test.moc"

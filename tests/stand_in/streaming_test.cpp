@@ -1,0 +1,135 @@
+// The CUDA backend as analyses drive it: chunks, pinned buffers, streams and errors.
+#include "engine/analyses/benchmark.h"
+#include "engine/analyses/heat_map.h"
+#include "engine/compute/cuda/cuda_backend.h"
+#include "engine/compute/probe_values.h"
+#include "engine/compute/reference/reference_backend.h"
+#include "engine/compute/self_check.h"
+#include "engine/formats/registry.h"
+#include "tests/stand_in/card/card.h"
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
+#include "tests/support/tensors.h"
+
+using namespace quantscope;
+using namespace quantscope::test;
+using stand_in::card;
+
+namespace {
+
+// So that a small tensor takes many chunks.
+class SmallChunks final : public Backend {
+ public:
+  [[nodiscard]] std::string name() const override { return card_->name(); }
+  [[nodiscard]] std::string description() const override { return card_->description(); }
+  [[nodiscard]] std::string device() const override { return card_->device(); }
+  [[nodiscard]] bool shares_host_memory() const override { return false; }
+  [[nodiscard]] Count chunk_values() const override { return 8192; }
+  [[nodiscard]] int threads_for(int wanted) const override { return card_->threads_for(wanted); }
+  [[nodiscard]] Buffer allocate(Count bytes) const override { return card_->allocate(bytes); }
+  [[nodiscard]] Buffer allocate_staging(Count bytes) const override { return card_->allocate_staging(bytes); }
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return card_->make_queue(); }
+
+ private:
+  std::unique_ptr<Backend> card_ = open_cuda_backend();
+};
+
+}  // namespace
+
+class StreamingTest : public QObject {
+  Q_OBJECT
+
+  SmallChunks backend_;
+  RepeatingSource source_{gaussian(10'007), DType::f32, {100, 2000}};
+  TensorView view_{source_, 0};
+
+ private Q_SLOTS:
+  void init() { card() = {}; }
+  void cleanup() { QCOMPARE(card().bytes_in_use, 0U); }
+
+  void the_self_test_passes_data() {
+    QTest::addColumn<std::size_t>("index");
+    const std::vector<Check> checks = comparison_checks();
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+      // The kernels' own test has the other block lengths.
+      const QString name = checks[i].name.c_str();
+      if (!name.contains("block=") || name.endsWith("=row") || name.endsWith("=100"))
+        QTest::newRow(qPrintable(name)) << i;
+    }
+  }
+
+  void the_self_test_passes() {
+    QFETCH(const std::size_t, index);
+    Execution execution(backend_, 2);
+    QCOMPARE(comparison_checks()[index].run(execution).c_str(), "");
+    QVERIFY(card().kernels > 0);
+  }
+
+  void the_self_test_notices_one_wrong_bit() {
+    card().flips_a_bit = true;
+    Execution execution(backend_, 2);
+    QS_CONTAINS(comparison_checks().front().run(execution).c_str(), "int8 on 1x1 f32: the scales differ");
+  }
+
+  void a_tensor_larger_than_the_card_streams_through_pinned_buffers() {
+    card().memory_bytes = view_.info().bytes / 4;
+    const ErrorMetrics metrics = Engine{backend_, 1}.measure(view_, "nf4");
+    QS_NEAR(metrics.sqnr_db().value(), Engine{reference_backend()}.measure(view_, "nf4").sqnr_db().value(),
+            1e-5);
+    QCOMPARE(card().pinned_upload_bytes, view_.info().bytes);
+    QCOMPARE(card().pageable_upload_bytes, 0U);
+    QCOMPARE(card().streams, 2);  // even on one thread, so that one copies while the other computes
+  }
+
+  void metrics_are_identical_at_any_thread_count() {
+    const auto sums = [&](int threads) {
+      return bytes_of(std::vector{Engine{backend_, threads}.measure(view_, "nf4:scale=dq").sums});
+    };
+    QCOMPARE(sums(2), sums(5));
+  }
+
+  void the_views_of_a_tensor_are_the_same() {
+    const InspectedTensor tensor(source_of(gaussian(20'000), {100, 200}), 0, {},
+                                 parse_format("nf4:scale=dq"));
+    Execution on_card(backend_);
+    Execution reference(reference_backend());
+    QCOMPARE(heat_map(tensor, {{0, 100}, {0, 200}}, 100, 200, on_card).errors,
+             heat_map(tensor, {{0, 100}, {0, 200}}, 100, 200, reference).errors);
+  }
+
+  void running_out_of_memory_is_reported_and_the_card_goes_on() {
+    Execution execution(backend_);
+    const InspectedTensor tensor(source_of(gaussian(50'000)), 0, {}, parse_format("int8:block=100"));
+    // Each limit fails another allocation: the values', the rows', then the kernels' own.
+    for (const std::size_t limit : {1000, 65'536, 65'700}) {
+      card().memory_bytes = limit;
+      QS_CONTAINS(error_of([&] { tensor.metrics(execution); }), "on the card: out of memory");
+    }
+    card().memory_bytes = SIZE_MAX;
+    QCOMPARE(tensor.metrics(execution).sums.nonzero, 50'000U);
+  }
+
+  void a_fault_in_any_kernel_is_reported() {
+    for (const int kernels : {0, 1, 30}) {
+      card() = {.kernels_until_fault = kernels};
+      QS_CONTAINS(error_of([&] { std::ignore = Engine{backend_}.measure(view_, "int8"); }), "launch failure");
+    }
+  }
+
+  void benchmarks_time_each_kernel_with_and_without_the_transfer() {
+    const BenchmarkRows rows = run_benchmark({.formats = {"int8", "nf4:scale=dq"},
+                                              .elements = {8192},
+                                              .backends = {"cuda"},
+                                              .threads = {1, 2},
+                                              .repeats = 1},
+                                             {});
+    QCOMPARE(rows.size(), 8U);
+    for (const BenchmarkRow& row : rows) {
+      QVERIFY(row.seconds.median > 0 && row.with_transfer_seconds.value() > 0);
+      QCOMPARE(row.card, "Stand-in");
+    }
+  }
+};
+
+QTEST_GUILESS_MAIN(StreamingTest)
+#include "streaming_test.moc"

@@ -1,0 +1,112 @@
+// Linked with the stand-in, so that the window meets a card and its errors.
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSpinBox>
+
+#include "tests/stand_in/card/card.h"
+#include "tests/ui/window_driver.h"
+#include "ui/charts/chart.h"
+#include "ui/widgets/choice_button.h"
+
+using namespace quantscope::test;
+using namespace quantscope::ui;
+using quantscope::stand_in::card;
+
+class BenchmarkPageTest : public QObject {
+  Q_OBJECT
+
+  // Small enough for the stand-in, and set before the page's first run.
+  static void open_with_small_sizes(WindowDriver& app) {
+    app.window().findChild<QComboBox*>("Smallest")->setCurrentText("1 Ki");
+    app.window().findChild<QComboBox*>("Largest")->setCurrentText("4 Ki");
+    app.window().findChild<QLineEdit*>("Threads")->setText("1, 2");
+    app.window().findChild<QSpinBox*>("Repeats")->setValue(1);
+    app.click_tab("Benchmark");
+  }
+
+  static QString series_of(WindowDriver& app, const QString& chart) {
+    QStringList names;
+    for (const Series& series : app.find<Chart>(chart).data().series)
+      names.append(QString("%1 (%2)").arg(series.name).arg(series.points.size()));
+    return names.join("; ");
+  }
+
+ private Q_SLOTS:
+  void init() { card() = {}; }
+
+  void without_a_card_the_page_says_why_and_times_the_processor() {
+    card().driver_version = 0;
+    WindowDriver app;
+    open_with_small_sizes(app);
+    QS_CONTAINS(app.text("notes"), "CUDA is unavailable: no NVIDIA driver is installed.");
+    QCOMPARE(app.column("Benchmark table", "Backend"), QStringList(32, "cpu"));
+    QCOMPARE(series_of(app, "Throughput by size"), "Limit: read (2); int8 (2); nf4 (2)");
+    app.click_tab("quantize");
+    QCOMPARE(series_of(app, "Throughput by threads"), "Limit: copy (2); int8 (2); nf4 (2)");
+  }
+
+  void a_report_is_exported_and_compared() {
+    card().driver_version = 0;
+    WindowDriver app;
+    open_with_small_sizes(app);
+    app.click("Export CSV");
+    app.answer_file_dialog(app.path("report.csv"));
+    app.click("Compare with a report…");
+    app.answer_file_dialog(app.path("report.csv"));
+    QCOMPARE(app.column("Benchmark table", "Speed-up"), QStringList(32, "1.000"));
+    QS_CONTAINS(app.text("finding"), "Over 32 timings in common");
+    app.click("Compare with a report…");
+    app.answer_file_dialog(fixture("metrics.csv"));
+    QS_CONTAINS(app.text("error"), "not a QuantScope benchmark report");
+    QCOMPARE(app.column("Benchmark table", "Speed-up").size(), 32);
+  }
+
+  void a_bad_request_keeps_the_last_run() {
+    card().driver_version = 0;
+    WindowDriver app;
+    open_with_small_sizes(app);
+    app.type(app.find<QLineEdit>("Threads"), "1, two");
+    app.click("Run");
+    QS_CONTAINS(app.text("error"), "'two' is not one");
+    QCOMPARE(app.column("Benchmark table", "Kernel").size(), 32);
+    app.type(app.find<QLineEdit>("Threads"), "1");
+    for (QCheckBox* box : app.find<ChoiceButton>("Kernels").findChildren<QCheckBox*>()) {
+      if (box->text() != "copy") QTest::keyClick(box, Qt::Key_Space);
+    }
+    app.click("Run");
+    QCOMPARE(app.column("Benchmark table", "Kernel"), QStringList(2, "copy"));
+    QCOMPARE(series_of(app, "Throughput by size"), "Limit: copy (2); copy (2)");
+  }
+
+  void a_card_is_timed_with_and_without_the_transfer() {
+    WindowDriver app;
+    open_with_small_sizes(app);
+    QS_CONTAINS(series_of(app, "Throughput by size"), "nf4 on cuda (2); nf4 on cuda, with transfer (2)");
+  }
+
+  void a_device_error_leaves_the_window_usable() {
+    WindowDriver app;
+    const QStringList on_processor = app.column("Model table", "SQNR dB");
+    app.choose("backend", "cuda");
+    QS_CONTAINS(app.text("summary"), "CUDA, Stand-in");
+    QCOMPARE(app.column("Model table", "SQNR dB"), on_processor);
+
+    card().memory_bytes = 100;
+    app.click("See why");
+    QS_CONTAINS(app.text("error"), "out of memory");
+    card().memory_bytes = SIZE_MAX;
+    app.click("Try again");
+    QCOMPARE(app.window().error(), "");
+
+    card().kernels_until_fault = 0;
+    app.click_tab("Codes");
+    QS_CONTAINS(app.text("error"), "launch failure");
+    app.choose("backend", "auto");
+    QCOMPARE(app.window().error(), "");
+    QCOMPARE(app.column("Chart table", "Code").size(), 255);
+  }
+};
+
+QTEST_MAIN(BenchmarkPageTest)
+#include "benchmark_page_test.moc"

@@ -1,0 +1,130 @@
+#include "ui/pages/benchmark_controls.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+#include <QRegularExpression>
+#include <QSpinBox>
+
+#include "engine/compute/backends.h"
+#include "engine/compute/execution.h"
+#include "engine/core/error.h"
+#include "ui/models/qt_text.h"
+#include "ui/widgets/choice_button.h"
+
+namespace quantscope::ui {
+namespace {
+
+QComboBox* make_size_box(int exponent) {
+  auto* box = new QComboBox;
+  for (int each = 10; each <= 36; ++each) {
+    const std::array units = {"Ki", "Mi", "Gi"};
+    box->addItem(QString("%1 %2").arg(1 << (each % 10)).arg(units[static_cast<std::size_t>(each / 10 - 1)]),
+                 each);
+  }
+  box->setCurrentIndex(box->findData(exponent));
+  box->setToolTip("Float32 values. The sizes between go up by a factor of four.");
+  return box;
+}
+
+QString default_thread_list() {
+  QStringList counts;
+  for (int threads = 1; threads < default_thread_count(); threads *= 2)
+    counts.append(QString::number(threads));
+  counts.append(QString::number(std::min(default_thread_count(), static_cast<int>(kMostThreads))));
+  return counts.join(", ");
+}
+
+std::vector<Count> thread_counts(const QString& text) {
+  std::vector<Count> counts;
+  for (const QString& word :
+       text.split(QRegularExpression("[,;\\s]+", QRegularExpression::UseUnicodePropertiesOption),
+                  Qt::SkipEmptyParts)) {
+    const std::optional<Count> count = parse_count(word.toStdString());
+    if (!count)
+      throw Error("threads must be whole numbers such as 1, 2, 4; '" + word.toStdString() + "' is not one");
+    counts.push_back(*count);
+  }
+  return counts;
+}
+
+}  // namespace
+
+BenchmarkControls::BenchmarkControls(const Workspace& workspace)
+    : kernels_(new ChoiceButton),
+      formats_(new ChoiceButton),
+      backends_(new ChoiceButton),
+      smallest_(make_size_box(14)),
+      largest_(make_size_box(24)),
+      threads_(new QLineEdit(default_thread_list())),
+      repeats_(new QSpinBox) {
+  kernels_->set_choices(kernel_names(), kernel_names());
+  backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, {"cpu"});
+  formats_->set_choices({"int8", "nf4"}, {"int8", "nf4"});
+  list_formats(workspace);
+  connect(&workspace, &Workspace::formats_changed, this, [this, &workspace] { list_formats(workspace); });
+  repeats_->setRange(1, 9999);
+  repeats_->setValue(5);
+  add_control("Kernels", kernels_);
+  add_control("Formats", formats_);
+  add_control("Backends", backends_);
+  add_control("Smallest", smallest_);
+  add_control("Largest", largest_);
+  add_control("Threads", threads_);
+  add_control("Repeats", repeats_);
+  QPushButton* run = make_button("Run", "primary");
+  header()->setSpacing(10);
+  header()->addWidget(run, 0, Qt::AlignBottom);
+  connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
+  connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
+}
+
+void BenchmarkControls::add_control(const QString& title, QWidget* control) {
+  control->setObjectName(title);
+  control->setAccessibleName(title);
+  auto* column = new QVBoxLayout;
+  column->setSpacing(2);
+  column->addWidget(make_label(title, "muted"));
+  column->addWidget(control);
+  header()->addLayout(column, qobject_cast<ChoiceButton*>(control) != nullptr ? 3 : 1);
+}
+
+void BenchmarkControls::list_formats(const Workspace& workspace) {
+  std::vector<std::string> specs;
+  for (const Format& format : workspace.formats()) specs.push_back(format.spec);
+  formats_->set_choices(specs, formats_->chosen());
+  if (formats_->chosen().empty()) formats_->set_choices(specs, specs);
+}
+
+void BenchmarkControls::offer_card() {
+  std::vector<std::string> chosen = backends_->chosen();
+  chosen.emplace_back("cuda");
+  backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, chosen);
+}
+
+BenchmarkOptions BenchmarkControls::options() const {
+  BenchmarkOptions options{.kernels = kernels_->chosen(),
+                           .formats = formats_->chosen(),
+                           .backends = backends_->chosen(),
+                           .threads = thread_counts(threads_->text()),
+                           .repeats = static_cast<Count>(repeats_->value())};
+  if (options.kernels.empty() || options.formats.empty() || options.backends.empty() ||
+      options.threads.empty()) {
+    throw Error("choose at least one kernel, one format, one backend and one thread count");
+  }
+  const auto [least, most] = std::minmax({smallest_->currentData().toInt(), largest_->currentData().toInt()});
+  for (int exponent = least; exponent < most; exponent += 2) options.elements.push_back(Count{1} << exponent);
+  options.elements.push_back(Count{1} << most);
+  return options;
+}
+
+CommandArguments bench_arguments(const BenchmarkOptions& options) {
+  CommandArguments arguments = {"bench", "--repeats", std::to_string(options.repeats)};
+  for (const std::string& kernel : options.kernels) add_option(arguments, "--kernel", kernel);
+  for (const std::string& format : options.formats) add_option(arguments, "--format", format);
+  for (const std::string& backend : options.backends) add_option(arguments, "--backend", backend);
+  for (const Count elements : options.elements) add_option(arguments, "--elements", std::to_string(elements));
+  for (const Count threads : options.threads) add_option(arguments, "--threads", std::to_string(threads));
+  return arguments;
+}
+
+}  // namespace quantscope::ui

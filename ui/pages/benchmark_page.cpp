@@ -1,0 +1,176 @@
+#include "ui/pages/benchmark_page.h"
+
+#include <QElapsedTimer>
+#include <QFileDialog>
+#include <QSplitter>
+#include <QTabBar>
+
+#include "engine/compute/backends.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/core/error.h"
+#include "engine/core/machine.h"
+#include "ui/charts/chart.h"
+#include "ui/models/qt_text.h"
+#include "ui/pages/benchmark_controls.h"
+#include "ui/pages/benchmark_figures.h"
+#include "ui/widgets/table_panel.h"
+
+namespace quantscope::ui {
+namespace {
+
+Card* chart_card(QWidget* heading, Chart* chart) {
+  auto* card = new Card;
+  card->header()->addWidget(heading, 1);
+  card->header()->addWidget(chart->make_menu_button());
+  card->body()->addWidget(chart);
+  return card;
+}
+
+}  // namespace
+
+BenchmarkPage::BenchmarkPage(Services& services)
+    : Page("benchmark"),
+      services_(services),
+      run_slot_(services.jobs),
+      baseline_slot_(services.jobs),
+      controls_(new BenchmarkControls(services.workspace)),
+      kernels_(new QTabBar),
+      by_size_(new Chart(services.exporter, "Throughput by size")),
+      by_threads_(new Chart(services.exporter, "Throughput by threads")),
+      scaling_title_(make_label("Scaling with threads", "title")),
+      forget_(make_button("Stop comparing", "quiet")),
+      table_(new TablePanel(services.exporter, make_table_heading(), "Benchmark table")),
+      notes_(make_paragraph("muted")) {
+  kernels_->setExpanding(false);
+  for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
+  kernels_->setCurrentIndex(kernels_->count() - 1);
+  notes_->setObjectName("notes");
+  body()->addWidget(controls_);
+  QSplitter* figures = make_splitter(
+      Qt::Horizontal, {{chart_card(kernels_, by_size_), 60}, {chart_card(scaling_title_, by_threads_), 40}});
+  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
+  body()->addWidget(notes_);
+  connect(controls_, &BenchmarkControls::run_requested, this, &BenchmarkPage::run);
+  connect(kernels_, &QTabBar::currentChanged, this, &BenchmarkPage::show_rows);
+}
+
+QWidget* BenchmarkPage::make_table_heading() {
+  auto* heading = new QWidget;
+  auto* row = new QHBoxLayout(heading);
+  row->setContentsMargins(0, 0, 0, 0);
+  QPushButton* load = make_button("Compare with a report…", "quiet");
+  row->addWidget(make_label("Timings", "title"));
+  row->addWidget(load);
+  row->addWidget(forget_);
+  forget_->hide();
+  connect(load, &QPushButton::clicked, this, &BenchmarkPage::ask_for_baseline);
+  connect(forget_, &QPushButton::clicked, this, [this] {
+    baseline_.reset();
+    show_rows();
+  });
+  return heading;
+}
+
+void BenchmarkPage::refresh() {
+  finding()->setText("Measuring…");
+  run_slot_.run(
+      {[this](const JobContext&) -> Delivery {
+         const Backend* card = backends().card();
+         const std::string machine =
+             processor_name() + ", " + widest_vector_target() + ". " +
+             (card != nullptr ? card->device() : "CUDA is unavailable: " + backends().card_problem()) + ".";
+         return [this, machine, card] {
+           notes_->setText(qt_text(machine) +
+                           " GB/s counts the bytes read and written in every pass that a format needs.");
+           if (card != nullptr) controls_->offer_card();
+           run();
+         };
+       },
+       [this](const JobFailure& failure) { set_failure(failure); }});
+}
+
+void BenchmarkPage::run() {
+  set_failure(std::nullopt);
+  const auto work = [this](const BenchmarkOptions& options, const JobContext& job) -> Delivery {
+    QElapsedTimer clock;
+    clock.start();
+    const auto delivery = [&](const BenchmarkRows& rows, bool is_complete) -> Delivery {
+      return [=, this, command = bench_arguments(options),
+              seconds = static_cast<double>(clock.elapsed()) / 1e3] {
+        rows_ = rows;
+        command_ = command;
+        is_complete_ = is_complete;
+        set_summary(qt_text(counted(rows.size(), "timing")) + QString(" · %1 s").arg(seconds, 0, 'f', 1));
+        show_rows();
+      };
+    };
+    // Drawing takes a core, so the window is given time for it between two timings.
+    const auto on_row = [&, next = qint64{500}](const BenchmarkRows& so_far) mutable {
+      if (clock.elapsed() < next) return;
+      job.deliver(delivery(so_far, false));
+      QThread::msleep(60);
+      next = clock.elapsed() + 700;
+    };
+    return delivery(run_benchmark(options, job.control, on_row), true);
+  };
+  try {
+    run_slot_.run({std::bind_front(work, controls_->options()),
+                   [this](const JobFailure& failure) { set_failure(failure); }, true});
+  } catch (const Error& failure) {
+    set_failure(JobFailure{qt_text(failure.what())});
+  }
+}
+
+void BenchmarkPage::ask_for_baseline() {
+  auto* dialog =
+      new QFileDialog(window(), "Compare with an earlier report", {}, "Reports (*.csv);;All files (*)");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [this](const QString& path) { load_baseline(path.toStdString()); });
+  dialog->open();
+}
+
+void BenchmarkPage::load_baseline(const std::string& path) {
+  baseline_slot_.run({[this, path](const JobContext&) -> Delivery {
+                        return [this, path, loaded = read_baseline(path)] {
+                          baseline_ = loaded;
+                          baseline_path_ = path;
+                          set_failure(std::nullopt);
+                          show_rows();
+                        };
+                      },
+                      [this](const JobFailure& failure) { set_failure(failure); }});
+}
+
+void BenchmarkPage::show_rows() {
+  forget_->setVisible(baseline_.has_value());
+  if (rows_.empty()) return;
+  const auto is_shown = [this](const BenchmarkRow& row) {
+    return qt_text(row.work.kernel) == kernels_->tabText(kernels_->currentIndex());
+  };
+  for (int tab = kernels_->count() - 1; tab >= 0; --tab) {
+    const auto is_tab = [&](const BenchmarkRow& row) {
+      return qt_text(row.work.kernel) == kernels_->tabText(tab);
+    };
+    if (is_complete_ && std::ranges::none_of(rows_, is_shown) && std::ranges::any_of(rows_, is_tab))
+      kernels_->setCurrentIndex(tab);
+  }
+  const std::string kernel = kernels_->tabText(kernels_->currentIndex()).toStdString();
+  finding()->setText((is_complete_ ? "" : "So far: ") + qt_text(benchmark_finding(rows_, baseline_)));
+  scaling_title_->setText("By threads, at " + qt_text(short_count(rows_.back().work.elements)) + " values");
+  by_size_->show_data(benchmark_chart(rows_, baseline_, kernel, BenchmarkAxis::size, services_.workspace));
+  by_threads_->show_data(
+      benchmark_chart(rows_, baseline_, kernel, BenchmarkAxis::threads, services_.workspace));
+  TablePanel::Content content{.table = benchmark_table(rows_, baseline_),
+                              .file_stem = "benchmark",
+                              .command = command_,
+                              .is_partial = !is_complete_};
+  if (baseline_) {
+    add_option(content.command, "--baseline", baseline_path_);
+    content.inputs = {baseline_path_};
+  }
+  table_->show_table(std::move(content));
+}
+
+}  // namespace quantscope::ui

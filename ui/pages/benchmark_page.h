@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/analyses/benchmark_report.h"
+#include "ui/pages/page.h"
+
+class QPushButton;
+class QTabBar;
+
+namespace quantscope::ui {
+
+class BenchmarkControls;
+class Chart;
+
+// How fast is this machine, and was it faster before?
+class BenchmarkPage : public Page {
+  Q_OBJECT
+
+ public:
+  explicit BenchmarkPage(Services& services);
+
+  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+
+ protected:
+  // The first time that the page is seen: looks for a card, then runs.
+  void refresh() override;
+  void retry() override { run(); }
+
+ private:
+  QWidget* make_table_heading();
+  void run();
+  void ask_for_baseline();
+  void load_baseline(const std::string& path);
+  void show_rows();
+
+  Services& services_;
+  JobSlot run_slot_;
+  JobSlot baseline_slot_;
+  BenchmarkControls* controls_;
+  QTabBar* kernels_;
+  Chart* by_size_;
+  Chart* by_threads_;
+  QLabel* scaling_title_;
+  QPushButton* forget_;
+  TablePanel* table_;
+  QLabel* notes_;
+  BenchmarkRows rows_;
+  CommandArguments command_;
+  bool is_complete_ = false;
+  std::optional<Baseline> baseline_;
+  std::string baseline_path_;
+};
+
+}  // namespace quantscope::ui

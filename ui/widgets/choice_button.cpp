@@ -1,0 +1,54 @@
+#include "ui/widgets/choice_button.h"
+
+#include <QCheckBox>
+#include <QMenu>
+#include <QWidgetAction>
+#include <algorithm>
+
+#include "ui/models/qt_text.h"
+
+namespace quantscope::ui {
+
+ChoiceButton::ChoiceButton() {
+  setProperty("role", "menu");
+  setStyleSheet("QPushButton { text-align: left; }");
+  setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  setMinimumWidth(80);
+  setMenu(new QMenu(this));
+}
+
+// Check boxes and not plain actions, which would close the menu at every click.
+void ChoiceButton::set_choices(const std::vector<std::string>& names,
+                               const std::vector<std::string>& chosen) {
+  menu()->clear();
+  for (const std::string& name : names) {
+    auto* box = new QCheckBox(qt_text(name));
+    box->setChecked(std::find(chosen.begin(), chosen.end(), name) != chosen.end());
+    box->setStyleSheet("QCheckBox { padding: 4px 10px; }");
+    connect(box, &QCheckBox::toggled, this, &ChoiceButton::show_chosen);
+    auto* action = new QWidgetAction(menu());
+    action->setDefaultWidget(box);
+    menu()->addAction(action);
+  }
+  show_chosen();
+}
+
+std::vector<std::string> ChoiceButton::chosen() const {
+  std::vector<std::string> names;
+  for (const QCheckBox* box : menu()->findChildren<QCheckBox*>()) {
+    if (box->isChecked()) names.push_back(box->text().toStdString());
+  }
+  return names;
+}
+
+void ChoiceButton::resizeEvent(QResizeEvent* /*event*/) {
+  show_chosen();
+}
+
+void ChoiceButton::show_chosen() {
+  const QString all = chosen().empty() ? "none" : qt_text(join(chosen(), ", "));
+  setText(fontMetrics().elidedText(all, Qt::ElideRight, width() - 38));
+  setToolTip(all);
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QPushButton>
+#include <string>
+#include <vector>
+
+namespace quantscope::ui {
+
+// Picks any number of names from a menu, and shows those that are picked.
+class ChoiceButton : public QPushButton {
+  Q_OBJECT
+
+ public:
+  ChoiceButton();
+
+  void set_choices(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
+  [[nodiscard]] std::vector<std::string> chosen() const;
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+
+ private:
+  void show_chosen();
+};
+
+}  // namespace quantscope::ui
