@@ -1,0 +1,82 @@
+"""Run clang-tidy on every C++ file of a built tree: tidy.py BUILD_FOLDER [SOURCE_FOLDER...].
+
+Nearly all of its time goes into Qt's and the standard library's headers, so each folder is checked as one
+translation unit. The price is that a file's private names must be unique within its folder.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+# Highway includes this one again for each vector target.
+CHECKED_ALONE = {"vector_kernels.cpp"}
+
+
+@dataclass
+class Unit:
+    sources: dict[Path, None] = field(default_factory=dict)
+    flags: dict[str, None] = field(default_factory=dict)
+
+
+def preprocessor_flags(command: str) -> list[str]:
+    words = shlex.split(command.replace("-isystem ", "-isystem"))
+    return [word for word in words if word.startswith(("-I", "-D", "-isystem", "-std", "-fPIC"))]
+
+
+def find_units(build: Path) -> dict[str, Unit]:
+    units: dict[str, Unit] = defaultdict(Unit)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"])
+        if source.suffix != ".cpp" or source.is_relative_to(build):
+            continue
+        name = str((source if source.name in CHECKED_ALONE else source.parent).relative_to(ROOT))
+        # The stand-in compiles a file of the engine a second time, against other headers.
+        if "stand_in/include" in entry["command"]:
+            name = "tests/stand_in/card"
+        units[name].sources[source] = None
+        units[name].flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
+    return units
+
+
+def check(build: Path, name: str, unit: Unit) -> bool:
+    joined = build / "tidy" / f"{name.replace('/', '-')}.cpp"
+    joined.parent.mkdir(exist_ok=True)
+    joined.write_text(
+        "".join(
+            f'#undef main\n#define main main_{number}\n#include "{source}"  // NOLINT\n'
+            for number, source in enumerate(unit.sources)
+        )
+    )
+    command = [
+        "clang-tidy-19",
+        "--quiet",
+        f"--config-file={ROOT}/.clang-tidy",
+        str(joined),
+        "--",
+        *unit.flags,
+    ]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    build = Path(sys.argv[1]).resolve()
+    wanted = tuple(sys.argv[2:]) or ("",)
+    units = {name: unit for name, unit in find_units(build).items() if name.startswith(wanted)}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(pool.map(lambda name: check(build, name, units[name]), units))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} folders are clean")
+    return 0 if passed and all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
