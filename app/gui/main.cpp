@@ -62,8 +62,12 @@ int run(const QCommandLineParser& parser) {
         kBadUsage);
   }
   const bool is_screenshot = parser.isSet("screenshot");
-  const QSize preferred(1440, 900);
-  window.resize(is_screenshot ? preferred : preferred.boundedTo(window.screen()->availableSize()));
+  window.resize(1440, 900);
+  const QRect with_frame(QPoint(), window.size() + QSize(20, 60));
+  if (!is_screenshot && !QRect(QPoint(), window.screen()->availableSize()).contains(with_frame)) {
+    window.resize(window.screen()->availableSize());
+    window.setWindowState(Qt::WindowMaximized);
+  }
   window.show_page(parser.value("page"));
   services.workspace.open(parser.positionalArguments().value(0, "sample").toStdString());
   window.show();

@@ -21,13 +21,15 @@ std::vector<ErrorMetrics> measure_all(const TensorView& view, const std::vector<
 // The format itself, then the same with other blocks, one for each length.
 std::vector<Trial> block_variants(const Format& format, const TensorView& view) {
   constexpr Count kShortest = 8;
-  constexpr Count kLongest = 4096;
+  constexpr Count kFineUpTo = 1024;
   FormatSpec spec = FormatSpec::parse(format.spec);
   std::vector<std::string> blocks;
   for (const OptionInfo& option : spec.entry->options) {
     if (option.key == "block") blocks = option.words;
   }
-  for (Count block = kShortest; block <= kLongest; block *= 2) blocks.push_back(std::to_string(block));
+  for (Count block = kShortest; block < 8 * view.size(); block *= block < kFineUpTo ? 2 : 8) {
+    blocks.push_back(std::to_string(block));
+  }
 
   std::map<Count, Format> by_length = {{format.block_length(view.size(), view.columns()), format}};
   for (const std::string& block : blocks) {

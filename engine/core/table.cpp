@@ -30,7 +30,9 @@ std::string display_text(const Cell& cell, Column::Style style) {
     case Column::Style::share: return percent(*real);
     case Column::Style::ratio: return fmt::format("{:.3f}", *real);
     case Column::Style::cosine: return fmt::format("{:.6f}", *real);
-    case Column::Style::seconds: return fmt::format("{:.4g} ms", *real * 1e3);
+    case Column::Style::seconds:
+      if (*real < 1e-3) return fmt::format("{:.2f} µs", *real * 1e6);
+      return fmt::format("{:.2f} ms", *real * 1e3);
     default: return fmt::format("{:.4g}", *real);
   }
 }

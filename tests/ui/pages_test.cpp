@@ -160,6 +160,8 @@ class PagesTest : public QObject {
     app.click_tab("Error map");
     QS_NEAR(map.read_out(map.to_pixel({568, 1234})).value().lines.at(1).value.toDouble(),
             2 * 42 / 127.0 - 0.5, 1e-6);
+    app.choose("format", "nf4");  // the zoom stays, and the outlier's block is zeroed
+    QCOMPARE(map.read_out(map.to_pixel({568, 1234})).value().lines.at(1).value, "-0.5");
   }
 
   void odd_tensors_never_break_a_page() {

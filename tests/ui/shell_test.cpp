@@ -108,6 +108,8 @@ class ShellTest : public QObject {
     app.choose("distribution", "uniform");
     app.type(app.find<QSpinBox>("rows"), "12");
     app.type(app.find<QDoubleSpinBox>("high"), "2,5");
+    QCOMPARE(app.column("Largest values", "Value").front(), "2.5");
+    app.click_tab("Model");
     QCOMPARE(app.workspace().source_spec(), "random:uniform:12x1024:high=2.5");
     QCOMPARE(app.column("Model table", "Shape").front(), "12x1024");
     QS_CONTAINS(app.text("notes"), "Synthetic");

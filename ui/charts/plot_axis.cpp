@@ -15,12 +15,12 @@ double round_step(double least) {
   return 10 * power;
 }
 
-QString short_text(double value, int digits) {
+QString short_text(double value, int digits, double thousands_from = 1e4) {
   const double magnitude = std::abs(value);
   QString text = QString::number(value, 'g', digits);
   if (magnitude >= 1e9 && magnitude < 1e12) text = QString::number(value / 1e9, 'g', digits) + " G";
   if (magnitude >= 1e6 && magnitude < 1e9) text = QString::number(value / 1e6, 'g', digits) + " M";
-  if (magnitude >= 1e4 && magnitude < 1e6) text = QString::number(value / 1e3, 'g', digits) + " k";
+  if (magnitude >= thousands_from && magnitude < 1e6) text = QString::number(value / 1e3, 'g', digits) + " k";
   return text.replace("e-0", "e-").replace("e+", "e").replace('-', QChar(0x2212));
 }
 
@@ -98,14 +98,17 @@ std::vector<Tick> PlotAxis::ticks(Span span, double pixels, Qt::Orientation orie
     return (across ? font.horizontalAdvance(label) + 7 : font.height() - 2) * per_pixel;
   };
   if (!names.isEmpty()) return named_ticks(names, span, room_for);
+  const auto even_text = [&](double value) {
+    return short_text(value, 10, std::max(span.high, -span.low) >= 1e4 ? 1e3 : 1e4);
+  };
   const auto spaced = [&](double gap) {
     switch (scale) {
       case Scale::log10: return decade_ticks(span, gap);
       case Scale::log2: return multiples(span, std::ceil(gap), power_of_two_text);
-      case Scale::whole: return multiples(span, round_step(std::max(gap, 1.0)), tick_text);
+      case Scale::whole: return multiples(span, round_step(std::max(gap, 1.0)), even_text);
       case Scale::linear: break;
     }
-    return multiples(span, round_step(gap), tick_text);
+    return multiples(span, round_step(gap), even_text);
   };
   // The labels are known only once there are ticks.
   double gap = (across ? 52 : 28) * per_pixel;

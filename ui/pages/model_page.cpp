@@ -27,7 +27,7 @@ ModelPage::ModelPage(Services& services)
   body()->addWidget(warning_);
   body()->addWidget(totals_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{make_chart_card(), 53}, {make_map_card(), 47}});
-  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 55}, {table_, 45}}), 1);
+  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 60}, {table_, 40}}), 1);
   notes_->setObjectName("notes");
   body()->addWidget(notes_);
   make_table();

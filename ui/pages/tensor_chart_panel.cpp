@@ -52,7 +52,10 @@ TensorChartPanel::TensorChartPanel(Services& services)
 
   patience_.setSingleShot(true);
   patience_.callOnTimeout(this, [this] { clear("Measuring…"); });
-  connect(tabs_, &QTabBar::currentChanged, this, &TensorChartPanel::show_view);
+  connect(tabs_, &QTabBar::currentChanged, this, [this] {
+    kept_zoom_.reset();
+    show_view();
+  });
   connect(log_counts_, &QCheckBox::toggled, this, &TensorChartPanel::redraw);
   connect(chart_, &Chart::view_changed, this, &TensorChartPanel::follow_zoom);
 }
@@ -62,6 +65,12 @@ std::string TensorChartPanel::view() const {
 }
 
 void TensorChartPanel::show_tensor(std::shared_ptr<TensorResults> results) {
+  const bool x_is_the_same = view() == "histogram" || view() == "rows" || view() == "columns";
+  if (!x_is_the_same || !have_same_values(results_, results)) {
+    kept_zoom_.reset();
+  } else if (shown_ && chart_->is_zoomed()) {
+    kept_zoom_ = chart_->view().x;
+  }
   results_ = std::move(results);
   show_view();
 }
@@ -124,6 +133,7 @@ void TensorChartPanel::accept(std::shared_ptr<const ViewResult> result, std::opt
   redraw();
   table_->show_table(
       {shown_->table, qt_text(view()), command, services_.workspace.colour_of(results_->tensor->format())});
+  if (const std::optional<Span> zoom = std::exchange(kept_zoom_, std::nullopt)) chart_->zoom_to({*zoom, {}});
   Q_EMIT drawn();
 }
 

@@ -2,6 +2,7 @@
 
 #include <QTimer>
 
+#include "ui/charts/plot_axis.h"
 #include "ui/pages/tensor_results.h"
 #include "ui/state/services.h"
 #include "ui/widgets/parts.h"
@@ -49,6 +50,7 @@ class TensorChartPanel : public Card {
   TablePanel* table_;
   QTimer patience_;
   std::shared_ptr<TensorResults> results_;
+  std::optional<Span> kept_zoom_;
   std::shared_ptr<const ViewResult> shown_;  // null while the chart shows something else
 };
 

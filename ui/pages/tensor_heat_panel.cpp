@@ -48,6 +48,11 @@ TensorHeatPanel::TensorHeatPanel(Services& services)
 void TensorHeatPanel::show_tensor(std::shared_ptr<TensorResults> results) {
   slot_.clear();
   patience_.stop();
+  if (!have_same_values(results_, results)) {
+    kept_zoom_.reset();
+  } else if (drawn_ && view_->is_zoomed()) {
+    kept_zoom_ = view_->view();
+  }
   results_ = std::move(results);
   detail_.reset();
   started_ = drawn_ = false;
@@ -115,6 +120,7 @@ void TensorHeatPanel::draw(bool keep_view) {
   const bool of_errors = tabs_->currentIndex() == 1;
   view_->show_data(tensor_heat_map(results_->tensor, *results_->overview, of_errors), keep_view);
   if (detail_) view_->show_detail(heat_grid(*detail_, of_errors));
+  if (const std::optional<PlotView> zoom = std::exchange(kept_zoom_, std::nullopt)) view_->zoom_to(*zoom);
 }
 
 }  // namespace quantscope::ui

@@ -2,6 +2,7 @@
 
 #include <QTimer>
 
+#include "ui/charts/plot.h"
 #include "ui/pages/tensor_results.h"
 #include "ui/state/services.h"
 #include "ui/widgets/parts.h"
@@ -38,6 +39,7 @@ class TensorHeatPanel : public Card {
   QTimer patience_;
   std::shared_ptr<TensorResults> results_;
   std::shared_ptr<const HeatMap> detail_;
+  std::optional<PlotView> kept_zoom_;
   bool started_ = false;
   bool drawn_ = false;  // whether the view shows this tensor yet
 };

@@ -33,6 +33,13 @@ struct TensorResults {
   }
 };
 
+// Then a zoom outlives the change from one to the other, which is how formats are compared.
+inline bool have_same_values(const std::shared_ptr<TensorResults>& a,
+                             const std::shared_ptr<TensorResults>& b) {
+  return a && b && &a->tensor->view().info() == &b->tensor->view().info() &&
+         a->tensor->view().axis() == b->tensor->view().axis();
+}
+
 // A panel that has waited this long stops showing the previous tensor.
 constexpr int kPatienceMilliseconds = 250;
 

@@ -12,7 +12,7 @@ FormatBar::FormatBar(Workspace& workspace) : workspace_(workspace), add_(addActi
   setObjectName("formats");
   setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   setIconSize({14, 14});
-  setFixedHeight(fontMetrics().height() + 18);
+  setFixedHeight(fontMetrics().height() + 22);
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   add_->setIconText("+ Format");
   widgetForAction(add_)->setFocusPolicy(Qt::TabFocus);

@@ -94,7 +94,10 @@ void MainWindow::add_tool_bar() {
   open->setMenu(open_menu_);
   generate_->setCheckable(true);
   generate_->setToolTip("A random tensor, with live controls");
-  connect(generate_, &QPushButton::toggled, dock_, &SourceDock::show_generator);
+  connect(generate_, &QPushButton::toggled, this, [this](bool shown) {
+    dock_->show_generator(shown);
+    if (shown) show_page("tensor");
+  });
 
   rules_->setToolTip("Which tensors are analysed or kept, and along which axis");
   connect(rules_, &QPushButton::clicked, this,
@@ -109,11 +112,18 @@ void MainWindow::add_tool_bar() {
 
   QToolBar* bar = addToolBar("Source and formats");
   bar->setMovable(false);
+  const auto add_margin = [bar] {
+    auto* margin = new QWidget;
+    margin->setFixedSize(4, bar->fontMetrics().height() + 28);
+    bar->addWidget(margin);
+  };
+  add_margin();
   for (QWidget* button : {open, generate_, rules_}) bar->addWidget(button);
   bar->addSeparator();
   bar->addWidget(formats_);
   bar->addWidget(make_label("Backend", "muted"));
   bar->addWidget(backend);
+  add_margin();
 }
 
 void MainWindow::add_menus() {

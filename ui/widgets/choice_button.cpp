@@ -11,7 +11,7 @@ namespace quantscope::ui {
 
 ChoiceButton::ChoiceButton() {
   setProperty("role", "menu");
-  setStyleSheet("QPushButton { text-align: left; }");
+
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   setMinimumWidth(80);
   setMenu(new QMenu(this));
