@@ -71,7 +71,7 @@ Table block_table(std::vector<BlockPoint> points) {
 }
 
 std::vector<ClipPoint> clipping_sweep(const InspectedTensor& tensor, Execution& execution) {
-  constexpr int kSteps = 20;
+  constexpr int kSteps = 16;
   const TensorView& view = tensor.view();
   double absmax = 0;
   execution.expect(view.size());

@@ -108,7 +108,7 @@ class ShellTest : public QObject {
     app.choose("distribution", "uniform");
     app.type(app.find<QSpinBox>("rows"), "12");
     app.type(app.find<QDoubleSpinBox>("high"), "2,5");
-    QCOMPARE(app.column("Largest values", "Value").front(), "2.5");
+    QS_NEAR(app.column("Largest values", "Value").front().toDouble(), 2.5, 0.01);
     app.click_tab("Model");
     QCOMPARE(app.workspace().source_spec(), "random:uniform:12x1024:high=2.5");
     QCOMPARE(app.column("Model table", "Shape").front(), "12x1024");

@@ -1,5 +1,7 @@
 #include "engine/compute/cpu/cpu_backend.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "engine/compute/cpu/vector_kernels.h"
@@ -52,6 +54,7 @@ class CpuQueue final : public HostQueue {
       for (Count i = 0; i < blocks; ++i)
         math::store_scale(storage, scales, first_block + i, piece_.stored_scale[i]);
     });
+    hwy::FlushStream();
   }
 
   void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,

@@ -41,13 +41,17 @@ HWY_INLINE Ints count_where(Ints counts, hn::Mask<FloatTag> mask) {
 // The nearest integer to a value below 2^22 lands in the low bits of its sum with this.
 constexpr float kRoundingBias = 0x1.8p23F;
 
+HWY_INLINE Floats steps_in(Floats values, Floats scale) {
+  return clamp_magnitude(hn::Div(values, scale), splat(math::kInt8Limit));
+}
+
 template <math::Rounding kRounding>
 class IntegerGrid {
  public:
   explicit IntegerGrid(const math::Coding& /*coding*/) {}
 
   [[nodiscard]] HWY_INLINE Floats nearest_level(Floats values, Floats scale) const {
-    const Floats steps = clamp_magnitude(hn::Div(values, scale), splat(math::kInt8Limit));
+    const Floats steps = steps_in(values, scale);
     if constexpr (kRounding == math::Rounding::even) return hn::Round(steps);
     // With the float just below a half, the sum cannot round up by itself.
     return hn::Trunc(hn::Add(steps, hn::CopySignToAbs(splat(0x1.fffffep-2F), steps)));
@@ -55,8 +59,10 @@ class IntegerGrid {
 
   // In the low byte.
   [[nodiscard]] HWY_INLINE Ints code(Floats values, Floats scale) const {
-    const Floats biased = hn::Add(nearest_level(values, scale), splat(kRoundingBias));
-    return hn::And(hn::BitCast(kInts, biased), hn::Set(kInts, 0xFF));
+    // The addition rounds halves to even by itself.
+    const Floats level =
+        kRounding == math::Rounding::even ? steps_in(values, scale) : nearest_level(values, scale);
+    return hn::BitCast(kInts, hn::Add(level, splat(kRoundingBias)));
   }
 
   [[nodiscard]] HWY_INLINE Floats level_of(const std::uint8_t* codes) const {

@@ -92,15 +92,17 @@ float widen(const Values& stored, float* out) {
 
 template <class T>
 float largest_of(const T* stored, size_t count) {
-  constexpr size_t kAheadBytes = 4096;  // the processor's own prefetching stops at each page
+  // The processor fetches ahead within a page only, so it is given several pages at once.
+  constexpr size_t kStreams = 8;
   Ints largest = hn::Zero(kInts);
-  size_t i = 0;
-#pragma GCC unroll 4
-  for (; i + kLanes <= count; i += kLanes) {
-    __builtin_prefetch(reinterpret_cast<const std::byte*>(stored + i) + kAheadBytes);
-    largest = hn::Max(largest, magnitude_bits(load_widened(stored + i)));
+  const size_t length = count / (kStreams * kLanes) * kLanes;
+  for (size_t i = 0; i < length; i += kLanes) {
+#pragma GCC unroll 8
+    for (size_t stream = 0; stream < kStreams; ++stream)
+      largest = hn::Max(largest, magnitude_bits(load_widened(stored + stream * length + i)));
   }
-  for (; i < count; ++i) largest = hn::Max(largest, magnitude_bits(splat(math::to_float(stored[i]))));
+  for (size_t i = kStreams * length; i < count; ++i)
+    largest = hn::Max(largest, magnitude_bits(splat(math::to_float(stored[i]))));
   return largest_lane(largest);
 }
 
@@ -251,10 +253,9 @@ void unpack_pairs(const std::uint8_t* HWY_RESTRICT packed, size_t pairs, std::ui
 
 // Stores that are spread through the arithmetic hide their cache misses, where a copy at the end would wait
 // for them. So vectors go straight to `out`, but for those that would run over its end.
-template <class T>
 class DirectOutput {
  public:
-  DirectOutput(T* out, T* spill, size_t count)
+  DirectOutput(float* out, float* spill, size_t count)
       : out_(out), spill_(spill), count_(count), spilled_from_(count) {}
   DirectOutput(const DirectOutput&) = delete;
   DirectOutput& operator=(const DirectOutput&) = delete;
@@ -263,33 +264,48 @@ class DirectOutput {
   }
 
   // Positions must rise.
-  HWY_INLINE T* at(size_t position) {
+  HWY_INLINE float* at(size_t position) {
     if (HWY_LIKELY(position + kLanes <= count_)) return out_ + position;
     spilled_from_ = std::min(spilled_from_, position);
     return spill_ + position;
   }
 
  private:
-  T* out_;
-  T* spill_;
+  float* out_;
+  float* spill_;
   size_t count_;
   size_t spilled_from_;
 };
 
+// A store that bypasses the cache saves reading each line of the output first.
+void copy_codes(const std::uint8_t* codes, size_t count, std::uint8_t* out, bool bypass_cache) {
+  const hn::CappedTag<std::uint8_t, 16> bytes;
+  size_t i = 0;
+  if (bypass_cache && reinterpret_cast<std::uintptr_t>(out) % 16 == 0) {
+    for (; i + 16 <= count; i += hn::Lanes(bytes)) hn::Stream(hn::LoadU(bytes, codes + i), bytes, out + i);
+  }
+  std::memcpy(out + i, codes + i, count - i);
+}
+
 void encode(Piece& piece, const math::Coding& coding, std::uint8_t* packed) {
   using enum math::NibbleOrder;
   std::uint8_t* codes = piece.codes.data();
-  const bool has_nibbles = coding.family == math::Family::codebook;
+
   with_grid(coding, [&](const auto grid, const auto& clip) HWY_ATTR {
     const hn::Rebind<std::uint8_t, FloatTag> bytes;
-    DirectOutput<std::uint8_t> out(has_nibbles ? codes : packed, codes, piece.count);
+
     for_each_vector(piece, 0, piece.count, [&](size_t i, Floats x, size_t block) HWY_ATTR {
       const Floats finite = hn::IfThenElseZero(hn::Le(hn::Abs(x), splat(FLT_MAX)), x);
-      hn::StoreU(hn::DemoteTo(bytes, grid.code(clip(finite), splat(piece.encode_scale[block]))), bytes,
-                 out.at(i));
+      const Ints code = grid.code(clip(finite), splat(piece.encode_scale[block]));
+      hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<FloatTag>(), code)), bytes,
+                 codes + i);
     });
   });
-  if (!has_nibbles) return;
+  if (coding.family == math::Family::integer) {
+    // Only a tensor of many chunks has its absmax found beforehand.
+    copy_codes(codes, piece.count, packed, coding.known_absmax >= 0);
+    return;
+  }
   codes[piece.count] = static_cast<std::uint8_t>(coding.codebook.zero_code);
   const auto pack = coding.nibbles == high_first ? pack_pairs<high_first> : pack_pairs<low_first>;
   pack(codes, (piece.count + 1) / 2, packed);
@@ -299,7 +315,7 @@ template <class Grid>
 void decode_on(const Grid& grid, Piece& piece, float* values) {
   const size_t count = piece.count;
   const size_t length = piece.block;
-  DirectOutput<float> out(values, piece.values.data(), count);
+  DirectOutput out(values, piece.values.data(), count);
   for (size_t begin = 0, block = 0; begin < count; begin += length, ++block) {
     const Floats scale = splat(piece.decode_scale[block]);
     // A vector that runs over the end of a block is overwritten by the next block.
