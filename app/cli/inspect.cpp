@@ -29,10 +29,13 @@ void inspect_tensor(const Arguments& arguments) {
                                format);
   const Output output(arguments, source->catalog().files);
   const std::string view = arguments.text("--view", view_names().front());
-  const ViewResult result = inspect(tensor, view, range, *execution_from(arguments, view_work(tensor, view)));
+  std::unique_ptr<Execution> execution = execution_from(arguments, view_work(tensor, view));
+  const ViewResult result = inspect(tensor, view, range, *execution);
+  const std::string backend = execution->backend().name();
+  execution.reset();  // clears the progress line
   output.write(result.table);
   output.remark(printable(tensor.view().info().name) + " under " + format.spec + ", with output axis " +
-                std::to_string(tensor.view().axis()) + ".");
+                std::to_string(tensor.view().axis()) + ", on the " + backend + " backend.");
   print_notes(source->catalog().notes);
 }
 

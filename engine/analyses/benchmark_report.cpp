@@ -84,9 +84,9 @@ Baseline read_baseline(const std::filesystem::path& path) {
                           "a QuantScope benchmark report");
   Baseline baseline;
   for (std::size_t row = 0; row < report.rows(); ++row) {
-    const BenchmarkCase work{report.text(row, "kernel"), canonical_variant(report.text(row, "variant")),
-                             report.text(row, "backend"), report.count(row, "threads"),
-                             report.count(row, "elements")};
+    const BenchmarkCase work{
+        lower_case(report.text(row, "kernel")), canonical_variant(report.text(row, "variant")),
+        lower_case(report.text(row, "backend")), report.count(row, "threads"), report.count(row, "elements")};
     baseline[work] = report.positive_number(row, "median_seconds");
   }
   return baseline;

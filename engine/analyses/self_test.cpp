@@ -15,6 +15,15 @@ namespace {
 
 using enum CheckResult::Status;
 
+bool has_room_for_large_check(const Backend& backend) {
+  constexpr Count kBytes = 7'000'000'000;
+  try {
+    return backend.shares_host_memory() ? available_memory() >= kBytes : backend.allocate(kBytes).bytes() > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 CheckResult run_check(const Check& check, const Backend& backend, int threads, const JobControl& control) {
   CheckResult result{backend.name(), backend.description(), check.name};
   try {
@@ -30,14 +39,14 @@ CheckResult run_check(const Check& check, const Backend& backend, int threads, c
 }  // namespace
 
 std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const JobControl& control) {
-  constexpr Count kLargeCheckBytes = 7'000'000'000;
   const auto wants = [&](const char* name) { return options.backend == "auto" || options.backend == name; };
   std::vector<std::pair<const Backend*, Check>> plan;
   std::vector<CheckResult> not_run;
   const auto add = [&](const Backend& backend, bool large) {
     plan.emplace_back(&backend, known_values_check());
+    for (const Check& check : kernel_checks()) plan.emplace_back(&backend, check);
     for (const Check& check : comparison_checks()) plan.emplace_back(&backend, check);
-    if (large && backend.shares_host_memory() && available_memory() < kLargeCheckBytes) {
+    if (large && !has_room_for_large_check(backend)) {
       not_run.push_back({backend.name(), backend.description(), large_tensor_check().name, unavailable,
                          "it needs 7 GB of free memory"});
     } else if (large) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <optional>
 
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/compute/cuda/cuda_backend.h"
@@ -54,18 +55,22 @@ BackendChoice Backends::choose(std::string_view name, const Work& work, int thre
 BackendChoice Backends::choose_faster(const Work& work, int threads) {
   const auto values = static_cast<double>(work.values);
   if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace) return on_processor();
-  const double processor_seconds = values * stopwatch_(cpu_backend(), work.formats, threads);
-  if (processor_seconds < kCardStartSeconds) return on_processor();
+  std::optional<bool> card_won;
+  if (const std::scoped_lock lock(mutex_); card_won_.contains(work.values)) card_won = card_won_[work.values];
+  const double processor_seconds = card_won ? 0 : values * stopwatch_(cpu_backend(), work.formats, threads);
+  if (!card_won.value_or(processor_seconds >= kCardStartSeconds)) return on_processor();
   const Backend* usable = card();
   if (usable == nullptr) return on_processor(card_problem());
   BackendChoice choice = on_card_if_it_can(*usable, work);
+  if (card_won || choice.backend != usable) return choice;
   try {
-    if (choice.backend != usable || values * stopwatch_(*usable, work.formats, threads) < processor_seconds)
-      return choice;
+    const bool is_faster = values * stopwatch_(*usable, work.formats, threads) < processor_seconds;
+    const std::scoped_lock lock(mutex_);
+    card_won_[work.values] = is_faster;
+    return is_faster ? choice : on_processor();
   } catch (const Error& failure) {
     return on_processor(failure.what());
   }
-  return on_processor();
 }
 
 const Backend* Backends::card() {

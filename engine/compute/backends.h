@@ -1,6 +1,7 @@
 // Which backend runs what.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -51,6 +52,8 @@ class Backends {
   std::mutex mutex_;
   std::unique_ptr<Backend> card_;
   std::string problem_;
+  // By the number of values. A close race run again might flip, and results are cached by backend.
+  std::map<Count, bool> card_won_;
 };
 
 // Those of this machine.

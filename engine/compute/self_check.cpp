@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/compute/comparison.h"
+#include "engine/compute/kernel_check.h"
 #include "engine/compute/packing.h"
 #include "engine/compute/probe_values.h"
 #include "engine/formats/registry.h"
@@ -53,22 +54,58 @@ std::string compare_streaming(Execution& execution) {
   return {};
 }
 
-}  // namespace
-
 std::vector<std::string> format_variants() {
   std::vector<std::string> specs;
   for (const FormatEntry& entry : format_registry()) {
     specs.push_back(entry.name);
+    OptionValues all_changed;
     for (const OptionInfo& option : entry.options) {
       std::vector<std::string> values = option.words;
       if (option.number == OptionInfo::Number::whole)
         values.insert(values.end(), {"2", "8", "64", "100", "256", "1024", "3000"});
       std::erase(values, option.fallback);
+      if (!values.empty()) all_changed[option.key] = values.front();
       for (const std::string& value : values)
         specs.push_back(compose_spec(entry.name, {{option.key, value}}, entry.options));
     }
+    specs.push_back(compose_spec(entry.name, all_changed, entry.options));
   }
   return specs;
+}
+
+Check check_of(const std::string& name, const std::vector<KernelCall>& calls) {
+  return {"kernels: " + name, [calls](Execution& execution) -> std::string {
+            for (const KernelCall& call : calls) {
+              execution.check_stop();
+              if (std::string difference = kernel_difference(call, execution.backend()); !difference.empty())
+                return difference;
+            }
+            return {};
+          }};
+}
+
+}  // namespace
+
+std::vector<Check> kernel_checks() {
+  constexpr std::array kTypes = {DType::f32, DType::f16, DType::bf16, DType::f64};
+  std::vector<std::string> specs = format_variants();
+  specs.insert(specs.end(), {"int8:block=1", "int8:block=7", "int8:block=257"});
+  std::vector<Check> checks;
+  for (const std::string& spec : specs) {
+    if (parse_format(spec).is_double_quantized()) continue;
+    std::vector<KernelCall> calls;
+    for (const Count count : {1, 7, 8, 9, 255, 256, 257, 2047, 2048, 2049, 4871, 16'411}) {
+      const Count turn = checks.size() + calls.size();
+      const Count columns = count < 300 ? 100 : 1022;
+      calls.push_back({spec, kTypes[turn % 4], count, turn % 3, {columns, 37 * turn % columns}});
+    }
+    checks.push_back(check_of(spec, calls));
+  }
+  checks.push_back(check_of("rows of any length", {{"nf4", DType::f32, 70'001, 0, {70'001, 0}},
+                                                   {"int8", DType::bf16, 70'001, 1, {66'000, 65'999}, 200},
+                                                   {"int8:block=row", DType::f32, 20'480, 0, {2048, 0}},
+                                                   {"nf4", DType::f32, 70, 0, {1, 0}}}));
+  return checks;
 }
 
 Check known_values_check() {
@@ -98,7 +135,8 @@ std::string quick_check(const Backend& backend) {
     std::string difference = compare_on(spec, {3, 1001}, DType::f32, true, execution);
     if (!difference.empty()) return difference;
   }
-  return {};
+  // As a chunk of a large tensor comes: in 16 bits, over several groups of threads, with its absmax known.
+  return kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
 }
 
 }  // namespace quantscope

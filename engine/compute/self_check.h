@@ -14,12 +14,12 @@ struct Check {
   std::function<std::string(Execution&)> run;
 };
 
-// Every entry of the registry, with each of its options varied in turn.
-std::vector<std::string> format_variants();
-
 // Values worked out by hand: the one check that the reference can fail too.
 Check known_values_check();
-// Each variant from every type at awkward shapes, and streaming over several chunks.
+// Every format of the registry, with each option varied in turn and with all of them changed at once.
+// Single calls, at awkward lengths and alignments:
+std::vector<Check> kernel_checks();
+// Through the engine, from every type and to every type, and streaming over several chunks:
 std::vector<Check> comparison_checks();
 // Single kernel calls on more than 2^31 values. It needs 7 GB of the backend's memory.
 Check large_tensor_check();

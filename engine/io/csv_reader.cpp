@@ -107,6 +107,10 @@ const std::string& CsvColumns::text(std::size_t row, const std::string& name) co
 // A whole number has no decimals, so any mark that three digits follow groups thousands.
 Count CsvColumns::count(std::size_t row, const std::string& name) const {
   std::string digits = text(row, name);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (auto at = digits.find(space); at != std::string::npos; at = digits.find(space))
+      digits.replace(at, space.size(), " ");
+  }
   if (digits.ends_with(".0")) digits.resize(digits.size() - 2);
   for (std::size_t end = digits.size();
        end > 4 && std::string_view(",. '").find(digits[end - 4]) != std::string_view::npos; end -= 4) {

@@ -36,7 +36,8 @@ class BenchTest : public QObject {
 
   void an_earlier_report_gives_ratios_however_it_was_saved() {
     for (const char* report :
-         {"kernel,variant,backend,threads,elements,median_seconds\nanalyze,nf4:block=64,cpu,1,65536,0.25\n",
+         {"kernel,variant,backend,threads,elements,median_seconds\nanalyze,nf4:block=64,CPU,1,65\u00A0536,0."
+          "25\n",
           "\xEF\xBB\xBFMy "
           "laptop\r\n\r\nKernel;Variant;Backend;Threads;Elements;Median_seconds\r\nanalyze;nf4;cpu;1;65.536;"
           "0,25\r\n"}) {

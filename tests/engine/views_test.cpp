@@ -139,7 +139,7 @@ class ViewsTest : public QObject {
   }
 
   void a_stop_request_ends_the_work() {
-    const std::stop_source stop;
+    static const std::stop_source stop;  // on the stack, g++ 12 takes it for uninitialised
     double reached = 0;
     Execution execution(cpu_backend(), 2, {stop.get_token(), [&](double share) {
                                              reached = share;

@@ -33,6 +33,14 @@ class ChoiceTest : public QObject {
     QCOMPARE(chosen(machine(1, 2), "auto", large_), "cpu");
   }
 
+  void a_race_is_run_once_for_one_source() {
+    int timings = 0;
+    Backends backends(open_cuda_backend,
+                      [&](const Backend&, const std::vector<Format>&, int) { return 1e-9 / ++timings; });
+    for (int job = 0; job < 3; ++job) QCOMPARE(backends.choose("auto", large_).backend->name(), "cuda");
+    QCOMPARE(timings, 2);
+  }
+
   void short_work_never_starts_the_card() {
     QCOMPARE(chosen(machine(), "auto", {1'000'000, large_.formats}), "cpu");
     QCOMPARE(chosen(machine(0.05, 0.01), "auto", large_), "cpu");

@@ -41,16 +41,21 @@ class JobsTest : public QObject {
     QCOMPARE(heard_.join(", "), "export began, third began, third, export");
   }
 
-  void a_job_that_runs_alone_waits_and_is_waited_for() {
-    QSemaphore gate;
+  void a_job_that_runs_alone_lets_others_pass_until_it_has_begun() {
+    QSemaphore first_gate;
+    QSemaphore second_gate;
     JobRunner runner;
-    runner.submit(job("before", &gate));
-    runner.submit(job("alone", nullptr, true));
-    runner.submit(job("after"));
-    QTRY_COMPARE(heard_, QStringList{"before began"});
-    gate.release();
+    runner.submit(job("long", &first_gate));
+    QTRY_COMPARE(heard_.size(), 1);
+    runner.submit(job("alone", &second_gate, true));
+    runner.submit(job("short"));
+    QTRY_VERIFY(heard_.contains("short"));
+    first_gate.release();
+    QTRY_VERIFY(heard_.contains("alone began"));
+    runner.submit(job("late"));
+    second_gate.release();
     QTRY_VERIFY(!runner.is_busy());
-    QCOMPARE(heard_.join(", "), "before began, before, alone began, alone, after began, after");
+    QCOMPARE(heard_.join(", "), "long began, short began, short, long, alone began, alone, late began, late");
   }
 
   void cancelling_is_reported_to_running_and_waiting_jobs() {

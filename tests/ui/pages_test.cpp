@@ -81,6 +81,19 @@ class PagesTest : public QObject {
     QVERIFY(lines[1].startsWith("layers.5.mlp.down.weight\t128x512\tnf4\t4.5\t"));
   }
 
+  void a_long_table_is_sorted_in_a_job() {
+    const QTemporaryDir folder;
+    std::vector<NamedTensor> tensors(3000, {"", {1, 2}, {1, 0.3F}});
+    for (std::size_t i = 0; i < tensors.size(); ++i) tensors[i].name = QString("h.%1.w").arg(i);
+    WindowDriver app(write_file(folder.filePath("many"), safetensors(tensors)));
+    for (int click = 0; click < 2; ++click) {
+      QTest::mouseClick(app.table("Model table").horizontalHeader()->viewport(), Qt::LeftButton, {}, {20, 8});
+    }
+    app.settle();
+    app.click_cell("Model table", 4);
+    QCOMPARE(app.text("name"), "h.2998.w");
+  }
+
   void every_table_equals_that_of_its_command() {
     const QTemporaryDir odd(QDir::tempPath() + "/it's $a folder-XXXXXX");
     WindowDriver app(write_small_gpt2(odd.path()));

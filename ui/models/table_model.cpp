@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/core/csv.h"
 #include "ui/models/qt_text.h"
@@ -13,69 +14,21 @@ int alignment_of(const Column& column) {
   return Qt::AlignVCenter | (column.style == Column::Style::text ? Qt::AlignLeft : Qt::AlignRight);
 }
 
-bool cell_less(const Cell& a, const Cell& b) {
-  const auto* first = std::get_if<std::string>(&a);
-  const auto* second = std::get_if<std::string>(&b);
-  return first != nullptr && second != nullptr ? natural_less(*first, *second) : number_in(a) < number_in(b);
-}
-
 }  // namespace
 
 void TableModel::set_table(Table table) {
   beginResetModel();
   table_ = std::move(table);
   greatest_.assign(table_.columns.size(), std::nullopt);
-  const auto is_text = [](const Column& column) { return column.style == Column::Style::text; };
-  const bool has_names = !table_.columns.empty() && is_text(table_.columns.front());
-  searched_columns_.clear();
-  for (std::size_t i = 0; i < table_.columns.size(); ++i) {
-    if (!has_names || is_text(table_.columns[i])) searched_columns_.push_back(i);
-  }
-  arrange();
+  order_.resize(table_.rows);
+  std::iota(order_.begin(), order_.end(), 0);
   endResetModel();
 }
 
-void TableModel::set_filter(const QString& words) {
+void TableModel::set_order(std::vector<std::size_t> order) {
   beginResetModel();
-  words_ = split(lower_case(words.simplified().toStdString()), ' ');
-  std::erase(words_, "");
-  arrange();
+  order_ = std::move(order);
   endResetModel();
-}
-
-void TableModel::sort(int column, Qt::SortOrder order) {
-  beginResetModel();
-  sort_column_ = column;
-  sort_order_ = order;
-  arrange();
-  endResetModel();
-}
-
-void TableModel::arrange() {
-  order_.clear();
-  for (std::size_t row = 0; row < table_.rows; ++row) {
-    if (words_.empty() || passes_filter(row)) order_.push_back(row);
-  }
-  if (sort_column_ < 0 || sort_column_ >= columnCount()) return;
-  std::vector<Cell> keys(table_.rows);
-  for (const std::size_t row : order_) keys[row] = table_.cell(row, static_cast<std::size_t>(sort_column_));
-  // Empty cells go last either way.
-  const auto filled = std::stable_partition(order_.begin(), order_.end(), [&](std::size_t row) {
-    return !std::holds_alternative<std::monostate>(keys[row]);
-  });
-  std::stable_sort(order_.begin(), filled, [&](std::size_t a, std::size_t b) {
-    return sort_order_ == Qt::AscendingOrder ? cell_less(keys[a], keys[b]) : cell_less(keys[b], keys[a]);
-  });
-}
-
-bool TableModel::passes_filter(std::size_t row) const {
-  std::string line;
-  for (const std::size_t column : searched_columns_) {
-    line += display_text(table_.cell(row, column), table_.columns[column].style) + '\n';
-  }
-  line = lower_case(line);
-  return std::all_of(words_.begin(), words_.end(),
-                     [&](const std::string& word) { return line.find(word) != std::string::npos; });
 }
 
 QString TableModel::tab_separated(const std::vector<int>& rows, const std::vector<int>& columns) const {
@@ -123,7 +76,8 @@ QVariant TableModel::bar(const Cell& cell, std::size_t column) const {
   std::optional<double>& greatest = greatest_[column];
   if (!greatest) {
     double found = 0;
-    for (std::size_t row = 0; row < table_.rows; ++row) {
+    // Of a very long table, a sample. Its step is odd, so that it meets every format in turn.
+    for (std::size_t row = 0; row < table_.rows; row += (table_.rows / 20'000) | 1U) {
       const double other = number_in(table_.cell(row, column)).value_or(0);
       if (std::isfinite(other)) found = std::max(found, other);
     }

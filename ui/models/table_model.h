@@ -8,7 +8,7 @@
 
 namespace quantscope::ui {
 
-// An engine table, sorted on its raw values and filtered. Cells are made as they are shown.
+// An engine table in some order. Cells are made as they are shown.
 class TableModel : public QAbstractTableModel {
   Q_OBJECT
 
@@ -20,9 +20,8 @@ class TableModel : public QAbstractTableModel {
 
   void set_table(Table table);
   [[nodiscard]] const Table& table() const { return table_; }
-  // A row stays if every word occurs in one of its text cells or, where there are none, in one of its
-  // numbers.
-  void set_filter(const QString& words);
+  // The rows of the table to show, from the top.
+  void set_order(std::vector<std::size_t> order);
   [[nodiscard]] std::size_t table_row(int row) const { return order_[static_cast<std::size_t>(row)]; }
   // With a header line, and numbers in full.
   [[nodiscard]] QString tab_separated(const std::vector<int>& rows, const std::vector<int>& columns) const;
@@ -31,19 +30,13 @@ class TableModel : public QAbstractTableModel {
   [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
   [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
   [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-  void sort(int column, Qt::SortOrder order) override;
 
  private:
-  void arrange();
-  [[nodiscard]] bool passes_filter(std::size_t row) const;
   [[nodiscard]] QVariant bar(const Cell& cell, std::size_t column) const;
 
   Table table_;
   std::vector<std::size_t> order_;
-  std::vector<std::string> words_;
-  std::vector<std::size_t> searched_columns_;
-  int sort_column_ = -1;
-  Qt::SortOrder sort_order_ = Qt::AscendingOrder;
+
   mutable std::vector<std::optional<double>> greatest_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <QElapsedTimer>
 #include <QFileDialog>
+#include <QHideEvent>
 #include <QSplitter>
 #include <QTabBar>
 
@@ -39,7 +40,7 @@ BenchmarkPage::BenchmarkPage(Services& services)
       by_threads_(new Chart(services.exporter, "Throughput by threads")),
       scaling_title_(make_label("Scaling with threads", "title")),
       forget_(make_button("Stop comparing", "quiet")),
-      table_(new TablePanel(services.exporter, make_table_heading(), "Benchmark table")),
+      table_(new TablePanel(services, make_table_heading(), "Benchmark table")),
       notes_(make_paragraph("muted")) {
   kernels_->setExpanding(false);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
@@ -72,7 +73,7 @@ QWidget* BenchmarkPage::make_table_heading() {
 }
 
 void BenchmarkPage::refresh() {
-  finding()->setText("Measuring…");
+  is_unasked_ = true;
   run_slot_.run(
       {[this](const JobContext&) -> Delivery {
          const Backend* card = backends().card();
@@ -84,12 +85,20 @@ void BenchmarkPage::refresh() {
                            " GB/s counts the bytes read and written in every pass that a format needs.");
            if (card != nullptr) controls_->offer_card();
            run();
+           is_unasked_ = true;
          };
        },
        [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
+void BenchmarkPage::hideEvent(QHideEvent* event) {
+  if (event->spontaneous() || !std::exchange(is_unasked_, false)) return;
+  run_slot_.clear();
+  invalidate();
+}
+
 void BenchmarkPage::run() {
+  is_unasked_ = false;
   set_failure(std::nullopt);
   const auto work = [this](const BenchmarkOptions& options, const JobContext& job) -> Delivery {
     QElapsedTimer clock;
@@ -100,6 +109,7 @@ void BenchmarkPage::run() {
         rows_ = rows;
         command_ = command;
         is_complete_ = is_complete;
+        is_unasked_ = is_unasked_ && !is_complete;
         set_summary(qt_text(counted(rows.size(), "timing")) + QString(" · %1 s").arg(seconds, 0, 'f', 1));
         show_rows();
       };
@@ -116,6 +126,7 @@ void BenchmarkPage::run() {
   try {
     run_slot_.run({std::bind_front(work, controls_->options()),
                    [this](const JobFailure& failure) { set_failure(failure); }, true});
+    if (rows_.empty()) finding()->setText("Measuring, as soon as nothing else is running…");
   } catch (const Error& failure) {
     set_failure(JobFailure{qt_text(failure.what())});
   }

@@ -24,6 +24,8 @@ class BenchmarkPage : public Page {
   // The first time that the page is seen: looks for a card, then runs.
   void refresh() override;
   void retry() override { run(); }
+  // A run that nobody asked for must not keep the other pages waiting.
+  void hideEvent(QHideEvent* event) override;
 
  private:
   QWidget* make_table_heading();
@@ -46,6 +48,7 @@ class BenchmarkPage : public Page {
   BenchmarkRows rows_;
   CommandArguments command_;
   bool is_complete_ = false;
+  bool is_unasked_ = false;  // whether the first run is still under way
   std::optional<Baseline> baseline_;
   std::string baseline_path_;
 };

@@ -54,7 +54,8 @@ std::vector<const TensorResult*> charted_tensors(const ModelResult& result) {
   return tensors;
 }
 
-ChartData model_chart(const ModelResult& result, const std::string& metric, const Workspace& workspace) {
+ChartData model_chart(const ModelResult& result, const std::string& metric,
+                      const std::vector<std::size_t>& colours) {
   const std::vector<const TensorResult*> tensors = charted_tensors(result);
   const bool is_share = column(metric).style == Column::Style::share;
   ChartData chart{.x = tensor_axis(tensors),
@@ -62,9 +63,8 @@ ChartData model_chart(const ModelResult& result, const std::string& metric, cons
                   .placeholder = result.is_complete() ? "No tensor has a finite figure to draw." : " "};
   const auto cell_of = metric_cell(metric);
   for (std::size_t format = 0; format < result.formats.size(); ++format) {
-    Series& series = chart.series.emplace_back(Series{.name = qt_text(result.formats[format].spec),
-                                                      .kind = Series::Kind::dots,
-                                                      .colour = workspace.colour_of(result.formats[format])});
+    Series& series = chart.series.emplace_back(Series{
+        .name = qt_text(result.formats[format].spec), .kind = Series::Kind::dots, .colour = colours[format]});
     for (const TensorResult* tensor : tensors) {
       const std::optional<ErrorMetrics>& metrics = tensor->formats[format].metrics;
       const double value = metrics ? number_in(cell_of(*metrics)).value_or(NAN) : NAN;

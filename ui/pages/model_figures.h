@@ -4,15 +4,15 @@
 #include "engine/analyses/summary.h"
 #include "ui/charts/chart_data.h"
 #include "ui/charts/heat_map_view.h"
-#include "ui/state/workspace.h"
 
 namespace quantscope::ui {
 
 // Those that the totals count: the chart's positions, in order.
 std::vector<const TensorResult*> charted_tensors(const ModelResult& result);
 
-// `metric` is the CSV name of a column.
-ChartData model_chart(const ModelResult& result, const std::string& metric, const Workspace& workspace);
+// `metric` is the CSV name of a column, and there is a colour for each format.
+ChartData model_chart(const ModelResult& result, const std::string& metric,
+                      const std::vector<std::size_t>& colours);
 HeatMapData layer_heat_map(const ModelResult& result, const LayerMap& map, std::size_t format);
 
 }  // namespace quantscope::ui

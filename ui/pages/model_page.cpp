@@ -13,9 +13,49 @@
 
 namespace quantscope::ui {
 
+// All that the page shows. A job prepares it: with tens of thousands of tensors, that takes a while.
+struct ModelPage::View {
+  ModelResult result;  // which the rest points into
+  Finding finding;
+  std::vector<std::size_t> colours;
+  std::string metric;
+  std::optional<Grouping> grouping;
+  CommandArguments command;
+  bool is_outdated = false;
+
+  LayerMap map;
+  std::vector<Total> totals;
+  std::vector<Total> groups;
+  ChartData chart;
+  Table table;
+
+  void prepare() {
+    map = layer_map(result);
+    totals = summarize(result, Grouping::none);
+    chart = model_chart(result, metric, colours);
+    table = grouping ? summary_table(result, *grouping) : model_table(result);
+    if (!grouping) return;
+    groups = summarize(result, *grouping);
+    command.emplace_back("--summary");
+    if (grouping != Grouping::none)
+      add_option(command, "--group-by", grouping == Grouping::layer ? "layer" : "role");
+  }
+
+  [[nodiscard]] QString statement(bool has_failed) const {
+    if (result.tensors.empty() && !result.is_complete())
+      return has_failed ? "Nothing has been measured." : "Measuring…";
+    QString prefix;
+    if (!result.is_complete())
+      prefix = QString("After %1 of %2 tensors: ").arg(result.tensors.size()).arg(result.selected_tensors);
+    if (is_outdated) prefix = "Measuring again. Before the change: ";
+    return prefix + qt_text(finding.statement);
+  }
+};
+
 ModelPage::ModelPage(Services& services)
     : Page("model"),
       services_(services),
+      preparing_(services.jobs),
       warning_(new Banner("warning", "See why")),
       notes_(make_paragraph("muted")),
       totals_(new TotalsRow(services.workspace)),
@@ -23,7 +63,7 @@ ModelPage::ModelPage(Services& services)
       chart_(new Chart(services.exporter, "SQNR by tensor")),
       map_view_(new HeatMapView(services.exporter, "Layer map")),
       rows_(new QComboBox),
-      table_(new TablePanel(services.exporter, rows_, "Model table")) {
+      table_(new TablePanel(services, rows_, "Model table")) {
   body()->addWidget(warning_);
   body()->addWidget(totals_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{make_chart_card(), 53}, {make_map_card(), 47}});
@@ -35,7 +75,7 @@ ModelPage::ModelPage(Services& services)
   connect(&services.model, &ModelRun::changed, this, &ModelPage::invalidate);
   connect(&services.workspace, &Workspace::current_format_changed, this, &ModelPage::show_map);
   connect(warning_, &Banner::acted, this, [this] {
-    if (const auto subject = services_.model.finding().subject) open(subject->tensor, subject->format);
+    if (const auto subject = view_->finding.subject) open(subject->tensor, subject->format);
   });
 }
 
@@ -50,9 +90,9 @@ QWidget* ModelPage::make_chart_card() {
   card->header()->addStretch();
   card->header()->addWidget(chart_->make_menu_button());
   card->body()->addWidget(chart_);
-  connect(metric_, &QComboBox::activated, this, &ModelPage::show_chart);
+  connect(metric_, &QComboBox::activated, this, &ModelPage::invalidate);
   connect(chart_, &Chart::point_clicked, this, [this](std::size_t format, double x) {
-    open(charted_tensors(shown_)[static_cast<std::size_t>(x)]->selected.index, format);
+    open(charted_tensors(view_->result)[static_cast<std::size_t>(x)]->selected.index, format);
   });
   return card;
 }
@@ -63,7 +103,7 @@ QWidget* ModelPage::make_map_card() {
   card->header()->addWidget(map_view_->make_menu_button());
   card->body()->addWidget(map_view_);
   connect(map_view_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
-    const TensorResult* tensor = map_.cells[row * map_.layers.size() + column];
+    const TensorResult* tensor = view_->map.cells[row * view_->map.layers.size() + column];
     if (tensor != nullptr) open(tensor->selected.index, std::nullopt);
   });
   return map_card_ = card;
@@ -76,87 +116,72 @@ void ModelPage::make_table() {
   rows_->addItem("Totals", static_cast<int>(Grouping::none));
   rows_->addItem("Totals by layer", static_cast<int>(Grouping::layer));
   rows_->addItem("Totals by role", static_cast<int>(Grouping::role));
-  table_->colour_rows_by([this](std::size_t row) {
-    return services_.workspace.colour_of(shown_.formats[row % shown_.formats.size()]);
-  });
-  connect(rows_, &QComboBox::activated, this, &ModelPage::show_table);
+  table_->colour_rows_by([this](std::size_t row) { return view_->colours[row % view_->colours.size()]; });
+  connect(rows_, &QComboBox::activated, this, &ModelPage::invalidate);
   connect(table_, &TablePanel::row_activated, this, &ModelPage::open_row);
 }
 
 void ModelPage::refresh() {
   const ModelRun& run = services_.model;
   if (!run.result().source) return;
-  if (run.result().source != shown_.source) {
-    chart_->reset_view();
-    map_view_->reset_view();
-  }
-  shown_ = run.result();
-  map_ = layer_map(shown_);
-  const Catalog& catalog = shown_.source->catalog();
-  QString statement = qt_text(run.finding().statement);
-  if (!shown_.is_complete()) {
-    statement =
-        shown_.tensors.empty()
-            ? (run.failure() ? "Nothing has been measured." : "Measuring…")
-            : QString("After %1 of %2 tensors: ").arg(shown_.tensors.size()).arg(shown_.selected_tensors) +
-                  statement;
-  }
-  finding()->setText(statement);
-  warning_->set_text(qt_text(run.finding().warning));
-  QStringList notes = {catalog.synthetic ? "Synthetic data." : "", kProxyCaveat};
-  for (const std::string& note : shown_.notes) notes.append(name_text(note));
-  notes_->setText(notes.join(' ').trimmed());
+  View wanted{.result = run.result(),
+              .finding = run.finding(),
+              .metric = metric_->currentData().toString().toStdString(),
+              .command = run.arguments(),
+              .is_outdated = run.is_outdated()};
+  for (const Format& format : wanted.result.formats)
+    wanted.colours.push_back(services_.workspace.colour_of(format));
+  if (rows_->currentData().isValid()) wanted.grouping = static_cast<Grouping>(rows_->currentData().toInt());
   set_failure(run.failure());
   set_summary(run.summary());
-  totals_->show_totals(shown_);
-  show_chart();
-  show_map();
-  show_table();
+  preparing_.run({[this, wanted](const JobContext&) -> Delivery {
+                    const auto view = std::make_shared<View>(wanted);
+                    view->prepare();
+                    return [this, view] { show_view(view); };
+                  },
+                  [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
-void ModelPage::show_chart() {
-  chart_->show_data(model_chart(shown_, metric_->currentData().toString().toStdString(), services_.workspace),
-                    true);
+void ModelPage::show_view(const std::shared_ptr<const View>& view) {
+  const bool same_source = view_ && view_->result.source == view->result.source;
+  view_ = view;
+  const ModelResult& result = view->result;
+  finding()->setText(view->statement(services_.model.failure().has_value()));
+  warning_->set_text(qt_text(view->finding.warning));
+  QStringList notes = {result.source->catalog().synthetic ? "Synthetic data." : "", kProxyCaveat};
+  for (const std::string& note : result.notes) notes.append(name_text(note));
+  notes_->setText(notes.join(' ').trimmed());
+  totals_->show_totals(result.formats, view->totals);
+  chart_->show_data(view->chart, same_source);
+  if (!same_source) map_view_->reset_view();
+  show_map();
+  table_->show_table({.table = view->table,
+                      .file_stem = view->grouping ? "totals" : "tensors",
+                      .command = view->command,
+                      .is_partial = !result.is_complete() || view->is_outdated});
 }
 
 void ModelPage::show_map() {
-  if (shown_.is_complete() || !map_.cells.empty()) map_card_->setVisible(!map_.cells.empty());
-  const std::optional<std::size_t> format = services_.model.current_format();
-  const bool has_map = !map_.cells.empty() && format && *format < shown_.formats.size();
-  map_view_->show_data(has_map ? layer_heat_map(shown_, map_, *format) : HeatMapData(), true);
-}
-
-std::optional<Grouping> ModelPage::grouping() const {
-  if (!rows_->currentData().isValid()) return std::nullopt;
-  return static_cast<Grouping>(rows_->currentData().toInt());
-}
-
-void ModelPage::show_table() {
-  const std::optional<Grouping> totals = grouping();
-  CommandArguments command = services_.model.arguments();
-  if (totals) command.emplace_back("--summary");
-  if (totals == Grouping::layer) add_option(command, "--group-by", "layer");
-  if (totals == Grouping::role) add_option(command, "--group-by", "role");
-  table_->show_table({.table = totals ? summary_table(shown_, *totals) : model_table(shown_),
-                      .file_stem = totals ? "totals" : "tensors",
-                      .command = command,
-                      .is_partial = !shown_.is_complete()});
+  if (!view_) return;
+  const LayerMap& map = view_->map;
+  if (view_->result.is_complete() || !map.cells.empty()) map_card_->setVisible(!map.cells.empty());
+  const std::optional<std::size_t> format = services_.workspace.current_format_in(view_->result.formats);
+  map_view_->show_data(
+      !map.cells.empty() && format ? layer_heat_map(view_->result, map, *format) : HeatMapData(), true);
 }
 
 void ModelPage::open_row(std::size_t row) {
-  const std::optional<Grouping> totals = grouping();
-  const std::size_t formats = shown_.formats.size();
+  const std::size_t formats = view_->result.formats.size();
   const TensorResult* tensor =
-      totals ? summarize(shown_, *totals)[row].worst : shown_.tensors[row / formats].get();
+      view_->grouping ? view_->groups[row].worst : view_->result.tensors[row / formats].get();
   if (tensor != nullptr) open(tensor->selected.index, row % formats);
 }
 
 void ModelPage::open(std::size_t tensor, std::optional<std::size_t> format) {
   Workspace& workspace = services_.workspace;
-  if (!is_current() && shown_.source != workspace.source()) return;
-  if (format && *format < shown_.formats.size()) {
-    workspace.set_current_format(
-        workspace.find_format(shown_.formats[*format]).value_or(workspace.current_format()));
+  if (view_->result.source != workspace.source()) return;
+  if (const auto index = format ? workspace.find_format(view_->result.formats[*format]) : std::nullopt) {
+    workspace.set_current_format(*index);
   }
   workspace.select_tensor(tensor);
   Q_EMIT tensor_opened();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/analyses/summary.h"
 #include "ui/pages/page.h"
 
 class QComboBox;
@@ -29,19 +28,19 @@ class ModelPage : public Page {
   void retry() override { services_.model.restart(); }
 
  private:
+  struct View;
+
   QWidget* make_chart_card();
   QWidget* make_map_card();
   void make_table();
-  void show_chart();
+  void show_view(const std::shared_ptr<const View>& view);
   void show_map();
-  void show_table();
   void open_row(std::size_t row);
   void open(std::size_t tensor, std::optional<std::size_t> format);
-  [[nodiscard]] std::optional<Grouping> grouping() const;
 
   Services& services_;
-  ModelResult shown_;
-  LayerMap map_;  // points into shown_
+  JobSlot preparing_;
+  std::shared_ptr<const View> view_;
   Banner* warning_;
   QLabel* notes_;
   TotalsRow* totals_;

@@ -40,7 +40,7 @@ TensorChartPanel::TensorChartPanel(Services& services)
       log_counts_(new QCheckBox("Log")),
       chart_(new Chart(services.exporter, "Tensor chart")),
       table_title_(make_label({}, "title")),
-      table_(new TablePanel(services.exporter, table_title_, "Chart table")) {
+      table_(new TablePanel(services, table_title_, "Chart table")) {
   tabs_->setObjectName("views");
   tabs_->setExpanding(false);
   for (const ViewTab& tab : kTabs) tabs_->setTabToolTip(tabs_->addTab(tab.title), tab.help);

@@ -36,7 +36,7 @@ TensorPage::TensorPage(Services& services)
       warning_(new Banner("warning")),
       chart_(new TensorChartPanel(services)),
       heat_(new TensorHeatPanel(services)),
-      largest_(new TablePanel(services.exporter, make_label("Largest values", "title"), "Largest values")) {
+      largest_(new TablePanel(services, make_label("Largest values", "title"), "Largest values")) {
   add_heading();
   body()->addWidget(warning_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{chart_, 57}, {heat_, 43}});

@@ -93,15 +93,15 @@ TotalsRow::TotalsRow(Workspace& workspace) : workspace_(workspace) {
   grid->setSpacing(8);
 }
 
-void TotalsRow::show_totals(const ModelResult& result) {
+void TotalsRow::show_totals(const std::vector<Format>& formats, const std::vector<Total>& totals) {
   constexpr int kMostInRow = 6;
   auto* grid = static_cast<QGridLayout*>(layout());
-  const std::vector<Total> totals = summarize(result, Grouping::none);
+
   const auto count = static_cast<int>(totals.size());
   while (grid->count() > count) delete grid->itemAt(grid->count() - 1)->widget();
   for (int i = 0; i < count; ++i) {
     const Total& total = totals[static_cast<std::size_t>(i)];
-    const Format& format = result.formats[total.format];
+    const Format& format = formats[total.format];
     if (i == grid->count())
       grid->addWidget(new TotalCard(workspace_, format), i / kMostInRow, i % kMostInRow);
     static_cast<TotalCard*>(grid->itemAt(i)->widget())->show_total(format, total);

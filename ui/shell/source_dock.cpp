@@ -150,7 +150,7 @@ void SourceDock::fill_tree() {
 void SourceDock::show_scores() {
   const Workspace& workspace = services_.workspace;
   scores_title_->setText("dB under " + qt_text(workspace.formats()[workspace.current_format()].spec));
-  model_->set_scores(services_.model.result(), services_.model.current_format());
+  model_->set_scores(services_.model.result(), workspace.current_format_in(services_.model.result().formats));
 }
 
 void SourceDock::show_selection() {

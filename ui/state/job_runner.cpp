@@ -86,14 +86,19 @@ JobRunner::Progress JobRunner::progress() const {
 }
 
 void JobRunner::start_what_can_run() {
+  const auto is_running = [](const auto& job) { return job->started.has_value(); };
+  if (std::ranges::any_of(jobs_, [&](const auto& job) { return is_running(job) && job->request.runs_alone; }))
+    return;
+  // A job that runs alone holds nothing up while it waits: the work before it may take minutes.
   for (const auto& job : jobs_) {
-    const bool waits = std::find(jobs_.begin(), jobs_.end(), job->after.lock()) != jobs_.end() ||
-                       (job->request.runs_alone && job != jobs_.front());
+    const bool waits =
+        std::find(jobs_.begin(), jobs_.end(), job->after.lock()) != jobs_.end() ||
+        (job->request.runs_alone && (job != jobs_.front() || std::ranges::any_of(jobs_, is_running)));
     if (!job->started && !waits) {
       job->started = std::chrono::steady_clock::now();
       pool_.start([this, job] { run(job); });
     }
-    if (job->request.runs_alone) return;
+    if (job->request.runs_alone && job->started) return;
   }
 }
 

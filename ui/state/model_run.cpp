@@ -6,6 +6,12 @@
 namespace quantscope::ui {
 
 ModelRun::ModelRun(Workspace& workspace, JobRunner& jobs) : workspace_(workspace), slot_(jobs) {
+  patience_.setSingleShot(true);
+  patience_.callOnTimeout(this, [this] {
+    is_outdated_ = true;
+    failure_.reset();
+    Q_EMIT changed();
+  });
   connect(&workspace, &Workspace::source_changed, this, &ModelRun::forget);
   connect(&workspace, &Workspace::backend_changed, this, &ModelRun::restart);
   connect(&workspace, &Workspace::formats_changed, this, &ModelRun::restart);
@@ -21,6 +27,7 @@ void ModelRun::forget() {
 void ModelRun::restart() {
   if (!workspace_.source()) return;
   since_start_.start();
+  if (!patience_.isActive()) patience_.start(200);
   const auto work = [this, source = workspace_.source(), formats = workspace_.formats(),
                      rules = workspace_.rules(), backend = workspace_.backend(), cache = cache_,
                      arguments = analyze_arguments(workspace_)](const JobContext& job) -> Delivery {
@@ -43,6 +50,8 @@ void ModelRun::restart() {
     return delivery(analyze_model(source, options, call.execution()));
   };
   slot_.run({work, [this](const JobFailure& failure) {
+               patience_.stop();
+               is_outdated_ = false;
                failure_ = failure;
                Q_EMIT changed();
              }});
@@ -54,6 +63,8 @@ void ModelRun::accept(ModelResult result, Finding finding, std::vector<std::stri
   finding_ = std::move(finding);
   arguments_ = std::move(arguments);
   summary_ = std::move(summary);
+  patience_.stop();
+  is_outdated_ = false;
   failure_.reset();
   // The worst so far will do where the end is not near.
   if (finding_.subject &&
@@ -61,13 +72,6 @@ void ModelRun::accept(ModelResult result, Finding finding, std::vector<std::stri
     workspace_.suggest_tensor(finding_.subject->tensor);
   }
   Q_EMIT changed();
-}
-
-std::optional<std::size_t> ModelRun::current_format() const {
-  for (std::size_t i = 0; i < result_.formats.size(); ++i) {
-    if (workspace_.find_format(result_.formats[i]) == workspace_.current_format()) return i;
-  }
-  return std::nullopt;
 }
 
 }  // namespace quantscope::ui

@@ -2,6 +2,7 @@
 
 #include <QElapsedTimer>
 #include <QObject>
+#include <QTimer>
 #include <optional>
 
 #include "engine/analyses/findings.h"
@@ -21,10 +22,11 @@ class ModelRun : public QObject {
 
   // Of the open source, but perhaps of earlier formats or rules, or of only some tensors so far.
   [[nodiscard]] const ModelResult& result() const { return result_; }
+  // True once a newer result has been awaited for long enough to be missed.
+  [[nodiscard]] bool is_outdated() const { return is_outdated_; }
   [[nodiscard]] const Finding& finding() const { return finding_; }
   [[nodiscard]] const std::optional<JobFailure>& failure() const { return failure_; }
-  // The workspace's current format among those of the result.
-  [[nodiscard]] std::optional<std::size_t> current_format() const;
+
   // "124 M values · 0.21 s · CPU, AVX2, 2 threads"
   [[nodiscard]] const QString& summary() const { return summary_; }
   // What gives this result on the command line.
@@ -40,6 +42,8 @@ class ModelRun : public QObject {
   Workspace& workspace_;
   JobSlot slot_;
   QElapsedTimer since_start_;
+  QTimer patience_;
+  bool is_outdated_ = false;
   std::shared_ptr<MetricsCache> cache_;
   ModelResult result_;
   Finding finding_;

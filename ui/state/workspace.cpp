@@ -76,6 +76,11 @@ void Workspace::remove_format(std::size_t index) {
   Q_EMIT formats_changed();
 }
 
+std::optional<std::size_t> Workspace::current_format_in(const std::vector<Format>& formats) const {
+  const auto found = std::ranges::find(formats, formats_[current_format_].canonical, &Format::canonical);
+  return found != formats.end() ? std::optional<std::size_t>(found - formats.begin()) : std::nullopt;
+}
+
 void Workspace::set_current_format(std::size_t index) {
   if (index == current_format_ || index >= formats_.size()) return;
   current_format_ = index;

@@ -36,6 +36,8 @@ class Workspace : public QObject {
 
   // For the views that show one format at a time.
   [[nodiscard]] std::size_t current_format() const { return current_format_; }
+  // Its place in another list, such as that of an earlier result.
+  [[nodiscard]] std::optional<std::size_t> current_format_in(const std::vector<Format>& formats) const;
   void set_current_format(std::size_t index);
 
   [[nodiscard]] const Rules& rules() const { return rules_; }

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/core/text.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -46,8 +47,9 @@ class BarDelegate final : public QStyledItemDelegate {
 
 }  // namespace
 
-TablePanel::TablePanel(Exporter& exporter, QWidget* heading, const QString& name)
-    : exporter_(exporter),
+TablePanel::TablePanel(Services& services, QWidget* heading, const QString& name)
+    : exporter_(services.exporter),
+      arranging_(services.jobs),
       model_(new TableModel(this)),
       view_(new QTableView),
       all_columns_(new QAction("Show all columns", this)) {
@@ -58,7 +60,11 @@ TablePanel::TablePanel(Exporter& exporter, QWidget* heading, const QString& name
   filter->setAccessibleName("Filter " + name);
   filter->setClearButtonEnabled(true);
   filter->setMaximumWidth(200);
-  connect(filter, &QLineEdit::textChanged, model_, &TableModel::set_filter);
+  connect(filter, &QLineEdit::textChanged, this, [this](const QString& text) {
+    arrangement_.words = split(text.simplified().toStdString(), ' ');
+    std::erase(arrangement_.words, "");
+    arrange_rows();
+  });
   header()->addWidget(heading);
   header()->addStretch(1);
   header()->addWidget(filter, 2);
@@ -85,6 +91,11 @@ void TablePanel::set_up_view() {
   titles->setSortIndicator(-1, Qt::AscendingOrder);
   titles->setSortIndicatorClearable(true);
   view_->setSortingEnabled(true);
+  connect(titles, &QHeaderView::sortIndicatorChanged, this, [this](int column, Qt::SortOrder order) {
+    arrangement_.sort_column = column;
+    arrangement_.descending = order == Qt::DescendingOrder;
+    arrange_rows();
+  });
   const auto activate = [this](const QModelIndex& index) {
     // With a modifier, the click is selecting rows.
     if (QGuiApplication::keyboardModifiers() == Qt::NoModifier) {
@@ -129,11 +140,25 @@ void TablePanel::show_table(Content content) {
                  content_.table.columns.end(), same_name);
   const int scrolled = view_->verticalScrollBar()->value();
   content_ = std::move(content);
-  if (!same_columns) view_->sortByColumn(-1, Qt::AscendingOrder);
   model_->set_table(content_.table);
   fit_columns();
+  if (!same_columns) view_->sortByColumn(-1, Qt::AscendingOrder);
+  arrange_rows();
   view_->verticalScrollBar()->setValue(same_columns ? scrolled : 0);
   for (QWidget* button : needs_rows_) button->setEnabled(is_whole());
+}
+
+void TablePanel::arrange_rows() {
+  constexpr std::size_t kMostWithoutAJob = 10'000;
+  arranging_.clear();
+  if (content_.table.rows <= kMostWithoutAJob || arrangement_.changes_nothing()) {
+    model_->set_order(row_order(content_.table, arrangement_));
+    return;
+  }
+  arranging_.run({[this, table = content_.table, arrangement = arrangement_](const JobContext&) -> Delivery {
+                    return [this, order = row_order(table, arrangement)] { model_->set_order(order); };
+                  },
+                  [](const JobFailure&) {}});
 }
 
 // From a sample of the rows: measuring them all would stall the window.

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "ui/models/row_order.h"
 #include "ui/models/table_model.h"
-#include "ui/state/exporter.h"
+#include "ui/state/services.h"
 #include "ui/widgets/parts.h"
 
 class QLineEdit;
@@ -24,7 +25,7 @@ class TablePanel : public Card {
   };
 
   // `heading` is a title or a control. The name is for assistive tools.
-  TablePanel(Exporter& exporter, QWidget* heading, const QString& name);
+  TablePanel(Services& services, QWidget* heading, const QString& name);
 
   void show_table(Content content);
   // Gives each row's bars the colour of that row's series.
@@ -43,11 +44,14 @@ class TablePanel : public Card {
  private:
   void set_up_view();
   void add_actions();
+  void arrange_rows();
   void fit_columns();
   void copy_rows();
   [[nodiscard]] bool is_whole() const { return !content_.table.columns.empty() && !content_.is_partial; }
 
   Exporter& exporter_;
+  JobSlot arranging_;
+  Arrangement arrangement_;
   Content content_;
   std::function<std::size_t(std::size_t)> row_colour_;
   TableModel* model_;

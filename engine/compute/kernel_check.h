@@ -1,0 +1,23 @@
+// Each kernel against the reference in one call, in fresh buffers of the exact size, where a memory checker
+// sees any access past an end.
+#pragma once
+
+#include <string>
+
+#include "engine/compute/backend.h"
+
+namespace quantscope {
+
+struct KernelCall {
+  std::string spec;  // not double-quantized: that needs the groups which streaming provides
+  DType dtype = DType::f32;
+  Count count = 1;
+  Count shift = 0;  // items by which every pointer is moved off its alignment
+  RowCut cut;
+  float known_absmax = math::kAbsmaxUnknown;
+};
+
+// The first difference, or nothing.
+std::string kernel_difference(const KernelCall& call, const Backend& backend);
+
+}  // namespace quantscope

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/core/table.h"
+
+namespace quantscope::ui {
+
+struct Arrangement {
+  // A row stays if each occurs in one of its text cells or, in a table with no names, in one of its numbers.
+  std::vector<std::string> words;
+  int sort_column = -1;
+  bool descending = false;
+
+  [[nodiscard]] bool changes_nothing() const { return words.empty() && sort_column < 0; }
+};
+
+// The rows that pass the filter, sorted on their raw values. Empty cells go last either way.
+std::vector<std::size_t> row_order(const Table& table, const Arrangement& arrangement);
+
+}  // namespace quantscope::ui
