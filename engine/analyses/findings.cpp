@@ -17,6 +17,7 @@ constexpr double kRuinedRowDb = 12;
 constexpr double kMisleadingGapDb = 10;
 constexpr double kPoorRowDb = 18;
 // The largest of a billion Gaussian values is about 6 times their RMS.
+constexpr double kGaussianRatio = 6;
 constexpr double kOutlierRatio = 10;
 
 std::string decibel_text(std::optional<double> value) {
@@ -92,6 +93,20 @@ void add_warning(Finding& finding, const ModelResult& result) {
   finding.subject = {worst.tensor->selected.index, worst.format};
 }
 
+void add_nonfinite_warning(Finding& finding, const ModelResult& result) {
+  std::vector<const TensorResult*> found;
+  for (const auto& tensor : result.tensors) {
+    if (!tensor->formats.empty() && tensor->formats[0].metrics &&
+        tensor->formats[0].metrics->sums.nonfinite > 0)
+      found.push_back(tensor.get());
+  }
+  if (found.empty()) return;
+  if (finding.warning.empty()) finding.subject = {found[0]->selected.index, 0};
+  finding.warning += fmt::format("{}NaN or infinite values in {}{} are left out of every figure.",
+                                 finding.warning.empty() ? "" : " ", printable(found[0]->info->name),
+                                 found.size() > 1 ? " and " + counted(found.size() - 1, "other tensor") : "");
+}
+
 }  // namespace
 
 bool has_hidden_damage(const ErrorMetrics& metrics) {
@@ -104,6 +119,7 @@ bool has_hidden_damage(const ErrorMetrics& metrics) {
 Finding model_finding(const ModelResult& result) {
   Finding finding = statement_on(result);
   add_warning(finding, result);
+  add_nonfinite_warning(finding, result);
   return finding;
 }
 
@@ -115,14 +131,14 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
   finding.statement =
       metrics.sums.noise == 0
           ? fmt::format("{} holds this tensor exactly.", format.spec)
-          : fmt::format("{} holds this tensor at {}, and its median row at {}.", format.spec,
+          : fmt::format("Under {} this tensor is at {}, and its median row at {}.", format.spec,
                         decibel_text(metrics.sqnr_db()), decibel_text(metrics.median_row_sqnr_db));
   const LargeValue& top = largest.front();
   const double ratio = std::abs(static_cast<double>(top.value)) / metrics.rms().value_or(1);
   finding.statement += fmt::format(" The largest value, {:.4g} at {}, is {:.1f}× the RMS", top.value,
                                    index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
-    finding.statement += ": nothing stands far out.";
+    finding.statement += ratio < kGaussianRatio ? ": nothing stands far out." : ".";
   } else {
     const char* reach = format.block.kind == BlockRule::Kind::tensor ? "every other value"
                         : format.block.kind == BlockRule::Kind::row  ? "its row"

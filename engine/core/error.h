@@ -11,6 +11,12 @@ class Error : public std::runtime_error {
   explicit Error(const std::string& message);
 };
 
+// Nothing more can be read from a source until it is opened again.
+class SourceChanged : public Error {
+ public:
+  using Error::Error;
+};
+
 class Cancelled : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }

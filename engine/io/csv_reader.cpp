@@ -109,7 +109,7 @@ Count CsvColumns::count(std::size_t row, const std::string& name) const {
   std::string digits = text(row, name);
   for (const std::string_view space : {"\u00A0", "\u202F"}) {
     for (auto at = digits.find(space); at != std::string::npos; at = digits.find(space))
-      digits.replace(at, space.size(), " ");
+      digits.erase(at, space.size());
   }
   if (digits.ends_with(".0")) digits.resize(digits.size() - 2);
   for (std::size_t end = digits.size();

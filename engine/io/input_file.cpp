@@ -17,6 +17,11 @@ Identity identity_of(const struct stat& status) {
           status.st_mtim.tv_nsec};
 }
 
+[[noreturn]] void fail_as_changed(const std::filesystem::path& path, const char* how) {
+  throw SourceChanged(path.string() + ": the file changed while it was open: it has been " + how +
+                      "; open it again");
+}
+
 }  // namespace
 
 // Without O_NONBLOCK, opening a pipe would wait for a writer.
@@ -43,7 +48,7 @@ void InputFile::read(Range bytes, void* out) const {
     const ssize_t got = pread(descriptor_, target, bytes.size(), static_cast<off_t>(bytes.begin));
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) fail("cannot read: " + last_system_error());
-    if (got == 0) fail("the file changed while it was open: it has been truncated; open it again");
+    if (got == 0) fail_as_changed(path_, "truncated");
     bytes.begin += static_cast<Count>(got);
     target += got;
   }
@@ -57,10 +62,8 @@ std::string InputFile::read_text(Range bytes) const {
 
 void InputFile::check_unchanged() const {
   struct stat status{};
-  if (stat(absolute_.c_str(), &status) != 0) fail("the file was moved or removed while it was open");
-  if (identity_of<Identity>(status) != identity_) {
-    fail("the file changed while it was open: it has been overwritten; open it again");
-  }
+  if (stat(absolute_.c_str(), &status) != 0) fail_as_changed(path_, "moved or removed");
+  if (identity_of<Identity>(status) != identity_) fail_as_changed(path_, "overwritten");
 }
 
 void InputFile::fail(const std::string& cause) const {

@@ -1,12 +1,22 @@
 #include "engine/io/open_source.h"
 
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/generated_source.h"
 #include "engine/io/hub_cache.h"
 #include "engine/io/sample_model.h"
 
 namespace quantscope {
+
+namespace {
+
+bool looks_like_repository(const std::string& spec) {
+  const std::vector<std::string> parts = split(spec, '/');
+  return parts.size() == 2 && !parts[0].empty() && !parts[1].empty() && !spec.ends_with(".safetensors");
+}
+
+}  // namespace
 
 bool is_path_spec(const std::string& spec) {
   return spec != "sample" && !spec.starts_with("hf:") && !spec.starts_with("random:");
@@ -15,6 +25,12 @@ bool is_path_spec(const std::string& spec) {
 std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed) {
   if (spec.empty())
     throw Error("the source is empty: give a file, a folder, hf:OWNER/NAME, random:... or sample");
+  if (std::error_code ignored; is_path_spec(spec) && looks_like_repository(spec) &&
+                               !std::filesystem::exists(split(spec, '/')[0], ignored)) {
+    throw Error(
+        spec +
+        ": cannot open: No such file or directory; for a model in the Hugging Face cache, write hf:" + spec);
+  }
   if (is_path_spec(spec)) return open_checkpoint(spec, spec);
   if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
   return spec == "sample" ? open_sample(seed) : open_random(spec, seed);

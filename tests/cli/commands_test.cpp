@@ -99,6 +99,12 @@ class CommandsTest : public QObject {
     QVERIFY(!run_cli({"analyze", gpt2_, "--summary", "--exclude", "h.1.*"}).output.contains("Warning"));
   }
 
+  void the_summary_warns_of_non_finite_values() {
+    const QString path = write_file(folder_.filePath("nan"), safetensors({{"w", {1, 3}, {1, NAN, 0.3F}}}));
+    QS_CONTAINS(run_cli({"analyze", path, "--summary"}).output, "NaN or infinite values in w are left out");
+    QCOMPARE(cells(cli_table({"analyze", path}).at(0), "nonfinite status"), "1 non-finite values: 1");
+  }
+
   void inspect_gives_each_view() {
     const auto view = [&](const char* name) {
       return cli_table(

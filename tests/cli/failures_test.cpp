@@ -23,6 +23,7 @@ class FailuresTest : public QObject {
       QTest::newRow(command) << command << exit_code << cause;
     };
     add("analyze /no/such/file", 1, "/no/such/file: cannot open: No such file");
+    add("list some/model", 1, "write hf:some/model");
     add("list /dev/null", 1, "/dev/null: not a regular file");
     add("analyze --format int9", 1, "unknown format 'int9'");
     add("analyze --format nf4:size=3", 1, "unknown option 'size'");

@@ -23,7 +23,7 @@ class PagesTest : public QObject {
   // Whether the export equals what the copied command prints.
   static void compare_export_with_command(WindowDriver& app) {
     QFile::remove(app.path("table.csv"));
-    app.press(QKeySequence("Ctrl+E"));
+    app.press(QKeySequence("Ctrl+Shift+E"));
     app.answer_file_dialog(app.path("table.csv"));
     app.press(QKeySequence("Ctrl+Shift+C"));
     const Outcome outcome = run_program("sh", {"-c", QGuiApplication::clipboard()->text() + " --csv -"},
@@ -51,12 +51,12 @@ class PagesTest : public QObject {
     WindowDriver app;
     app.click_cell("Model table", 3);
     QCOMPARE(app.text("name"), "h.0.attn.c_proj.weight");
-    QS_CONTAINS(app.text("finding"), "nf4 holds");
+    QS_CONTAINS(app.text("finding"), "Under nf4 ");
     app.click_tab("Model");
     click_at(app.find<Chart>(), app.find<Chart>().data().series[1].points[4]);
     app.settle();
     QCOMPARE(app.text("name"), "wte.weight");
-    QS_CONTAINS(app.text("finding"), "int8:block=row holds");
+    QS_CONTAINS(app.text("finding"), "Under int8:block=row ");
     app.click_tab("Model");
     click_at(app.find<HeatMapView>(), {0, 1});
     app.settle();
@@ -148,13 +148,14 @@ class PagesTest : public QObject {
     WindowDriver app;
     const QList<QAction*> actions = app.find<Chart>().actions();
     actions[0]->trigger();
-    QCOMPARE(QGuiApplication::clipboard()->image().size(), app.find<Chart>().size() * 3);
+    QVERIFY(QGuiApplication::clipboard()->image().width() >= app.find<Chart>().width() * 3);
     for (const auto& [action, name] : {std::pair{1, "a.png"}, {2, "a.svg"}, {3, "a.csv"}}) {
       actions[action]->trigger();
       app.answer_file_dialog(app.path(name));
     }
     QVERIFY(!QImage(app.path("a.png")).isNull());
     QS_CONTAINS(read_file(app.path("a.svg")), ">int8:block=row</text>");
+    QS_CONTAINS(read_file(app.path("a.svg")), ">gpt2 · SQNR of each tensor</text>");
     QCOMPARE(parse_csv(read_file(app.path("a.csv"))).size(), 5 * 4);
     QCOMPARE(parse_csv(read_file(app.path("a.csv"))).last()["label"], "wte.weight");
   }

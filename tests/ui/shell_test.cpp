@@ -63,7 +63,9 @@ class ShellTest : public QObject {
     QS_CONTAINS(app.text("error"), "changed while it was open");
     app.click_tab("Model");
     QCOMPARE(app.column("Model table", "Tensor").size(), 28);
-    app.press(QKeySequence::Refresh);
+    app.click_tab("Tensor");
+    app.click("Reload");
+    app.click_tab("Model");
     QCOMPARE(app.column("Model table", "Tensor").front(), "new");
   }
 
@@ -88,6 +90,9 @@ class ShellTest : public QObject {
     app.click("Add");
     QCOMPARE(formats_shown(app), "int8/0 int8:block=64/2 nf4/3 nf4:block=32:scale=dq/1");
     app.click("int8");
+    app.type(app.find<QComboBox>("block"), "64");  // a twin, so the 6 on the way to it must not stay
+    QCOMPARE(formats_shown(app), "int8/0 int8:block=64/2 nf4/3 nf4:block=32:scale=dq/1");
+    app.type(app.find<QComboBox>("block"), "tensor");
     app.choose("round", "away");
     QCOMPARE(formats_shown(app), "int8:round=away/0 int8:block=64/2 nf4/3 nf4:block=32:scale=dq/1");
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/math/portable.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -45,18 +46,29 @@ void HeatMapView::show_detail(HeatGrid detail) {
   redraw();
 }
 
+void HeatMapView::mark(std::optional<QPointF> position) {
+  marked_ = position;
+  redraw();
+}
+
 void HeatMapView::fit_colours() {
   const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
   const std::vector<float>& cells = finest().cells;
   colours_ = {by_magnitude ? 0 : HUGE_VAL, -HUGE_VAL};
   hottest_.reset();
+  double mean = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const double value = by_magnitude ? std::abs(cells[i]) : cells[i];
     if (!std::isfinite(value)) continue;
+    mean += value / static_cast<double>(cells.size());
     if (by_magnitude && value > std::max(colours_.high, 0.0)) hottest_ = i;
     colours_ = {std::min(colours_.low, value), std::max(colours_.high, value)};
   }
   if (!std::isfinite(colours_.length())) colours_ = {};
+  // Where all cells are alike, as the errors under one scale are, none stands out and none is drawn as if it
+  // did.
+  if (by_magnitude && colours_.high < 1.3 * mean) hottest_.reset();
+  if (by_magnitude) colours_.high = std::max(colours_.high, 2.5 * mean);
   // Differences of a small part of a decibel must not look dramatic.
   const double least = by_magnitude ? 0 : 1;
   if (colours_.length() <= least) colours_ = {colours_.high - least, colours_.high + 1 - least};
@@ -97,13 +109,21 @@ void HeatMapView::draw_content(QPainter& painter) {
     draw_image(painter, grid);
   }
   painter.restore();
-  if (const QPointF centre = cell_box(grid, hottest_.value_or(0)).center();
-      hottest_ && !has_large_cells && area().adjusted(-3, -3, 3, 3).contains(centre)) {
+  const QPointF centre = marked_ ? to_pixel(*marked_) : cell_box(grid, hottest_.value_or(0)).center();
+  if ((marked_ || (hottest_ && !has_large_cells)) && area().adjusted(-3, -3, 3, 3).contains(centre)) {
+    QRectF ring(QPointF(), has_large_cells ? first.size() : QSizeF(16, 16));
+    ring.moveCenter(centre);
     painter.setBrush(Qt::NoBrush);
     for (const QPen& pen : {QPen(theme().surface, 4), QPen(theme().accent, 2)}) {
       painter.setPen(pen);
-      painter.drawEllipse(centre, 8, 8);
+      painter.drawRoundedRect(ring, 8, 8);
     }
+  }
+  if (data_.scale == HeatMapData::Scale::magnitude && !hottest_ && grid.cell_width * grid.cell_height > 1) {
+    painter.setPen(qGray(theme().heat(heat_of(math::finite_or_zero(grid.cells[0])))) > 135 ? Qt::black
+                                                                                           : Qt::white);
+    painter.drawText(area().adjusted(8, 0, -8, -8), Qt::AlignHCenter | Qt::AlignBottom | Qt::TextWordWrap,
+                     "The largest is about the same in every cell. Zoom in for single numbers.");
   }
   draw_colour_bar(painter);
 }

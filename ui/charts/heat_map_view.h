@@ -44,6 +44,8 @@ class HeatMapView : public Plot {
   void show_data(HeatMapData data, bool keep_view = false);
   // A finer grid over a part of the whole. The colours then span its cells.
   void show_detail(HeatGrid detail);
+  // Rings this position instead of the cell that stands out most.
+  void mark(std::optional<QPointF> position);
   [[nodiscard]] std::optional<ReadOut> read_out(QPointF pixel) const override;
 
  Q_SIGNALS:
@@ -77,6 +79,7 @@ class HeatMapView : public Plot {
   HeatMapData data_;
   HeatGrid detail_;
   Span colours_;
+  std::optional<QPointF> marked_;
   std::optional<std::size_t> hottest_;  // a cell of the finest grid
 };
 

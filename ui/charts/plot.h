@@ -33,7 +33,7 @@ class Plot : public QWidget {
   Q_OBJECT
 
  public:
-  // The name is for assistive tools, and for the files that are saved.
+  // The name is for assistive tools.
   Plot(Exporter& exporter, const QString& name);
 
   [[nodiscard]] const PlotView& view() const { return view_; }
@@ -47,6 +47,9 @@ class Plot : public QWidget {
   [[nodiscard]] QPointF to_position(QPointF pixel) const;
   [[nodiscard]] virtual std::optional<ReadOut> read_out(QPointF pixel) const = 0;
 
+  // A saved figure has this line above it, and this name in the dialog.
+  void set_caption(const QString& caption, const QString& file_stem);
+  [[nodiscard]] const QString& caption() const { return caption_; }
   // Draws the figure alone, with nothing of the pointer or the focus.
   void draw_figure(QPainter& painter);
   // Opens the menu that a right click does.
@@ -104,6 +107,8 @@ class Plot : public QWidget {
   void draw_read_out(QPainter& painter, QPointF pointer) const;
   [[nodiscard]] std::vector<Tick> y_ticks(double height) const;
 
+  QString caption_;
+  QString file_stem_ = "figure";
   Frame frame_;
   PlotView home_;
   PlotView view_;

@@ -66,20 +66,22 @@ std::vector<Tick> decade_ticks(Span span, double gap) {
   return ticks;
 }
 
+// Every name, or every second, fifth, tenth... of them.
 template <class Room>
 std::vector<Tick> named_ticks(const QStringList& names, Span span, const Room& room_for) {
-  std::vector<Tick> ticks;
-  double free_from = -HUGE_VAL;
-  for (auto i = static_cast<qsizetype>(std::max(std::ceil(span.low), 0.0));
-       i < names.size() && static_cast<double>(i) <= span.high; ++i) {
-    const auto position = static_cast<double>(i);
-    if (names[i].isEmpty() || position < free_from) continue;
-    const double room = room_for(names[i]);
-    if (position - room / 2 < free_from) continue;
-    ticks.push_back({position, names[i]});
-    free_from = position + room / 2;
+  for (qsizetype step = 1;; step = static_cast<qsizetype>(round_step(static_cast<double>(step + 1)))) {
+    std::vector<Tick> ticks;
+    bool overlaps = false;
+    for (qsizetype i = 0, named = 0; i < names.size() && !overlaps; ++i) {
+      if (names[i].isEmpty()) continue;
+      const auto position = static_cast<double>(i);
+      if (named++ % step != 0 || !span.holds(position)) continue;
+      overlaps = !ticks.empty() &&
+                 position - ticks.back().position < (room_for(names[i]) + room_for(ticks.back().label)) / 2;
+      ticks.push_back({position, names[i]});
+    }
+    if (!overlaps) return ticks;
   }
-  return ticks;
 }
 
 }  // namespace

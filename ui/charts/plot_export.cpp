@@ -10,16 +10,32 @@
 #include "ui/charts/plot.h"
 #include "ui/state/exporter.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
 namespace {
 
+QSize captioned_size(const Plot& plot) {
+  return plot.size() + QSize(16, plot.fontMetrics().height() + 20);
+}
+
+void draw_captioned(QPainter& painter, Plot& plot) {
+  const QRect whole(QPoint(), captioned_size(plot));
+  painter.fillRect(whole, theme().surface);
+  painter.setFont(plot.font());
+  painter.setPen(theme().text);
+  painter.drawText(whole.adjusted(8, 6, 0, 0), 0,
+                   plot.fontMetrics().elidedText(plot.caption(), Qt::ElideLeft, plot.width()));
+  painter.translate(8, whole.height() - plot.height() - 8);
+  plot.draw_figure(painter);
+}
+
 QImage image_of(Plot& plot) {
   constexpr int kPrintScale = 3;
-  QImage image(plot.size() * kPrintScale, QImage::Format_RGB32);
+  QImage image(captioned_size(plot) * kPrintScale, QImage::Format_RGB32);
   image.setDevicePixelRatio(kPrintScale);
   QPainter painter(&image);
-  plot.draw_figure(painter);
+  draw_captioned(painter, plot);
   return image;
 }
 
@@ -34,27 +50,31 @@ QByteArray svg_of(Plot& plot) {
   QSvgGenerator svg;
   svg.setOutputDevice(&buffer);
   svg.setResolution(plot.logicalDpiY());
-  svg.setSize(plot.size());
-  svg.setViewBox(plot.rect());
+  svg.setSize(captioned_size(plot));
+  svg.setViewBox(QRect(QPoint(), captioned_size(plot)));
   svg.setTitle(plot.accessibleName());
   svg.setDescription("Made with QuantScope");
-  if (QPainter painter(&svg); painter.isActive()) plot.draw_figure(painter);
-  return buffer.data();
+  if (QPainter painter(&svg); painter.isActive()) draw_captioned(painter, plot);
+  return buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, sans-serif\"");
 }
 
 }  // namespace
 
+void Plot::set_caption(const QString& caption, const QString& file_stem) {
+  caption_ = caption;
+  file_stem_ = file_stem;
+}
+
 void Plot::add_menu_actions(Exporter& exporter) {
-  const QString stem = objectName().toLower().replace(' ', '-');
   addAction("Copy image", QKeySequence::Copy, this, [this] {
     QGuiApplication::clipboard()->setImage(image_of(*this));
   })->setShortcutContext(Qt::WidgetShortcut);
   addAction("Save as PNG…", this,
-            [=, this, &exporter] { exporter.save_bytes(this, stem + ".png", png_of(*this)); });
+            [this, &exporter] { exporter.save_bytes(this, file_stem_ + ".png", png_of(*this)); });
   addAction("Save as SVG…", this,
-            [=, this, &exporter] { exporter.save_bytes(this, stem + ".svg", svg_of(*this)); });
+            [this, &exporter] { exporter.save_bytes(this, file_stem_ + ".svg", svg_of(*this)); });
   addAction("Save as CSV…", this,
-            [=, this, &exporter] { exporter.save_table(this, stem + ".csv", table()); });
+            [this, &exporter] { exporter.save_table(this, file_stem_ + ".csv", table()); });
   addAction("Reset zoom\tEsc", this, &Plot::reset_view);
   setContextMenuPolicy(Qt::ActionsContextMenu);
 }

@@ -1,5 +1,6 @@
 #include "ui/charts/series_geometry.h"
 
+#include <QRectF>
 #include <algorithm>
 #include <cmath>
 
@@ -33,6 +34,21 @@ QList<QPointF> reduce_to_width(std::span<const QPointF> points, Span x, double p
     kept.append(*std::min(lowest, highest));
     if (lowest != highest) kept.append(*std::max(lowest, highest));
     first = last;
+  }
+  return kept;
+}
+
+QList<QPointF> thin_out(const QList<QPointF>& pixels, QSizeF area) {
+  constexpr double kSquare = 2;
+  const auto across = static_cast<std::size_t>(area.width() / kSquare) + 1;
+  std::vector<bool> taken(across * (static_cast<std::size_t>(area.height() / kSquare) + 1));
+  QList<QPointF> kept;
+  for (const QPointF& point : pixels) {
+    if (!QRectF({0, 0}, area).contains(point)) continue;
+    auto square = taken[static_cast<std::size_t>(point.y() / kSquare) * across +
+                        static_cast<std::size_t>(point.x() / kSquare)];
+    if (!square) kept.append(point);
+    square = true;
   }
   return kept;
 }

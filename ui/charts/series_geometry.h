@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QList>
+#include <QSizeF>
 #include <span>
 
 #include "ui/charts/chart_data.h"
@@ -13,6 +14,9 @@ std::span<const QPointF> visible_part(std::span<const QPointF> points, Span x);
 
 // The lowest and the highest point of each column of pixels, in order: no spike is lost.
 QList<QPointF> reduce_to_width(std::span<const QPointF> points, Span x, double pixels);
+
+// One point for each small square that holds any: a cloud keeps its shape. The points are in pixels.
+QList<QPointF> thin_out(const QList<QPointF>& pixels, QSizeF area);
 
 // The outline of bars that rise from the floor.
 QList<QPointF> bar_outline(std::span<const QPointF> tops, double width, double floor);

@@ -55,6 +55,12 @@ QAbstractSeries* make_line(const QList<QPointF>& points, const Series& series, d
   return line;
 }
 
+// Qt Charts would work out the outline of a line through all of them.
+void draw_cloud(QPainter& painter, const QRectF& area, const QList<QPointF>& points, const QColor& colour) {
+  for (const QPointF& point : points)
+    painter.fillRect(QRectF(area.left() + point.x() - 1, area.bottom() - point.y() - 1, 2, 2), colour);
+}
+
 }  // namespace
 
 QColor colour_of(const Series& series) {
@@ -79,9 +85,15 @@ void SeriesPainter::draw(QPainter& painter, const QRectF& area, const Series& se
   const std::span<const QPointF> visible = visible_part(series.points, x);
   if (visible.empty() || area.isEmpty()) return;
   const bool is_bars = series.kind == Series::Kind::bars;
-  QList<QPointF> points =
-      is_bars ? bar_outline(visible, series.bar_width, y.low) : reduce_to_width(visible, x, area.width() / 2);
+  const bool is_dots = series.kind == Series::Kind::dots;
+  QList<QPointF> points = is_bars   ? bar_outline(visible, series.bar_width, y.low)
+                          : is_dots ? QList<QPointF>(visible.begin(), visible.end())
+                                    : reduce_to_width(visible, x, area.width() / 2);
   to_pixels(points, area.size(), x, y);
+  if (is_dots && static_cast<double>(points.size()) > area.width()) {
+    draw_cloud(painter, area, thin_out(points, area.size()), colour_of(series));
+    return;
+  }
   QAbstractSeries* drawn = is_bars
                                ? make_bars(points, colour_of(series))
                                : make_line(points, series, area.width() / static_cast<double>(points.size()));

@@ -23,13 +23,13 @@ void TensorTreeModel::set_source(std::shared_ptr<const TensorSource> source, con
       return lowered.find(word) != std::string::npos || glob_matches(word, lowered);
     };
     if (!std::all_of(words.begin(), words.end(), matches)) continue;
-    const std::string layer = split_name(name).layer;
+    const auto [layer, role] = split_name(name);
     if (layer.empty() || layer.size() + 1 >= name.size()) {
       node_of_[i] = add_node(0, name, i);
       continue;
     }
     if (!layers.contains(layer)) layers[layer] = add_node(0, layer, std::nullopt);
-    node_of_[i] = add_node(layers[layer], name.substr(layer.size() + 1), i);
+    node_of_[i] = add_node(layers[layer], role, i);
   }
   endResetModel();
 }

@@ -53,8 +53,8 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace)
     : kernels_(new ChoiceButton),
       formats_(new ChoiceButton),
       backends_(new ChoiceButton),
-      smallest_(make_size_box(14)),
-      largest_(make_size_box(24)),
+      smallest_(make_size_box(15)),
+      largest_(make_size_box(25)),
       threads_(new QLineEdit(default_thread_list())),
       repeats_(new QSpinBox) {
   kernels_->set_choices(kernel_names(), kernel_names());

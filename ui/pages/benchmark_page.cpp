@@ -128,7 +128,7 @@ void BenchmarkPage::run() {
                    [this](const JobFailure& failure) { set_failure(failure); }, true});
     if (rows_.empty()) finding()->setText("Measuring, as soon as nothing else is running…");
   } catch (const Error& failure) {
-    set_failure(JobFailure{qt_text(failure.what())});
+    set_failure(JobFailure{qt_text(failure.what()), JobFailure::Kind::lasting});
   }
 }
 
@@ -170,6 +170,10 @@ void BenchmarkPage::show_rows() {
   const std::string kernel = kernels_->tabText(kernels_->currentIndex()).toStdString();
   finding()->setText((is_complete_ ? "" : "So far: ") + qt_text(benchmark_finding(rows_, baseline_)));
   scaling_title_->setText("By threads, at " + qt_text(short_count(rows_.back().work.elements)) + " values");
+  const QString caption = qt_text(kernel + " · " + processor_name() + ", " + widest_vector_target() +
+                                  (rows_[0].card.empty() ? "" : " · " + rows_[0].card));
+  by_size_->set_caption(caption, qt_text(kernel) + "-by-size");
+  by_threads_->set_caption(caption, qt_text(kernel) + "-by-threads");
   by_size_->show_data(benchmark_chart(rows_, baseline_, kernel, BenchmarkAxis::size, services_.workspace));
   by_threads_->show_data(
       benchmark_chart(rows_, baseline_, kernel, BenchmarkAxis::threads, services_.workspace));

@@ -10,6 +10,11 @@
 namespace quantscope::ui {
 namespace {
 
+QString shortened(const QString& label) {
+  constexpr qsizetype kLongest = 28;
+  return label.size() > kLongest ? "…" + label.right(kLongest) : label;
+}
+
 // Layers that differ only in their number are named by it alone.
 QStringList short_layer_names(const std::vector<std::string>& layers) {
   const auto stem = [](const std::string& layer) { return layer.substr(0, layer.rfind('.') + 1); };
@@ -18,7 +23,7 @@ QStringList short_layer_names(const std::vector<std::string>& layers) {
   });
   QStringList names;
   for (const std::string& layer : layers)
-    names.append(name_text(layer.substr(alike ? stem(layer).size() : 0)));
+    names.append(shortened(name_text(layer.substr(alike ? stem(layer).size() : 0))));
   return names;
 }
 
@@ -39,7 +44,7 @@ PlotAxis tensor_axis(const std::vector<const TensorResult*>& tensors) {
     for (qsizetype i = 0; i < names.size(); ++i) axis.names[starts[static_cast<std::size_t>(i)]] = names[i];
   } else {
     for (const TensorResult* tensor : tensors)
-      axis.names.append(name_text(split_name(tensor->info->name).role));
+      axis.names.append(shortened(name_text(split_name(tensor->info->name).role)));
   }
   return axis;
 }

@@ -152,6 +152,8 @@ void ModelPage::show_view(const std::shared_ptr<const View>& view) {
   for (const std::string& note : result.notes) notes.append(name_text(note));
   notes_->setText(notes.join(' ').trimmed());
   totals_->show_totals(result.formats, view->totals);
+  chart_->set_caption(source_title(result.source->catalog().label) + " · " + metric_->currentText(),
+                      qt_text(view->metric));
   chart_->show_data(view->chart, same_source);
   if (!same_source) map_view_->reset_view();
   show_map();
@@ -166,6 +168,11 @@ void ModelPage::show_map() {
   const LayerMap& map = view_->map;
   if (view_->result.is_complete() || !map.cells.empty()) map_card_->setVisible(!map.cells.empty());
   const std::optional<std::size_t> format = services_.workspace.current_format_in(view_->result.formats);
+  if (format) {
+    map_view_->set_caption(source_title(view_->result.source->catalog().label) + " · " +
+                               qt_text(view_->result.formats[*format].spec),
+                           "layer-map");
+  }
   map_view_->show_data(
       !map.cells.empty() && format ? layer_heat_map(view_->result, map, *format) : HeatMapData(), true);
 }

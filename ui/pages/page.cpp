@@ -6,16 +6,20 @@
 namespace quantscope::ui {
 
 Page::Page(const QString& name)
-    : body_(new QVBoxLayout(this)),
-      finding_(make_paragraph("finding")),
-      error_(new Banner("error", "Try again")) {
+    : body_(new QVBoxLayout(this)), finding_(make_paragraph("finding")), error_(new Banner("error")) {
   setObjectName(name);
   finding_->setObjectName("finding");
   body_->setContentsMargins(12, 8, 12, 10);
   body_->setSpacing(8);
   body_->addWidget(finding_);
   body_->addWidget(error_);
-  connect(error_, &Banner::acted, this, &Page::retry);
+  connect(error_, &Banner::acted, this, [this] {
+    if (needs_reload_) {
+      Q_EMIT reload_requested();
+    } else {
+      retry();
+    }
+  });
   refresh_timer_.setSingleShot(true);
   connect(&refresh_timer_, &QTimer::timeout, this, [this] {
     stale_ = false;
@@ -39,6 +43,11 @@ void Page::set_summary(const QString& summary) {
 
 void Page::set_failure(const std::optional<JobFailure>& failure) {
   error_->set_text(failure ? failure->message : QString());
+  if (!failure) return;
+  using enum JobFailure::Kind;
+  needs_reload_ = failure->kind == source_changed;
+  error_->set_role(failure->kind == cancelled ? "warning" : "error");
+  error_->set_action(needs_reload_ ? "Reload" : failure->kind == lasting ? "" : "Try again");
 }
 
 void Page::showEvent(QShowEvent* /*event*/) {

@@ -31,6 +31,7 @@ class Page : public QWidget {
 
  Q_SIGNALS:
   void summary_changed();
+  void reload_requested();
 
  protected:
   // Calls refresh() once for any number of changes, and not before the page is seen.
@@ -52,6 +53,7 @@ class Page : public QWidget {
   QTimer refresh_timer_;
   QString summary_;
   bool stale_ = true;
+  bool needs_reload_ = false;
 };
 
 }  // namespace quantscope::ui

@@ -77,7 +77,7 @@ void TensorChartPanel::show_tensor(std::shared_ptr<TensorResults> results) {
 
 void TensorChartPanel::show_view() {
   const ViewTab& tab = kTabs[static_cast<std::size_t>(tabs_->currentIndex())];
-  log_counts_->setEnabled(tab.has_counts);
+  log_counts_->setVisible(tab.has_counts);
   table_title_->setText(tab.title);
   slot_.clear();
   shown_.reset();
@@ -140,6 +140,7 @@ void TensorChartPanel::accept(std::shared_ptr<const ViewResult> result, std::opt
 void TensorChartPanel::redraw() {
   if (!shown_) return;
   const ChartStyle style{services_.workspace.colour_of(results_->tensor->format()), log_counts_->isChecked()};
+  chart_->set_caption(results_->caption, qt_text(view()));
   chart_->show_data(tensor_chart(*results_, view(), shown_->data, style), true);
 }
 

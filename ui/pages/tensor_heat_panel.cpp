@@ -50,6 +50,7 @@ void TensorHeatPanel::show_tensor(std::shared_ptr<TensorResults> results) {
   patience_.stop();
   if (!have_same_values(results_, results)) {
     kept_zoom_.reset();
+    view_->mark(std::nullopt);
   } else if (drawn_ && view_->is_zoomed()) {
     kept_zoom_ = view_->view();
   }
@@ -76,6 +77,7 @@ void TensorHeatPanel::zoom_to_value(Count row, Count column) {
     return Span{static_cast<double>(index) - half, static_cast<double>(index) + half};
   };
   const double line = fontMetrics().height();
+  view_->mark(QPointF(static_cast<double>(column), static_cast<double>(row)));
   view_->zoom_to({around(column, view_->area().width() / (4.5 * line)),
                   around(row, view_->area().height() / (1.8 * line))});
 }
@@ -118,6 +120,7 @@ void TensorHeatPanel::draw(bool keep_view) {
   patience_.stop();
   drawn_ = true;
   const bool of_errors = tabs_->currentIndex() == 1;
+  view_->set_caption(results_->caption, of_errors ? "error-map" : "value-map");
   view_->show_data(tensor_heat_map(results_->tensor, *results_->overview, of_errors), keep_view);
   if (detail_) view_->show_detail(heat_grid(*detail_, of_errors));
   if (const std::optional<PlotView> zoom = std::exchange(kept_zoom_, std::nullopt)) view_->zoom_to(*zoom);

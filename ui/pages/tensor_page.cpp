@@ -91,9 +91,12 @@ std::shared_ptr<TensorResults> TensorPage::results_for(std::size_t tensor) {
   if (known != recent_.end()) return *known;
   const auto inspected = std::make_shared<const InspectedTensor>(
       workspace.source(), tensor, workspace.rules(), workspace.formats()[workspace.current_format()]);
+  const QString caption = source_title(workspace.source_spec()) + " · " +
+                          name_text(inspected->view().info().name) + " · " +
+                          qt_text(inspected->format().spec);
   if (recent_.size() == kMostRemembered) recent_.pop_front();
   return recent_.emplace_back(
-      std::make_shared<TensorResults>(TensorResults{inspected, workspace.backend(), command}));
+      std::make_shared<TensorResults>(TensorResults{inspected, workspace.backend(), command, caption}));
 }
 
 void TensorPage::refresh() {
@@ -102,14 +105,17 @@ void TensorPage::refresh() {
   results_.reset();
   started_ = false;
   set_failure(std::nullopt);
-  name_->setText(tensor ? name_text(services_.workspace.source()->catalog().tensors[*tensor].name)
-                        : "Choose a tensor in the list");
+  const QString name = tensor ? name_text(services_.workspace.source()->catalog().tensors[*tensor].name)
+                              : "Choose a tensor in the list";
+  name_->setText(name_->fontMetrics().elidedText(name, Qt::ElideMiddle, width() * 3 / 5));
+  name_->setToolTip(tooltip_text(name));
   try {
     if (tensor) results_ = results_for(*tensor);
   } catch (const Error& failure) {
-    set_failure(JobFailure{qt_text(failure.what())});
+    set_failure(JobFailure{qt_text(failure.what()), JobFailure::Kind::lasting});
   }
   facts_->setText(results_ ? facts_of(results_->tensor->view()) : QString());
+  set_summary(results_ ? results_->summary : QString());
   if (results_ && results_->largest() == nullptr) {
     patience_.start(kPatienceMilliseconds);
   } else {

@@ -16,6 +16,7 @@ struct TensorResults {
   std::shared_ptr<const InspectedTensor> tensor;
   std::string backend;
   CommandArguments command;  // without the view
+  QString caption;           // of saved figures
   std::map<std::string, std::shared_ptr<const ViewResult>> views;
   std::shared_ptr<const HeatMap> overview;
   Finding finding;

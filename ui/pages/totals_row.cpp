@@ -67,14 +67,22 @@ class TotalCard final : public QAbstractButton {
       style.setWeight(strong ? QFont::DemiBold : QFont::Normal);
       painter.setFont(style);
       painter.setPen(strong ? theme().text : theme().muted);
-      const QString shown = QFontMetrics(style).elidedText(text, Qt::ElideMiddle, where.width());
+      const QString shown =
+          QFontMetrics(style).elidedText(text, strong ? Qt::ElideMiddle : Qt::ElideRight, where.width());
       painter.drawText(where, flags, shown);
       return QFontMetrics(style).horizontalAdvance(shown);
     };
     write(qt_text(format_.spec), box.adjusted(15, 0, 0, 0), Qt::AlignTop, 0, true);
     const int used = write(figure_, box.adjusted(0, 1, 0, 0), Qt::AlignVCenter, 4.5, true);
-    write(size_, box.adjusted(used + 8, 5, 0, 0), Qt::AlignVCenter, -1, false);
-    write(worst_, box, Qt::AlignBottom, -1, false);
+    // A number that is cut short reads as another number, so the size moves down where it does not fit.
+    const auto fits = [&](int room) { return fontMetrics().horizontalAdvance(size_) * 0.92 <= room; };
+    if (fits(box.width() - used - 8)) {
+      write(size_, box.adjusted(used + 8, 5, 20, 0), Qt::AlignVCenter, -1, false);
+      write(worst_, box, Qt::AlignBottom, -1, false);
+    } else {
+      write(fits(box.width()) ? size_ : size_.section(" · ", 0, 0), box.adjusted(0, 0, 20, 0),
+            Qt::AlignBottom, -1, false);
+    }
   }
 
  private:
@@ -94,7 +102,7 @@ TotalsRow::TotalsRow(Workspace& workspace) : workspace_(workspace) {
 }
 
 void TotalsRow::show_totals(const std::vector<Format>& formats, const std::vector<Total>& totals) {
-  constexpr int kMostInRow = 6;
+  constexpr int kMostInRow = 8;
   auto* grid = static_cast<QGridLayout*>(layout());
 
   const auto count = static_cast<int>(totals.size());

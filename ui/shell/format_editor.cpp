@@ -14,6 +14,7 @@ FormatEditor::FormatEditor(QWidget* parent, Workspace& workspace, std::optional<
     : Popup(parent),
       workspace_(workspace),
       index_(index),
+      original_(workspace.formats()[index.value_or(workspace.current_format())]),
       entry_(new QComboBox),
       description_(make_paragraph("muted")),
       options_(new OptionForm),
@@ -35,7 +36,7 @@ FormatEditor::FormatEditor(QWidget* parent, Workspace& workspace, std::optional<
     column->addWidget(part);
   column->addLayout(footer);
 
-  show_entry(workspace.formats()[index.value_or(workspace.current_format())].spec);
+  show_entry(original_.spec);
   connect(entry_, &QComboBox::textActivated, this,
           [this](const QString& name) { show_entry(name.toStdString()); });
   connect(options_, &OptionForm::edited, this, &FormatEditor::check);
@@ -71,7 +72,8 @@ void FormatEditor::check() {
   problem_->setText(problem);
   problem_->setVisible(!problem.isEmpty());
   button_->setEnabled(index_ ? workspace_.formats().size() > 1 : format_.has_value());
-  if (index_ && format_) workspace_.replace_format(*index_, *format_);
+  if (index_ && (format_ || !problem.isEmpty()))
+    workspace_.replace_format(*index_, format_.value_or(original_));
 }
 
 void FormatEditor::keyPressEvent(QKeyEvent* event) {

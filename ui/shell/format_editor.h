@@ -25,6 +25,7 @@ class FormatEditor : public Popup {
 
   Workspace& workspace_;
   std::optional<std::size_t> index_;
+  Format original_;               // stands while the controls say nothing usable
   std::optional<Format> format_;  // what the controls say, where that is valid and new
   QComboBox* entry_;
   QLabel* description_;

@@ -38,6 +38,8 @@ GeneratePanel::GeneratePanel(Workspace& workspace)
   form->addRow("Columns", columns_);
   form->addRow("Seed", seed_);
   form->addRow(options_);
+  setFocusProxy(distribution_);
+
   rows_->setSingleStep(256);
   columns_->setSingleStep(256);
   show_distribution();

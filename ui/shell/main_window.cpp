@@ -53,6 +53,7 @@ MainWindow::MainWindow(Services& services)
   add_status_bar();
 
   connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
+  connect(&services.workspace, &Workspace::rules_changed, this, &MainWindow::show_rule_count);
   connect(&services.workspace, &Workspace::open_failed, error_, &Banner::set_text);
   connect(&services.exporter, &Exporter::failed, error_, &Banner::set_text);
   connect(error_, &Banner::acted, this, [this] { error_->set_text({}); });
@@ -86,6 +87,7 @@ void MainWindow::add_page(Page* page, const QString& title) {
   const int number = pages_->addTab(page, title) + 1;
   findChild<QMenu*>("view")->addAction(title, QKeySequence(QString("Ctrl+%1").arg(number)), this,
                                        [this, page] { pages_->setCurrentWidget(page); });
+  connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
   connect(page, &Page::summary_changed, this, &MainWindow::show_summary);
 }
 
@@ -95,8 +97,8 @@ void MainWindow::add_tool_bar() {
   generate_->setCheckable(true);
   generate_->setToolTip("A random tensor, with live controls");
   connect(generate_, &QPushButton::toggled, this, [this](bool shown) {
-    dock_->show_generator(shown);
     if (shown) show_page("tensor");
+    dock_->show_generator(shown);
   });
 
   rules_->setToolTip("Which tensors are analysed or kept, and along which axis");
@@ -130,10 +132,10 @@ void MainWindow::add_menus() {
   QMenu* file = menuBar()->addMenu("&File");
   file->addMenu(open_menu_);
   file->addAction("&Generate", QKeySequence("Ctrl+G"), generate_, &QPushButton::toggle);
-  file->addAction("&Reload", QKeySequence::Refresh, this,
-                  [this] { services_.workspace.open(services_.workspace.source_spec()); });
+  file->addAction("&Reload", QKeySequence::Refresh, this, [this] { services_.workspace.reload(); });
   file->addSeparator();
-  file->addAction("&Export CSV…", QKeySequence("Ctrl+E"), this, [this] { page().main_table().export_csv(); });
+  file->addAction("&Export CSV…", QKeySequence("Ctrl+Shift+E"), this,
+                  [this] { page().main_table().export_csv(); });
   file->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this,
                   [this] { page().main_table().copy_command(); });
   file->addSeparator();
@@ -171,7 +173,15 @@ void MainWindow::show_source() {
   const std::string& spec = services_.workspace.source_spec();
   setWindowTitle(source_title(spec).replace("[*]", "[*][*]") + " – QuantScope");
   error_->set_text({});
+  show_rule_count();
   if (!spec.starts_with("random:")) generate_->setChecked(false);
+}
+
+void MainWindow::show_rule_count() {
+  const Rules& rules = services_.workspace.rules();
+  const std::size_t count = rules.include.size() + rules.exclude.size() + rules.keep.size() +
+                            rules.axes.size() + (rules.use_presets ? 0 : 1);
+  rules_->setText(count == 0 ? "Rules" : QString("Rules (%1)").arg(count));
 }
 
 QStringList MainWindow::page_names() const {

@@ -45,6 +45,7 @@ class MainWindow : public QMainWindow {
   void add_status_bar();
   void show_summary();
   void show_source();
+  void show_rule_count();
 
   Services& services_;
   OpenMenu* open_menu_;

@@ -5,7 +5,6 @@
 #include <QStyledItemDelegate>
 #include <QTreeView>
 
-#include "engine/io/open_source.h"
 #include "ui/models/qt_text.h"
 #include "ui/models/tensor_tree_model.h"
 #include "ui/shell/generate_panel.h"
@@ -32,12 +31,6 @@ class ScoreDelegate final : public QStyledItemDelegate {
 };
 
 }  // namespace
-
-QString source_title(const std::string& spec) {
-  if (!is_path_spec(spec)) return name_text(spec.starts_with("hf:") ? spec.substr(3) : spec);
-  const std::filesystem::path path = std::filesystem::path(spec).lexically_normal();
-  return name_text((path.has_filename() ? path : path.parent_path()).filename().string());
-}
 
 SourceDock::SourceDock(Services& services)
     : services_(services),
@@ -115,7 +108,9 @@ bool SourceDock::select(const QModelIndex& index) {
 
 void SourceDock::show_generator(bool shown) {
   generator_->setVisible(shown);
-  if (shown) generator_->generate();
+  if (!shown) return;
+  generator_->generate();
+  generator_->setFocus();
 }
 
 void SourceDock::focus_filter() {
@@ -133,8 +128,10 @@ void SourceDock::show_source() {
   }
   name_->setText(source_title(services_.workspace.source_spec()) + (catalog.synthetic ? " (synthetic)" : ""));
   name_->setToolTip(tooltip_text(name_text(services_.workspace.source_spec())));
-  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor") + " · " + short_count(values) + " · " +
-                          short_bytes(bytes)));
+  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor") + "\n" + short_count(values) +
+                          (values == 1 ? " value · " : " values · ") + short_bytes(bytes)));
+  if (std::exchange(shown_spec_, services_.workspace.source_spec()) != services_.workspace.source_spec())
+    filter_->clear();
   fill_tree();
 }
 
@@ -149,7 +146,9 @@ void SourceDock::fill_tree() {
 
 void SourceDock::show_scores() {
   const Workspace& workspace = services_.workspace;
-  scores_title_->setText("dB under " + qt_text(workspace.formats()[workspace.current_format()].spec));
+  scores_title_->setText(model_->rowCount() == 0
+                             ? "No tensor matches"
+                             : "dB under " + qt_text(workspace.formats()[workspace.current_format()].spec));
   model_->set_scores(services_.model.result(), workspace.current_format_in(services_.model.result().formats));
 }
 

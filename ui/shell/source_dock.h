@@ -43,9 +43,7 @@ class SourceDock : public QFrame {
   QLineEdit* filter_;
   TensorTreeModel* model_;
   QTreeView* tree_;
+  std::string shown_spec_;
 };
-
-// Short enough for a title: a path's last parts, or the spec.
-QString source_title(const std::string& spec);
 
 }  // namespace quantscope::ui

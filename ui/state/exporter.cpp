@@ -44,7 +44,9 @@ void Exporter::ask_and_write(QWidget* parent, const QString& name, Paths inputs,
                     return [this, path] { Q_EMIT done("Saved " + path); };
                   },
                   [this, path](const JobFailure& failure) {
-                    Q_EMIT failed(failure.cancelled ? path + ": not saved: cancelled" : failure.message);
+                    Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled
+                                      ? path + ": not saved: cancelled"
+                                      : failure.message);
                   }});
   });
   dialog->open();

@@ -32,9 +32,10 @@ void yield_to_the_window() {
 }
 
 Delivery failure_of(const JobRequest& request, const std::exception& cause) {
-  const JobFailure failure = dynamic_cast<const Cancelled*>(&cause) != nullptr
-                                 ? JobFailure{"Cancelled.", true}
-                                 : JobFailure{qt_text(describe(cause))};
+  JobFailure failure{qt_text(describe(cause))};
+  if (dynamic_cast<const Cancelled*>(&cause) != nullptr)
+    failure = {"Cancelled.", JobFailure::Kind::cancelled};
+  if (dynamic_cast<const SourceChanged*>(&cause) != nullptr) failure.kind = JobFailure::Kind::source_changed;
   return [failed = request.failed, failure] { failed(failure); };
 }
 

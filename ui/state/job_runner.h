@@ -22,8 +22,10 @@ struct JobContext {
 };
 
 struct JobFailure {
+  enum class Kind : std::uint8_t { may_pass, cancelled, source_changed, lasting };
+
   QString message;
-  bool cancelled = false;
+  Kind kind = Kind::may_pass;
 };
 
 struct JobRequest {

@@ -4,6 +4,7 @@
 
 #include "engine/formats/registry.h"
 #include "engine/io/open_source.h"
+#include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
 
@@ -109,6 +110,12 @@ void Workspace::suggest_tensor(std::size_t index) {
   if (tensor_was_chosen_ || tensor_ == index) return;
   tensor_ = index;
   Q_EMIT tensor_changed();
+}
+
+QString source_title(const std::string& spec) {
+  if (!is_path_spec(spec)) return name_text(spec.starts_with("hf:") ? spec.substr(3) : spec);
+  const std::filesystem::path path = std::filesystem::path(spec).lexically_normal();
+  return name_text((path.has_filename() ? path : path.parent_path()).filename().string());
 }
 
 }  // namespace quantscope::ui

@@ -21,6 +21,7 @@ class Workspace : public QObject {
 
   // What is open stays open until the new source has been read without fault.
   void open(const std::string& spec);
+  void reload() { open(spec_); }
   [[nodiscard]] const std::shared_ptr<const TensorSource>& source() const { return source_; }
   // A path in it is absolute.
   [[nodiscard]] const std::string& source_spec() const { return spec_; }
@@ -74,5 +75,8 @@ class Workspace : public QObject {
   std::optional<std::size_t> tensor_;
   bool tensor_was_chosen_ = false;
 };
+
+// Short enough for a title: a path's last part, or the spec.
+QString source_title(const std::string& spec);
 
 }  // namespace quantscope::ui

@@ -16,6 +16,8 @@ class Banner : public QFrame {
   explicit Banner(const char* role, const QString& action = {});
 
   void set_text(const QString& text);
+  void set_action(const QString& action);
+  void set_role(const char* role);
   [[nodiscard]] QString text() const;
 
  Q_SIGNALS:
@@ -23,6 +25,7 @@ class Banner : public QFrame {
 
  private:
   QLabel* label_;
+  QPushButton* button_;
 };
 
 }  // namespace quantscope::ui

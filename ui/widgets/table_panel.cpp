@@ -35,6 +35,8 @@ class BarDelegate final : public QStyledItemDelegate {
       painter->fillRect(bar,
                         with_alpha(theme().series_colour(colour_(index.row())), theme().dark ? 0.36 : 0.24));
     }
+    painter->setPen(theme().accent);
+    if (option.state.testFlag(QStyle::State_HasFocus)) painter->drawRect(option.rect.adjusted(0, 0, -1, -1));
     const QRect box = option.rect.adjusted(kCellPadding, 0, -kCellPadding, -1);
     painter->setPen(theme().text);
     painter->drawText(box, index.data(Qt::TextAlignmentRole).toInt(),

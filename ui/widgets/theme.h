@@ -24,7 +24,10 @@ struct Theme {
   QColor error_fill;
   std::array<QColor, 8> series;
 
-  [[nodiscard]] QColor series_colour(std::size_t index) const { return series[index % series.size()]; }
+  // A second round of the palette is darker.
+  [[nodiscard]] QColor series_colour(std::size_t index) const {
+    return series[index % series.size()].darker(index / series.size() % 2 == 0 ? 100 : 170);
+  }
   // From 0, which is close to the surface, to 1, which stands out most.
   [[nodiscard]] QRgb heat(double share) const;
 };
