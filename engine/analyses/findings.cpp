@@ -54,7 +54,7 @@ Finding statement_on(const ModelResult& result) {
     text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
   text += '.';
   if (hardest.covered > hardest.worst->info->elements) {
-    text += fmt::format(" Hit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
+    text += fmt::format("\nHit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
                         decibel_text(hardest.worst_sqnr_db), spec(hardest));
   }
   return {.statement = text, .subject = {{hardest.worst->selected.index, hardest.format}}};
@@ -89,7 +89,7 @@ void add_warning(Finding& finding, const ModelResult& result) {
   }
   if (damaged.size() > kMostNamed + 1)
     others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
-  finding.warning = others.empty() ? text : fmt::format("{} Also damaged: {}.", text, join_as_prose(others));
+  finding.warning = others.empty() ? text : fmt::format("{}\nAlso damaged: {}.", text, join_as_prose(others));
   finding.subject = {worst.tensor->selected.index, worst.format};
 }
 
