@@ -26,7 +26,7 @@ std::stop_token stop_on_signals() {
     sigwait(&signals, &received);
     source.request_stop();
     // Still running after this means blocked, as on a full pipe.
-    std::this_thread::sleep_for(std::chrono::milliseconds(400));
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
     _exit(kInterrupted);
   }).detach();
   return source.get_token();

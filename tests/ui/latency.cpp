@@ -1,4 +1,4 @@
-// A benchmark, not a test: how fast the window follows a change of format on a 4096x4096 tensor.
+// A benchmark, not a test: how fast the window follows a change of format on a 4096x4096 tensor, and Cancel.
 #include <fmt/core.h>
 
 #include <QApplication>
@@ -84,6 +84,12 @@ int main(int argc, char** argv) try {
     app.click_tab(view);
     measure_changes(app, view);
   }
+  app.workspace().open("random:student:1000000x100000");
+  QTest::qWait(2000);
+  QElapsedTimer since_cancel;
+  since_cancel.start();
+  app.click("Cancel");
+  fmt::print("Cancel ended all work in {:.0f} ms\n", milliseconds(since_cancel));
 } catch (const std::exception& failure) {
   std::fputs(failure.what(), stderr);
   return 1;
