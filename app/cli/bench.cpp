@@ -26,9 +26,9 @@ void bench(const Arguments& arguments) {
   const BenchmarkRows rows = run_benchmark(options, {arguments.interrupt(), terminal_progress()});
   output.write(benchmark_table(rows, baseline));
   output.remark(benchmark_finding(rows, baseline));
-  if (options.backends == std::vector<std::string>{"auto"} && backends().card() == nullptr) {
-    print_notes({"CUDA was not timed: " + backends().card_problem() + "."});
-  }
+  if (options.backends != std::vector<std::string>{"auto"}) return;
+  if (const auto [card, problem] = backends().card_state(); card == nullptr)
+    print_notes({"CUDA was not timed: " + problem + "."});
 }
 
 }  // namespace

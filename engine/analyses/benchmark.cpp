@@ -7,6 +7,7 @@
 #include <map>
 
 #include "engine/compute/backends.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
 #include "engine/core/text.h"
@@ -165,7 +166,7 @@ BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
     }
   }
 
-  Execution overall(*backends().choose("cpu").backend, 0, control);
+  Execution overall(cpu_backend(), 0, control);
   for (const Count elements : options.elements) overall.expect(elements * engines.size() * variants.size());
   BenchmarkRows rows;
   for (const Count elements : options.elements) {

@@ -47,8 +47,8 @@ BackendChoice Backends::choose(std::string_view name, const Work& work, int thre
   if (name != "cuda")
     throw Error(
         fmt::format("unknown backend '{}'; the backends are {}", name, join_as_prose(backend_names())));
-  const Backend* usable = card();
-  if (usable == nullptr) throw Error("backend 'cuda' is unavailable: " + card_problem());
+  const auto [usable, problem] = card_state();
+  if (usable == nullptr) throw Error("backend 'cuda' is unavailable: " + problem);
   return on_card_if_it_can(*usable, work);
 }
 
@@ -59,8 +59,8 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
   if (const std::scoped_lock lock(mutex_); card_won_.contains(work.values)) card_won = card_won_[work.values];
   const double processor_seconds = card_won ? 0 : values * stopwatch_(cpu_backend(), work.formats, threads);
   if (!card_won.value_or(processor_seconds >= kCardStartSeconds)) return on_processor();
-  const Backend* usable = card();
-  if (usable == nullptr) return on_processor(card_problem());
+  const auto [usable, problem] = card_state();
+  if (usable == nullptr) return on_processor(problem);
   BackendChoice choice = on_card_if_it_can(*usable, work);
   if (card_won || choice.backend != usable) return choice;
   try {
@@ -73,12 +73,8 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
   }
 }
 
-const Backend* Backends::card() {
-  return card_problem().empty() ? card_.get() : nullptr;
-}
-
 // A wrong answer rules the card out for good. An error is met anew each time: memory may have come free.
-std::string Backends::card_problem() {
+Backends::CardState Backends::card_state() {
   const std::scoped_lock lock(mutex_);
   try {
     if (!card_) {
@@ -91,9 +87,9 @@ std::string Backends::card_problem() {
     }
     card_->check_health();
   } catch (const Error& failure) {
-    return failure.what();
+    return {nullptr, failure.what()};
   }
-  return problem_;
+  return {problem_.empty() ? card_.get() : nullptr, problem_};
 }
 
 Backends& backends() {

@@ -39,10 +39,12 @@ class Backends {
   // Throws, with the cause, when the name is unknown or names a card that cannot be used.
   BackendChoice choose(std::string_view name, const Work& work = {}, int threads = 0);
 
-  // Null where there is none that can be used.
-  const Backend* card();
-  // Why there is none, or nothing.
-  std::string card_problem();
+  struct CardState {
+    const Backend* usable = nullptr;
+    std::string problem;  // why there is none
+  };
+  CardState card_state();
+  const Backend* card() { return card_state().usable; }
 
  private:
   BackendChoice choose_faster(const Work& work, int threads);

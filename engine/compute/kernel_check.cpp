@@ -62,29 +62,34 @@ Outputs outputs_of(const KernelCall& call, const Backend& backend) {
   return outputs;
 }
 
-bool sums_agree(const std::vector<std::uint8_t>& expected, const std::vector<std::uint8_t>& actual) {
-  using Sums = math::ErrorSums;
-  for (std::size_t at = 0; at < expected.size(); at += sizeof(Sums)) {
-    Sums a;
-    Sums b;
+bool rows_agree(const std::vector<std::uint8_t>& expected, const std::vector<std::uint8_t>& actual) {
+  for (std::size_t at = 0; at < expected.size(); at += sizeof(math::ErrorSums)) {
+    math::ErrorSums a;
+    math::ErrorSums b;
     std::memcpy(&a, &expected[at], sizeof a);
     std::memcpy(&b, &actual[at], sizeof b);
-    for (const auto sum : {&Sums::signal, &Sums::noise, &Sums::cross, &Sums::restored, &Sums::abs_error,
-                           &Sums::max_abs_error}) {
-      if (!(std::abs(a.*sum - b.*sum) <= 1e-5 * a.*sum)) return false;
-    }
-    if (a.nonzero != b.nonzero || a.zeroed != b.zeroed || a.nonfinite != b.nonfinite) return false;
+    if (!sums_agree(a, b)) return false;
   }
   return true;
 }
 
 }  // namespace
 
+bool sums_agree(const math::ErrorSums& expected, const math::ErrorSums& actual) {
+  using Sums = math::ErrorSums;
+  for (const auto sum :
+       {&Sums::signal, &Sums::noise, &Sums::cross, &Sums::restored, &Sums::abs_error, &Sums::max_abs_error}) {
+    if (!(std::abs(expected.*sum - actual.*sum) <= 1e-5 * expected.*sum)) return false;
+  }
+  return expected.nonzero == actual.nonzero && expected.zeroed == actual.zeroed &&
+         expected.nonfinite == actual.nonfinite;
+}
+
 std::string kernel_difference(const KernelCall& call, const Backend& backend) {
   const Outputs expected = outputs_of(call, reference_backend());
   const Outputs actual = outputs_of(call, backend);
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (i + 1 < expected.size() ? expected[i] == actual[i] : sums_agree(expected[i], actual[i])) continue;
+    if (i + 1 < expected.size() ? expected[i] == actual[i] : rows_agree(expected[i], actual[i])) continue;
     return fmt::format("{} on {} {} values, shifted by {}: {} differ", call.spec, call.count,
                        name_of(call.dtype), call.shift, kOutputNames[i]);
   }

@@ -17,6 +17,9 @@ struct KernelCall {
   float known_absmax = math::kAbsmaxUnknown;
 };
 
+// Counts are equal, and sums within 1e-5.
+bool sums_agree(const math::ErrorSums& expected, const math::ErrorSums& actual);
+
 // The first difference, or nothing.
 std::string kernel_difference(const KernelCall& call, const Backend& backend);
 

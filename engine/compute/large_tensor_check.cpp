@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "engine/compute/kernel_check.h"
 #include "engine/compute/probe_values.h"
 #include "engine/compute/reference/reference_backend.h"
 #include "engine/compute/self_check.h"
@@ -64,12 +64,9 @@ std::string compare_tails(Execution& execution) {
     execution.check_stop();
     const Tail expected = run_after(0, format, reference_backend());
     const Tail actual = run_after(kTailBegin, format, execution.backend());
-    const auto agree = [](const math::ErrorSums& a, const math::ErrorSums& b) {
-      return a.nonzero == b.nonzero && std::abs(a.noise - b.noise) <= 1e-5 * a.noise;
-    };
     if (actual.codes != expected.codes) return format.spec + ": the codes differ";
     if (actual.restored != expected.restored) return format.spec + ": the restored values differ";
-    if (!std::ranges::equal(expected.rows, actual.rows, agree))
+    if (!std::ranges::equal(expected.rows, actual.rows, sums_agree))
       return format.spec + ": the rows' errors differ";
   }
   return {};

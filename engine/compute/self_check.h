@@ -24,7 +24,7 @@ std::vector<Check> comparison_checks();
 // Single kernel calls on more than 2^31 values. It needs 7 GB of the backend's memory.
 Check large_tensor_check();
 
-// A few milliseconds' worth.
+// A few small cases, for the first use of a card.
 std::string quick_check(const Backend& backend);
 
 }  // namespace quantscope

@@ -82,6 +82,12 @@ void check_writable(const fs::path& target, const Paths& inputs) {
   if (!is_stream(target)) const OutputFile probe(target, inputs);
 }
 
+void save_file(std::string_view bytes, const fs::path& target, const Paths& inputs) {
+  OutputFile file(target, inputs);
+  file.write(bytes);
+  file.commit();
+}
+
 void save_csv(const Table& table, const fs::path& target, const Paths& inputs, const std::stop_token& stop) {
   OutputFile file(target, inputs);
   write_csv(table, [&](std::string_view line) {

@@ -37,6 +37,8 @@ class OutputFile {
 // Throws what OutputFile would, so that no work is done for a result that cannot be saved.
 void check_writable(const std::filesystem::path& target, const Paths& inputs);
 
+void save_file(std::string_view bytes, const std::filesystem::path& target, const Paths& inputs);
+
 void save_csv(const Table& table, const std::filesystem::path& target, const Paths& inputs,
               const std::stop_token& stop = {});
 

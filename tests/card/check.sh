@@ -24,7 +24,6 @@ not_run() {
   ((status == 1)) || status=2
 }
 
-# A step's command exits with 77 when it lacks what it needs, and says what in its last line.
 step() {
   local name=$1 log=$reports/$1.log
   shift
@@ -35,7 +34,6 @@ step() {
   timeout --kill-after=5 $((most_seconds - SECONDS)) "$@" >"$log" 2>&1
   case $? in
     0) echo "passed   $name" ;;
-    77) not_run "$name" "$(tail -n 1 "$log")" ;;
     124) not_run "$name" "the time ran out" ;;
     *)
       echo "FAILED   $name"

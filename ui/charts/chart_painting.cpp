@@ -82,13 +82,7 @@ void Chart::draw_second_axis(QPainter& painter) const {
     const double y = box.bottom() - (tick.position - second_span_.low) / second_span_.length() * box.height();
     painter.drawText(QPointF(box.right() + 6, y + metrics.capHeight() / 2), tick.label);
   }
-  painter.save();
-  painter.setPen(theme().text);
-  painter.translate(width(), box.center().y());
-  painter.rotate(90);
-  painter.drawText(QRectF(-height(), 0, 2 * height(), metrics.height()), Qt::AlignCenter,
-                   data_.second_y.title);
-  painter.restore();
+  draw_right_title(painter, data_.second_y.title);
 }
 
 void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) const {

@@ -19,6 +19,10 @@ double edge_before(Count index) {
   return static_cast<double>(index) - 0.5;
 }
 
+QColor ink_on(QRgb background) {
+  return qGray(background) > 135 ? Qt::black : Qt::white;
+}
+
 QString cell_text(float value, HeatMapData::Scale scale, int digits) {
   if (scale == HeatMapData::Scale::low_is_hot) return QString::number(value, 'f', digits - 2);
   return QString::number(value, 'g', digits).replace("e-0", "e-");
@@ -120,8 +124,7 @@ void HeatMapView::draw_content(QPainter& painter) {
     }
   }
   if (data_.scale == HeatMapData::Scale::magnitude && !hottest_ && grid.cell_width * grid.cell_height > 1) {
-    painter.setPen(qGray(theme().heat(heat_of(math::finite_or_zero(grid.cells[0])))) > 135 ? Qt::black
-                                                                                           : Qt::white);
+    painter.setPen(ink_on(theme().heat(heat_of(math::finite_or_zero(grid.cells[0])))));
     painter.drawText(area().adjusted(8, 0, -8, -8), Qt::AlignHCenter | Qt::AlignBottom | Qt::TextWordWrap,
                      "The largest is about the same in every cell. Zoom in for single numbers.");
   }
@@ -178,7 +181,7 @@ void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
     painter.fillRect(QRectF(box.topLeft().toPoint(), box.bottomRight().toPoint() - QPoint(1, 1)), colour);
     const bool is_cut = box.width() < size.width() * 0.9 || box.height() < metrics.height() - 1;
     if (digits == 0 || is_cut || (std::isnan(value) && !by_magnitude)) continue;
-    painter.setPen(qGray(colour.rgb()) > 135 ? Qt::black : Qt::white);
+    painter.setPen(ink_on(colour.rgb()));
     painter.drawText(box, Qt::AlignCenter, cell_text(value, data_.scale, digits));
   }
 }
@@ -202,12 +205,7 @@ void HeatMapView::draw_colour_bar(QPainter& painter) const {
     painter.drawText(QPointF(bar.right() + 4, bar.bottom() - share * bar.height() + metrics.capHeight() / 2),
                      tick.label);
   }
-  painter.save();
-  painter.setPen(theme().text);
-  painter.translate(width(), bar.center().y());
-  painter.rotate(90);
-  painter.drawText(QRectF(-height(), 0, 2 * height(), metrics.height()), Qt::AlignCenter, data_.unit);
-  painter.restore();
+  draw_right_title(painter, data_.unit);
 }
 
 std::optional<HeatMapView::Hit> HeatMapView::hit(QPointF pixel) const {

@@ -69,8 +69,10 @@ class Plot : public QWidget {
 
   // The view goes home unless it is kept. It cannot zoom in beyond `finest`.
   void set_frame(Frame frame, PlotView home, QSizeF finest, bool keep_view);
-  [[nodiscard]] const Frame& frame() const { return frame_; }
+
   [[nodiscard]] QFont small_font() const;
+  // Of a second axis or a colour bar.
+  void draw_right_title(QPainter& painter, const QString& title) const;
   // Changes the vertical span without the limits that the user's zoom has.
   void fit_y(Span span);
 

@@ -77,6 +77,16 @@ void Plot::draw_axes(QPainter& painter) const {
   painter.restore();
 }
 
+void Plot::draw_right_title(QPainter& painter, const QString& title) const {
+  painter.save();
+  painter.setPen(theme().text);
+  painter.translate(width(), area().center().y());
+  painter.rotate(90);
+  painter.drawText(QRectF(-height(), 0, 2 * height(), QFontMetricsF(small_font()).height()), Qt::AlignCenter,
+                   title);
+  painter.restore();
+}
+
 void Plot::draw_figure(QPainter& painter) {
   painter.fillRect(rect(), theme().surface);
   painter.setRenderHint(QPainter::Antialiasing);

@@ -17,6 +17,11 @@ inline QString name_text(std::string_view name) {
   return qt_text(printable(name));
 }
 
+// "124 M values"
+inline QString values_text(Count values) {
+  return qt_text(short_count(values) + (values == 1 ? " value" : " values"));
+}
+
 inline QString tooltip_text(const QString& plain) {
   return plain.isEmpty() ? plain : "<p style='white-space:pre'>" + plain.toHtmlEscaped() + "</p>";
 }

@@ -19,7 +19,7 @@ class TableModel : public QAbstractTableModel {
   using QAbstractTableModel::QAbstractTableModel;
 
   void set_table(Table table);
-  [[nodiscard]] const Table& table() const { return table_; }
+
   // The rows of the table to show, from the top.
   void set_order(std::vector<std::size_t> order);
   [[nodiscard]] std::size_t table_row(int row) const { return order_[static_cast<std::size_t>(row)]; }

@@ -76,14 +76,14 @@ void BenchmarkPage::refresh() {
   is_unasked_ = true;
   run_slot_.run(
       {[this](const JobContext&) -> Delivery {
-         const Backend* card = backends().card();
-         const std::string machine =
-             processor_name() + ", " + widest_vector_target() + ". " +
-             (card != nullptr ? card->device() : "CUDA is unavailable: " + backends().card_problem()) + ".";
-         return [this, machine, card] {
+         const auto [card, problem] = backends().card_state();
+         const std::string machine = processor_name() + ", " + widest_vector_target() + ". " +
+                                     (card != nullptr ? card->device() : "CUDA is unavailable: " + problem) +
+                                     ".";
+         return [this, machine, has_card = card != nullptr] {
            notes_->setText(qt_text(machine) +
                            " GB/s counts the bytes read and written in every pass that a format needs.");
-           if (card != nullptr) controls_->offer_card();
+           if (has_card) controls_->offer_card();
            run();
            is_unasked_ = true;
          };
@@ -169,7 +169,7 @@ void BenchmarkPage::show_rows() {
   }
   const std::string kernel = kernels_->tabText(kernels_->currentIndex()).toStdString();
   finding()->setText((is_complete_ ? "" : "So far: ") + qt_text(benchmark_finding(rows_, baseline_)));
-  scaling_title_->setText("By threads, at " + qt_text(short_count(rows_.back().work.elements)) + " values");
+  scaling_title_->setText("By threads, at " + values_text(rows_.back().work.elements));
   const QString caption = qt_text(kernel + " · " + processor_name() + ", " + widest_vector_target() +
                                   (rows_[0].card.empty() ? "" : " · " + rows_[0].card));
   by_size_->set_caption(caption, qt_text(kernel) + "-by-size");

@@ -26,9 +26,7 @@ void save_screenshot(MainWindow& window, const QString& path, const Workspace& w
 
   QBuffer png;
   window.grab().save(&png, "PNG");
-  OutputFile file(path.toStdString(), workspace.source()->catalog().files);
-  file.write({png.data().data(), static_cast<std::size_t>(png.size())});
-  file.commit();
+  save_file(png.data().toStdString(), path.toStdString(), workspace.source()->catalog().files);
 }
 
 }  // namespace quantscope::ui

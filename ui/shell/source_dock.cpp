@@ -128,8 +128,8 @@ void SourceDock::show_source() {
   }
   name_->setText(source_title(services_.workspace.source_spec()) + (catalog.synthetic ? " (synthetic)" : ""));
   name_->setToolTip(tooltip_text(name_text(services_.workspace.source_spec())));
-  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor") + "\n" + short_count(values) +
-                          (values == 1 ? " value · " : " values · ") + short_bytes(bytes)));
+  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor")) + '\n' + values_text(values) + " · " +
+                  qt_text(short_bytes(bytes)));
   if (std::exchange(shown_spec_, services_.workspace.source_spec()) != services_.workspace.source_spec())
     filter_->clear();
   fill_tree();

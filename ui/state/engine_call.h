@@ -22,8 +22,7 @@ class EngineCall {
   [[nodiscard]] double seconds() const { return static_cast<double>(clock_.nsecsElapsed()) / 1e9; }
   [[nodiscard]] QString summary(Count values) const {
     return QString("%1 · %2 s · %3")
-        .arg(qt_text(short_count(values) + (values == 1 ? " value" : " values")),
-             QString::number(seconds(), 'f', 2),
+        .arg(values_text(values), QString::number(seconds(), 'f', 2),
              qt_text(execution_.description() + (choice_.note.empty() ? "" : " · " + choice_.note)));
   }
 

@@ -14,9 +14,7 @@ void Exporter::save_table(QWidget* parent, const QString& name, const Table& tab
 
 void Exporter::save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes) {
   ask_and_write(parent, name, {}, [bytes](const auto& path, const Paths& guarded, const auto&) {
-    OutputFile file(path, guarded);
-    file.write({bytes.data(), static_cast<std::size_t>(bytes.size())});
-    file.commit();
+    save_file(bytes.toStdString(), path, guarded);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 #include "engine/core/error.h"
 #include "ui/models/qt_text.h"
@@ -46,7 +47,7 @@ JobRunner::JobRunner() {
 }
 
 JobRunner::~JobRunner() {
-  for (const auto& job : jobs_) job->stop.request_stop();
+  cancel_all();
   pool_.waitForDone();
 }
 
@@ -77,9 +78,10 @@ void JobRunner::cancel_all() {
 JobRunner::Progress JobRunner::progress() const {
   for (const auto& job : jobs_) {
     if (!job->started || job->abandoned) continue;
-    Progress progress{job->share, std::chrono::steady_clock::now() - *job->started};
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - *job->started;
+    Progress progress{job->share};
     if (progress.share > 0.02) {
-      progress.seconds_left = progress.elapsed.count() * (1 - progress.share) / progress.share;
+      progress.seconds_left = elapsed.count() * (1 - progress.share) / progress.share;
     }
     return progress;
   }

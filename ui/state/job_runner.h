@@ -3,7 +3,7 @@
 
 #include <QObject>
 #include <QThreadPool>
-#include <chrono>
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -42,7 +42,7 @@ class JobRunner : public QObject {
   struct Job;
   struct Progress {
     double share = 0;
-    std::chrono::duration<double> elapsed{};
+
     std::optional<double> seconds_left;
   };
 

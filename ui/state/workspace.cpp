@@ -7,6 +7,14 @@
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
+namespace {
+
+std::optional<std::size_t> place_in(const std::vector<Format>& formats, const Format& format) {
+  const auto found = std::ranges::find(formats, format.canonical, &Format::canonical);
+  return found != formats.end() ? std::optional<std::size_t>(found - formats.begin()) : std::nullopt;
+}
+
+}  // namespace
 
 Workspace::Workspace(JobRunner& jobs) : opening_(jobs), formats_(parse_formats(default_format_specs())) {
   while (colours_.size() < formats_.size()) colours_.push_back(colours_.size());
@@ -39,10 +47,7 @@ void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> sour
 }
 
 std::optional<std::size_t> Workspace::find_format(const Format& format) const {
-  for (std::size_t i = 0; i < formats_.size(); ++i) {
-    if (formats_[i].canonical == format.canonical) return i;
-  }
-  return std::nullopt;
+  return place_in(formats_, format);
 }
 
 std::size_t Workspace::colour_of(const Format& format) const {
@@ -78,8 +83,7 @@ void Workspace::remove_format(std::size_t index) {
 }
 
 std::optional<std::size_t> Workspace::current_format_in(const std::vector<Format>& formats) const {
-  const auto found = std::ranges::find(formats, formats_[current_format_].canonical, &Format::canonical);
-  return found != formats.end() ? std::optional<std::size_t>(found - formats.begin()) : std::nullopt;
+  return place_in(formats, formats_[current_format_]);
 }
 
 void Workspace::set_current_format(std::size_t index) {

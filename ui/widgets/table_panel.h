@@ -5,7 +5,6 @@
 #include "ui/state/services.h"
 #include "ui/widgets/parts.h"
 
-class QLineEdit;
 class QTableView;
 
 namespace quantscope::ui {

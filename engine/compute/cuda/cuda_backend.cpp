@@ -127,7 +127,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::string device() const override { return card_; }
   [[nodiscard]] bool shares_host_memory() const override { return false; }
   [[nodiscard]] Count chunk_values() const override { return Count{1} << 21U; }
-  // Each has a stream. It takes two for copies to overlap kernels, and eight fill the bus.
+  // Each has a stream. It takes two for copies to overlap kernels, and each costs pinned memory.
   [[nodiscard]] int threads_for(int wanted) const override { return std::clamp(wanted, 2, 8); }
   [[nodiscard]] bool has_kernels(const math::Coding& coding) const override {
     return coding.family == math::Family::integer || coding.family == math::Family::codebook;

@@ -18,7 +18,6 @@ struct Card {
 
   bool has_faulted = false;  // every call fails from then on, as on a real card
   std::size_t bytes_in_use = 0;
-  std::size_t peak_bytes = 0;
   std::size_t pinned_upload_bytes = 0;
   std::size_t pageable_upload_bytes = 0;
   int streams = 0;

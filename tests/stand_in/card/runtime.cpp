@@ -101,7 +101,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return unless_faulted([&] {
     if (card().bytes_in_use + bytes > card().memory_bytes) return cudaErrorMemoryAllocation;
-    card().peak_bytes = std::max(card().peak_bytes, card().bytes_in_use += bytes);
+    card().bytes_in_use += bytes;
     *memory = on_card.allocate(bytes);
     return cudaSuccess;
   });
