@@ -9,6 +9,7 @@ set(QUANTSCOPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 include(resources/cmake/build_settings.cmake)
 include(resources/cmake/cuda.cmake)
+include(resources/cmake/embed_text.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(app/cli)

@@ -1,6 +1,7 @@
 find_package(TBB REQUIRED)
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -9,14 +10,17 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(quantscope_engine STATIC ${sources})
 target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(quantscope_engine PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json)
+target_link_libraries(quantscope_engine PUBLIC fmt::fmt
+  PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen)
+embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
 
 if(cuda_absence)
   target_sources(quantscope_engine PRIVATE compute/cuda/absent.cpp)
   set_source_files_properties(compute/cuda/absent.cpp
     PROPERTIES COMPILE_DEFINITIONS "QUANTSCOPE_CUDA_ABSENCE=\"${cuda_absence}\"")
 else()
-  target_sources(quantscope_engine PRIVATE compute/cuda/cuda_backend.cpp compute/cuda/launches.cu)
+  target_sources(quantscope_engine PRIVATE
+    compute/cuda/cuda_backend.cpp compute/cuda/launches.cu compute/cuda/training_launches.cu)
   target_link_libraries(quantscope_engine PRIVATE CUDA::cudart_static)
 endif()
 
@@ -24,4 +28,5 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS QUAN
 # These leave some of their loops to the compiler's vectoriser.
 set_source_files_properties(
   core/dtype.cpp core/tiled_reader.cpp compute/cpu/vector_kernels.cpp compute/cpu/cpu_backend.cpp analyses/heat_map.cpp
+  compute/cpu/vector_adam.cpp compute/cpu/vector_gradients.cpp compute/finite_values.cpp analyses/digits_network.cpp
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -41,7 +41,7 @@ Command analyze_command() {
        {{"--format", repeated, "SPEC", "May repeat. Default: " + join(default_format_specs(), ", ")},
         {"--summary", flag, "", "Totals for each format, instead of a row for each tensor"},
         {"--group-by", value, "layer|role", "Totals for each layer or each role", {"layer", "role"}},
-        {"--keep", repeated, "GLOB", "Totals leave the tensors that match at source precision; may repeat"}},
+        keep_parameter()},
        selection_parameters(),
        layout_parameters(),
        engine_parameters(),

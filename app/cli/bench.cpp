@@ -13,6 +13,8 @@ void bench(const Arguments& arguments) {
   constexpr Count kAny = std::numeric_limits<Count>::max();
   BenchmarkOptions options{.kernels = arguments.all("--kernel"),
                            .formats = arguments.all("--format"),
+                           .estimators = arguments.all("--estimator"),
+                           .optimizers = arguments.all("--optimizer"),
                            .elements = arguments.counts("--elements", 0, kAny),
                            .backends = arguments.all("--backend", {"auto"}),
                            .threads = arguments.counts("--threads", 1, kMostThreads),
@@ -40,6 +42,8 @@ Command bench_command() {
           {{{"--kernel", repeated, "NAME", join(kernel_names(), ", ") + "; may repeat. Default: all",
              kernel_names()},
             {"--format", repeated, "SPEC", "May repeat. Default: int8, nf4"},
+            {"--estimator", repeated, "NAME", "For the kernel ste; may repeat. Default: lsq-paper"},
+            {"--optimizer", repeated, "SPEC", "For the kernel adam; may repeat. Default: adam32, adam8"},
             {"--elements", repeated, "N", "Float32 values; may repeat. Default: 33554432"},
             {"--backend", repeated, "NAME", "May repeat. Default: auto, which is cpu and, with a card, cuda",
              backend_names()},

@@ -24,8 +24,9 @@ std::vector<Count> Arguments::counts(const std::string& name, Count least, Count
   for (const std::string& typed : all(name)) {
     const std::optional<Count> value = parse_count(typed);
     if (!value || *value < least || *value > most) {
-      throw UsageError(
-          fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least, most, typed));
+      const std::string range =
+          least == 0 && most == INT64_MAX ? "" : fmt::format(" from {} to {}", least, most);
+      throw UsageError(fmt::format("{} must be a whole number{}, not '{}'", name, range, typed));
     }
     values.push_back(*value);
   }
@@ -33,10 +34,24 @@ std::vector<Count> Arguments::counts(const std::string& name, Count least, Count
 }
 
 std::optional<double> Arguments::number(const std::string& name) const {
-  if (!has(name)) return std::nullopt;
-  const std::optional<double> value = parse_finite(text(name));
-  if (!value) throw UsageError(fmt::format("{} must be a number such as 0.5, not '{}'", name, text(name)));
-  return value;
+  return has(name) ? std::optional(numbers(name).back()) : std::nullopt;
+}
+
+std::vector<double> Arguments::numbers(const std::string& name) const {
+  std::vector<double> values;
+  for (const std::string& typed : all(name)) {
+    const std::optional<double> value = parse_finite(typed);
+    if (!value)
+      throw UsageError(fmt::format("{} must be a finite number such as 0.5, not '{}'", name, typed));
+    values.push_back(*value);
+  }
+  return values;
+}
+
+void Arguments::refuse_together(const std::string& name, const std::vector<std::string>& others) const {
+  for (const std::string& other : others) {
+    if (has(name) && has(other)) throw UsageError(fmt::format("{} and {} do not go together", name, other));
+  }
 }
 
 }  // namespace quantscope::cli

@@ -38,9 +38,12 @@ class Arguments {
   [[nodiscard]] std::vector<std::string> all(const std::string& name,
                                              std::vector<std::string> fallback = {}) const;
   [[nodiscard]] std::string text(const std::string& name, const std::string& fallback = "") const;
-  [[nodiscard]] std::optional<Count> count(const std::string& name, Count least, Count most) const;
+  [[nodiscard]] std::optional<Count> count(const std::string& name, Count least = 0,
+                                           Count most = INT64_MAX) const;
   [[nodiscard]] std::vector<Count> counts(const std::string& name, Count least, Count most) const;
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
+  [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
+  void refuse_together(const std::string& name, const std::vector<std::string>& others) const;
   [[nodiscard]] const std::stop_token& interrupt() const { return interrupt_; }
 
  private:
@@ -53,13 +56,15 @@ struct Command {
   std::string summary;
   std::vector<std::vector<Parameter>> parameters;  // in groups, so that commands can share some
   std::vector<std::string> examples;               // the arguments after the command's name
-  std::function<void(const Arguments&)> run;
+  std::function<void(const Arguments&)> run;       // none where one of its own commands must follow
+  std::vector<Command> commands;
 };
 
 Command list_command();
 Command analyze_command();
 Command inspect_command();
 Command formats_command();
+Command ste_command();
 Command bench_command();
 Command selftest_command();
 

@@ -19,8 +19,11 @@ std::vector<Parameter> source_parameters() {
 }
 
 std::shared_ptr<const TensorSource> source_from(const Arguments& arguments) {
-  return open_source(arguments.text("SOURCE", "sample"),
-                     arguments.count("--seed", 0, std::numeric_limits<Count>::max()).value_or(0));
+  return open_source(arguments.text("SOURCE", "sample"), seed_from(arguments));
+}
+
+std::uint64_t seed_from(const Arguments& arguments) {
+  return arguments.count("--seed", 0, std::numeric_limits<Count>::max()).value_or(0);
 }
 
 std::vector<Parameter> selection_parameters() {
@@ -32,6 +35,10 @@ std::vector<Parameter> layout_parameters() {
   return {
       {"--axis", repeated, "GLOB=N", "Take axis N as the output axis of the tensors that match; may repeat"},
       {"--no-presets", flag, "", "Ignore the rules that the model's config.json implies"}};
+}
+
+Parameter keep_parameter() {
+  return {"--keep", repeated, "GLOB", "Totals leave the tensors that match at source precision; may repeat"};
 }
 
 Rules rules_from(const Arguments& arguments) {

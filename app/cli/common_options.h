@@ -13,9 +13,12 @@ namespace quantscope::cli {
 std::vector<Parameter> source_parameters();
 std::shared_ptr<const TensorSource> source_from(const Arguments& arguments);
 
+std::uint64_t seed_from(const Arguments& arguments);
+
 // Those that pick tensors, and those that say how a tensor is laid out.
 std::vector<Parameter> selection_parameters();
 std::vector<Parameter> layout_parameters();
+Parameter keep_parameter();
 Rules rules_from(const Arguments& arguments);
 
 std::vector<Parameter> engine_parameters();

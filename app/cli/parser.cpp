@@ -44,21 +44,44 @@ Arguments arguments_of(const CLI::App& parser, const std::stop_token& interrupt)
   return {std::move(given), interrupt};
 }
 
+void add_commands(CLI::App& parent, const std::vector<Command>& commands, const std::string& words_before) {
+  parent.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* parser = parent.add_subcommand(command.name, command.summary);
+    for (const auto& group : command.parameters) {
+      for (const Parameter& parameter : group) add_parameter(*parser, parameter);
+    }
+    const std::string words = words_before + " " + command.name;
+    add_commands(*parser, command.commands, words);
+    const std::string prefix = "\n  " + words + " ";
+    parser->footer("Examples:" + prefix + join(command.examples, prefix));
+  }
+}
+
+void run_chosen(const CLI::App& parser, const Command& command, const std::stop_token& interrupt) {
+  std::vector<std::string> names;
+  for (const Command& inner : command.commands) {
+    names.push_back(inner.name);
+    if (!parser.got_subcommand(inner.name)) continue;
+    for (const CLI::Option* option : parser.get_options()) {
+      if (option->count() > 0)
+        throw UsageError("options go after '" + inner.name + "', and " + option->get_name() +
+                         " is before it");
+    }
+    run_chosen(*parser.get_subcommand(inner.name), inner, interrupt);
+    return;
+  }
+  if (!command.run) throw UsageError("give a command: " + join_as_prose(names, "or"));
+  command.run(arguments_of(parser, interrupt));
+}
+
 }  // namespace
 
 void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
                    const std::stop_token& interrupt) {
   CLI::App program("QuantScope: what low-precision formats do to a model's weights.", kProgram);
   program.set_version_flag("--version", std::string(kProgram) + " " + version());
-  program.require_subcommand(0, 1);
-  for (const Command& command : commands) {
-    CLI::App* parser = program.add_subcommand(command.name, command.summary);
-    for (const auto& group : command.parameters) {
-      for (const Parameter& parameter : group) add_parameter(*parser, parameter);
-    }
-    const std::string prefix = std::string("\n  ") + kProgram + " " + command.name + " ";
-    parser->footer("Examples:" + prefix + join(command.examples, prefix));
-  }
+  add_commands(program, commands, kProgram);
   program.footer(kOverview);
 
   try {
@@ -69,15 +92,7 @@ void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
   } catch (const CLI::ParseError& failure) {
     throw UsageError(failure.what());
   }
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    names.push_back(command.name);
-    if (program.got_subcommand(command.name)) {
-      command.run(arguments_of(*program.get_subcommand(command.name), interrupt));
-      return;
-    }
-  }
-  throw UsageError("give a command: " + join_as_prose(names, "or"));
+  run_chosen(program, {.commands = commands}, interrupt);
 }
 
 }  // namespace quantscope::cli

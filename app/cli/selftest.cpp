@@ -31,14 +31,14 @@ void selftest(const Arguments& arguments) {
 }  // namespace
 
 Command selftest_command() {
-  return {
-      "selftest",
-      "Hold every backend, or the one named, to the reference",
-      {{{"--large", Parameter::Kind::flag, "", "Also a tensor of more than 2^31 values, which takes 7 GB"}},
-       engine_parameters(),
-       output_parameters()},
-      {"--csv checks.csv", "--backend cuda --large"},
-      selftest};
+  return {"selftest",
+          "Hold every backend, or the one named, to the reference",
+          {{{"--large", Parameter::Kind::flag, "",
+             "Also tensors of more than 2^31 values, which take up to 22 GB"}},
+           engine_parameters(),
+           output_parameters()},
+          {"--csv checks.csv", "--backend cuda --large"},
+          selftest};
 }
 
 }  // namespace quantscope::cli

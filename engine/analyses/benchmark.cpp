@@ -11,6 +11,8 @@
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
 #include "engine/core/text.h"
+#include "engine/formats/estimators.h"
+#include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
 
 namespace quantscope {
@@ -28,16 +30,28 @@ Kernel kernel_named(const std::string& name) {
   return static_cast<Kernel>(found - kernel_names().begin());
 }
 
-bool takes_format(Kernel kernel) {
-  return kernel != Kernel::read && kernel != Kernel::copy;
-}
-
-void fill_in_defaults(BenchmarkOptions& options) {
-  if (options.kernels.empty()) options.kernels = kernel_names();
-  if (options.formats.empty()) options.formats = {"int8", "nf4"};
-  if (options.elements.empty()) options.elements = {kDefaultElements};
-  if (options.backends.empty()) options.backends = {"auto"};
-  if (options.threads.empty()) options.threads = {static_cast<Count>(default_thread_count())};
+std::vector<Variant> variants_for(const BenchmarkOptions& options) {
+  std::vector<std::string> formats;
+  std::vector<std::string> estimators;
+  std::vector<std::string> optimizers;
+  for (const Format& format : parse_formats(options.formats)) formats.push_back(format.spec);
+  for (const Estimator* estimator : parse_estimators(options.estimators))
+    estimators.push_back(estimator->name);
+  for (const Optimizer& optimizer : parse_optimizers(options.optimizers))
+    optimizers.push_back(optimizer.spec);
+  std::vector<Variant> variants;
+  for (const std::string& name : options.kernels) {
+    const Kernel kernel = kernel_named(name);
+    if (kernel == Kernel::read || kernel == Kernel::copy) {
+      variants.push_back({kernel});
+      continue;
+    }
+    for (const std::string& spec : kernel == Kernel::ste    ? estimators
+                                   : kernel == Kernel::adam ? optimizers
+                                                            : formats)
+      variants.push_back({kernel, spec});
+  }
+  return variants;
 }
 
 struct Engine {
@@ -64,7 +78,7 @@ std::vector<Engine> engines_for(const BenchmarkOptions& options) {
   return engines;
 }
 
-void check_options(const BenchmarkOptions& options, const std::vector<Format>& formats,
+void check_options(const BenchmarkOptions& options, const std::vector<Variant>& variants,
                    const std::vector<Engine>& engines) {
   if (options.repeats < 1 || options.repeats > kMostRepeats) {
     throw Error(fmt::format("repeats must be from 1 to {}, not {}", kMostRepeats, options.repeats));
@@ -74,11 +88,9 @@ void check_options(const BenchmarkOptions& options, const std::vector<Format>& f
   for (const Count elements : options.elements) {
     if (elements < 1 || elements > kMaxElements)
       throw Error(fmt::format("elements must be from 1 to 2^56, not {}", elements));
-    Count packed = 0;
-    for (const Format& format : formats)
-      packed = std::max(packed, stored_size(format, elements, benchmark_shape(elements).back()).total());
-    // The input and an output; for a card, a pinned copy of the input as well.
-    const Count needed = elements * sizeof(float) * (on_card ? 3 : 2) + packed;
+    Count needed = 0;
+    for (const Variant& variant : variants) needed = std::max(needed, bytes_held(variant, elements));
+    if (on_card) needed += elements * sizeof(float);  // a pinned copy of the input
     if (const Count available = available_memory(); needed > available) {
       throw Error(fmt::format("{} elements do not fit in memory: the benchmark needs {}, and {} is available",
                               elements, short_bytes(needed), short_bytes(available)));
@@ -92,31 +104,30 @@ class Trials {
   Trials(const BenchmarkTensor& tensor, Execution& execution, Count repeats)
       : tensor_(tensor), execution_(execution), repeats_(repeats) {}
 
-  BenchmarkRow row(Kernel kernel, const Format* format) {
-    BenchmarkRow result = format != nullptr ? measure(kernel, format) : limit(kernel);
+  BenchmarkRow row(const Variant& variant) {
+    BenchmarkRow result = variant.spec.empty() ? limit(variant.kernel) : measure(variant);
     result.limit_gb_per_second = limit(kernel_named(limit_kernel(result.work.kernel))).gb_per_second;
     return result;
   }
 
  private:
   const BenchmarkRow& limit(Kernel kernel) {
-    if (!limits_.contains(kernel)) limits_[kernel] = measure(kernel, nullptr);
+    if (!limits_.contains(kernel)) limits_[kernel] = measure({kernel});
     return limits_[kernel];
   }
 
-  BenchmarkRow measure(Kernel kernel, const Format* format) {
+  BenchmarkRow measure(const Variant& variant) {
     const Count elements = tensor_.view().size();
     Lane lane(execution_.backend());
-    const Workload workload = make_workload(kernel, format, tensor_, execution_, lane);
-    BenchmarkRow row{
-        .work = {kernel_names()[static_cast<std::size_t>(kernel)], format != nullptr ? format->spec : "",
-                 execution_.backend().name(), 0, elements},
-        .device = execution_.backend().device(),
-        .repeats = repeats_,
-        .seconds = sample(workload.run, lane.queue())};
+    const Workload workload = make_workload(variant, tensor_, execution_, lane);
+    BenchmarkRow row{.work = {kernel_names()[static_cast<std::size_t>(variant.kernel)], variant.spec,
+                              execution_.backend().name(), 0, elements},
+                     .device = execution_.backend().device(),
+                     .repeats = repeats_,
+                     .seconds = sample(workload.run, lane.queue())};
     if (workload.run_with_transfer)
       row.with_transfer_seconds = sample(workload.run_with_transfer, lane.queue()).median;
-    row.gb_per_second = static_cast<double>(bytes_moved(kernel, format, elements)) / row.seconds.median / 1e9;
+    row.gb_per_second = static_cast<double>(bytes_moved(variant, elements)) / row.seconds.median / 1e9;
     return row;
   }
 
@@ -143,7 +154,8 @@ class Trials {
 }  // namespace
 
 const std::vector<std::string>& kernel_names() {
-  static const std::vector<std::string> names = {"read", "copy", "quantize", "dequantize", "analyze"};
+  static const std::vector<std::string> names = {"read",    "copy", "quantize", "dequantize",
+                                                 "analyze", "ste",  "adam"};
   return names;
 }
 
@@ -151,20 +163,24 @@ std::string limit_kernel(const std::string& kernel) {
   return kernel == "read" || kernel == "analyze" ? "read" : "copy";
 }
 
+BenchmarkOptions with_defaults(BenchmarkOptions options) {
+  if (options.kernels.empty()) options.kernels = kernel_names();
+  if (options.formats.empty()) options.formats = {"int8", "nf4"};
+  if (options.estimators.empty()) options.estimators = {"lsq-paper"};
+  if (options.optimizers.empty()) options.optimizers = {"adam32", "adam8"};
+  if (options.elements.empty()) options.elements = {kDefaultElements};
+  if (options.backends.empty()) options.backends = {"auto"};
+  if (options.threads.empty()) options.threads = {static_cast<Count>(default_thread_count())};
+  return options;
+}
+
 BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
                             const std::function<void(const BenchmarkRows&)>& on_row) {
-  fill_in_defaults(options);
-  const std::vector<Format> formats = parse_formats(options.formats);
+  options = with_defaults(std::move(options));
+  const std::vector<Variant> variants = variants_for(options);
   const std::vector<Engine> engines = engines_for(options);
-  check_options(options, formats, engines);
+  check_options(options, variants, engines);
   const Backend* card = backends().card();
-  std::vector<std::pair<Kernel, const Format*>> variants;
-  for (const std::string& name : options.kernels) {
-    const Kernel kernel = kernel_named(name);
-    for (std::size_t i = 0; i < (takes_format(kernel) ? formats.size() : 1); ++i) {
-      variants.emplace_back(kernel, takes_format(kernel) ? &formats[i] : nullptr);
-    }
-  }
 
   Execution overall(cpu_backend(), 0, control);
   for (const Count elements : options.elements) overall.expect(elements * engines.size() * variants.size());
@@ -174,9 +190,9 @@ BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
     for (const auto& [backend, threads] : engines) {
       Execution execution(*backend, static_cast<int>(threads), {control.stop});
       Trials trials(tensor, execution, options.repeats);
-      for (const auto& [kernel, format] : variants) {
-        if (format != nullptr && !backend->has_kernels(format->coding)) continue;
-        BenchmarkRow& row = rows.emplace_back(trials.row(kernel, format));
+      for (const Variant& variant : variants) {
+        if (!can_run(variant, *backend)) continue;
+        BenchmarkRow& row = rows.emplace_back(trials.row(variant));
         row.work.threads = threads;
         row.card = card != nullptr ? card->device() : "";
         overall.advance(elements);

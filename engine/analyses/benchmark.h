@@ -16,12 +16,17 @@ std::string limit_kernel(const std::string& kernel);
 struct BenchmarkOptions {
   std::vector<std::string> kernels;
   std::vector<std::string> formats;
+  std::vector<std::string> estimators;
+  std::vector<std::string> optimizers;
   std::vector<Count> elements;
   std::vector<std::string> backends;  // `auto` is the processor and, where there is one, the card
   std::vector<Count> threads;
   Count repeats = 9;
   std::uint64_t seed = 0;
 };
+
+// Those that it would use.
+BenchmarkOptions with_defaults(BenchmarkOptions options);
 
 // What makes two timings, from any two runs, timings of the same work.
 struct BenchmarkCase {

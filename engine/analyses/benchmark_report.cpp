@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,6 +13,7 @@
 #include "engine/core/machine.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
+#include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
 #include "engine/io/csv_reader.h"
 
@@ -22,11 +21,12 @@ namespace quantscope {
 namespace {
 
 // A variant that this version does not know stays as it is.
-std::string canonical_variant(const std::string& variant) {
+std::string canonical_variant(const BenchmarkCase& work) {
   try {
-    return FormatSpec::parse(variant).text();
+    if (work.kernel == "adam") return parse_optimizer(work.variant).canonical;
+    return work.kernel == "ste" ? lower_case(work.variant) : FormatSpec::parse(work.variant).text();
   } catch (const Error&) {
-    return variant;
+    return work.variant;
   }
 }
 
@@ -84,16 +84,17 @@ Baseline read_baseline(const std::filesystem::path& path) {
                           "a QuantScope benchmark report");
   Baseline baseline;
   for (std::size_t row = 0; row < report.rows(); ++row) {
-    const BenchmarkCase work{
-        lower_case(report.text(row, "kernel")), canonical_variant(report.text(row, "variant")),
-        lower_case(report.text(row, "backend")), report.count(row, "threads"), report.count(row, "elements")};
+    BenchmarkCase work{lower_case(report.text(row, "kernel")), report.text(row, "variant"),
+                       lower_case(report.text(row, "backend")), report.count(row, "threads"),
+                       report.count(row, "elements")};
+    work.variant = canonical_variant(work);
     baseline[work] = report.positive_number(row, "median_seconds");
   }
   return baseline;
 }
 
 std::optional<double> baseline_seconds(const Baseline& baseline, BenchmarkCase work) {
-  work.variant = canonical_variant(work.variant);
+  work.variant = canonical_variant(work);
   const auto found = baseline.find(work);
   return found != baseline.end() ? std::optional(found->second) : std::nullopt;
 }

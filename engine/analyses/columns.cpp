@@ -73,8 +73,33 @@ constexpr auto kGlossary = std::to_array<Entry>({
     {"cumulative_energy_share", "Cumulative", share, "The share of this value and all larger ones"},
     {"block", "Block", count, "Values per scale"},
     {"threshold", "Threshold", number, "Values are clamped to this magnitude before they are quantized"},
+    {"estimator", "Estimator", text, "The straight-through estimator, or a baseline"},
+    {"bits", "Bits", count, "Bits per code", kDetail},
+    {"x", "x", number, "The value that is quantized"},
+    {"forward", "Forward", number, "The code times the step"},
+    {"grad_input", "For x", number, "The gradient that the estimator hands back for x"},
+    {"grad_scale", "For the step", number, "The gradient that the estimator hands back for the step"},
+    {"grad_numeric", "Difference", number,
+     "The upstream gradient times the central difference over ±0.0001 steps"},
+    {"grad_smoothed", "Smoothed", number,
+     "The upstream gradient times the exact derivative under Gaussian noise on x"},
+    {"scale", "Step size", number, "The distance between two codes"},
+    {"dead_share", "Dead", share, "The share of values whose gradient is zero at an upstream gradient of 1"},
+    {"clipped_share", "Clipped", share, "The share of values beyond the lowest or the highest code"},
+    {"grad_norm_ratio", "Norm ratio", ratio,
+     "The norm of the gradient for x over that of the upstream gradient"},
+    {"cosine_to_smoothed", "Cosine", ratio,
+     "Of the gradient for x and the upstream gradient times the smoothed derivative"},
+    {"step", "Updates", count, "The number of updates so far"},
+    {"lr", "Rate", number, "The learning rate", kDetail},
+    {"best_scale", "Best step size", number, "The step with the least squared error"},
+    {"best_mse", "Its MSE", number, "The mean squared error at that step"},
+    {"seed", "Seed", count, "Of the starting parameters and the batches"},
+    {"loss", "Loss", number, "Over all the training data"},
+    {"test_accuracy", "Test accuracy", share, "Of the 360 images that training never sees"},
+    {"flip_rate", "Flip rate", number, "The share of codes that the last update changed"},
     {"kernel", "Kernel", text, "What was timed"},
-    {"variant", "Variant", text, "The format that it ran with"},
+    {"variant", "Variant", text, "The format, estimator or optimizer that it ran with"},
     {"device", "Device", text, "The processor or card that ran it", kDetail},
     {"threads", "Threads", count, "Threads of the processor"},
     {"repeats", "Repeats", count, "Timed samples, after a warm-up", kDetail},
@@ -105,6 +130,12 @@ Column column(std::string_view name) {
     if (entry.name == name) return {std::string(name), entry.title, entry.style, entry.help, entry.detail};
   }
   throw std::logic_error("no column is named " + std::string(name));
+}
+
+Column main_column(std::string_view name) {
+  Column main = column(name);
+  main.detail = false;
+  return main;
 }
 
 std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name) {

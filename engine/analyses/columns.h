@@ -11,6 +11,9 @@ namespace quantscope {
 // By its CSV name, which must be in the glossary.
 Column column(std::string_view name);
 
+// The same, in a table where it is no detail.
+Column main_column(std::string_view name);
+
 // By its CSV name: mse, sqnr_db, dead_rows...
 std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name);
 

@@ -114,14 +114,20 @@ double Histogram::edge(std::size_t bin) const {
   return std::lerp(range.low, range.high, static_cast<double>(bin) / static_cast<double>(counts.size()));
 }
 
-Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
-                          Execution& execution) {
-  const TensorView stored = tensor.view().in_stored_order();
-  execution.expect(stored.size() * (range ? 2 : 3));
+Histogram value_histogram(const TensorView& view, std::optional<Interval> range, Execution& execution) {
+  const TensorView stored = view.in_stored_order();
+  execution.expect(stored.size() * (range ? 1 : 2));
   Histogram histogram = empty_histogram(range ? *range : value_range(stored, execution));
   stream_round_trip(stored, nullptr, execution, [&](const RoundTrip& run) {
     return count_run(histogram, run.original.size(), [&](std::size_t i) { return run.original[i]; });
   });
+  return histogram;
+}
+
+Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
+                          Execution& execution) {
+  execution.expect(tensor.view().size());
+  Histogram histogram = value_histogram(tensor.view(), range, execution);
   histogram.levels = typical_levels(tensor, execution);
   return histogram;
 }

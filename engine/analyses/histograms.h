@@ -2,16 +2,10 @@
 #pragma once
 
 #include "engine/analyses/inspected_tensor.h"
+#include "engine/core/interval.h"
 #include "engine/core/table.h"
 
 namespace quantscope {
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-
-  bool operator==(const Interval&) const = default;
-};
 
 struct Histogram {
   Interval range;
@@ -23,6 +17,8 @@ struct Histogram {
 };
 
 // Without a range, it spans every value.
+Histogram value_histogram(const TensorView& view, std::optional<Interval> range, Execution& execution);
+// The same, with the format's levels.
 Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution);
 Histogram error_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution);
 Table histogram_table(const Histogram& histogram);

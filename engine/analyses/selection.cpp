@@ -63,6 +63,11 @@ Selection select_tensors(const Catalog& catalog, const Rules& rules) {
   return selection;
 }
 
+Selection select_one_or_by_rules(const Catalog& catalog, std::optional<std::size_t> tensor,
+                                 const Rules& rules) {
+  return tensor ? Selection{{{*tensor}}} : select_tensors(catalog, rules);
+}
+
 int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor) {
   const auto rank = static_cast<int>(tensor.shape.size());
   if (rank < 2 || !tensor.has_values()) return 0;

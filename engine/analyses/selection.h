@@ -19,6 +19,10 @@ struct Selection {
 // Throws when the rules leave nothing, or name an axis that a tensor lacks.
 Selection select_tensors(const Catalog& catalog, const Rules& rules);
 
+// The one tensor if it is given, whatever the rules.
+Selection select_one_or_by_rules(const Catalog& catalog, std::optional<std::size_t> tensor,
+                                 const Rules& rules);
+
 int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
 bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor);
 // A tensor that the user includes is never excluded by a preset.

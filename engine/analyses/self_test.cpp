@@ -7,18 +7,19 @@
 #include "engine/compute/cuda/cuda_backend.h"
 #include "engine/compute/reference/reference_backend.h"
 #include "engine/compute/self_check.h"
+#include "engine/compute/training_checks.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
+#include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
 
 using enum CheckResult::Status;
 
-bool has_room_for_large_check(const Backend& backend) {
-  constexpr Count kBytes = 7'000'000'000;
+bool has_room_for(Count bytes, const Backend& backend) {
   try {
-    return backend.shares_host_memory() ? available_memory() >= kBytes : backend.allocate(kBytes).bytes() > 0;
+    return backend.shares_host_memory() ? available_memory() >= bytes : backend.allocate(bytes).bytes() > 0;
   } catch (const Error&) {
     return false;
   }
@@ -46,11 +47,14 @@ std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const Job
     plan.emplace_back(&backend, known_values_check());
     for (const Check& check : kernel_checks()) plan.emplace_back(&backend, check);
     for (const Check& check : comparison_checks()) plan.emplace_back(&backend, check);
-    if (large && !has_room_for_large_check(backend)) {
-      not_run.push_back({backend.name(), backend.description(), large_tensor_check().name, unavailable,
-                         "it needs 7 GB of free memory"});
-    } else if (large) {
-      plan.emplace_back(&backend, large_tensor_check());
+    if (!large) return;
+    for (const Check& check : {large_tensor_check(), large_training_check()}) {
+      if (has_room_for(check.bytes_needed, backend)) {
+        plan.emplace_back(&backend, check);
+      } else {
+        not_run.push_back({backend.name(), backend.description(), check.name, unavailable,
+                           "it needs " + short_bytes(check.bytes_needed) + " of free memory"});
+      }
     }
   };
   if (wants("reference")) plan.emplace_back(&reference_backend(), known_values_check());

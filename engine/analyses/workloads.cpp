@@ -1,17 +1,31 @@
 #include "engine/analyses/workloads.h"
 
-#include <cstring>
-
+#include "engine/analyses/card_mirror.h"
+#include "engine/analyses/training_workloads.h"
 #include "engine/compute/host_backend.h"
 #include "engine/compute/measure.h"
 #include "engine/compute/packing.h"
+#include "engine/formats/registry.h"
 #include "engine/io/distributions.h"
 
 namespace quantscope {
 namespace {
 
+using SharedFormat = std::shared_ptr<const Format>;
+
+// Null for the kernels that take none.
+SharedFormat format_of(const Variant& variant) {
+  const bool takes_one = variant.kernel == Kernel::quantize || variant.kernel == Kernel::dequantize ||
+                         variant.kernel == Kernel::analyze;
+  return takes_one ? std::make_shared<const Format>(parse_format(variant.spec)) : nullptr;
+}
+
+Count packed_bytes(const SharedFormat& format, Count elements) {
+  return format ? stored_size(*format, elements, benchmark_shape(elements).back()).total() : 0;
+}
+
 // On the processor a workload is the product's own streaming call, threads and all.
-Workload host_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+Workload host_workload(Kernel kernel, const SharedFormat& format, const BenchmarkTensor& tensor,
                        Execution& execution) {
   const TensorView view = tensor.view();
   const Chunking chunking(view, execution.backend());
@@ -46,39 +60,15 @@ Workload host_workload(Kernel kernel, const Format* format, const BenchmarkTenso
   return {[=, &execution] { restore(*packed, DType::f32, out->data(), out->bytes(), execution); }};
 }
 
-// Memory on the card, with a twin in pinned host memory.
-struct Mirror {
-  Mirror(const Backend& backend, Count bytes)
-      : card(backend.allocate(bytes)), host(backend.allocate_staging(bytes)) {}
-
-  Buffer card;
-  Buffer host;
-};
-
-using Mirrors = std::vector<std::shared_ptr<Mirror>>;
-
-Workload with_transfers(Queue& queue, const Mirrors& inputs, const Mirrors& outputs,
-                        const std::function<void()>& run) {
-  return {run, [&queue, inputs, outputs, run] {
-            for (const auto& input : inputs)
-              queue.upload(input->host.data(), input->card.data(), input->card.bytes());
-            run();
-            for (const auto& output : outputs)
-              queue.download(output->card.data(), output->host.data(), output->card.bytes());
-          }};
-}
-
 // On a card it is one call on the whole tensor.
-Workload card_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
+Workload card_workload(Kernel kernel, const SharedFormat& format, const BenchmarkTensor& tensor,
                        Execution& execution, Lane& lane) {
   const TensorView view = tensor.view();
   const Count count = view.size();
   Queue& queue = lane.queue();
   const auto mirror = [&](Count bytes) { return std::make_shared<Mirror>(execution.backend(), bytes); };
   const auto floats = mirror(view.info().bytes);
-  std::memcpy(floats->host.data(), tensor.values(), floats->host.bytes());
-  queue.upload(floats->host.data(), floats->card.data(), floats->card.bytes());
-  queue.finish();
+  floats->fill(tensor.values(), queue);
   const Values values{floats->card.data(), DType::f32, count};
 
   if (format == nullptr) {
@@ -142,16 +132,38 @@ BenchmarkTensor::BenchmarkTensor(Count elements, std::uint64_t seed, Execution& 
   });
 }
 
-Workload make_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
-                       Execution& execution, Lane& lane) {
-  return execution.backend().shares_host_memory() ? host_workload(kernel, format, tensor, execution)
-                                                  : card_workload(kernel, format, tensor, execution, lane);
+Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Execution& execution,
+                       Lane& lane) {
+  if (variant.kernel == Kernel::ste)
+    return ste_workload(*parse_estimators({variant.spec}).front(), tensor, execution, lane);
+  if (variant.kernel == Kernel::adam)
+    return adam_workload(parse_optimizer(variant.spec), tensor, execution, lane);
+  return execution.backend().shares_host_memory()
+             ? host_workload(variant.kernel, format_of(variant), tensor, execution)
+             : card_workload(variant.kernel, format_of(variant), tensor, execution, lane);
 }
 
-Count bytes_moved(Kernel kernel, const Format* format, Count elements) {
+bool can_run(const Variant& variant, const Backend& backend) {
+  const SharedFormat format = format_of(variant);
+  return !format || backend.has_kernels(format->coding);
+}
+
+Count bytes_held(const Variant& variant, Count elements) {
   const Count floats = elements * sizeof(float);
-  if (format == nullptr) return kernel == Kernel::read ? floats : 2 * floats;
-  const Count packed = stored_size(*format, elements, benchmark_shape(elements).back()).total();
+  if (variant.kernel == Kernel::ste) return 4 * floats;
+  if (variant.kernel == Kernel::adam)
+    return 2 * floats + state_size(parse_optimizer(variant.spec), elements).total();
+  return 2 * floats + packed_bytes(format_of(variant), elements);
+}
+
+Count bytes_moved(const Variant& variant, Count elements) {
+  const Kernel kernel = variant.kernel;
+  const Count floats = elements * sizeof(float);
+  if (kernel == Kernel::ste) return 4 * floats;
+  if (kernel == Kernel::adam) return adam_bytes_moved(parse_optimizer(variant.spec), elements);
+  const SharedFormat format = format_of(variant);
+  if (!format) return kernel == Kernel::read ? floats : 2 * floats;
+  const Count packed = packed_bytes(format, elements);
   if (kernel == Kernel::dequantize) return packed + floats;
   const Count passes = format->block.kind == BlockRule::Kind::tensor || format->is_double_quantized() ? 2 : 1;
   return passes * floats + (kernel == Kernel::quantize ? packed : 0);

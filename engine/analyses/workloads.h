@@ -4,11 +4,10 @@
 #include <optional>
 
 #include "engine/compute/execution.h"
-#include "engine/formats/format.h"
 
 namespace quantscope {
 
-enum class Kernel : std::uint8_t { read, copy, quantize, dequantize, analyze };
+enum class Kernel : std::uint8_t { read, copy, quantize, dequantize, analyze, ste, adam };
 
 // Gaussian float32 values in host memory, in rows of 4,096 or the nearest width that divides.
 class BenchmarkTensor {
@@ -33,11 +32,20 @@ struct Workload {
   std::function<void()> run_with_transfer;
 };
 
-// `format` is null for read and copy. The workload runs on `lane` where it is not spread over threads.
-Workload make_workload(Kernel kernel, const Format* format, const BenchmarkTensor& tensor,
-                       Execution& execution, Lane& lane);
+// `spec` is the kernel's format, estimator or optimizer; read and copy have none.
+struct Variant {
+  Kernel kernel;
+  std::string spec;
+};
 
-// What the kernel must read and write, over all the passes that its format needs.
-Count bytes_moved(Kernel kernel, const Format* format, Count elements);
+// The workload runs on `lane` where it is not spread over threads.
+Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Execution& execution,
+                       Lane& lane);
+bool can_run(const Variant& variant, const Backend& backend);
+
+// What the kernel must read and write, over all the passes that it needs.
+Count bytes_moved(const Variant& variant, Count elements);
+// The memory that the tensor and the workload take on the processor.
+Count bytes_held(const Variant& variant, Count elements);
 
 }  // namespace quantscope

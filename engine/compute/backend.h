@@ -13,6 +13,9 @@
 
 namespace quantscope {
 
+class AdamKernels;
+class GradientKernels;
+
 // Memory of a backend, aligned for any vector load. It stays there until it is destroyed.
 class Buffer {
  public:
@@ -62,6 +65,10 @@ class Queue {
   // Quantizes, restores and sums the error of each row touched, storing nothing in between.
   virtual void measure(const Values& values, const math::Coding& coding, RowCut cut,
                        math::ErrorSums* rows) = 0;
+
+  // More kernels, which run in the same order.
+  virtual GradientKernels& gradients() = 0;
+  virtual AdamKernels& adam() = 0;
 };
 
 class Backend {

@@ -13,6 +13,13 @@ Values Lane::read(const TensorView& view, Range positions, const std::stop_token
   return {staged, dtype, positions.size()};
 }
 
+std::span<const float> Lane::as_floats(const Values& host) {
+  if (host.dtype == DType::f32) return {static_cast<const float*>(host.data), host.count};
+  const auto floats = host_array<float>(host.count);
+  convert_to_float(host, floats.data());
+  return floats;
+}
+
 void Lane::finish() {
   for (const Delivery& delivery : deliveries_)
     queue_->download(delivery.source, delivery.host, delivery.bytes);

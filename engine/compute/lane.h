@@ -19,6 +19,9 @@ class Lane {
   // A part of the view, in host memory.
   Values read(const TensorView& view, Range positions, const std::stop_token& stop);
 
+  // Converted into host memory, unless they are float32 already.
+  std::span<const float> as_floats(const Values& host);
+
   // The backend's copy of host data, which must stay unchanged until finish().
   Values send(const Values& host) { return {send_bytes(host.data, host.bytes()), host.dtype, host.count}; }
   template <class T>
@@ -30,6 +33,20 @@ class Lane {
   template <class T>
   T* receive(T* host, Count count) {
     return static_cast<T*>(receive_bytes(host, count * sizeof(T)));
+  }
+
+  // Both: the backend's copy of host data, which finish() brings back.
+  template <class T>
+  T* exchange(T* host, Count count) {
+    T* copy = receive(host, count);
+    if (copy != host) queue_->upload(host, copy, count * sizeof(T));
+    return copy;
+  }
+
+  // Uninitialised memory of the backend, for what passes from one kernel to the next.
+  template <class T>
+  T* backend_array(Count count) {
+    return static_cast<T*>(take(scratch_, count * sizeof(T), &Backend::allocate));
   }
 
   // Uninitialised host memory.

@@ -75,7 +75,7 @@ std::string compare_tails(Execution& execution) {
 }  // namespace
 
 Check large_tensor_check() {
-  return {"over 2^31 values", compare_tails};
+  return {"over 2^31 values", compare_tails, 7'000'000'000};
 }
 
 }  // namespace quantscope

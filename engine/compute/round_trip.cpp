@@ -3,13 +3,6 @@
 namespace quantscope {
 namespace {
 
-std::span<const float> as_floats(const Values& values, Lane& lane) {
-  if (values.dtype == DType::f32) return {static_cast<const float*>(values.data), values.count};
-  const auto floats = lane.host_array<float>(values.count);
-  convert_to_float(values, floats.data());
-  return floats;
-}
-
 void quantize_and_restore(const Values& values, const math::Coding& coding, Lane& lane, RoundTrip& trip) {
   const auto codes = lane.host_array<std::uint8_t>(math::code_bytes(coding.family, values.count));
   const auto scales = lane.host_array<float>(math::divide_up(values.count, coding.block));
@@ -36,7 +29,7 @@ void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execu
       if (wanted && !wanted(run.positions)) continue;
       const Lane::Scope scope(lane);
       const Values values = lane.read(view, run.positions, execution.stop_token());
-      RoundTrip trip{.first = run.positions.begin, .original = as_floats(values, lane)};
+      RoundTrip trip{.first = run.positions.begin, .original = lane.as_floats(values)};
       if (quantizer != nullptr) quantize_and_restore(values, quantizer->coding_for(run, lane), lane, trip);
       merges.push_back(visit(trip));
     }

@@ -9,6 +9,7 @@
 #include "engine/compute/kernel_check.h"
 #include "engine/compute/packing.h"
 #include "engine/compute/probe_values.h"
+#include "engine/compute/training_checks.h"
 #include "engine/formats/registry.h"
 
 namespace quantscope {
@@ -105,6 +106,7 @@ std::vector<Check> kernel_checks() {
                                                    {"int8", DType::bf16, 70'001, 1, {66'000, 65'999}, 200},
                                                    {"int8:block=row", DType::f32, 20'480, 0, {2048, 0}},
                                                    {"nf4", DType::f32, 70, 0, {1, 0}}}));
+  for (Check& check : training_checks()) checks.push_back(std::move(check));
   return checks;
 }
 
@@ -136,7 +138,8 @@ std::string quick_check(const Backend& backend) {
     if (!difference.empty()) return difference;
   }
   // As a chunk of a large tensor comes: in 16 bits, over several groups of threads, with its absmax known.
-  return kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
+  const std::string difference = kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
+  return difference.empty() ? quick_training_check(backend) : difference;
 }
 
 }  // namespace quantscope

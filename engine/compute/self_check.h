@@ -12,6 +12,7 @@ namespace quantscope {
 struct Check {
   std::string name;
   std::function<std::string(Execution&)> run;
+  Count bytes_needed = 0;  // of the backend's memory, where that is a lot
 };
 
 // Values worked out by hand: the one check that the reference can fail too.
@@ -21,7 +22,7 @@ Check known_values_check();
 std::vector<Check> kernel_checks();
 // Through the engine, from every type and to every type, and streaming over several chunks:
 std::vector<Check> comparison_checks();
-// Single kernel calls on more than 2^31 values. It needs 7 GB of the backend's memory.
+// Single kernel calls on more than 2^31 values.
 Check large_tensor_check();
 
 // A few small cases, for the first use of a card.

@@ -18,6 +18,11 @@ inline Cell count_cell(Count value) {
   return static_cast<std::int64_t>(value);
 }
 
+// Seeds take all 64 bits.
+inline Cell seed_cell(std::uint64_t seed) {
+  return seed >> 63U == 0 ? count_cell(seed) : Cell(std::to_string(seed));
+}
+
 inline Cell optional_cell(const std::optional<double>& value) {
   return value ? Cell(*value) : Cell();
 }

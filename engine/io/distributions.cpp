@@ -134,6 +134,14 @@ OptionInfo real(const char* key, const char* label, const char* fallback) {
 
 }  // namespace
 
+std::vector<double> random_shares(RandomKey key, Range indices) {
+  std::vector<double> shares;
+  shares.reserve(indices.size());
+  for (Count i = indices.begin; i < indices.end; ++i)
+    shares.push_back(Bits{key, i / 4}.draw(0)[i % 4] * 0x1p-32);
+  return shares;
+}
+
 const std::vector<Distribution>& distributions() {
   static const std::vector<Distribution> all = {
       {"normal", {real("mean", "Mean", "0"), real("std", "Standard deviation", "1")}, make_normal},

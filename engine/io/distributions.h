@@ -15,6 +15,16 @@ struct RandomKey {
   std::uint32_t stream = 0;
 };
 
+// What experiments draw values for. Each has its own streams, apart from those of generated sources.
+enum class Draw : std::uint8_t { upstream = 1, start, batch, problem, noise };
+
+inline std::uint32_t stream_for(Draw draw, std::size_t index = 0) {
+  return static_cast<std::uint32_t>(draw) << 24U | static_cast<std::uint32_t>(index);
+}
+
+// Uniform in [0, 1), for drawing from a list.
+std::vector<double> random_shares(RandomKey key, Range indices);
+
 using ValueGenerator = std::function<void(Range indices, float* out)>;
 
 struct Distribution {

@@ -32,13 +32,13 @@ QS_HOST_DEVICE std::uint32_t encode_scale(const Coding& coding, float scale, std
   if (coding.storage == ScaleStorage::f32) return bits_of(scale);
   if (coding.storage == ScaleStorage::f16) return from_float<Half>(scale).bits;
   const float normalised = (scale - coding.scale_offset) * reciprocal_or_zero(group_absmax_of(coding, block));
-  return static_cast<std::uint32_t>(signed_dynamic_code(normalised));
+  return static_cast<std::uint32_t>(dynamic_code(Sign::both, normalised));
 }
 
 QS_HOST_DEVICE float decode_scale(const Coding& coding, std::uint32_t stored, std::uint64_t block) {
   if (coding.storage == ScaleStorage::f32) return float_from_bits(stored);
   if (coding.storage == ScaleStorage::f16) return to_float(Half{static_cast<std::uint16_t>(stored)});
-  const float centred = signed_dynamic_value(static_cast<int>(stored)) * group_absmax_of(coding, block);
+  const float centred = dynamic_value(Sign::both, static_cast<int>(stored)) * group_absmax_of(coding, block);
   return saturate(centred + coding.scale_offset);
 }
 

@@ -12,6 +12,14 @@
 #define QS_HOST_DEVICE inline
 #endif
 
+#ifdef __CUDA_ARCH__
+#define QS_UNROLL_LOOP _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define QS_UNROLL_LOOP
+#else
+#define QS_UNROLL_LOOP _Pragma("GCC unroll 8")
+#endif
+
 namespace quantscope::math {
 
 QS_HOST_DEVICE std::uint32_t bits_of(float value) {

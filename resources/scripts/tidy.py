@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-# Highway includes this one again for each vector target.
-CHECKED_ALONE = {"vector_kernels.cpp"}
+# Highway includes these again for each vector target.
+CHECKED_ALONE = {"vector_adam.cpp", "vector_gradients.cpp", "vector_kernels.cpp"}
 
 
 @dataclass

@@ -59,8 +59,13 @@ done
 step streamed-alike awk -F, 'FNR == 1 { for (i = 1; i <= NF; ++i) if ($i == "sqnr_db") column = i }
   FNR == 2 { db[++n] = $column } END { exit !(n == 2 && (db[1] - db[2]) ^ 2 < 1e-8) }' "$reports"/streamed-{cuda,cpu}.csv
 
+step training "${program[@]}" ste train --backend cuda --estimator lsq-paper --bits 2 --seeds 1 --summary
+step adam "${program[@]}" adam --backend cuda --problem sparse --params 4M --steps 50 --summary
+
 step benchmark "${program[@]}" bench --backend cuda --elements $((1 << 28)) --repeats 5 \
   --format int8 --format int8:block=row --format int8:block=64 --format nf4 --format nf4:scale=dq \
+  --estimator lsq-paper --estimator ewgs-tanh --estimator fake-quant \
+  --optimizer adam32 --optimizer adam8 --optimizer adam8-safe --optimizer adam8-linear \
   --csv "$reports/benchmark.csv"
 if timeout 30 python3 -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
   step peers python3 "$root/tests/peers/card_speed.py" "$reports/benchmark.csv"

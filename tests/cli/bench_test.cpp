@@ -16,17 +16,17 @@ class BenchTest : public QObject {
  private Q_SLOTS:
   void a_report_has_every_combination_and_consistent_figures() {
     const QList<CsvRow> rows = cli_table(small_ + QStringList{"--threads", "2", "--backend", "reference"});
-    QCOMPARE(rows.size(), 2 * 2 * (2 + 3 * 2));
+    QCOMPARE(rows.size(), 2 * 2 * (2 + 3 * 2 + 1 + 2));
     // int8 reads its values twice. An NF4 value takes half a byte, and its scale a sixteenth.
-    const QList<double> bytes_per_value = {4, 8, 9, 4.5625, 5, 4.5625, 8, 4};
+    const QList<double> bytes_per_value = {4, 8, 9, 4.5625, 5, 4.5625, 8, 4, 16, 28, 16.0625};
     for (qsizetype i = 0; i < rows.size(); ++i) {
       const auto number = [&](const char* column) { return rows[i][column].toDouble(); };
       QVERIFY(0 < number("min_seconds") && number("min_seconds") <= number("median_seconds") &&
               number("median_seconds") <= number("max_seconds"));
       QS_NEAR(number("elements_per_second") * number("median_seconds"), 65536, 1e-6);
-      QS_NEAR(number("gb_per_second") * 1e9 / number("elements_per_second"), bytes_per_value[i % 8], 1e-4);
+      QS_NEAR(number("gb_per_second") * 1e9 / number("elements_per_second"), bytes_per_value[i % 11], 1e-4);
       const CsvRow& limit =
-          rows[i / 8 * 8 + (rows[i]["kernel"] == "read" || rows[i]["kernel"] == "analyze" ? 0 : 1)];
+          rows[i / 11 * 11 + (rows[i]["kernel"] == "read" || rows[i]["kernel"] == "analyze" ? 0 : 1)];
       QS_NEAR(number("limit_share"), number("gb_per_second") / limit["gb_per_second"].toDouble(), 1e-12);
       for (const char* column : {"device", "processor", "vector_width", "version"})
         QVERIFY2(!rows[i][column].isEmpty(), column);

@@ -84,14 +84,15 @@ class Nf4Test : public QObject {
     const Floats table = values_in<float>(peer_bytes("dynamic_table"));
     QCOMPARE(table.size(), 256U);
     for (int code = 0; code < 256; ++code) {
-      const float entry = math::signed_dynamic_value(code);
+      const float entry = math::dynamic_value(math::Sign::both, code);
       QS_NEAR(entry, table[static_cast<std::size_t>(code)], 3e-7F * std::abs(entry));
-      QCOMPARE(math::signed_dynamic_code(entry), code);
+      QCOMPARE(math::dynamic_code(math::Sign::both, entry), code);
       if (code == 255) continue;
-      const float next = math::signed_dynamic_value(code + 1);
+      const float next = math::dynamic_value(math::Sign::both, code + 1);
       const float middle = (entry + next) / 2;
       for (const float value : {std::nextafter(middle, -2.0F), middle, std::nextafter(middle, 2.0F)}) {
-        QCOMPARE(math::signed_dynamic_code(value), value - entry <= next - value ? code : code + 1);
+        QCOMPARE(math::dynamic_code(math::Sign::both, value),
+                 2.0 * value <= double{entry} + next ? code : code + 1);
       }
     }
   }

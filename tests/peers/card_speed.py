@@ -27,16 +27,28 @@ def peers(values):
         low, high = torch.aminmax(values)
         return torch.quantize_per_tensor(values, max(-low.item(), high.item()) / 127, 0, torch.qint8)
 
+    learned, upstream = values.clone().requires_grad_(), torch.randn_like(values)
+    step, zero = values.new_tensor([0.92]).requires_grad_(), values.new_zeros(1)
+
+    def lsq():
+        learned.grad = None
+        torch._fake_quantize_learnable_per_tensor_affine(learned, step, zero, -4, 3, 1.0).backward(upstream)
+
+    parameter = torch.nn.Parameter(values.clone())
+    parameter.grad = upstream
     codes = int8()
     work = {
         ("quantize", "int8"): int8,
         ("dequantize", "int8"): codes.dequantize,
+        ("ste", "lsq-paper"): lsq,
+        ("adam", "adam32"): torch.optim.Adam([parameter], fused=True).step,
         ("analyze", "int8"): lambda: (int8().dequantize() - values).square().sum(),
     }
     if importlib.util.find_spec("bitsandbytes") is None:
         print("not run bitsandbytes: it is not installed")
         return work
     from bitsandbytes import functional as bnb
+    from bitsandbytes.optim import Adam8bit
 
     def nf4():
         return bnb.quantize_4bit(values, blocksize=64, quant_type="nf4")
@@ -44,6 +56,7 @@ def peers(values):
     packed = nf4()
     return work | {
         ("quantize", "nf4"): nf4,
+        ("adam", "adam8"): Adam8bit([parameter]).step,
         ("dequantize", "nf4"): lambda: bnb.dequantize_4bit(*packed),
         ("analyze", "nf4"): lambda: (bnb.dequantize_4bit(*nf4()) - values).square().sum(),
     }

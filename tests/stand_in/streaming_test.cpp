@@ -123,7 +123,7 @@ class StreamingTest : public QObject {
                                               .threads = {1, 2},
                                               .repeats = 1},
                                              {});
-    QCOMPARE(rows.size(), 8U);
+    QCOMPARE(rows.size(), 11U);
     for (const BenchmarkRow& row : rows) {
       QVERIFY(row.seconds.median > 0 && row.with_transfer_seconds.value() > 0);
       QCOMPARE(row.card, "Stand-in");

@@ -53,11 +53,15 @@ QByteArray safetensors(const std::vector<NamedTensor>& tensors) {
   return safetensors_with_header(QJsonDocument(header).toJson(QJsonDocument::Compact), data);
 }
 
-QByteArray peer_bytes(const QString& name) {
-  static const QByteArray file = read_file(fixture("expected.safetensors"));
+QByteArray peer_bytes(const QString& name, const QString& fixture_name) {
+  const QByteArray file = read_file(fixture(fixture_name));
   const auto length = qFromLittleEndian<qint64>(file.data());
   const QJsonValue offsets = QJsonDocument::fromJson(file.mid(8, length))[name]["data_offsets"];
   return file.mid(8 + length + offsets[0].toInteger(), offsets[1].toInteger() - offsets[0].toInteger());
+}
+
+std::vector<float> peer_floats(const QString& name) {
+  return values_in<float>(peer_bytes(name, "training.safetensors"));
 }
 
 QString write_small_gpt2(const QString& folder) {

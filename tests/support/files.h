@@ -37,8 +37,10 @@ struct NamedTensor {
 
 QByteArray safetensors(const std::vector<NamedTensor>& tensors);
 QByteArray safetensors_with_header(const QByteArray& header, const QByteArray& data);
-// A tensor of expected.safetensors, which the peers wrote; empty where it has none.
-QByteArray peer_bytes(const QString& name);
+// A tensor of a fixture that the peers wrote; empty where it has none.
+QByteArray peer_bytes(const QString& name, const QString& fixture_name = "expected.safetensors");
+// Of training.safetensors.
+std::vector<float> peer_floats(const QString& name);
 
 // Two layers in GPT-2's names and layout. One value of h.1.mlp.c_fc.weight, at [5, 9], is 500.
 QString write_small_gpt2(const QString& folder);

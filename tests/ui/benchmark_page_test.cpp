@@ -40,7 +40,7 @@ class BenchmarkPageTest : public QObject {
     WindowDriver app;
     open_with_small_sizes(app);
     QS_CONTAINS(app.text("notes"), "CUDA is unavailable: no NVIDIA driver is installed.");
-    QCOMPARE(app.column("Benchmark table", "Backend"), QStringList(32, "cpu"));
+    QCOMPARE(app.column("Benchmark table", "Backend"), QStringList(44, "cpu"));
     QCOMPARE(series_of(app, "Throughput by size"), "Limit: read (2); int8 (2); nf4 (2)");
     app.click_tab("quantize");
     QCOMPARE(series_of(app, "Throughput by threads"), "Limit: copy (2); int8 (2); nf4 (2)");
@@ -54,12 +54,12 @@ class BenchmarkPageTest : public QObject {
     app.answer_file_dialog(app.path("report.csv"));
     app.click("Compare with a report…");
     app.answer_file_dialog(app.path("report.csv"));
-    QCOMPARE(app.column("Benchmark table", "Speed-up"), QStringList(32, "1.000"));
-    QS_CONTAINS(app.text("finding"), "Over 32 timings in common");
+    QCOMPARE(app.column("Benchmark table", "Speed-up"), QStringList(44, "1.000"));
+    QS_CONTAINS(app.text("finding"), "Over 44 timings in common");
     app.click("Compare with a report…");
     app.answer_file_dialog(fixture("metrics.csv"));
     QS_CONTAINS(app.text("error"), "not a QuantScope benchmark report");
-    QCOMPARE(app.column("Benchmark table", "Speed-up").size(), 32);
+    QCOMPARE(app.column("Benchmark table", "Speed-up").size(), 44);
   }
 
   void a_bad_request_keeps_the_last_run() {
@@ -69,7 +69,7 @@ class BenchmarkPageTest : public QObject {
     app.type(app.find<QLineEdit>("Threads"), "1, two");
     app.click("Run");
     QS_CONTAINS(app.text("error"), "'two' is not one");
-    QCOMPARE(app.column("Benchmark table", "Kernel").size(), 32);
+    QCOMPARE(app.column("Benchmark table", "Kernel").size(), 44);
     app.type(app.find<QLineEdit>("Threads"), "1");
     for (QCheckBox* box : app.find<ChoiceButton>("Kernels").findChildren<QCheckBox*>()) {
       if (box->text() != "copy") QTest::keyClick(box, Qt::Key_Space);

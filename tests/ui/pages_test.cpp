@@ -20,18 +20,6 @@ class PagesTest : public QObject {
     QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.to_pixel(position).toPoint());
   }
 
-  // Whether the export equals what the copied command prints.
-  static void compare_export_with_command(WindowDriver& app) {
-    QFile::remove(app.path("table.csv"));
-    app.press(QKeySequence("Ctrl+Shift+E"));
-    app.answer_file_dialog(app.path("table.csv"));
-    app.press(QKeySequence("Ctrl+Shift+C"));
-    const Outcome outcome = run_program("sh", {"-c", QGuiApplication::clipboard()->text() + " --csv -"},
-                                        {"PATH=" + QFileInfo(cli_program()).path() + ":/usr/bin:/bin"});
-    QVERIFY2(parse_csv(outcome.output).size() > 1, qPrintable(outcome.errors));
-    QCOMPARE(read_file(app.path("table.csv")), outcome.output);
-  }
-
  private Q_SLOTS:
   void the_model_page_warns_and_one_click_shows_why() {
     WindowDriver app;
@@ -101,18 +89,18 @@ class PagesTest : public QObject {
     app.settle();
     for (const char* rows : {"Every tensor", "Totals", "Totals by role"}) {
       app.choose("rows", rows);
-      compare_export_with_command(app);
+      QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     }
     app.click("See why");
     for (const char* view : {"Errors", "Rows", "Columns", "Codes", "Block size", "Clipping", "Values"}) {
       app.click_tab(view);
       QVERIFY(!app.find<Chart>().data().series.empty());
-      compare_export_with_command(app);
+      QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     }
     app.find<Chart>().zoom_to({{-3, 2}, {}});
     app.settle();
     QCOMPARE(app.column("Chart table", "From").front(), "-3");
-    compare_export_with_command(app);
+    QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 
   void charts_zoom_pan_reset_and_hide_series() {

@@ -1,8 +1,10 @@
 #include "tests/ui/window_driver.h"
 
 #include <QAbstractButton>
+#include <QClipboard>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QLineEdit>
 #include <QSettings>
@@ -113,6 +115,21 @@ void WindowDriver::type(QWidget& field, const QString& text) {
   QTest::keyClick(&field, Qt::Key_Delete);
   QTest::keyClicks(&field, text);
   settle();
+}
+
+QByteArray WindowDriver::exported_csv() {
+  QFile::remove(path("table.csv"));
+  press(QKeySequence("Ctrl+Shift+E"));
+  answer_file_dialog(path("table.csv"));
+  return read_file(path("table.csv"));
+}
+
+QByteArray WindowDriver::csv_of_copied_command() {
+  press(QKeySequence("Ctrl+Shift+C"));
+  const Outcome outcome = run_program("sh", {"-c", QGuiApplication::clipboard()->text() + " --csv -"},
+                                      {"PATH=" + QFileInfo(cli_program()).path() + ":/usr/bin:/bin"});
+  require(parse_csv(outcome.output).size() > 1, "the command gave no table: " + outcome.errors);
+  return outcome.output;
 }
 
 void WindowDriver::answer_file_dialog(const QString& path) {

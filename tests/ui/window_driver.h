@@ -45,6 +45,10 @@ class WindowDriver {
   void type(QWidget& field, const QString& text);
   void answer_file_dialog(const QString& path);
 
+  // Of the page's main table.
+  QByteArray exported_csv();
+  QByteArray csv_of_copied_command();
+
  private:
   QTemporaryDir folder_;
   ui::Services services_;

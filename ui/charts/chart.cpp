@@ -23,7 +23,17 @@ Span padded(Span span, double share) {
 
 const QPointF* point_at(const Series& series, double x) {
   const QPointF* point = nearest_in_x(series.points, x);
-  return series.kind != Series::Kind::rules && point != nullptr && point->x() == x ? point : nullptr;
+  if (!series.has_values() || point == nullptr || point->x() != x) return nullptr;
+  const bool is_jump =
+      series.kind == Series::Kind::jumping_line && point != &series.points.back() && point[1].x() == x;
+  return is_jump ? point + 1 : point;
+}
+
+// Not a number where the series has no band.
+Span band_at(const Series& series, const QPointF* point) {
+  if (series.band_low.empty()) return {NAN, NAN};
+  const auto index = static_cast<std::size_t>(point - series.points.data());
+  return {series.band_low[index].y(), series.band_high[index].y()};
 }
 
 }  // namespace
@@ -33,11 +43,12 @@ void Chart::show_data(ChartData data, bool keep_view) {
   placed_ = data_.series;
   for (Series& series : placed_) {
     const PlotAxis& y = series.on_second_axis ? data_.second_y : data_.y;
-    for (QPointF& point : series.points) {
-      point = {data_.x.position_of(point.x()),
-               series.kind == Series::Kind::rules ? 0 : y.position_of(point.y())};
+    for (std::vector<QPointF>* points : {&series.points, &series.band_low, &series.band_high}) {
+      for (QPointF& point : *points)
+        point = {data_.x.position_of(point.x()),
+                 series.kind == Series::Kind::rules ? 0 : y.position_of(point.y())};
+      std::erase_if(*points, [](const QPointF& point) { return !std::isfinite(point.x() + point.y()); });
     }
-    std::erase_if(series.points, [](const QPointF& point) { return !std::isfinite(point.x() + point.y()); });
   }
   if (placed_.size() < 2) hidden_.clear();  // there is no legend to bring it back with
   forget_box();
@@ -68,12 +79,17 @@ std::optional<Span> Chart::x_span() const {
 Span Chart::y_span(Span x, bool second_axis) const {
   Span span = kNoSpan;
   for (const Series& series : placed_) {
-    if (!is_shown(series) || series.kind == Series::Kind::rules || series.on_second_axis != second_axis)
+    if (!is_shown(series) || !series.has_values() || series.may_overshoot ||
+        series.on_second_axis != second_axis)
       continue;
-    for (const QPointF& point : visible_part(series.points, x)) widen(span, point.y());
+    for (const std::vector<QPointF>* points : {&series.points, &series.band_low, &series.band_high}) {
+      for (const QPointF& point : visible_part(*points, x)) widen(span, point.y());
+    }
   }
   if (span.low > span.high) return {};
   if (!data_.y_from_zero || second_axis) return padded(span, 0.08);
+  if (data_.y.scale != PlotAxis::Scale::log10 && span.low < 0)
+    return padded({span.low, std::max(span.high, 0.0)}, 0.08);
   // On a logarithmic axis a count of one still has a bar.
   const double floor = data_.y.scale == PlotAxis::Scale::log10 ? -0.4 : 0;
   return {floor, span.high > floor ? floor + (span.high - floor) * 1.08 : floor + 1};
@@ -96,7 +112,7 @@ std::optional<double> Chart::nearest_x(double pixel_x) const {
   const auto distance = [&](double x) { return std::abs(data_.x.position_of(x) - position); };
   std::optional<double> nearest;
   for (const Series& series : data_.series) {
-    if (!is_shown(series) || series.kind == Series::Kind::rules) continue;
+    if (!is_shown(series) || !series.has_values()) continue;
     const auto after =
         std::partition_point(series.points.begin(), series.points.end(),
                              [&](const QPointF& point) { return data_.x.position_of(point.x()) < position; });
@@ -111,7 +127,10 @@ std::optional<double> Chart::nearest_x(double pixel_x) const {
 QString Chart::x_text(double x) const {
   if (data_.describe_x) return data_.describe_x(x);
   const bool is_count = data_.x.scale == PlotAxis::Scale::whole || data_.x.scale == PlotAxis::Scale::log2;
-  return data_.x.title + ": " + (is_count ? QString::number(x, 'g', 16) : number_text(x));
+  // Enough digits to tell the two ends of a deep zoom apart.
+  const double depth = data_.x.scale == PlotAxis::Scale::linear ? std::abs(x) / view().x.length() : 0;
+  const int digits = is_count ? 16 : 4 + static_cast<int>(std::log10(std::max(depth, 1.0)));
+  return data_.x.title + ": " + (digits > 4 ? QString::number(x, 'g', digits) : number_text(x));
 }
 
 std::optional<ReadOut> Chart::read_out(QPointF pixel) const {
@@ -121,7 +140,11 @@ std::optional<ReadOut> Chart::read_out(QPointF pixel) const {
                 .highlight = {to_pixel({data_.x.position_of(*x), 0}).x(), area().top(), 0, area().height()}};
   for (const Series& series : data_.series) {
     const QPointF* point = is_shown(series) ? point_at(series, *x) : nullptr;
-    if (point != nullptr) shown.lines.push_back({series.name, number_text(point->y()), colour_of(series)});
+    if (point == nullptr) continue;
+    const Span band = band_at(series, point);
+    const QString range =
+        band.length() > 0 ? QString(" (%1 to %2)").arg(number_text(band.low), number_text(band.high)) : "";
+    shown.lines.push_back({series.name, number_text(point->y()) + range, colour_of(series)});
   }
   return shown;
 }
@@ -155,10 +178,12 @@ Table Chart::table() const {
   struct Row {
     std::size_t series;
     QPointF point;
+    Span band;
   };
   std::vector<Row> rows;
   for (std::size_t i = 0; i < data_.series.size(); ++i) {
-    for (const QPointF& point : data_.series[i].points) rows.push_back({i, point});
+    for (const QPointF& point : data_.series[i].points)
+      rows.push_back({i, point, band_at(data_.series[i], &point)});
   }
   const auto data = std::make_shared<const ChartData>(data_);
   std::vector<Field<Row>> fields = {
@@ -173,6 +198,12 @@ Table Chart::table() const {
       {{"label"}, [data](const Row& row) {
          return data->describe_x ? Cell(data->describe_x(row.point.x()).toStdString()) : Cell();
        }}};
+  if (std::ranges::any_of(rows, [](const Row& row) { return !std::isnan(row.band.low); })) {
+    for (const auto& [name, side] : {std::pair("low", &Span::low), std::pair("high", &Span::high)})
+      fields.push_back({{name}, [edge = side](const Row& row) {
+                          return std::isnan(row.band.*edge) ? Cell() : Cell(row.band.*edge);
+                        }});
+  }
   return make_table(std::move(rows), std::move(fields));
 }
 

@@ -46,6 +46,8 @@ class Chart : public Plot {
   [[nodiscard]] QString x_text(double x) const;
 
   void draw_rules(QPainter& painter, const Series& series) const;
+  void draw_backdrop(QPainter& painter, const Series& series) const;
+  void draw_band(QPainter& painter, const Series& series) const;
   void draw_second_axis(QPainter& painter) const;
   void draw_annotation(QPainter& painter, const Annotation& annotation) const;
   void draw_legend(QPainter& painter) const;

@@ -16,6 +16,10 @@ struct Series {
     dots,
     bars,
     rules,  // a vertical line at each x
+    // Three points at one x are a jump: the limit from the left, the value there, and the limit from the
+    // right.
+    jumping_line,
+    backdrop,  // faint bars behind the rest, on no axis
   };
 
   QString name;
@@ -23,13 +27,23 @@ struct Series {
   std::optional<std::size_t> colour;  // among the theme's series; without one, that of the text
   std::vector<QPointF> points;        // by rising x
   double bar_width = 1;
+  double dot_size = 1;  // so that dots which coincide can all be seen
   bool dashed = false;
   bool on_second_axis = false;
+  bool is_reference = false;   // of jumping lines: thin, and without marks
+  bool may_overshoot = false;  // the axis is not fitted to it
+  // A band around a line, at the x of its points.
+  std::vector<QPointF> band_low;
+  std::vector<QPointF> band_high;
+
+  // Whether the pointer finds it and the vertical axis is for it.
+  [[nodiscard]] bool has_values() const { return kind != Kind::rules && kind != Kind::backdrop; }
 };
 
 struct Annotation {
   QPointF point;
   QString text;
+  double distance = 28;  // of the text, in pixels
 };
 
 struct ChartData {

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "ui/charts/chart.h"
+#include "ui/charts/jump_painter.h"
+#include "ui/charts/series_geometry.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -16,6 +18,10 @@ void draw_swatch(QPainter& painter, const Series& series, QPointF centre, const 
   switch (series.kind) {
     case Series::Kind::dots: painter.drawEllipse(centre, 3, 3); break;
     case Series::Kind::bars: painter.drawRect(QRectF(centre - QPointF(3.5, 3.5), QSizeF(7, 7))); break;
+    case Series::Kind::backdrop:
+      painter.fillRect(QRectF(centre - QPointF(4, 4), QSizeF(8, 8)),
+                       with_alpha(colour, 0.3 * colour.alphaF()));
+      break;
     case Series::Kind::rules: painter.drawLine(centre - QPointF(0, 5), centre + QPointF(0, 5)); break;
     default: painter.drawLine(centre - QPointF(7, 0), centre + QPointF(7, 0));
   }
@@ -46,13 +52,23 @@ QMarginsF Chart::extra_margins() const {
 
 void Chart::draw_content(QPainter& painter) {
   for (const Series& series : placed_) {
-    if (!is_shown(series)) continue;
+    if (is_shown(series) && series.kind == Series::Kind::backdrop) draw_backdrop(painter, series);
+    if (is_shown(series)) draw_band(painter, series);
+  }
+  std::vector<const Series*> jumping;
+  for (const Series& series : placed_) {
+    if (!is_shown(series) || series.kind == Series::Kind::backdrop) continue;
     if (series.kind == Series::Kind::rules) {
       draw_rules(painter, series);
+    } else if (series.kind == Series::Kind::jumping_line) {
+      jumping.push_back(&series);
     } else {
-      painter_.draw(painter, area(), series, view().x, series.on_second_axis ? second_span_ : view().y);
+      const Span y = series.on_second_axis ? second_span_ : view().y;
+      painter_.draw(painter, area(), series, view().x, y,
+                    data_.y.scale == PlotAxis::Scale::linear ? std::max(y.low, 0.0) : y.low);
     }
   }
+  draw_jumping_lines(painter, area(), jumping, [this](QPointF position) { return to_pixel(position); });
   if (has_second_axis()) draw_second_axis(painter);
   for (const Annotation& annotation : data_.annotations) draw_annotation(painter, annotation);
   draw_legend(painter);
@@ -74,6 +90,32 @@ void Chart::draw_rules(QPainter& painter, const Series& series) const {
   }
 }
 
+void Chart::draw_backdrop(QPainter& painter, const Series& series) const {
+  const QRectF box = area();
+  double tallest = 0;
+  for (const QPointF& top : visible_part(series.points, view().x)) tallest = std::max(tallest, top.y());
+  for (const QPointF& top : visible_part(series.points, view().x)) {
+    if (top.y() <= 0) continue;
+    const auto edge = [&](double side) {
+      return std::round(to_pixel({top.x() + side * series.bar_width / 2, 0}).x());
+    };
+    const double height = std::max(std::round(0.92 * box.height() * top.y() / tallest), 1.0);
+    painter.fillRect(QRectF(QPointF(edge(-1), box.bottom() - height), QPointF(edge(1), box.bottom())) & box,
+                     with_alpha(theme().muted, 0.22));
+  }
+}
+
+void Chart::draw_band(QPainter& painter, const Series& series) const {
+  if (series.band_low.empty()) return;
+  QPolygonF outline;
+  for (const QPointF& point : visible_part(series.band_low, view().x)) outline.prepend(to_pixel(point));
+  for (const QPointF& point : visible_part(series.band_high, view().x)) outline.append(to_pixel(point));
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(with_alpha(colour_of(series), 0.2));
+  // Cut and not clipped, which SVG would lose.
+  painter.drawPolygon(area().contains(outline.boundingRect()) ? outline : outline.intersected(area()));
+}
+
 void Chart::draw_second_axis(QPainter& painter) const {
   const QRectF box = area();
   const QFontMetricsF metrics(small_font());
@@ -92,7 +134,8 @@ void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) con
   if (!box.adjusted(-1, -1, 1, 1).contains(at)) return;
   const QFontMetricsF metrics(small_font());
   const QString text = metrics.elidedText(annotation.text, Qt::ElideMiddle, box.width() - 20);
-  const double rise = at.y() - box.top() > 44 ? -28 : 28;
+  const double rise =
+      at.y() - box.top() > annotation.distance + 16 ? -annotation.distance : annotation.distance;
   QRectF label(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2);
   label.moveCenter(at + QPointF(0, rise));
   label.moveLeft(std::max(std::min(label.left(), box.right() - label.width()), box.left()));

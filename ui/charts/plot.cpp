@@ -70,10 +70,27 @@ void Plot::reset_view() {
   zoom_to(home_);
 }
 
+void Plot::follow_x(const Plot& leader) {
+  if (leader.is_zoomed()) {
+    zoom_to({leader.view_.x, view_.y});
+  } else {
+    reset_view();
+  }
+}
+
+void Plot::line_up_with(const std::vector<Plot*>& column) {
+  column_ = column;
+  redraw();
+}
+
 void Plot::redraw() {
-  figure_ = {};
-  area_.reset();
-  update();
+  const auto forget = [](Plot* plot) {
+    plot->figure_ = {};
+    plot->area_.reset();
+    plot->update();
+  };
+  forget(this);
+  std::ranges::for_each(column_, forget);
 }
 
 QPointF Plot::to_pixel(QPointF position) const {

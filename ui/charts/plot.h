@@ -40,6 +40,9 @@ class Plot : public QWidget {
   [[nodiscard]] bool is_zoomed() const { return view_ != home_; }
   void zoom_to(PlotView view);
   void reset_view();
+  void follow_x(const Plot& leader);
+  // Their areas begin at one x. They live as long as this does.
+  void line_up_with(const std::vector<Plot*>& column);
 
   // Where the data is drawn.
   [[nodiscard]] QRectF area() const;
@@ -108,6 +111,7 @@ class Plot : public QWidget {
   void draw_axes(QPainter& painter) const;
   void draw_read_out(QPainter& painter, QPointF pointer) const;
   [[nodiscard]] std::vector<Tick> y_ticks(double height) const;
+  [[nodiscard]] QRectF own_area() const;
 
   QString caption_;
   QString file_stem_ = "figure";
@@ -121,6 +125,7 @@ class Plot : public QWidget {
   std::optional<QPointF> pointer_;
   std::optional<QPointF> pressed_at_;
   bool panning_ = false;
+  std::vector<Plot*> column_;
 };
 
 }  // namespace quantscope::ui

@@ -80,10 +80,7 @@ void Plot::add_menu_actions(Exporter& exporter) {
 }
 
 QWidget* Plot::make_menu_button() {
-  QPushButton* button = make_button("Save", "menu");
-  button->setAccessibleName("Save " + accessibleName());
-  button->setToolTip("Copy or save this figure.\nWheel or drag to zoom, Shift-drag to pan, Escape to reset.");
-  button->setMenu(new QMenu(button));
+  QPushButton* button = make_save_button(accessibleName());
   button->menu()->addActions(actions());
   return button;
 }

@@ -33,6 +33,12 @@ std::vector<Tick> Plot::y_ticks(double height) const {
 
 QRectF Plot::area() const {
   if (area_) return *area_;
+  QRectF box = own_area();
+  for (const Plot* other : column_) box.setLeft(std::max(box.left(), other->own_area().left()));
+  return area_.emplace(box);
+}
+
+QRectF Plot::own_area() const {
   const QFontMetricsF metrics(small_font());
   const double line = metrics.height();
   QRectF box = QRectF(rect()).marginsRemoved(extra_margins()).adjusted(0, 6, -10, -2 * line - 8);
@@ -40,7 +46,7 @@ QRectF Plot::area() const {
   for (const Tick& tick : y_ticks(box.height()))
     widest = std::max(widest, metrics.horizontalAdvance(tick.label));
   box.setLeft(widest + kLabelGap + (frame_.y.title.isEmpty() ? 2 : line + 6));
-  return area_.emplace(box.toRect());
+  return box.toRect();
 }
 
 void Plot::draw_axes(QPainter& painter) const {

@@ -36,6 +36,9 @@ QAbstractSeries* make_bars(const QList<QPointF>& outline, const QColor& colour) 
   auto* tops = new QLineSeries(bars);
   tops->replace(outline);
   bars->setUpperSeries(tops);
+  auto* base = new QLineSeries(bars);
+  base->replace({outline.first(), outline.last()});
+  bars->setLowerSeries(base);
   bars->setPen(QPen(colour, 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
   bars->setBrush(with_alpha(colour, 0.6));
   return bars;
@@ -50,7 +53,7 @@ QAbstractSeries* make_line(const QList<QPointF>& points, const Series& series, d
   line->setPen(
       QPen(colour_of(series), is_dense ? 1 : 1.8, joined ? style : Qt::NoPen, Qt::FlatCap, Qt::BevelJoin));
   line->setPointsVisible(series.kind != Series::Kind::line || points.size() == 1);
-  line->setMarkerSize(joined ? 2.6 : std::clamp(pixels_per_point * 0.3, 1.4, 4.0));
+  line->setMarkerSize(joined ? 2.6 : series.dot_size * std::clamp(pixels_per_point * 0.3, 1.4, 4.0));
   line->replace(points);
   return line;
 }
@@ -81,12 +84,13 @@ SeriesPainter::SeriesPainter() : scene_(std::make_unique<Scene>()) {
 
 SeriesPainter::~SeriesPainter() = default;
 
-void SeriesPainter::draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y) {
+void SeriesPainter::draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y,
+                         double floor) {
   const std::span<const QPointF> visible = visible_part(series.points, x);
   if (visible.empty() || area.isEmpty()) return;
   const bool is_bars = series.kind == Series::Kind::bars;
   const bool is_dots = series.kind == Series::Kind::dots;
-  QList<QPointF> points = is_bars   ? bar_outline(visible, series.bar_width, y.low)
+  QList<QPointF> points = is_bars   ? bar_outline(visible, series.bar_width, floor)
                           : is_dots ? QList<QPointF>(visible.begin(), visible.end())
                                     : reduce_to_width(visible, x, area.width() / 2);
   to_pixels(points, area.size(), x, y);

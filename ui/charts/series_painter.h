@@ -15,8 +15,8 @@ class SeriesPainter {
   SeriesPainter();
   ~SeriesPainter();
 
-  // The points are finite positions on the axes.
-  void draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y);
+  // The points are finite positions on the axes. Bars stand on the floor.
+  void draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y, double floor);
 
  private:
   struct Scene;

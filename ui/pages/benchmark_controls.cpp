@@ -8,6 +8,8 @@
 #include "engine/compute/backends.h"
 #include "engine/compute/execution.h"
 #include "engine/core/error.h"
+#include "engine/formats/estimators.h"
+#include "engine/formats/optimizers.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/choice_button.h"
 
@@ -24,6 +26,13 @@ QComboBox* make_size_box(int exponent) {
   box->setCurrentIndex(box->findData(exponent));
   box->setToolTip("Float32 values. The sizes between go up by a factor of four.");
   return box;
+}
+
+template <class Entry>
+std::vector<std::string> names_in(const std::vector<Entry>& registry) {
+  std::vector<std::string> names(registry.size());
+  std::ranges::transform(registry, names.begin(), &Entry::name);
+  return names;
 }
 
 QString default_thread_list() {
@@ -52,6 +61,8 @@ std::vector<Count> thread_counts(const QString& text) {
 BenchmarkControls::BenchmarkControls(const Workspace& workspace)
     : kernels_(new ChoiceButton),
       formats_(new ChoiceButton),
+      estimators_(new ChoiceButton),
+      optimizers_(new ChoiceButton),
       backends_(new ChoiceButton),
       smallest_(make_size_box(15)),
       largest_(make_size_box(25)),
@@ -66,13 +77,17 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace)
   repeats_->setValue(5);
   add_control("Kernels", kernels_);
   add_control("Formats", formats_);
+  estimators_->set_choices(names_in(estimator_registry()), with_defaults({}).estimators);
+  optimizers_->set_choices(names_in(optimizer_registry()), with_defaults({}).optimizers);
+  add_control("Estimators", estimators_);
+  add_control("Optimizers", optimizers_);
   add_control("Backends", backends_);
   add_control("Smallest", smallest_);
   add_control("Largest", largest_);
   add_control("Threads", threads_);
   add_control("Repeats", repeats_);
   QPushButton* run = make_button("Run", "primary");
-  header()->setSpacing(10);
+  header()->setSpacing(6);
   header()->addWidget(run, 0, Qt::AlignBottom);
   connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
   connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
@@ -104,12 +119,14 @@ void BenchmarkControls::offer_card() {
 BenchmarkOptions BenchmarkControls::options() const {
   BenchmarkOptions options{.kernels = kernels_->chosen(),
                            .formats = formats_->chosen(),
+                           .estimators = estimators_->chosen(),
+                           .optimizers = optimizers_->chosen(),
                            .backends = backends_->chosen(),
                            .threads = thread_counts(threads_->text()),
                            .repeats = static_cast<Count>(repeats_->value())};
-  if (options.kernels.empty() || options.formats.empty() || options.backends.empty() ||
-      options.threads.empty()) {
-    throw Error("choose at least one kernel, one format, one backend and one thread count");
+  if (options.kernels.empty() || options.formats.empty() || options.estimators.empty() ||
+      options.optimizers.empty() || options.backends.empty() || options.threads.empty()) {
+    throw Error("choose at least one kernel, format, estimator, optimizer, backend and thread count");
   }
   const auto [least, most] = std::minmax({smallest_->currentData().toInt(), largest_->currentData().toInt()});
   for (int exponent = least; exponent < most; exponent += 2) options.elements.push_back(Count{1} << exponent);
@@ -121,6 +138,8 @@ CommandArguments bench_arguments(const BenchmarkOptions& options) {
   CommandArguments arguments = {"bench", "--repeats", std::to_string(options.repeats)};
   for (const std::string& kernel : options.kernels) add_option(arguments, "--kernel", kernel);
   for (const std::string& format : options.formats) add_option(arguments, "--format", format);
+  for (const std::string& name : options.estimators) add_option(arguments, "--estimator", name);
+  for (const std::string& spec : options.optimizers) add_option(arguments, "--optimizer", spec);
   for (const std::string& backend : options.backends) add_option(arguments, "--backend", backend);
   for (const Count elements : options.elements) add_option(arguments, "--elements", std::to_string(elements));
   for (const Count threads : options.threads) add_option(arguments, "--threads", std::to_string(threads));

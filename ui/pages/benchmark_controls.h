@@ -33,6 +33,8 @@ class BenchmarkControls : public Card {
 
   ChoiceButton* kernels_;
   ChoiceButton* formats_;
+  ChoiceButton* estimators_;
+  ChoiceButton* optimizers_;
   ChoiceButton* backends_;
   QComboBox* smallest_;
   QComboBox* largest_;

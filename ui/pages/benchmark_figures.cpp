@@ -3,11 +3,20 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/formats/estimators.h"
+#include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
 namespace {
+
+std::optional<std::size_t> variant_colour(const BenchmarkCase& work, const Workspace& workspace) {
+  if (work.variant.empty()) return std::nullopt;
+  if (work.kernel == "ste") return place_in_registry(*parse_estimators({work.variant}).front());
+  if (work.kernel == "adam") return parse_optimizer(work.variant).place_in_registry;
+  return workspace.colour_of(parse_format(work.variant));
+}
 
 void add_point(ChartData& chart, const Series& style, QPointF point) {
   auto series = std::ranges::find(chart.series, style.name, &Series::name);
@@ -46,7 +55,7 @@ ChartData benchmark_chart(const BenchmarkRows& rows, const std::optional<Baselin
     Series style{
         .name = qt_text(work.variant.empty() ? kernel : work.variant) + where,
         .kind = work.backend == greatest.begin()->first ? Series::Kind::dotted_line : Series::Kind::line};
-    if (!work.variant.empty()) style.colour = workspace.colour_of(parse_format(work.variant));
+    style.colour = variant_colour(work, workspace);
     add_point(chart, style, {x, row.gb_per_second});
     const auto add_other_time = [&](const char* suffix, std::optional<double> seconds, Series::Kind kind) {
       if (!seconds) return;

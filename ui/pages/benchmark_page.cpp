@@ -17,18 +17,6 @@
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
-namespace {
-
-Card* chart_card(QWidget* heading, Chart* chart) {
-  auto* card = new Card;
-  card->header()->addWidget(heading, 1);
-  card->header()->addWidget(chart->make_menu_button());
-  card->body()->addWidget(chart);
-  return card;
-}
-
-}  // namespace
-
 BenchmarkPage::BenchmarkPage(Services& services)
     : Page("benchmark"),
       services_(services),
@@ -44,11 +32,12 @@ BenchmarkPage::BenchmarkPage(Services& services)
       notes_(make_paragraph("muted")) {
   kernels_->setExpanding(false);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
-  kernels_->setCurrentIndex(kernels_->count() - 1);
+  kernels_->setCurrentIndex(static_cast<int>(Kernel::analyze));
   notes_->setObjectName("notes");
   body()->addWidget(controls_);
   QSplitter* figures = make_splitter(
-      Qt::Horizontal, {{chart_card(kernels_, by_size_), 60}, {chart_card(scaling_title_, by_threads_), 40}});
+      Qt::Horizontal, {{make_card(kernels_, by_size_->make_menu_button(), by_size_), 60},
+                       {make_card(scaling_title_, by_threads_->make_menu_button(), by_threads_), 40}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
   body()->addWidget(notes_);
   connect(controls_, &BenchmarkControls::run_requested, this, &BenchmarkPage::run);

@@ -1,5 +1,7 @@
 #include "ui/pages/page.h"
 
+#include "engine/core/error.h"
+#include "ui/models/qt_text.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 
@@ -48,6 +50,15 @@ void Page::set_failure(const std::optional<JobFailure>& failure) {
   needs_reload_ = failure->kind == source_changed;
   error_->set_role(failure->kind == cancelled ? "warning" : "error");
   error_->set_action(needs_reload_ ? "Reload" : failure->kind == lasting ? "" : "Try again");
+}
+
+void Page::attempt(const std::function<void()>& action) {
+  try {
+    action();
+    set_failure(std::nullopt);
+  } catch (const Error& failure) {
+    set_failure(JobFailure{qt_text(failure.what()), JobFailure::Kind::lasting});
+  }
 }
 
 void Page::showEvent(QShowEvent* /*event*/) {

@@ -25,9 +25,9 @@ class Page : public QWidget {
   [[nodiscard]] virtual TablePanel& main_table() const = 0;
   // For the status bar.
   [[nodiscard]] const QString& summary() const { return summary_; }
-  [[nodiscard]] QString error() const;
+  [[nodiscard]] virtual QString error() const;
   // False while it is about to be redrawn.
-  [[nodiscard]] bool is_current() const { return !stale_; }
+  [[nodiscard]] virtual bool is_current() const { return !stale_; }
 
  Q_SIGNALS:
   void summary_changed();
@@ -41,6 +41,8 @@ class Page : public QWidget {
 
   void set_summary(const QString& summary);
   void set_failure(const std::optional<JobFailure>& failure);
+  // Shows what `action` throws as the page's error.
+  void attempt(const std::function<void()>& action);
   [[nodiscard]] QVBoxLayout* body() const { return body_; }
   [[nodiscard]] QLabel* finding() const { return finding_; }
 

@@ -4,6 +4,7 @@
 #include <QMessageBox>
 
 #include "engine/core/version.h"
+#include "engine/io/digits.h"
 
 namespace quantscope::ui {
 namespace {
@@ -37,8 +38,8 @@ QMenu* make_help_menu(QWidget* window) {
   menu->addAction("&About", window, [window] {
     show_box(window, "About QuantScope",
              QString("<b>QuantScope %1</b><p>A workbench for low-precision numbers in machine learning.</p>"
-                     "<p>Built with Qt %2, and with Qt Charts under the GPL, version 3.</p>")
-                 .arg(version(), qVersion()));
+                     "<p>Built with Qt %2, and with Qt Charts under the GPL, version 3.</p><p>%3</p>")
+                 .arg(version(), qVersion(), kDigitsCredit));
   });
   return menu;
 }

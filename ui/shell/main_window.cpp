@@ -12,6 +12,7 @@
 #include "engine/compute/backends.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/benchmark_page.h"
+#include "ui/pages/gradients_page.h"
 #include "ui/pages/model_page.h"
 #include "ui/pages/tensor_page.h"
 #include "ui/shell/appearance.h"
@@ -63,6 +64,7 @@ void MainWindow::add_pages() {
   auto* model = new ModelPage(services_);
   add_page(model, "Model");
   add_page(new TensorPage(services_), "Tensor");
+  add_page(make_gradients_page(services_), "Gradients");
   add_page(new BenchmarkPage(services_), "Benchmark");
   pages_->tabBar()->setObjectName("pages");
 

@@ -1,5 +1,7 @@
 #include "ui/state/command_line.h"
 
+#include <fmt/core.h>
+
 #include <QCoreApplication>
 #include <QFileInfo>
 #include <QStandardPaths>
@@ -9,10 +11,8 @@
 namespace quantscope::ui {
 namespace {
 
-void add_shared_options(CommandArguments& arguments, const Workspace& workspace) {
-  for (const AxisRule& rule : workspace.rules().axes) add_option(arguments, "--axis", rule.text());
-  if (!workspace.rules().use_presets) arguments.emplace_back("--no-presets");
-  if (workspace.backend() != "auto") add_option(arguments, "--backend", workspace.backend());
+void add_axis_options(CommandArguments& arguments, const Rules& rules) {
+  for (const AxisRule& rule : rules.axes) add_option(arguments, "--axis", rule.text());
 }
 
 // The program beside this one, by its bare name where the shell would find the same.
@@ -33,13 +33,28 @@ void add_option(CommandArguments& arguments, const std::string& option, const st
   }
 }
 
+void add_number(CommandArguments& arguments, const std::string& option, std::optional<double> value,
+                std::optional<double> by_default) {
+  if (value && value != by_default) add_option(arguments, option, fmt::format("{}", *value));
+}
+
+void add_selection_options(CommandArguments& arguments, const Rules& rules) {
+  for (const std::string& glob : rules.include) add_option(arguments, "--include", glob);
+  for (const std::string& glob : rules.exclude) add_option(arguments, "--exclude", glob);
+  for (const std::string& glob : rules.keep) add_option(arguments, "--keep", glob);
+  if (!rules.use_presets) arguments.emplace_back("--no-presets");
+}
+
+void add_backend_option(CommandArguments& arguments, const Workspace& workspace) {
+  if (workspace.backend() != "auto") add_option(arguments, "--backend", workspace.backend());
+}
+
 CommandArguments analyze_arguments(const Workspace& workspace) {
   CommandArguments arguments = {"analyze", workspace.source_spec()};
   for (const Format& format : workspace.formats()) add_option(arguments, "--format", format.spec);
-  for (const std::string& glob : workspace.rules().include) add_option(arguments, "--include", glob);
-  for (const std::string& glob : workspace.rules().exclude) add_option(arguments, "--exclude", glob);
-  for (const std::string& glob : workspace.rules().keep) add_option(arguments, "--keep", glob);
-  add_shared_options(arguments, workspace);
+  add_selection_options(arguments, workspace.rules());
+  add_axis_options(arguments, workspace.rules());
+  add_backend_option(arguments, workspace);
   return arguments;
 }
 
@@ -47,7 +62,9 @@ CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo&
   CommandArguments arguments = {"inspect", workspace.source_spec()};
   add_option(arguments, "--tensor", tensor.name);
   add_option(arguments, "--format", workspace.formats()[workspace.current_format()].spec);
-  add_shared_options(arguments, workspace);
+  add_axis_options(arguments, workspace.rules());
+  if (!workspace.rules().use_presets) arguments.emplace_back("--no-presets");
+  add_backend_option(arguments, workspace);
   return arguments;
 }
 

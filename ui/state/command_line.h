@@ -13,6 +13,13 @@ using CommandArguments = std::vector<std::string>;
 
 void add_option(CommandArguments& arguments, const std::string& option, const std::string& value);
 
+// Left out where there is no value, or it is the default.
+void add_number(CommandArguments& arguments, const std::string& option, std::optional<double> value,
+                std::optional<double> by_default = {});
+// The rules but for the axes.
+void add_selection_options(CommandArguments& arguments, const Rules& rules);
+void add_backend_option(CommandArguments& arguments, const Workspace& workspace);
+
 CommandArguments analyze_arguments(const Workspace& workspace);
 // For the selected tensor under the current format; the view is still to be added.
 CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo& tensor);

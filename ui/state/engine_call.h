@@ -20,9 +20,10 @@ class EngineCall {
 
   Execution& execution() { return execution_; }
   [[nodiscard]] double seconds() const { return static_cast<double>(clock_.nsecsElapsed()) / 1e9; }
-  [[nodiscard]] QString summary(Count values) const {
+  [[nodiscard]] QString summary(Count values) const { return summary(values_text(values)); }
+  [[nodiscard]] QString summary(const QString& work) const {
     return QString("%1 · %2 s · %3")
-        .arg(values_text(values), QString::number(seconds(), 'f', 2),
+        .arg(work, QString::number(seconds(), 'f', 2),
              qt_text(execution_.description() + (choice_.note.empty() ? "" : " · " + choice_.note)));
   }
 
@@ -30,6 +31,23 @@ class EngineCall {
   BackendChoice choice_;
   Execution execution_;
   QElapsedTimer clock_;
+};
+
+// Lets stages of a result through no faster than the window can draw them.
+class Pacer {
+ public:
+  explicit Pacer(qint64 first_milliseconds = 0) : wait_(first_milliseconds) { clock_.start(); }
+
+  bool is_due() {
+    if (clock_.elapsed() < wait_) return false;
+    clock_.restart();
+    wait_ = 250;
+    return true;
+  }
+
+ private:
+  QElapsedTimer clock_;
+  qint64 wait_;
 };
 
 }  // namespace quantscope::ui

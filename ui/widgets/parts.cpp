@@ -1,7 +1,9 @@
 #include "ui/widgets/parts.h"
 
+#include <QMenu>
 #include <QScreen>
 #include <QSplitter>
+#include <QTabBar>
 #include <algorithm>
 
 namespace quantscope::ui {
@@ -40,6 +42,39 @@ QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std:
   }
   splitter->setSizes(sizes);
   return splitter;
+}
+
+QTabBar* make_tabs(const QStringList& titles) {
+  auto* tabs = new QTabBar;
+  tabs->setExpanding(false);
+  for (const QString& title : titles) tabs->addTab(title);
+  return tabs;
+}
+
+QPushButton* make_save_button(const QString& subject) {
+  QPushButton* button = make_button("Save", "menu");
+  button->setAccessibleName("Save " + subject);
+  button->setToolTip("Copy or save a figure.\nWheel or drag to zoom, Shift-drag to pan, Escape to reset.");
+  button->setMenu(new QMenu(button));
+  return button;
+}
+
+QHBoxLayout* lay_out_setting(QWidget* setting, const QString& title) {
+  auto* row = new QHBoxLayout(setting);
+  row->setContentsMargins(0, 0, 0, 0);
+  row->setSpacing(6);
+  QLabel* label = make_label(title, "muted");
+  label->setFixedWidth(label->fontMetrics().horizontalAdvance("Parameters"));
+  row->addWidget(label);
+  return row;
+}
+
+Card* make_card(QWidget* heading, QWidget* action, QWidget* content) {
+  auto* card = new Card;
+  card->header()->addWidget(heading, 1);
+  card->header()->addWidget(action);
+  card->body()->addWidget(content, 1);
+  return card;
 }
 
 Card::Card(const QString& title) : body_(new QVBoxLayout(this)), header_(new QHBoxLayout) {

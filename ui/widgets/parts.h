@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 class QSplitter;
+class QTabBar;
 
 namespace quantscope::ui {
 
@@ -17,6 +18,12 @@ QLabel* make_label(const QString& text, const char* role = "");
 QLabel* make_paragraph(const char* role = "");
 QPushButton* make_button(const QString& text, const char* role = "");
 QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
+
+QTabBar* make_tabs(const QStringList& titles);
+// With an empty menu.
+QPushButton* make_save_button(const QString& subject);
+// Gives the widget a row that begins with the title, as wide as that of every other setting.
+QHBoxLayout* lay_out_setting(QWidget* setting, const QString& title);
 
 // A raised panel with a line of controls above its content.
 class Card : public QFrame {
@@ -30,6 +37,8 @@ class Card : public QFrame {
   QVBoxLayout* body_;
   QHBoxLayout* header_;
 };
+
+Card* make_card(QWidget* heading, QWidget* action, QWidget* content);
 
 // A small form that drops from a button, and goes when the user clicks elsewhere.
 class Popup : public QFrame {

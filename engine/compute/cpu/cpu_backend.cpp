@@ -29,6 +29,9 @@ class CpuQueue final : public HostQueue {
  public:
   explicit CpuQueue(const cpu::VectorKernels& kernels) : kernels_(kernels) {}
 
+  GradientKernels& gradients() override { return kernels_.gradients; }
+  AdamKernels& adam() override { return kernels_.adam; }
+
   void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
     *xor_of_bits = kernels_.checksum(values, count);
   }

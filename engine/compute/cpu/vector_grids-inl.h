@@ -6,40 +6,11 @@
 #define QUANTSCOPE_VECTOR_GRIDS_INL_H
 #endif
 
-#include <hwy/highway.h>
-
-#include <array>
-
+#include "engine/compute/cpu/vectors-inl.h"
 #include "engine/math/block_scale.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantscope::cpu::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-using FloatTag = hn::CappedTag<float, 16>;
-using IntTag = hn::RebindToSigned<FloatTag>;
-using Floats = hn::Vec<FloatTag>;
-using Ints = hn::Vec<IntTag>;
-constexpr FloatTag kFloats;
-constexpr IntTag kInts;
-constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
-
-HWY_INLINE Floats splat(float value) {
-  return hn::Set(kFloats, value);
-}
-
-HWY_INLINE Floats clamp_magnitude(Floats values, Floats limit) {
-  return hn::Min(hn::Max(values, hn::Neg(limit)), limit);
-}
-
-// Adds one where the mask is set.
-HWY_INLINE Ints count_where(Ints counts, hn::Mask<FloatTag> mask) {
-  return hn::Sub(counts, hn::BitCast(kInts, hn::VecFromMask(kFloats, mask)));
-}
-
-// The nearest integer to a value below 2^22 lands in the low bits of its sum with this.
-constexpr float kRoundingBias = 0x1.8p23F;
 
 HWY_INLINE Floats steps_in(Floats values, Floats scale) {
   return clamp_magnitude(hn::Div(values, scale), splat(math::kInt8Limit));
@@ -53,8 +24,7 @@ class IntegerGrid {
   [[nodiscard]] HWY_INLINE Floats nearest_level(Floats values, Floats scale) const {
     const Floats steps = steps_in(values, scale);
     if constexpr (kRounding == math::Rounding::even) return hn::Round(steps);
-    // With the float just below a half, the sum cannot round up by itself.
-    return hn::Trunc(hn::Add(steps, hn::CopySignToAbs(splat(0x1.fffffep-2F), steps)));
+    return round_away(steps);
   }
 
   // In the low byte.
@@ -70,24 +40,6 @@ class IntegerGrid {
     return hn::ConvertTo(kFloats,
                          hn::PromoteTo(kInts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(codes))));
   }
-};
-
-// Eight floats: in one register where it holds them, gathered from memory where it does not.
-class EightEntries {
- public:
-  EightEntries(const float* first, std::size_t stride, std::size_t count = 8) {
-    for (std::size_t i = 0; i < count; ++i) entries_[i] = first[i * stride];
-    register_ = hn::LoadU(kFloats, entries_.data());
-  }
-
-  [[nodiscard]] HWY_INLINE Floats at(Ints index) const {
-    if constexpr (kLanes >= 8) return hn::TableLookupLanes(register_, hn::IndicesFromVec(kFloats, index));
-    return hn::GatherIndex(kFloats, entries_.data(), index);
-  }
-
- private:
-  std::array<float, 16> entries_{};
-  Floats register_;
 };
 
 // Sees the sixteen levels as eight pairs, so that every table fits an AVX2 register.
@@ -112,7 +64,7 @@ class CodebookGrid {
   }
 
   [[nodiscard]] HWY_INLINE Floats level_of(const std::uint8_t* codes) const {
-    const Ints code = hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<std::uint8_t, FloatTag>(), codes));
+    const Ints code = load_bytes(codes);
     const Ints pair = hn::And(hn::ShiftRight<1>(code), hn::Set(kInts, 7));
     const auto is_upper = hn::RebindMask(kFloats, hn::TestBit(code, hn::Set(kInts, 1)));
     return hn::IfThenElse(is_upper, upper_.at(pair), lower_.at(pair));

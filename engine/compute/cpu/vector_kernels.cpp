@@ -19,15 +19,6 @@ namespace {
 
 using std::size_t;
 
-// As integers, magnitudes order as they do as floats, with NaN above infinity.
-HWY_INLINE Ints magnitude_bits(Floats values) {
-  return hn::And(hn::BitCast(kInts, values), hn::Set(kInts, 0x7FFFFFFF));
-}
-
-HWY_INLINE float largest_lane(Ints magnitudes) {
-  return hn::GetLane(hn::BitCast(kFloats, hn::MaxOfLanes(kInts, magnitudes)));
-}
-
 HWY_INLINE Floats first_values(const float* values, size_t count) {
   return hn::IfThenElseZero(hn::FirstN(kFloats, count), hn::LoadU(kFloats, values));
 }
@@ -292,13 +283,8 @@ void encode(Piece& piece, const math::Coding& coding, std::uint8_t* packed) {
   std::uint8_t* codes = piece.codes.data();
 
   with_grid(coding, [&](const auto grid, const auto& clip) HWY_ATTR {
-    const hn::Rebind<std::uint8_t, FloatTag> bytes;
-
     for_each_vector(piece, 0, piece.count, [&](size_t i, Floats x, size_t block) HWY_ATTR {
-      const Floats finite = hn::IfThenElseZero(hn::Le(hn::Abs(x), splat(FLT_MAX)), x);
-      const Ints code = grid.code(clip(finite), splat(piece.encode_scale[block]));
-      hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<FloatTag>(), code)), bytes,
-                 codes + i);
+      store_low_bytes(grid.code(clip(finite_or_zero(x)), splat(piece.encode_scale[block])), codes + i);
     });
   });
   if (coding.family == math::Family::integer) {
@@ -321,7 +307,7 @@ void decode_on(const Grid& grid, Piece& piece, float* values) {
     // A vector that runs over the end of a block is overwritten by the next block.
     for (size_t i = begin; i < std::min(begin + length, count); i += kLanes) {
       const Floats restored = hn::Mul(grid.level_of(&piece.codes[i]), scale);
-      hn::StoreU(clamp_magnitude(restored, splat(FLT_MAX)), kFloats, out.at(i));
+      store(saturate(restored), out.at(i));
     }
   }
 }
@@ -349,7 +335,9 @@ const VectorKernels* kernels() {
                                       find_scales,
                                       measure,
                                       encode,
-                                      decode};
+                                      decode,
+                                      gradient_kernels(),
+                                      adam_kernels()};
   return &table;
 }
 

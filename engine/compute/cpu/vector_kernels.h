@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "engine/compute/backend.h"
 #include "engine/core/dtype.h"
 #include "engine/math/coding.h"
 #include "engine/math/error_sums.h"
@@ -54,6 +55,8 @@ struct VectorKernels {
   // Values to packed codes, and packed codes to values.
   void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
   void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
+  GradientKernels& gradients;
+  AdamKernels& adam;
 };
 
 const VectorKernels& widest_kernels();

@@ -101,6 +101,9 @@ class CudaQueue final : public Queue, private cuda::Stream {
     cuda::launch_measure(*this, values, coding, cut.columns, cut.first_column, rows);
   }
 
+  GradientKernels& gradients() override { return *gradients_; }
+  AdamKernels& adam() override { return *adam_; }
+
  private:
   [[nodiscard]] cudaStream_t handle() const override { return stream_; }
 
@@ -116,6 +119,8 @@ class CudaQueue final : public Queue, private cuda::Stream {
 
   cudaStream_t stream_ = nullptr;
   std::array<Buffer, 3> scratch_;
+  std::unique_ptr<GradientKernels> gradients_ = cuda::make_gradient_kernels(*this);
+  std::unique_ptr<AdamKernels> adam_ = cuda::make_adam_kernels(*this);
 };
 
 class CudaBackend final : public Backend {

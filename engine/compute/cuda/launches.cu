@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "engine/compute/cuda/launching.h"
 #include "engine/compute/cuda/measure_kernels.h"
 #include "engine/compute/cuda/packing_kernels.h"
 
@@ -17,28 +18,6 @@ QS_KERNEL void checksum_kernel(const float* values, Count count, std::uint32_t* 
   });
   bits = reduce_lanes(bits, kWarp, [](std::uint32_t a, std::uint32_t b) { return a ^ b; });
   if (lane() == 0) device::atomic_xor(xor_of_bits, bits);
-}
-
-template <class... Parameters, class... Arguments>
-void launch(Stream& stream, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(math::divide_up(threads, kGroupThreads)));
-  config.blockDim = dim3(kGroupThreads);
-  config.stream = stream.handle();
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
-}
-
-Count threads_for(Count values) {
-  return math::divide_up(values, kStretch) * kWarp;
-}
-
-template <class T>
-T* scratch(Stream& stream, Stream::Use use, Count count) {
-  return static_cast<T*>(stream.scratch(use, count * sizeof(T)));
-}
-
-void clear(Stream& stream, void* memory, Count bytes) {
-  check(cudaMemsetAsync(memory, 0, bytes, stream.handle()), "clearing memory");
 }
 
 template <class Visitor>

@@ -4,7 +4,10 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <memory>
 
+#include "engine/compute/adam_kernels.h"
+#include "engine/compute/gradient_kernels.h"
 #include "engine/core/count.h"
 #include "engine/core/dtype.h"
 #include "engine/math/coding.h"
@@ -34,5 +37,9 @@ void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scale
                     Count count, DType dtype, void* out);
 void launch_measure(Stream& stream, const Values& values, const math::Coding& coding, Count columns,
                     Count first_column, math::ErrorSums* rows);
+
+// The stream outlives them.
+std::unique_ptr<GradientKernels> make_gradient_kernels(Stream& stream);
+std::unique_ptr<AdamKernels> make_adam_kernels(Stream& stream);
 
 }  // namespace quantscope::cuda

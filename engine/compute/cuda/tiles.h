@@ -22,6 +22,8 @@ struct Registers {
   T at[kCount];  // NOLINT(modernize-avoid-c-arrays)
 };
 using Pack = Registers<float, kPack>;
+constexpr unsigned kQuad = kVectorBytes / sizeof(float);
+using Quad = Registers<float, kQuad>;
 
 struct Positions {
   Count begin;
@@ -40,6 +42,10 @@ QS_DEVICE unsigned lane() {
 QS_DEVICE Positions own_stretch(Count count) {
   const Count begin = thread_index() / kWarp * kStretch;
   return {begin, math::smaller(begin + kStretch, count)};
+}
+
+QS_DEVICE bool is_idle_warp(Count count) {
+  return own_stretch(count).begin >= count;
 }
 
 // Items past `count` are read as zeros.
@@ -117,6 +123,21 @@ template <class Visitor>
 QS_DEVICE void for_each_tile(Positions positions, const Visitor& visit) {
   for (Count tile = positions.begin / kTile * kTile; tile < positions.end; tile += kTile)
     visit(tile + Count{lane()} * kPack);
+}
+
+// Calls visit(first position) for each of this thread's quads in its warp's stretch.
+template <class Visitor>
+QS_DEVICE void for_each_quad(Count count, const Visitor& visit) {
+  const Positions stretch = own_stretch(count);
+  for (Count first = stretch.begin + Count{lane()} * kQuad; first < stretch.end;
+       first += Count{kWarp} * kQuad)
+    visit(first);
+}
+
+// Calls visit(position) for every 32nd of the positions, from this lane's own on.
+template <class Visitor>
+QS_DEVICE void for_each_own(Positions positions, const Visitor& visit) {
+  for (Count i = positions.begin + lane(); i < positions.end; i += kWarp) visit(i);
 }
 
 // Cuts the positions where rows or blocks of this length end, and calls visit(number, part) for each part.

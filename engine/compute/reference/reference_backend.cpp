@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/compute/host_backend.h"
+#include "engine/compute/reference/scalar_adam.h"
+#include "engine/compute/reference/scalar_gradients.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -41,6 +43,9 @@ void encode_each(const Values& values, const math::Coding& coding, const Visitor
 
 class ReferenceQueue final : public HostQueue {
  public:
+  GradientKernels& gradients() override { return scalar_gradient_kernels(); }
+  AdamKernels& adam() override { return scalar_adam_kernels(); }
+
   void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
     std::uint32_t bits = 0;
     for (Count i = 0; i < count; ++i) bits ^= math::bits_of(values[i]);

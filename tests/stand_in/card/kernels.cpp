@@ -1,1 +1,4 @@
-#include "engine/compute/cuda/launches.cu"  // NOLINT(bugprone-suspicious-include): the very source that nvcc compiles
+// NOLINTBEGIN(bugprone-suspicious-include): the very sources that nvcc compiles
+#include "engine/compute/cuda/launches.cu"
+#include "engine/compute/cuda/training_launches.cu"
+// NOLINTEND(bugprone-suspicious-include)

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "engine/compute/cuda/device.h"
@@ -25,8 +26,24 @@ constexpr std::size_t kStackBytes = 32768;
 
 enum class State : std::uint8_t { ready, at_shuffle, at_barrier, done };
 
+// Where a stack was left. The C library's switches cost a system call each, and ASan intercepts them slowly.
+struct Context {
+  std::array<void*, 5> registers{};
+  ucontext_t* first_entry = nullptr;
+};
+
+[[noreturn, gnu::noinline, gnu::no_sanitize_address]] void resume(Context& to) {
+  if (to.first_entry != nullptr) setcontext(std::exchange(to.first_entry, nullptr));
+  __builtin_longjmp(to.registers.data(), 1);
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] void swap_stacks(Context& from, Context& to) {
+  if (__builtin_setjmp(from.registers.data()) == 0) resume(to);
+}
+
 struct Fiber {
-  ucontext_t context{};
+  ucontext_t entry{};
+  Context context{.first_entry = &entry};
   std::vector<std::byte> stack = std::vector<std::byte>(kStackBytes);
   State state = State::done;
   std::uint64_t bits = 0;
@@ -37,9 +54,9 @@ class Grid {
  public:
   Grid() {
     for (Fiber& fiber : fibers_) {
-      getcontext(&fiber.context);
-      fiber.context.uc_stack = {fiber.stack.data(), 0, kStackBytes};
-      makecontext(&fiber.context, serve, 0);
+      getcontext(&fiber.entry);
+      fiber.entry.uc_stack = {fiber.stack.data(), 0, kStackBytes};
+      makecontext(&fiber.entry, serve, 0);
     }
   }
 
@@ -78,7 +95,7 @@ class Grid {
   unsigned group = 0;
   unsigned thread = 0;
   bool faulted = false;
-  alignas(16) std::array<std::byte, 256> shared{};
+  alignas(16) std::array<std::byte, 4096> shared{};
 
  private:
   static void serve() {
@@ -95,17 +112,10 @@ class Grid {
                                     came_from_scheduler ? &scheduler_stack_bytes_ : nullptr);
   }
 
-  // Not swapcontext, which ASan intercepts to wipe the stack's red zones, slowly.
-  void switch_to(ucontext_t& from, const ucontext_t& to, const void* stack, std::size_t bytes,
-                 bool from_fiber) {
+  void switch_to(Context& from, Context& to, const void* stack, std::size_t bytes, bool from_fiber) {
     void* saved = nullptr;
-    volatile bool has_left = false;
-    getcontext(&from);
-    if (!has_left) {
-      has_left = true;
-      if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&saved, stack, bytes);
-      setcontext(&to);
-    }
+    if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&saved, stack, bytes);
+    swap_stacks(from, to);
     finish_switch(saved, from_fiber);
   }
 
@@ -142,7 +152,7 @@ class Grid {
   }
 
   std::array<Fiber, kMostThreads> fibers_;
-  ucontext_t scheduler_{};
+  Context scheduler_;
   const void* scheduler_stack_ = nullptr;
   std::size_t scheduler_stack_bytes_ = 0;
   const std::function<void()>* body_ = nullptr;

@@ -1,0 +1,163 @@
+#include "engine/analyses/ste_probe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/compute/chunking.h"
+#include "engine/compute/finite_values.h"
+#include "engine/compute/gradient_kernels.h"
+#include "engine/core/checks.h"
+#include "engine/core/error.h"
+#include "engine/io/distributions.h"
+
+namespace quantscope {
+namespace {
+
+using UpstreamReader = std::function<FloatSpan(Range positions, Lane&)>;
+
+TensorView upstream_view(const TensorSource& upstream, const TensorInfo& tensor) {
+  const Catalog& catalog = upstream.catalog();
+  auto found = std::ranges::find(catalog.tensors, tensor.name, &TensorInfo::name);
+  if (catalog.tensors.size() == 1) found = catalog.tensors.begin();
+  if (found == catalog.tensors.end())
+    throw Error(fmt::format("{}: there is no upstream gradient named '{}'", catalog.label, tensor.name));
+  if (found->shape != tensor.shape) {
+    throw Error(fmt::format("{}: the upstream gradient '{}' has shape {}, but tensor '{}' has {}",
+                            catalog.label, found->name, shape_text(found->shape), tensor.name,
+                            shape_text(tensor.shape)));
+  }
+  if (!found->has_values())
+    throw Error(
+        fmt::format("{}: the upstream gradient '{}': {}", catalog.label, found->name, obstacle(*found)));
+  return {upstream, static_cast<std::size_t>(found - catalog.tensors.begin())};
+}
+
+UpstreamReader upstream_reader(const Upstream& upstream, const TensorInfo& tensor, std::size_t index,
+                               const std::stop_token& stop) {
+  if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream)) {
+    return [view = upstream_view(**file, tensor), stop](Range positions, Lane& lane) {
+      return read_floats(view, positions, lane, stop);
+    };
+  }
+  ValueGenerator generate;
+  if (const auto* random = std::get_if<RandomUpstream>(&upstream)) {
+    generate = make_generator("normal", {}, {random->seed, stream_for(Draw::upstream, index)}, "upstream");
+  } else {
+    require_finite("the upstream gradient", std::get<double>(upstream));
+    generate = [constant = static_cast<float>(std::get<double>(upstream))](Range positions, float* out) {
+      std::fill_n(out, positions.size(), constant);
+    };
+  }
+  return [generate](Range positions, Lane& lane) {
+    const auto values = lane.host_array<float>(positions.size());
+    generate(positions, values.data());
+    return FloatSpan(values);
+  };
+}
+
+void probe_values(const TensorView& view, const UpstreamReader& read_upstream, const ProbeOptions& options,
+                  TensorProbe& probe, Execution& execution) {
+  const SteSettings& settings = options.settings;
+  probe.step = settings.starting_step(settings.step ? 0 : magnitudes_of(view, execution).mean());
+  probe.sums.resize(options.estimators.size());
+  const Chunking chunking(view, execution.backend());
+  execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) -> Execution::Merge {
+    FloatSpan values = read_floats(view, chunking.range(chunk), lane, execution.stop_token());
+    FloatSpan upstream = read_upstream(chunking.range(chunk), lane);
+    keep_finite(values, upstream, lane);
+    execution.advance(chunking.range(chunk).size());
+    const Count count = values.size();
+    if (count == 0) return {};
+    const float* x = lane.send(values.data(), count);
+    const float* g = lane.send(upstream.data(), count);
+    auto* slopes = lane.backend_array<float>(count);
+    const auto sums = lane.host_array<math::ProbeSums>(options.estimators.size());
+    math::ProbeSums* target = lane.receive(sums.data(), sums.size());
+    GradientKernels& kernels = lane.queue().gradients();
+    kernels.smooth(settings.smoothing(probe.step), x, count, slopes);
+    for (const Estimator* estimator : options.estimators)
+      kernels.probe(settings.ste(*estimator, probe.step), x, g, slopes, count, target++);
+    lane.finish();
+    return [&probe, count, part = std::vector(sums.begin(), sums.end())] {
+      probe.finite += count;
+      for (std::size_t i = 0; i < part.size(); ++i) math::merge(probe.sums[i], part[i]);
+    };
+  });
+}
+
+ProbeMetrics metrics_from(const math::ProbeSums& sums, Count finite) {
+  if (finite == 0) return {};
+  ProbeMetrics metrics{sums.dead / static_cast<double>(finite), sums.clipped / static_cast<double>(finite)};
+  if (sums.upstream > 0) metrics.norm_ratio = std::sqrt(sums.gradient / sums.upstream);
+  if (sums.gradient > 0 && sums.smoothed > 0)
+    metrics.cosine = std::clamp(sums.cross / std::sqrt(sums.gradient) / std::sqrt(sums.smoothed), -1.0, 1.0);
+  return metrics;
+}
+
+}  // namespace
+
+ProbeMetrics ProbeResult::metrics(const TensorProbe& tensor, std::size_t estimator) const {
+  if (tensor.finite == 0) return {};
+  ProbeMetrics found = metrics_from(tensor.sums[estimator], tensor.finite);
+  found.step_gradient =
+      tensor.sums[estimator].step * estimators[estimator]->step_factor(tensor.finite, bits) + 0.0;
+  return found;
+}
+
+ProbeMetrics ProbeResult::total(std::size_t estimator) const {
+  math::ProbeSums sums;
+  for (const TensorProbe& tensor : tensors) {
+    if (!tensor.kept && tensor.finite > 0) math::merge(sums, tensor.sums[estimator]);
+  }
+  return metrics_from(sums, counted_values());
+}
+
+Count ProbeResult::counted_values() const {
+  Count values = 0;
+  for (const TensorProbe& tensor : tensors) values += tensor.kept ? 0 : tensor.finite;
+  return values;
+}
+
+std::vector<std::filesystem::path> probe_inputs(const TensorSource& source, const Upstream& upstream) {
+  std::vector<std::filesystem::path> files = source.catalog().files;
+  if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream))
+    files.insert(files.end(), (*file)->catalog().files.begin(), (*file)->catalog().files.end());
+  return files;
+}
+
+ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeOptions& options,
+                         Execution& execution) {
+  options.settings.check();
+  const Catalog& catalog = source->catalog();
+  const Selection selection = select_one_or_by_rules(catalog, options.tensor, options.rules);
+  ProbeResult result{.source = source,
+                     .estimators = options.estimators,
+                     .bits = static_cast<int>(options.settings.bits),
+                     .notes = catalog.notes,
+                     .backend = execution.backend().name()};
+  result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
+  std::vector<UpstreamReader> upstream(selection.tensors.size());
+  for (std::size_t i = 0; i < upstream.size(); ++i) {
+    const std::size_t index = selection.tensors[i].index;
+    if (!catalog.tensors[index].has_values()) continue;
+    upstream[i] = upstream_reader(options.upstream, catalog.tensors[index], index, execution.stop_token());
+    execution.expect(catalog.tensors[index].elements * (options.settings.step ? 1 : 2));
+  }
+  execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
+    const SelectedTensor& selected = selection.tensors[i];
+    TensorProbe probe{&catalog.tensors[selected.index], selected.kept};
+    if (upstream[i]) {
+      source->check_unchanged(selected.index);
+      probe_values({*source, selected.index}, upstream[i], options, probe, execution);
+    }
+    return [&, probe] {
+      result.tensors.push_back(probe);
+      if (options.on_tensor) options.on_tensor(result);
+    };
+  });
+  result.is_complete = true;
+  return result;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace quantscope {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  bool operator==(const Interval&) const = default;
+};
+
+}  // namespace quantscope

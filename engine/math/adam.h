@@ -1,0 +1,145 @@
+// Adam for one value, and the ways in which its two moments are stored.
+#pragma once
+
+#include "engine/math/dynamic_table.h"
+
+namespace quantscope::math {
+
+// The coefficients of one step.
+struct AdamStep {
+  float beta1;
+  float rest1;  // 1 - beta1
+  float beta2;
+  float rest2;
+  float kept;             // 1 - rate * decay
+  float rate;             // over m's bias correction
+  float root_correction;  // 1 over the root of v's
+  float epsilon;
+};
+
+struct Moments {
+  float m;
+  float v;
+};
+
+QS_HOST_DEVICE Moments next_moments(const AdamStep& step, Moments last, float gradient) {
+  return {step.beta1 * last.m + step.rest1 * gradient,
+          step.beta2 * last.v + step.rest2 * gradient * gradient};
+}
+
+QS_HOST_DEVICE float next_parameter(const AdamStep& step, float parameter, Moments moments) {
+  return parameter * step.kept -
+         step.rate * moments.m / (sqrtf(moments.v) * step.root_correction + step.epsilon);
+}
+
+// Eight bits hold no NaN or infinity: the parameter carries them on.
+QS_HOST_DEVICE Moments storable(Moments moments) {
+  return {finite_or_zero(moments.m), finite_or_zero(moments.v)};
+}
+
+enum class StateCodec : std::uint8_t { floats, linear, dynamic };
+
+struct StateCoding {
+  StateCodec codec = StateCodec::floats;
+  bool keeps_positive_v = false;  // dynamic only, as is the block
+  std::uint64_t block = 1;
+};
+
+// The moments of a run of values that begins on a block boundary.
+struct AdamState {
+  std::uint64_t count;
+  void* m;  // floats or codes
+  void* v;
+  void* scales;  // linear: one MomentRanges; dynamic: each block's absmax, as Moments
+};
+
+struct MomentCodes {
+  int m;
+  int v;
+};
+
+// From the nearest entries to the codes that are stored.
+QS_HOST_DEVICE MomentCodes keep_off_zero(const StateCoding& coding, Moments moments, MomentCodes nearest) {
+  return {moments.m < 0 ? smaller(nearest.m, dynamic_zero_code(Sign::both) - 1) : nearest.m,
+          coding.keeps_positive_v && moments.v > 0 ? larger(nearest.v, 1) : nearest.v};
+}
+
+QS_HOST_DEVICE Moments multipliers_for(Moments absmax) {
+  return {reciprocal_or_zero(absmax.m), reciprocal_or_zero(absmax.v)};
+}
+
+QS_HOST_DEVICE Moments widen_absmax(Moments absmax, Moments moments) {
+  return {larger(absmax.m, fabsf(moments.m)), larger(absmax.v, fabsf(moments.v))};
+}
+
+QS_HOST_DEVICE MomentCodes encode_dynamic(const StateCoding& coding, Moments moments, Moments multipliers) {
+  return keep_off_zero(coding, moments,
+                       {dynamic_code(Sign::both, moments.m * multipliers.m),
+                        dynamic_code(Sign::positive, moments.v * multipliers.v)});
+}
+
+QS_HOST_DEVICE Moments decode_dynamic(MomentCodes codes, Moments absmax) {
+  return {dynamic_value(Sign::both, codes.m) * absmax.m, dynamic_value(Sign::positive, codes.v) * absmax.v};
+}
+
+struct MomentRanges {
+  Moments low{FLT_MAX, FLT_MAX};
+  Moments high{-FLT_MAX, -FLT_MAX};
+};
+
+// The sums turn -0 into 0, so that the order of merging leaves no trace.
+QS_HOST_DEVICE void merge(MomentRanges& ranges, const MomentRanges& other) {
+  ranges.low = {smaller(ranges.low.m, other.low.m) + 0.0F, smaller(ranges.low.v, other.low.v) + 0.0F};
+  ranges.high = {larger(ranges.high.m, other.high.m) + 0.0F, larger(ranges.high.v, other.high.v) + 0.0F};
+}
+
+// 256 even steps.
+struct LinearGrid {
+  float low;
+  float step;
+  float divisor;  // the step, or 1 where that is zero
+};
+
+constexpr float kLinearLastCode = 255.0F;
+
+QS_HOST_DEVICE LinearGrid linear_grid(float low, float high) {
+  const float step = saturate(high - low) / kLinearLastCode;
+  return {low, step, step == 0 ? 1.0F : step};
+}
+
+struct LinearGrids {
+  LinearGrid m;
+  LinearGrid v;
+};
+
+QS_HOST_DEVICE LinearGrids linear_grids(const MomentRanges& ranges) {
+  return {linear_grid(ranges.low.m, ranges.high.m), linear_grid(ranges.low.v, ranges.high.v)};
+}
+
+// The value is within the grid's range.
+QS_HOST_DEVICE int linear_code(const LinearGrid& grid, float value) {
+  return static_cast<int>(rintf(smaller((value - grid.low) / grid.divisor, kLinearLastCode)));
+}
+
+QS_HOST_DEVICE float linear_value(const LinearGrid& grid, int code) {
+  return saturate(grid.low + static_cast<float>(code) * grid.step);
+}
+
+QS_HOST_DEVICE MomentCodes encode_linear(const LinearGrids& grids, Moments moments) {
+  return {linear_code(grids.m, moments.m), linear_code(grids.v, moments.v)};
+}
+
+QS_HOST_DEVICE Moments decode_linear(const LinearGrids& grids, MomentCodes codes) {
+  return {linear_value(grids.m, codes.m), linear_value(grids.v, codes.v)};
+}
+
+QS_HOST_DEVICE MomentCodes load_codes(const AdamState& state, std::uint64_t index) {
+  return {static_cast<const std::uint8_t*>(state.m)[index], static_cast<const std::uint8_t*>(state.v)[index]};
+}
+
+QS_HOST_DEVICE void store_codes(const AdamState& state, std::uint64_t index, MomentCodes codes) {
+  static_cast<std::uint8_t*>(state.m)[index] = static_cast<std::uint8_t>(codes.m);
+  static_cast<std::uint8_t*>(state.v)[index] = static_cast<std::uint8_t>(codes.v);
+}
+
+}  // namespace quantscope::math

@@ -1,0 +1,78 @@
+#include "ui/charts/chart_group.h"
+
+#include <QGridLayout>
+#include <QMenu>
+#include <QScopedValueRollback>
+
+#include "ui/widgets/parts.h"
+
+namespace quantscope::ui {
+
+ChartGroup::ChartGroup(Exporter& exporter, const QStringList& names, int columns) : columns_(columns) {
+  auto* grid = new QGridLayout(this);
+  grid->setContentsMargins(0, 0, 0, 0);
+  grid->setHorizontalSpacing(12);
+  grid->setVerticalSpacing(2);
+  for (const QString& name : names) {
+    Chart* chart = charts_.emplace_back(new Chart(exporter, name));
+    chart->setMinimumSize(160, 100);
+    connect(chart, &Chart::view_changed, this, [this, chart] {
+      if (is_following_) return;
+      const QScopedValueRollback following(is_following_, true);
+      for (Chart* other : charts_) {
+        if (other != chart) other->follow_x(*chart);
+      }
+      Q_EMIT view_changed();
+    });
+  }
+  arrange(charts_);
+}
+
+void ChartGroup::arrange(const std::vector<Chart*>& shown) {
+  if (shown == shown_) return;
+  shown_ = shown;
+  auto* grid = static_cast<QGridLayout*>(layout());
+  for (Chart* chart : charts_) {
+    grid->removeWidget(chart);
+    if (std::ranges::count(shown, chart) == 0) chart->hide();
+  }
+  const auto count = static_cast<int>(shown.size());
+  const int columns = count == 4 ? std::min(columns_, 2) : columns_;
+  for (int i = 0; i < count; ++i) {
+    // The last one takes what is left of its row.
+    grid->addWidget(shown[i], i / columns, i % columns, 1, i + 1 == count ? columns - i % columns : 1);
+    shown[i]->show();
+    std::vector<Plot*> column;
+    for (int other = i % columns; other < count; other += columns) column.push_back(shown[other]);
+    shown[i]->line_up_with(column);
+  }
+}
+
+void ChartGroup::set_caption(const QString& caption, const QString& file_stem) {
+  for (Chart* chart : charts_)
+    chart->set_caption(caption, file_stem + '-' + chart->objectName().toLower().replace(' ', '-'));
+}
+
+void ChartGroup::show_data(std::vector<ChartData> data, bool keep_view) {
+  std::vector<Chart*> shown;
+  for (std::size_t i = 0; i < charts_.size(); ++i) {
+    if (!data[i].series.empty()) shown.push_back(charts_[i]);
+    charts_[i]->show_data(std::move(data[i]), keep_view);
+  }
+  arrange(shown.empty() ? std::vector{charts_[0]} : shown);
+}
+
+void ChartGroup::show_placeholder(const QString& text) {
+  show_data(std::vector<ChartData>(charts_.size(), {.placeholder = text}), false);
+}
+
+QWidget* ChartGroup::make_menu_button() {
+  QPushButton* button = make_save_button("these charts");
+  connect(button->menu(), &QMenu::aboutToShow, this, [this, menu = button->menu()] {
+    qDeleteAll(menu->findChildren<QMenu*>());
+    for (const Chart* chart : shown_) menu->addMenu(chart->objectName())->addActions(chart->actions());
+  });
+  return button;
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,58 @@
+#include "ui/pages/run_view.h"
+
+#include "engine/core/error.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/number_control.h"
+
+namespace quantscope::ui {
+
+RunView::RunView(const QString& name, JobRunner& jobs)
+    : View(name), slot_(jobs), outdated_(new Banner("warning", "Run again")) {
+  body()->addWidget(outdated_);
+  connect(outdated_, &Banner::acted, this, &RunView::run);
+}
+
+void RunView::settings_changed() {
+  if (running_.empty()) return;
+  bool is_same = false;
+  try {
+    is_same = request().command == running_;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Run will say what is wrong
+  }
+  outdated_->set_text(is_same ? "" : "The settings have changed since this run.");
+}
+
+NumberControl* RunView::add_setting(NumberControl* control) {
+  connect(control, &NumberControl::edited, this, &RunView::settings_changed);
+  connect(control, &NumberControl::entered, this, &RunView::run);
+  return settings()->add(control);
+}
+
+void RunView::add_run_button() {
+  connect(settings()->add(make_button("Run", "primary")), &QPushButton::clicked, this, &RunView::run);
+}
+
+void RunView::run() {
+  attempt([this] {
+    Request next = request();
+    running_ = next.command;
+    outdated_->set_text({});
+    slot_.run({std::move(next.work), [this](const JobFailure& failure) { set_failure(failure); }});
+  });
+}
+
+Series spread_series(const QString& name, std::optional<std::size_t> colour,
+                     const std::vector<Spread>& spreads, double factor) {
+  Series series{.name = name, .colour = colour};
+  const bool has_band = std::ranges::any_of(spreads, [](const Spread& spread) { return spread.seeds > 1; });
+  for (const Spread& spread : spreads) {
+    const auto x = static_cast<double>(spread.step);
+    series.points.emplace_back(x, spread.mean * factor);
+    if (!has_band) continue;
+    series.band_low.emplace_back(x, spread.low * factor);
+    series.band_high.emplace_back(x, spread.high * factor);
+  }
+  return series;
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/analyses/training_log.h"
+#include "ui/charts/chart_data.h"
+#include "ui/pages/tabbed_page.h"
+
+namespace quantscope::ui {
+
+class NumberControl;
+
+// A view whose work is long: it runs when it is first shown, and after that only when it is asked to.
+class RunView : public View {
+  Q_OBJECT
+
+ public:
+  RunView(const QString& name, JobRunner& jobs);
+
+  void settings_changed() override;
+
+ protected:
+  using Work = std::function<Delivery(const JobContext&)>;
+  struct Request {
+    CommandArguments command;
+    Work work;
+  };
+
+  // From the settings as they are. Throws when one of them is wrong.
+  virtual Request request() = 0;
+  NumberControl* add_setting(NumberControl* control);
+  void add_run_button();
+  void run();
+  void refresh() override { run(); }
+
+ private:
+  JobSlot slot_;
+  Banner* outdated_;
+  CommandArguments running_;
+};
+
+// The mean as a line, within a band from the lowest seed to the highest.
+Series spread_series(const QString& name, std::optional<std::size_t> colour,
+                     const std::vector<Spread>& spreads, double factor = 1);
+
+// Rings the end of the series if one of its runs diverged.
+template <class Run>
+void mark_divergence(ChartData& chart, const Series& series, const std::vector<const Run*>& runs) {
+  const std::optional<Count> step = first_divergence(runs);
+  if (!step || series.points.empty()) return;
+  const auto after = std::ranges::upper_bound(series.points, static_cast<double>(*step), {}, &QPointF::x);
+  chart.annotations.push_back({after == series.points.begin() ? *after : after[-1],
+                               QString("%1 diverged at %2").arg(series.name).arg(*step),
+                               28 + 20 * static_cast<double>(chart.annotations.size())});
+}
+
+}  // namespace quantscope::ui

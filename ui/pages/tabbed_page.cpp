@@ -1,0 +1,50 @@
+#include "ui/pages/tabbed_page.h"
+
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace quantscope::ui {
+
+TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
+    : Page(name), tabs_(make_tabs({})), stack_(new QStackedWidget), own_settings_(new Settings) {
+  finding()->hide();
+
+  tabs_->setAccessibleName("Views");
+  auto* left = new QVBoxLayout;
+  left->setSpacing(8);
+  left->addWidget(tabs_);
+  left->addWidget(stack_, 1);
+  auto* row = new QHBoxLayout;
+  row->setSpacing(8);
+  row->addLayout(left, 1);
+  row->addWidget(make_side_card({above, own_settings_, below}));
+  body()->addLayout(row, 1);
+  connect(tabs_, &QTabBar::currentChanged, this, &TabbedPage::show_view);
+}
+
+void TabbedPage::add_view(View* view, const QString& title) {
+  views_.push_back(view);
+  view->layout()->setContentsMargins(0, 0, 0, 0);
+  stack_->addWidget(view);
+  own_settings_->add(view->settings())->hide();
+  tabs_->addTab(title);
+  connect(view, &Page::reload_requested, this, &Page::reload_requested);
+  connect(view, &Page::summary_changed, this, [this] { set_summary(this->view().summary()); });
+}
+
+void TabbedPage::settings_changed() {
+  for (View* each : views_) each->settings_changed();
+}
+
+View& TabbedPage::view() const {
+  return *views_[static_cast<std::size_t>(tabs_->currentIndex())];
+}
+
+void TabbedPage::show_view(int index) {
+  for (View* each : views_) each->settings()->hide();
+  view().settings()->show();
+  stack_->setCurrentIndex(index);
+  set_summary(view().summary());
+}
+
+}  // namespace quantscope::ui

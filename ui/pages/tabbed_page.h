@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ui/pages/page.h"
+#include "ui/widgets/settings_column.h"
+
+class QTabBar;
+class QStackedWidget;
+
+namespace quantscope::ui {
+
+// A page within a page, with settings of its own that go into the outer page's side card.
+class View : public Page {
+  Q_OBJECT
+
+ public:
+  explicit View(const QString& name) : Page(name) {}
+
+  [[nodiscard]] Settings* settings() const { return settings_; }
+  // A setting that it shares with the other views has changed.
+  virtual void settings_changed() { invalidate(); }
+
+ private:
+  Settings* settings_ = new Settings;
+};
+
+class TabbedPage : public Page {
+  Q_OBJECT
+
+ public:
+  // `above` and `below` are the settings that all views share.
+  TabbedPage(const QString& name, QWidget* above, QWidget* below);
+
+  void add_view(View* view, const QString& title);
+  void settings_changed();
+
+  [[nodiscard]] TablePanel& main_table() const override { return view().main_table(); }
+  [[nodiscard]] QString error() const override { return view().error(); }
+  [[nodiscard]] bool is_current() const override { return view().is_current(); }
+
+ protected:
+  void refresh() override {}
+
+ private:
+  [[nodiscard]] View& view() const;
+  void show_view(int index);
+
+  QTabBar* tabs_;
+  QStackedWidget* stack_;
+  Settings* own_settings_;
+  std::vector<View*> views_;
+};
+
+}  // namespace quantscope::ui

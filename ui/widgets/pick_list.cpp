@@ -1,0 +1,42 @@
+#include "ui/widgets/pick_list.h"
+
+#include <QCheckBox>
+
+#include "ui/models/qt_text.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
+
+namespace quantscope::ui {
+
+PickList::PickList(const QString& title, const std::vector<Entry>& entries) {
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(0, 6, 0, 0);
+  column->setSpacing(3);
+  column->addWidget(make_label(title, "title"));
+  for (const Entry& entry : entries) {
+    auto* box = new QCheckBox(qt_text(entry.name));
+    box->setObjectName(qt_text(entry.name));
+    box->setIcon(series_icon(boxes_.size()));
+    box->setToolTip(tooltip_text(entry.description));
+    box->setChecked(entry.picked);
+    QLabel* description = make_paragraph("fine");
+    description->setText(entry.description);
+    description->setContentsMargins(20, 0, 0, 4);
+    column->addWidget(box);
+    column->addWidget(description);
+    description->setVisible(entry.picked);
+    connect(box, &QCheckBox::toggled, description, &QLabel::setVisible);
+    connect(box, &QCheckBox::toggled, this, &PickList::edited);
+    boxes_.push_back(box);
+  }
+}
+
+std::vector<std::string> PickList::picked() const {
+  std::vector<std::string> names;
+  for (const QCheckBox* box : boxes_) {
+    if (box->isChecked()) names.push_back(box->text().toStdString());
+  }
+  return names;
+}
+
+}  // namespace quantscope::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QWidget>
+#include <string>
+#include <vector>
+
+class QCheckBox;
+
+namespace quantscope::ui {
+
+// Picks any number of a registry's entries. Each has its series' colour, and says what it is while it is
+// picked.
+class PickList : public QWidget {
+  Q_OBJECT
+
+ public:
+  struct Entry {
+    std::string name;
+    QString description;
+    bool picked;
+  };
+
+  PickList(const QString& title, const std::vector<Entry>& entries);
+  [[nodiscard]] std::vector<std::string> picked() const;
+
+ Q_SIGNALS:
+  void edited();
+
+ private:
+  std::vector<QCheckBox*> boxes_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,51 @@
+#include "ui/widgets/settings_column.h"
+
+#include <QFileDialog>
+#include <QScrollArea>
+
+namespace quantscope::ui {
+
+Settings::Settings() {
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(0, 0, 0, 0);
+  column->setSpacing(5);
+}
+
+QComboBox* Settings::add_choice(const QString& title, const QString& help, const QStringList& choices) {
+  auto* box = new QComboBox;
+  box->addItems(choices);
+  box->setObjectName(title);
+  box->setAccessibleName(title);
+  box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  QWidget* row = add(new QWidget);
+  row->setToolTip(help);
+  lay_out_setting(row, title)->addWidget(box, 1);
+  return box;
+}
+
+QWidget* make_side_card(std::initializer_list<QWidget*> parts) {
+  auto* content = new Settings;
+  content->layout()->setContentsMargins(10, 10, 10, 10);
+  for (QWidget* part : parts) content->add(part);
+  static_cast<QVBoxLayout*>(content->layout())->addStretch();
+  auto* card = new QScrollArea;
+  card->setProperty("role", "card");
+  card->setFocusPolicy(Qt::NoFocus);
+  card->setWidgetResizable(true);
+  card->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  card->setWidget(content);
+  content->setAutoFillBackground(false);
+  card->viewport()->setAutoFillBackground(false);
+  card->setFixedWidth(card->fontMetrics().horizontalAdvance('0') * 33);
+  return card;
+}
+
+void ask_for_file(QWidget* parent, const QString& title, const std::function<void(const QString&)>& chosen) {
+  auto* dialog = new QFileDialog(parent->window(), title);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);
+  dialog->open();
+}
+
+}  // namespace quantscope::ui
