@@ -65,6 +65,8 @@ Command analyze_command();
 Command inspect_command();
 Command formats_command();
 Command ste_command();
+Command adam_command();
+Command memory_command();
 Command bench_command();
 Command selftest_command();
 

@@ -6,6 +6,7 @@
 #include "app/cli/progress_line.h"
 #include "engine/compute/backends.h"
 #include "engine/core/text.h"
+#include "engine/formats/optimizers.h"
 #include "engine/io/open_source.h"
 
 namespace quantscope::cli {
@@ -24,6 +25,12 @@ std::shared_ptr<const TensorSource> source_from(const Arguments& arguments) {
 
 std::uint64_t seed_from(const Arguments& arguments) {
   return arguments.count("--seed", 0, std::numeric_limits<Count>::max()).value_or(0);
+}
+
+std::size_t tensor_from(const Arguments& arguments, const Catalog& catalog) {
+  if (arguments.has("--tensor")) return catalog.index_of(arguments.text("--tensor"));
+  if (catalog.tensors.size() == 1) return 0;
+  throw UsageError("--tensor is needed: the source has " + counted(catalog.tensors.size(), "tensor"));
 }
 
 std::vector<Parameter> selection_parameters() {
@@ -48,6 +55,13 @@ Rules rules_from(const Arguments& arguments) {
               .use_presets = !arguments.has("--no-presets")};
   for (const std::string& rule : arguments.all("--axis")) rules.axes.push_back(AxisRule::parse(rule));
   return rules;
+}
+
+Parameter optimizer_parameter(const std::string& by_default) {
+  std::vector<std::string> forms;
+  for (const OptimizerEntry& entry : optimizer_registry())
+    forms.push_back(entry.name + (entry.options.empty() ? "" : " (" + options_synopsis(entry.options) + ")"));
+  return {"--optimizer", repeated, "SPEC", join(forms, ", ") + "; may repeat. Default: " + by_default};
 }
 
 std::vector<Parameter> engine_parameters() {

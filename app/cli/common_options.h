@@ -15,11 +15,16 @@ std::shared_ptr<const TensorSource> source_from(const Arguments& arguments);
 
 std::uint64_t seed_from(const Arguments& arguments);
 
+// By --tensor, which a source of one tensor does not need.
+std::size_t tensor_from(const Arguments& arguments, const Catalog& catalog);
+
 // Those that pick tensors, and those that say how a tensor is laid out.
 std::vector<Parameter> selection_parameters();
 std::vector<Parameter> layout_parameters();
 Parameter keep_parameter();
 Rules rules_from(const Arguments& arguments);
+
+Parameter optimizer_parameter(const std::string& by_default);
 
 std::vector<Parameter> engine_parameters();
 // Zero where none is given.

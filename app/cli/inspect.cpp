@@ -15,12 +15,6 @@ std::optional<Interval> range_from(const Arguments& arguments) {
   return std::nullopt;
 }
 
-std::size_t tensor_from(const Arguments& arguments, const Catalog& catalog) {
-  if (arguments.has("--tensor")) return catalog.index_of(arguments.text("--tensor"));
-  if (catalog.tensors.size() == 1) return 0;
-  throw UsageError("--tensor is needed: the source has " + counted(catalog.tensors.size(), "tensor"));
-}
-
 void inspect_tensor(const Arguments& arguments) {
   const std::optional<Interval> range = range_from(arguments);
   const Format format = parse_format(arguments.text("--format", default_format_specs().front()));

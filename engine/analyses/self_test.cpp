@@ -9,21 +9,13 @@
 #include "engine/compute/self_check.h"
 #include "engine/compute/training_checks.h"
 #include "engine/core/error.h"
-#include "engine/core/machine.h"
+
 #include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
 
 using enum CheckResult::Status;
-
-bool has_room_for(Count bytes, const Backend& backend) {
-  try {
-    return backend.shares_host_memory() ? available_memory() >= bytes : backend.allocate(bytes).bytes() > 0;
-  } catch (const Error&) {
-    return false;
-  }
-}
 
 CheckResult run_check(const Check& check, const Backend& backend, int threads, const JobControl& control) {
   CheckResult result{backend.name(), backend.description(), check.name};
@@ -49,7 +41,7 @@ std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const Job
     for (const Check& check : comparison_checks()) plan.emplace_back(&backend, check);
     if (!large) return;
     for (const Check& check : {large_tensor_check(), large_training_check()}) {
-      if (has_room_for(check.bytes_needed, backend)) {
+      if (backend.free_memory() >= check.bytes_needed) {
         plan.emplace_back(&backend, check);
       } else {
         not_run.push_back({backend.name(), backend.description(), check.name, unavailable,

@@ -45,7 +45,7 @@ class AdamKernels {
   // The caller puts those ranges into the state when every run of the tensor has stepped.
   virtual void find_ranges(const AdamRun& run, math::MomentRanges* ranges) = 0;
   virtual void step_linear(const AdamRun& run, const math::MomentRanges* ranges) = 0;
-  // Stores moments that came from elsewhere.
+  // Stores moments that came from elsewhere. No v is negative.
   virtual void store_dynamic(const float* m, const float* v, const math::StateCoding& coding,
                              const math::AdamState& state) = 0;
 };

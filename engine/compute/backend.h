@@ -90,6 +90,7 @@ class Backend {
   // Throws when an earlier error has left it unusable.
   virtual void check_health() const {}
 
+  [[nodiscard]] virtual Count free_memory() const = 0;
   [[nodiscard]] virtual Buffer allocate(Count bytes) const = 0;
   // Host memory from which uploads are fastest.
   [[nodiscard]] virtual Buffer allocate_staging(Count bytes) const = 0;

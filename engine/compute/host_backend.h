@@ -6,6 +6,8 @@
 namespace quantscope {
 
 Buffer allocate_on_host(Count bytes);
+// For memory that is swept many times, before it is first touched. It saves address translations.
+void ask_for_huge_pages(const Buffer& buffer);
 
 class HostQueue : public Queue {
  public:
@@ -21,6 +23,7 @@ class HostBackend : public Backend {
   [[nodiscard]] std::string device() const final;
   [[nodiscard]] bool shares_host_memory() const final { return true; }
   [[nodiscard]] Count chunk_values() const override { return Count{1} << 17U; }
+  [[nodiscard]] Count free_memory() const final;
   [[nodiscard]] Buffer allocate(Count bytes) const final { return allocate_on_host(bytes); }
   [[nodiscard]] Buffer allocate_staging(Count bytes) const final { return allocate_on_host(bytes); }
 };

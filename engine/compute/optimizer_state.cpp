@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/compute/chunking.h"
+#include "engine/compute/host_backend.h"
 
 namespace quantscope {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 Buffer filled_buffer(Count bytes, std::uint8_t filler, const Backend& backend, Queue& queue) {
   if (bytes == 0) return {};
   Buffer buffer = backend.allocate(bytes);
+  if (backend.shares_host_memory()) ask_for_huge_pages(buffer);
   const std::vector<std::uint8_t> part(std::min<Count>(bytes, Count{1} << 20U), filler);
   for (Count at = 0; at < bytes; at += part.size())
     queue.upload(part.data(), static_cast<std::byte*>(buffer.data()) + at,

@@ -110,7 +110,10 @@ Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, cons
     run.step = AdamSettings{.rate = 0.01, .decay = 0.1}.step(step);
     queue_step(buffers.queue(), run, ranges);
   }
-  if (is_dynamic) buffers.queue().adam().store_dynamic(run.gradients, run.gradients, run.coding, stored);
+  std::vector<float> magnitudes = awkward_values(count, count < kExtremesBelow);
+  for (float& value : magnitudes) value = std::abs(value);
+  if (is_dynamic)
+    buffers.queue().adam().store_dynamic(run.gradients, buffers.add(magnitudes), run.coding, stored);
   return buffers.contents();
 }
 

@@ -32,7 +32,18 @@ Cell float_cell(float value);
 std::optional<double> number_in(const Cell& cell);
 
 struct Column {
-  enum class Style : std::uint8_t { text, count, bytes, decibels, share, ratio, cosine, seconds, number };
+  enum class Style : std::uint8_t {
+    text,
+    count,
+    bytes,
+    decibels,
+    share,
+    per_cent,
+    ratio,
+    cosine,
+    seconds,
+    number
+  };
 
   std::string name;   // in CSV
   std::string title;  // in the window

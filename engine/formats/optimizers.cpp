@@ -15,7 +15,7 @@ const std::vector<OptimizerEntry>& optimizer_registry() {
   using enum math::StateCodec;
   static const OptionInfo block{"block", "Block", "256", {}, OptionInfo::Number::whole, "Values per absmax"};
   static const OptionInfo least{"min",
-                                "Smallest",
+                                "Min. size",
                                 "0",
                                 {},
                                 OptionInfo::Number::whole,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/core/text.h"
+#include "engine/io/npy.h"
 
 namespace quantscope {
 
@@ -12,7 +13,7 @@ FileKind detect_kind(const InputFile& file) {
   if (file.size() == 0) file.fail("the file is empty");
   const std::string head = file.read_text({0, std::min<Count>(file.size(), 256)});
   const auto not_read = [&](const char* kind) {
-    file.fail(fmt::format("this is {}; only safetensors files can be opened", kind));
+    file.fail(fmt::format("this is {}; only safetensors and .npy files can be opened", kind));
   };
   constexpr std::size_t kLengthBytes = 8;
   // No text has a zero byte, and the top byte of any real header length is one.
@@ -21,7 +22,7 @@ FileKind detect_kind(const InputFile& file) {
   if (has_length && has_header) return FileKind::safetensors;
 
   if (head.starts_with("GGUF")) not_read("a GGUF file");
-  if (head.starts_with("\x93NUMPY")) not_read("a NumPy file");
+  if (head.starts_with(kNpyMagic)) return FileKind::npy;
   if (head.starts_with("PK\x03\x04")) not_read("a zip archive, such as a PyTorch or .npz file");
   if (head.starts_with("\x80\x02\x8a")) not_read("a PyTorch pickle");
 

@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-enum class FileKind : std::uint8_t { safetensors, json };
+enum class FileKind : std::uint8_t { safetensors, npy, json };
 
 // Told from the first bytes. Throws, saying what the file is instead, when it is none of these.
 FileKind detect_kind(const InputFile& file);

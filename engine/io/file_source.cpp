@@ -6,6 +6,7 @@
 
 #include "engine/core/text.h"
 #include "engine/io/file_kind.h"
+#include "engine/io/npy.h"
 
 namespace quantscope {
 namespace {
@@ -39,7 +40,9 @@ class FileSource final : public TensorSource {
 
 Shard open_shard(const std::filesystem::path& path) {
   auto file = std::make_shared<const InputFile>(path);
-  if (detect_kind(*file) != FileKind::safetensors) file->fail("not a safetensors file: it holds JSON text");
+  const FileKind kind = detect_kind(*file);
+  if (kind == FileKind::npy) return {file, {read_npy_header(*file)}};
+  if (kind != FileKind::safetensors) file->fail("not a safetensors file: it holds JSON text");
   return {file, read_safetensors_header(*file)};
 }
 

@@ -12,12 +12,6 @@ class SteCommandTest : public QObject {
   QString weights_ = write_file(folder_.filePath("w"),
                                 safetensors({{"w", {2, 2}, {0.25, -1, 3, 6}}, {"bias", {2}, {9, 9}}}));
 
-  static QString cells(const CsvRow& row, const QString& names) {
-    QStringList found;
-    for (const QString& name : names.split(' ')) found.append(row.value(name, "absent"));
-    return found.join(' ');
-  }
-
  private Q_SLOTS:
   void a_curve_by_hand() {
     const QList<CsvRow> rows = cli_table({"ste", "curve", "--estimator", "lsq", "--scale", "2", "--upstream",

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import numpy as np
 import torch
 from bitsandbytes import functional as bnb
 from safetensors.torch import save_file
@@ -101,7 +102,9 @@ def adam():
 
 def main():
     torch.manual_seed(0)
-    save_file(estimators() | adam(), FIXTURES / "training.safetensors")
+    results = estimators() | adam()
+    save_file(results, FIXTURES / "training.safetensors")
+    np.save(FIXTURES / "start.npy", results["adam/start"].numpy())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
 // The CUDA backend as analyses drive it: chunks, pinned buffers, streams and errors.
+#include "engine/analyses/adam_comparison.h"
 #include "engine/analyses/benchmark.h"
 #include "engine/analyses/heat_map.h"
+#include "engine/analyses/ste_probe.h"
+#include "engine/analyses/ste_training.h"
 #include "engine/compute/cuda/cuda_backend.h"
+#include "engine/compute/optimizer_state.h"
 #include "engine/compute/probe_values.h"
 #include "engine/compute/reference/reference_backend.h"
 #include "engine/compute/self_check.h"
@@ -26,6 +30,7 @@ class SmallChunks final : public Backend {
   [[nodiscard]] bool shares_host_memory() const override { return false; }
   [[nodiscard]] Count chunk_values() const override { return 8192; }
   [[nodiscard]] int threads_for(int wanted) const override { return card_->threads_for(wanted); }
+  [[nodiscard]] Count free_memory() const override { return card_->free_memory(); }
   [[nodiscard]] Buffer allocate(Count bytes) const override { return card_->allocate(bytes); }
   [[nodiscard]] Buffer allocate_staging(Count bytes) const override { return card_->allocate_staging(bytes); }
   [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return card_->make_queue(); }
@@ -114,6 +119,46 @@ class StreamingTest : public QObject {
       card() = {.kernels_until_fault = kernels};
       QS_CONTAINS(error_of([&] { std::ignore = Engine{backend_}.measure(view_, "int8"); }), "launch failure");
     }
+  }
+
+  void training_equals_the_processors() {
+    const auto on = [](const Backend& backend) {
+      Execution execution(backend, 2);
+      std::vector<double> figures;
+      const AdamResult adam = compare_optimizers({.problem = &problem_named("sparse"),
+                                                  .optimizers = parse_optimizers({}),
+                                                  .sizes = {700},
+                                                  .steps = 3},
+                                                 execution);
+      for (const OptimizerRun& run : adam.sizes[0].runs)
+        figures.insert(figures.end(), {*run.points.back().loss, *run.points.back().v_zero_share});
+      const TrainingResult digits =
+          train_digits({.estimators = parse_estimators({"ewgs-tanh"}), .steps = 1, .seeds = 1}, execution);
+      figures.push_back(*digits.runs.back().points.back().loss);
+      figures.push_back(*probe_source(source_of(gaussian(3000)), {parse_estimators({"clipped"})}, execution)
+                             .total(0)
+                             .dead_share);
+      return figures;
+    };
+    QVERIFY(on(backend_) == on(reference_backend()));
+  }
+
+  void moments_stay_on_the_card_in_eight_bits() {
+    Execution execution(backend_);
+    Lane lane(backend_);
+    const std::size_t before = card().bytes_in_use;
+    OptimizerState state(parse_optimizer("adam8"), 1024, execution, lane);
+    QCOMPARE(card().bytes_in_use - before, 2080U);
+    Floats parameters(1024);
+    const Floats gradients(1024, 1);
+    card().pageable_upload_bytes = card().pinned_upload_bytes = 0;
+    state.step_on_host(AdamSettings().step(1), parameters, gradients.data());
+    QCOMPARE(card().pageable_upload_bytes + card().pinned_upload_bytes, 2 * 4096U);
+    QS_NEAR(state.moments({256, 512})[0].m, 0.1, 1e-7);
+    card().memory_bytes = 100'000;
+    QS_CONTAINS(
+        error_of([&] { compare_optimizers({&problem_named("fixed"), parse_optimizers({})}, execution); }),
+        "do not fit in the card's memory");
   }
 
   void benchmarks_time_each_kernel_with_and_without_the_transfer() {

@@ -79,6 +79,12 @@ QString write_small_gpt2(const QString& folder) {
   return folder;
 }
 
+QString cells(const CsvRow& row, const QString& names) {
+  QStringList found;
+  for (const QString& name : names.split(' ')) found.append(row.value(name, "absent"));
+  return found.join(' ');
+}
+
 QList<CsvRow> parse_csv(const QByteArray& text) {
   static const QRegularExpression field(R"re(\G(?:"((?:[^"]|"")*)"|([^,"\r\n]*))(,|\r?\n))re");
   QList<QStringList> lines(1);

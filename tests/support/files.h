@@ -47,5 +47,7 @@ QString write_small_gpt2(const QString& folder);
 
 using CsvRow = QMap<QString, QString>;
 QList<CsvRow> parse_csv(const QByteArray& text);
+// Both the names and the cells are joined by spaces.
+QString cells(const CsvRow& row, const QString& names);
 
 }  // namespace quantscope::test

@@ -1,8 +1,12 @@
-// A benchmark, not a test: how fast the window follows a change of format on a 4096x4096 tensor, and Cancel.
+// A benchmark, not a test: how fast the window follows a change of format on a 4096x4096 tensor, a dragged
+// control, and Cancel.
 #include <fmt/core.h>
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QElapsedTimer>
+#include <QLineEdit>
+#include <QSlider>
 #include <QTimer>
 #include <algorithm>
 
@@ -70,6 +74,37 @@ void measure_changes(WindowDriver& app, const char* title) {
              redraws[redraws.size() / 2], redraws.back(), longest_stall);
 }
 
+// Each frame is a move of the step's slider, and the painting that follows.
+void measure_drag(WindowDriver& app, const char* title) {
+  constexpr int kFrames = 100;
+  auto& slider = app.find<QSlider>("Step");
+  std::vector<double> frames;
+  for (int frame = 0; frame < kFrames; ++frame) {
+    bool drawn = false;
+    PaintWatch watch([&] { drawn = true; });
+    app.find<ui::Chart>("Gradient for the step").installEventFilter(&watch);
+    QElapsedTimer clock;
+    clock.start();
+    slider.setValue(190 + frame);
+    while (!drawn) QCoreApplication::processEvents();
+    frames.push_back(milliseconds(clock));
+  }
+  std::sort(frames.begin(), frames.end());
+  fmt::print("Curves, {}: a frame in {:.0f} ms (median), {:.0f} ms (slowest)\n", title, frames[kFrames / 2],
+             frames.back());
+}
+
+void measure_curves(WindowDriver& app) {
+  app.click_tab("Gradients");
+  measure_drag(app, "as they open");
+  for (QCheckBox* box : app.find<QWidget>("gradients").findChildren<QCheckBox*>()) box->setChecked(true);
+  app.settle();
+  measure_drag(app, "all estimators and overlays");
+  app.type(app.find<QLineEdit>("Bits"), "8");
+  measure_drag(app, "the same at 8 bits");
+  app.click_tab("Model");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -78,6 +113,7 @@ int main(int argc, char** argv) try {
   WindowDriver app(
       write_file(folder.filePath("w"), safetensors({{"w", {4096, 4096}, gaussian(4096UL * 4096)}})));
   fmt::print("{}; {}\n", processor_name(), app.text("summary").section(" · ", -1).toStdString());
+  measure_curves(app);
   measure_changes(app, "Model");
   app.click_tab("Tensor");
   for (const char* view : {"Values", "Errors", "Rows", "Columns", "Codes", "Block size", "Clipping"}) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ui/charts/legend.h"
 #include "ui/charts/series_geometry.h"
 
 namespace quantscope::ui {
@@ -50,7 +51,7 @@ void Chart::show_data(ChartData data, bool keep_view) {
       std::erase_if(*points, [](const QPointF& point) { return !std::isfinite(point.x() + point.y()); });
     }
   }
-  if (placed_.size() < 2) hidden_.clear();  // there is no legend to bring it back with
+  if (placed_.size() < 2 && has_own_legend_) hidden_.clear();  // there is no legend to bring it back with
   forget_box();
   place(keep_view);
 }
@@ -67,7 +68,7 @@ std::optional<Span> Chart::x_span() const {
   if (data_.x_range) return padded(*data_.x_range, 0.015);
   Span span = kNoSpan;
   for (const Series& series : placed_) {
-    if (series.points.empty() || series.kind == Series::Kind::rules) continue;
+    if (series.points.empty() || (series.kind == Series::Kind::rules && !series.rug_row)) continue;
     const double half = series.kind == Series::Kind::bars ? series.bar_width / 2 : 0;
     widen(span, series.points.front().x() - half);
     widen(span, series.points.back().x() + half);
@@ -100,7 +101,16 @@ void Chart::view_moved() {
   second_span_ = y_span(view().x, true);
 }
 
+void Chart::hide_series(const QSet<QString>& names) {
+  hidden_ = names;
+  place(true);
+}
+
 void Chart::toggle(std::size_t series) {
+  if (!has_own_legend_) {
+    Q_EMIT legend_key_pressed(series);
+    return;
+  }
   if (series >= placed_.size() || placed_.size() < 2) return;
   if (!hidden_.remove(placed_[series].name)) hidden_.insert(placed_[series].name);
   place(true);
@@ -150,10 +160,7 @@ std::optional<ReadOut> Chart::read_out(QPointF pixel) const {
 }
 
 void Chart::click(QPointF pixel) {
-  const std::vector<QRectF> boxes = legend_boxes();
-  for (std::size_t i = 0; i < boxes.size(); ++i) {
-    if (boxes[i].contains(pixel)) toggle(i);
-  }
+  toggle(series_at(legend_boxes(), pixel));
   const std::optional<double> x = area().contains(pixel) ? nearest_x(pixel.x()) : std::nullopt;
   if (!x) return;
   std::optional<std::pair<double, std::size_t>> nearest;
@@ -167,8 +174,8 @@ void Chart::click(QPointF pixel) {
 }
 
 void Chart::keyPressEvent(QKeyEvent* event) {
-  if (event->key() >= Qt::Key_1 && event->key() <= Qt::Key_9) {
-    toggle(static_cast<std::size_t>(event->key() - Qt::Key_1));
+  if (const std::optional<std::size_t> series = series_for_key(*event)) {
+    toggle(*series);
   } else {
     Plot::keyPressEvent(event);
   }

@@ -22,7 +22,13 @@ class Chart : public Plot {
   // The box of each series' entry in the legend.
   [[nodiscard]] std::vector<QRectF> legend_boxes() const;
 
+  // Its group then shows the legend, and says what is hidden. A saved figure still has its own.
+  void share_legend() { has_own_legend_ = false; }
+  void hide_series(const QSet<QString>& names);
+
  Q_SIGNALS:
+  // In the place of hiding a series itself, where the legend is shared.
+  void legend_key_pressed(std::size_t entry);
   // The point nearest to a click.
   void point_clicked(std::size_t series, double x);
 
@@ -50,11 +56,11 @@ class Chart : public Plot {
   void draw_band(QPainter& painter, const Series& series) const;
   void draw_second_axis(QPainter& painter) const;
   void draw_annotation(QPainter& painter, const Annotation& annotation) const;
-  void draw_legend(QPainter& painter) const;
 
   ChartData data_;
   std::vector<Series> placed_;  // as positions on the axes, without the points that they cannot show
   QSet<QString> hidden_;
+  bool has_own_legend_ = true;
   Span second_span_;
   SeriesPainter painter_;
 };

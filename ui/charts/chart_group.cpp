@@ -4,11 +4,13 @@
 #include <QMenu>
 #include <QScopedValueRollback>
 
+#include "ui/charts/legend.h"
 #include "ui/widgets/parts.h"
 
 namespace quantscope::ui {
 
-ChartGroup::ChartGroup(Exporter& exporter, const QStringList& names, int columns) : columns_(columns) {
+ChartGroup::ChartGroup(Exporter& exporter, const QStringList& names, int columns, Axes axes)
+    : columns_(columns), axes_(axes) {
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins(0, 0, 0, 0);
   grid->setHorizontalSpacing(12);
@@ -16,6 +18,9 @@ ChartGroup::ChartGroup(Exporter& exporter, const QStringList& names, int columns
   for (const QString& name : names) {
     Chart* chart = charts_.emplace_back(new Chart(exporter, name));
     chart->setMinimumSize(160, 100);
+    if (axes == Axes::apart) continue;
+    chart->share_legend();
+    connect(chart, &Chart::legend_key_pressed, this, &ChartGroup::toggle);
     connect(chart, &Chart::view_changed, this, [this, chart] {
       if (is_following_) return;
       const QScopedValueRollback following(is_following_, true);
@@ -55,11 +60,53 @@ void ChartGroup::set_caption(const QString& caption, const QString& file_stem) {
 
 void ChartGroup::show_data(std::vector<ChartData> data, bool keep_view) {
   std::vector<Chart*> shown;
+  legend_.clear();
   for (std::size_t i = 0; i < charts_.size(); ++i) {
     if (!data[i].series.empty()) shown.push_back(charts_[i]);
+    for (const Series& series : data[i].series) {
+      if (axes_ == Axes::linked && std::ranges::count(legend_, series.name, &Series::name) == 0)
+        legend_.push_back(
+            {.name = series.name, .kind = series.kind, .colour = series.colour, .dashed = series.dashed});
+    }
     charts_[i]->show_data(std::move(data[i]), keep_view);
   }
   arrange(shown.empty() ? std::vector{charts_[0]} : shown);
+  // With one series there is no legend to bring it back with.
+  if (legend_.size() == 1 && hidden_.contains(legend_[0].name)) toggle(0);
+  make_room_for_legend();
+}
+
+std::vector<QRectF> ChartGroup::legend_boxes() const {
+  return legend_boxes_of(legend_, charts_[0]->small_font(), width());
+}
+
+void ChartGroup::make_room_for_legend() {
+  const std::vector<QRectF> boxes = legend_boxes();
+  const int height = boxes.empty() ? 0 : qRound(boxes.back().bottom());
+  if (layout()->contentsMargins().top() != height) layout()->setContentsMargins(0, height, 0, 0);
+  update(0, 0, width(), height);
+}
+
+void ChartGroup::toggle(std::size_t entry) {
+  if (entry >= legend_.size()) return;
+  if (!hidden_.remove(legend_[entry].name) && legend_.size() > 1) hidden_.insert(legend_[entry].name);
+  for (Chart* chart : charts_) chart->hide_series(hidden_);
+  update();
+}
+
+void ChartGroup::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setFont(charts_[0]->small_font());
+  draw_legend(painter, legend_, legend_boxes(), hidden_);
+}
+
+void ChartGroup::resizeEvent(QResizeEvent* /*event*/) {
+  make_room_for_legend();
+}
+
+void ChartGroup::mousePressEvent(QMouseEvent* event) {
+  toggle(series_at(legend_boxes(), event->position()));
 }
 
 void ChartGroup::show_placeholder(const QString& text) {

@@ -4,12 +4,15 @@
 
 namespace quantscope::ui {
 
-// Charts in a grid that zoom and pan together along x. Those of one column line up.
+// Charts in a grid that, if linked, zoom and pan together along x and share a legend. Those of one column
+// line up.
 class ChartGroup : public QWidget {
   Q_OBJECT
 
  public:
-  ChartGroup(Exporter& exporter, const QStringList& names, int columns);
+  enum class Axes : std::uint8_t { linked, apart };
+
+  ChartGroup(Exporter& exporter, const QStringList& names, int columns, Axes axes = Axes::linked);
 
   [[nodiscard]] Chart& chart(std::size_t index) const { return *charts_[index]; }
   // Each is saved under the stem and its own name.
@@ -22,12 +25,23 @@ class ChartGroup : public QWidget {
  Q_SIGNALS:
   void view_changed();
 
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+
  private:
   void arrange(const std::vector<Chart*>& shown);
+  void make_room_for_legend();
+  void toggle(std::size_t entry);
+  [[nodiscard]] std::vector<QRectF> legend_boxes() const;
 
   std::vector<Chart*> charts_;
   std::vector<Chart*> shown_;
+  std::vector<Series> legend_;
+  QSet<QString> hidden_;
   int columns_;
+  Axes axes_;
   bool is_following_ = false;
 };
 

@@ -1,52 +1,28 @@
-// A chart's series, legend, second axis and annotations.
+// A chart's series, second axis and annotations.
 #include <algorithm>
 #include <cmath>
 
 #include "ui/charts/chart.h"
 #include "ui/charts/jump_painter.h"
+#include "ui/charts/legend.h"
 #include "ui/charts/series_geometry.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
-namespace {
 
-constexpr double kSwatchWidth = 20;
-
-void draw_swatch(QPainter& painter, const Series& series, QPointF centre, const QColor& colour) {
-  painter.setPen(QPen(colour, 1.8, series.dashed ? Qt::DotLine : Qt::SolidLine, Qt::FlatCap));
-  painter.setBrush(colour);
-  switch (series.kind) {
-    case Series::Kind::dots: painter.drawEllipse(centre, 3, 3); break;
-    case Series::Kind::bars: painter.drawRect(QRectF(centre - QPointF(3.5, 3.5), QSizeF(7, 7))); break;
-    case Series::Kind::backdrop:
-      painter.fillRect(QRectF(centre - QPointF(4, 4), QSizeF(8, 8)),
-                       with_alpha(colour, 0.3 * colour.alphaF()));
-      break;
-    case Series::Kind::rules: painter.drawLine(centre - QPointF(0, 5), centre + QPointF(0, 5)); break;
-    default: painter.drawLine(centre - QPointF(7, 0), centre + QPointF(7, 0));
-  }
-}
-
-}  // namespace
+constexpr double kRugHeight = 10;
 
 std::vector<QRectF> Chart::legend_boxes() const {
-  std::vector<QRectF> boxes;
-  if (placed_.size() < 2) return boxes;
-  const QFontMetricsF metrics(small_font());
-  QPointF corner(2, 1);
-  for (const Series& series : placed_) {
-    const QSizeF size(kSwatchWidth + metrics.horizontalAdvance(series.name) + 10, metrics.height() + 3);
-    if (corner.x() + size.width() > width() && corner.x() > 2) corner = {2, corner.y() + size.height()};
-    boxes.emplace_back(corner, size);
-    corner.rx() += size.width();
-  }
-  return boxes;
+  return has_own_legend_ || is_being_saved() ? legend_boxes_of(placed_, small_font(), width())
+                                             : std::vector<QRectF>();
 }
 
 QMarginsF Chart::extra_margins() const {
   const std::vector<QRectF> boxes = legend_boxes();
   const QFontMetricsF metrics(small_font());
-  return {0, boxes.empty() ? 0 : boxes.back().bottom(),
+  const auto rugs =
+      std::ranges::count_if(placed_, [](const Series& series) { return series.rug_row.has_value(); });
+  return {0, (boxes.empty() ? 0 : boxes.back().bottom()) + kRugHeight * static_cast<double>(rugs),
           has_second_axis() ? metrics.horizontalAdvance("00.00") + metrics.height() : 0, 0};
 }
 
@@ -71,7 +47,7 @@ void Chart::draw_content(QPainter& painter) {
   draw_jumping_lines(painter, area(), jumping, [this](QPointF position) { return to_pixel(position); });
   if (has_second_axis()) draw_second_axis(painter);
   for (const Annotation& annotation : data_.annotations) draw_annotation(painter, annotation);
-  draw_legend(painter);
+  draw_legend(painter, placed_, legend_boxes(), hidden_);
 }
 
 // Lines too close to tell apart would hide the data, so they shrink to a rug.
@@ -82,6 +58,16 @@ void Chart::draw_rules(QPainter& painter, const Series& series) const {
     if (view().x.holds(point.x())) columns.push_back(to_pixel(point).x());
   }
   if (columns.empty()) return;
+  if (series.rug_row) {
+    const double top = box.top() - kRugHeight * (*series.rug_row + 1);
+    painter.setPen(QPen(colour_of(series), 1));
+    for (const double x : columns) painter.drawLine(QPointF(x, top + 1), QPointF(x, top + kRugHeight - 2));
+    // Below its first level a codec has nothing but zero.
+    painter.setPen(QPen(colour_of(series), 1, Qt::DashLine));
+    if (view().x.holds(series.points[0].x()))
+      painter.drawLine(QPointF(columns[0], top), QPointF(columns[0], box.bottom()));
+    return;
+  }
   const bool is_dense = (columns.back() - columns.front()) < 5 * static_cast<double>(columns.size() - 1);
   painter.setPen(QPen(with_alpha(colour_of(series), is_dense ? 0.6 : 0.4), is_dense ? 0.7 : 1));
   for (const double x : columns) {
@@ -114,6 +100,7 @@ void Chart::draw_band(QPainter& painter, const Series& series) const {
   painter.setBrush(with_alpha(colour_of(series), 0.2));
   // Cut and not clipped, which SVG would lose.
   painter.drawPolygon(area().contains(outline.boundingRect()) ? outline : outline.intersected(area()));
+  painter.setBrush(Qt::NoBrush);
 }
 
 void Chart::draw_second_axis(QPainter& painter) const {
@@ -128,7 +115,8 @@ void Chart::draw_second_axis(QPainter& painter) const {
 }
 
 void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) const {
-  const double y = std::max(data_.y.position_of(annotation.point.y()), view().y.low);
+  const double y = std::min(std::max(data_.y.position_of(annotation.point.y()), view().y.low),
+                            is_boxed() ? HUGE_VAL : view().y.high);
   const QPointF at = to_pixel({data_.x.position_of(annotation.point.x()), y});
   const QRectF box = area();
   if (!box.adjusted(-1, -1, 1, 1).contains(at)) return;
@@ -148,18 +136,6 @@ void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) con
   painter.drawRoundedRect(label, 4, 4);
   painter.setPen(theme().text);
   painter.drawText(label, Qt::AlignCenter, text);
-}
-
-void Chart::draw_legend(QPainter& painter) const {
-  const std::vector<QRectF> boxes = legend_boxes();
-  for (std::size_t i = 0; i < boxes.size(); ++i) {
-    const Series& series = placed_[i];
-    const double alpha = is_shown(series) ? 1 : 0.3;
-    draw_swatch(painter, series, {boxes[i].left() + 8, boxes[i].center().y()},
-                with_alpha(colour_of(series), alpha));
-    painter.setPen(with_alpha(theme().text, alpha));
-    painter.drawText(boxes[i].adjusted(kSwatchWidth, 0, 0, 0), Qt::AlignVCenter, series.name);
-  }
 }
 
 }  // namespace quantscope::ui

@@ -44,6 +44,7 @@ class Plot : public QWidget {
   // Their areas begin at one x. They live as long as this does.
   void line_up_with(const std::vector<Plot*>& column);
 
+  [[nodiscard]] QFont small_font() const;
   // Where the data is drawn.
   [[nodiscard]] QRectF area() const;
   [[nodiscard]] QPointF to_pixel(QPointF position) const;
@@ -55,6 +56,8 @@ class Plot : public QWidget {
   [[nodiscard]] const QString& caption() const { return caption_; }
   // Draws the figure alone, with nothing of the pointer or the focus.
   void draw_figure(QPainter& painter);
+  // The same, for a figure that stands by itself.
+  void draw_saved_figure(QPainter& painter);
   // Opens the menu that a right click does.
   QWidget* make_menu_button();
 
@@ -73,7 +76,6 @@ class Plot : public QWidget {
   // The view goes home unless it is kept. It cannot zoom in beyond `finest`.
   void set_frame(Frame frame, PlotView home, QSizeF finest, bool keep_view);
 
-  [[nodiscard]] QFont small_font() const;
   // Of a second axis or a colour bar.
   void draw_right_title(QPainter& painter, const QString& title) const;
   // Changes the vertical span without the limits that the user's zoom has.
@@ -88,6 +90,7 @@ class Plot : public QWidget {
   virtual void view_moved() {}
   virtual void click(QPointF pixel) = 0;
 
+  [[nodiscard]] bool is_being_saved() const { return is_being_saved_; }
   [[nodiscard]] bool is_boxed() const { return boxed_; }
   void forget_box() { boxed_ = false; }
 
@@ -120,6 +123,7 @@ class Plot : public QWidget {
   PlotView view_;
   QSizeF finest_;
   bool boxed_ = false;
+  bool is_being_saved_ = false;
   QPixmap figure_;
   mutable std::optional<QRectF> area_;
   std::optional<QPointF> pointer_;

@@ -27,7 +27,7 @@ void draw_captioned(QPainter& painter, Plot& plot) {
   painter.drawText(whole.adjusted(8, 6, 0, 0), 0,
                    plot.fontMetrics().elidedText(plot.caption(), Qt::ElideLeft, plot.width()));
   painter.translate(8, whole.height() - plot.height() - 8);
-  plot.draw_figure(painter);
+  plot.draw_saved_figure(painter);
 }
 
 QImage image_of(Plot& plot) {
@@ -59,6 +59,14 @@ QByteArray svg_of(Plot& plot) {
 }
 
 }  // namespace
+
+void Plot::draw_saved_figure(QPainter& painter) {
+  is_being_saved_ = true;
+  area_.reset();
+  draw_figure(painter);
+  is_being_saved_ = false;
+  area_.reset();
+}
 
 void Plot::set_caption(const QString& caption, const QString& file_stem) {
   caption_ = caption;

@@ -57,6 +57,11 @@ SteSettings EstimatorChoice::settings(const NumberControl* step, const NumberCon
   return chosen;
 }
 
+std::size_t estimator_colour(const std::string& name) {
+  return static_cast<std::size_t>(std::ranges::find(estimator_registry(), name, &Estimator::name) -
+                                  estimator_registry().begin());
+}
+
 NumberControl* make_step_control(const QString& title, const QString& when_empty) {
   return new NumberControl(title, "The step s between two codes. Left empty, it is " + when_empty + ".", "",
                            Slide{1e-3, 10, Slide::Scale::logarithmic});

@@ -35,6 +35,9 @@ class EstimatorChoice : public QObject {
   PickList* list_;
 };
 
+// The baselines share the colour after the last estimator's.
+std::size_t estimator_colour(const std::string& name);
+
 NumberControl* make_step_control(const QString& title, const QString& when_empty);
 NumberControl* make_sigma_control();
 

@@ -88,6 +88,7 @@ ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
   for (const ProbeMetric& metric : kProbeMetrics)
     metrics_->setTabToolTip(metrics_->addTab(metric.tab), qt_text(column(metric.column).help));
   rows_->setCurrentIndex(1);
+  table_->colour_rows_by("estimator", estimator_colour);
   body()->addWidget(
       make_splitter(Qt::Vertical,
                     {{make_card(metrics_, chart_->make_menu_button(), chart_), 58}, {table_, 42}}),
@@ -204,9 +205,6 @@ void ProbeView::show_result() {
                               .inputs = inputs_,
                               .is_partial = !result_->is_complete};
   if (is_summary) content.command.emplace_back("--summary");
-  table_->colour_rows_by([estimators = result_->estimators](std::size_t row) {
-    return place_in_registry(*estimators[row % estimators.size()]);
-  });
   table_->show_table(std::move(content));
 }
 

@@ -27,7 +27,7 @@ class TabbedPage : public Page {
   Q_OBJECT
 
  public:
-  // `above` and `below` are the settings that all views share.
+  // `above` and `below` are the settings that all views share, or null.
   TabbedPage(const QString& name, QWidget* above, QWidget* below);
 
   void add_view(View* view, const QString& title);

@@ -11,10 +11,6 @@
 namespace quantscope::ui {
 namespace {
 
-std::size_t colour_of_run(const TrainingRun& run) {
-  return run.estimator != nullptr ? place_in_registry(*run.estimator) : estimator_registry().size();
-}
-
 ChartData training_chart(const TrainingResult& result, std::optional<double> TrainingPoint::* metric,
                          const PlotAxis& axis, double factor) {
   ChartData chart{.x = {"Updates", PlotAxis::Scale::whole},
@@ -26,7 +22,7 @@ ChartData training_chart(const TrainingResult& result, std::optional<double> Tra
         metric != &TrainingPoint::test_accuracy)
       continue;
     Series series =
-        spread_series(qt_text(name), colour_of_run(*runs[0]), spread_over_seeds(runs, metric), factor);
+        spread_series(qt_text(name), estimator_colour(name), spread_over_seeds(runs, metric), factor);
     series.dashed = name == kRoundedBaseline;
     if (metric == &TrainingPoint::loss && name != kRoundedBaseline) mark_divergence(chart, series, runs);
     chart.series.push_back(std::move(series));
@@ -47,6 +43,7 @@ TrainingView::TrainingView(Services& services, const EstimatorChoice& choice)
       rows_(make_tabs({"At the end", "Along the way"})),
       table_(new TablePanel(services, rows_, "Training table")) {
   add_run_button();
+  table_->colour_rows_by("estimator", estimator_colour);
   QWidget* card = make_card(make_label("A 64-128-10 network on handwritten digits", "title"),
                             charts_->make_menu_button(), charts_);
   body()->addWidget(make_splitter(Qt::Vertical, {{card, 72}, {table_, 28}}), 1);
@@ -106,10 +103,6 @@ void TrainingView::show_result() {
                               .command = command_,
                               .is_partial = result.steps_done < result.steps};
   if (is_summary) content.command.emplace_back("--summary");
-  std::vector<std::size_t> colours;
-  for (const TrainingRun& run : result.runs)
-    colours.insert(colours.end(), is_summary ? 1 : run.points.size(), colour_of_run(run));
-  table_->colour_rows_by([colours](std::size_t row) { return row < colours.size() ? colours[row] : 0; });
   table_->show_table(std::move(content));
 }
 

@@ -11,8 +11,10 @@
 
 #include "engine/compute/backends.h"
 #include "ui/models/qt_text.h"
+#include "ui/pages/adam_page.h"
 #include "ui/pages/benchmark_page.h"
 #include "ui/pages/gradients_page.h"
+#include "ui/pages/memory_page.h"
 #include "ui/pages/model_page.h"
 #include "ui/pages/tensor_page.h"
 #include "ui/shell/appearance.h"
@@ -65,6 +67,8 @@ void MainWindow::add_pages() {
   add_page(model, "Model");
   add_page(new TensorPage(services_), "Tensor");
   add_page(make_gradients_page(services_), "Gradients");
+  add_page(make_adam_page(services_), "Adam");
+  add_page(new MemoryPage(services_), "Memory");
   add_page(new BenchmarkPage(services_), "Benchmark");
   pages_->tabBar()->setObjectName("pages");
 

@@ -11,10 +11,6 @@
 namespace quantscope::ui {
 namespace {
 
-void add_axis_options(CommandArguments& arguments, const Rules& rules) {
-  for (const AxisRule& rule : rules.axes) add_option(arguments, "--axis", rule.text());
-}
-
 // The program beside this one, by its bare name where the shell would find the same.
 std::string program() {
   const QString name = "quantscope-cli";
@@ -43,6 +39,10 @@ void add_selection_options(CommandArguments& arguments, const Rules& rules) {
   for (const std::string& glob : rules.exclude) add_option(arguments, "--exclude", glob);
   for (const std::string& glob : rules.keep) add_option(arguments, "--keep", glob);
   if (!rules.use_presets) arguments.emplace_back("--no-presets");
+}
+
+void add_axis_options(CommandArguments& arguments, const Rules& rules) {
+  for (const AxisRule& rule : rules.axes) add_option(arguments, "--axis", rule.text());
 }
 
 void add_backend_option(CommandArguments& arguments, const Workspace& workspace) {

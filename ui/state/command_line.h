@@ -18,6 +18,7 @@ void add_number(CommandArguments& arguments, const std::string& option, std::opt
                 std::optional<double> by_default = {});
 // The rules but for the axes.
 void add_selection_options(CommandArguments& arguments, const Rules& rules);
+void add_axis_options(CommandArguments& arguments, const Rules& rules);
 void add_backend_option(CommandArguments& arguments, const Workspace& workspace);
 
 CommandArguments analyze_arguments(const Workspace& workspace);

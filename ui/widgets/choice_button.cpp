@@ -26,6 +26,7 @@ void ChoiceButton::set_choices(const std::vector<std::string>& names,
     box->setChecked(std::find(chosen.begin(), chosen.end(), name) != chosen.end());
     box->setStyleSheet("QCheckBox { padding: 4px 10px; }");
     connect(box, &QCheckBox::toggled, this, &ChoiceButton::show_chosen);
+    connect(box, &QCheckBox::toggled, this, &ChoiceButton::edited);
     auto* action = new QWidgetAction(menu());
     action->setDefaultWidget(box);
     menu()->addAction(action);

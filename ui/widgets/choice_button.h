@@ -16,6 +16,9 @@ class ChoiceButton : public QPushButton {
   void set_choices(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
   [[nodiscard]] std::vector<std::string> chosen() const;
 
+ Q_SIGNALS:
+  void edited();
+
  protected:
   void resizeEvent(QResizeEvent* event) override;
 

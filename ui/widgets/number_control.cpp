@@ -30,7 +30,7 @@ NumberControl::NumberControl(const QString& title, const QString& help, const QS
   setToolTip(help);
   field_->setObjectName(title);
   field_->setAccessibleName(title);
-  if (text.isEmpty()) show_automatic(std::nullopt);
+  if (text.isEmpty()) show_automatic(QString("auto"));
   QHBoxLayout* row = lay_out_setting(this, title);
   if (slide) add_slider(title);
   if (slide) field_->setFixedWidth(fontMetrics().horizontalAdvance("0.000000") + 14);
@@ -74,9 +74,13 @@ void NumberControl::place_slider(double value) {
   slider_->setValue(qRound(along * slider_->maximum()));
 }
 
-void NumberControl::show_automatic(std::optional<double> value) {
-  field_->setPlaceholderText(value ? QString::number(*value, 'g', 3) : "auto");
-  if (value && text().isEmpty()) place_slider(*value);
+void NumberControl::show_automatic(double value) {
+  show_automatic(QString::number(value, 'g', 3));
+  if (text().isEmpty()) place_slider(value);
+}
+
+void NumberControl::show_automatic(const QString& text) {
+  field_->setPlaceholderText(text);
 }
 
 QString NumberControl::text() const {

@@ -27,7 +27,8 @@ class NumberControl : public QWidget {
                 std::optional<Slide> slide = {});
 
   // What an empty field stands for now.
-  void show_automatic(std::optional<double> value);
+  void show_automatic(double value);
+  void show_automatic(const QString& text);
   [[nodiscard]] QString text() const;
 
   // These throw, naming the control, when the text is no such number.

@@ -26,7 +26,9 @@ QComboBox* Settings::add_choice(const QString& title, const QString& help, const
 QWidget* make_side_card(std::initializer_list<QWidget*> parts) {
   auto* content = new Settings;
   content->layout()->setContentsMargins(10, 10, 10, 10);
-  for (QWidget* part : parts) content->add(part);
+  for (QWidget* part : parts) {
+    if (part != nullptr) content->add(part);
+  }
   static_cast<QVBoxLayout*>(content->layout())->addStretch();
   auto* card = new QScrollArea;
   card->setProperty("role", "card");

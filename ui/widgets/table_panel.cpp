@@ -150,6 +150,14 @@ void TablePanel::show_table(Content content) {
   for (QWidget* button : needs_rows_) button->setEnabled(is_whole());
 }
 
+void TablePanel::colour_rows_by(const std::string& column,
+                                std::function<std::size_t(const std::string&)> colour) {
+  row_colour_ = [this, column, colour = std::move(colour)](std::size_t row) {
+    return colour(
+        std::get<std::string>(content_.table.cell(row, content_.table.find_column(column).value())));
+  };
+}
+
 void TablePanel::arrange_rows() {
   constexpr std::size_t kMostWithoutAJob = 10'000;
   arranging_.clear();

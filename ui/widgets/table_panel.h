@@ -29,6 +29,8 @@ class TablePanel : public Card {
   void show_table(Content content);
   // Gives each row's bars the colour of that row's series.
   void colour_rows_by(std::function<std::size_t(std::size_t row)> colour) { row_colour_ = std::move(colour); }
+  // The same, by the text in one of its columns.
+  void colour_rows_by(const std::string& column, std::function<std::size_t(const std::string&)> colour);
   // The whole table in its own order, whatever the sorting and the filter.
   void export_csv();
   void copy_command();

@@ -51,102 +51,118 @@ class BlockMoments {
   static constexpr Count kCapacity = 1024;
 
   // Returns their absmax.
-  template <bool kStepsParameters>
   HWY_INLINE Moments advance(const AdamRun& run, Range part, Moments absmax) {
-    const math::AdamStep step = run.step;  // copies, which no store can change
+    const math::AdamStep step = run.step;  // a copy, which no store can change
     const auto* m_codes = static_cast<Bytes>(run.state.m) + part.begin;
     const auto* v_codes = static_cast<Bytes>(run.state.v) + part.begin;
     const float* gradients = run.gradients + part.begin;
-    float* parameters = run.parameters + part.begin;
     count_ = part.size();
     const Count whole = whole_vectors(count_).end;
+    Ints largest_m = hn::Zero(kInts);
+    Ints largest_v = largest_m;
     for (Count i = 0; i < whole; i += kLanes) {
       fetch_ahead(gradients + i);
-      fetch_ahead(parameters + i);
-      const MomentVectors last{m_table().decode(load_bytes(m_codes + i)) * splat(absmax.m),
-                               v_table().decode(load_bytes(v_codes + i)) * splat(absmax.v)};
+      const MomentVectors last{tables_.m.decode(load_bytes(m_codes + i)) * splat(absmax.m),
+                               tables_.v.decode(load_bytes(v_codes + i)) * splat(absmax.v)};
       const MomentVectors moments = next_moments(step, last, load(gradients + i));
-      if constexpr (kStepsParameters) step_parameters(step, parameters + i, moments);
+      largest_m = hn::Max(largest_m, magnitude_bits(moments.m));
+      largest_v = hn::Max(largest_v, magnitude_bits(moments.v));
       store(moments.m, &m_[i]);
       store(moments.v, &v_[i]);
     }
     for (Count i = whole; i < count_; ++i) {
       const Moments moments =
           math::next_moments(step, math::decode_dynamic({m_codes[i], v_codes[i]}, absmax), gradients[i]);
-      if constexpr (kStepsParameters) parameters[i] = math::next_parameter(step, parameters[i], moments);
       m_[i] = moments.m;
       v_[i] = moments.v;
     }
-    return {make_storable(m_), make_storable(v_)};
+    return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
   }
 
   Moments take(const float* m, const float* v, Range part) {
     count_ = part.size();
     std::copy_n(m + part.begin, count_, m_.begin());
     std::copy_n(v + part.begin, count_, v_.begin());
-    return {make_storable(m_), make_storable(v_)};
+    Ints largest_m = hn::Zero(kInts);
+    Ints largest_v = largest_m;
+    const Count whole = whole_vectors(count_).end;
+    for (Count i = 0; i < whole; i += kLanes) {
+      largest_m = hn::Max(largest_m, magnitude_bits(load(&m_[i])));
+      largest_v = hn::Max(largest_v, magnitude_bits(load(&v_[i])));
+    }
+    return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
   }
 
-  HWY_INLINE void encode(const math::StateCoding& coding, Moments absmax, Bytes m_codes,
-                         Bytes v_codes) const {
+  // Stores the codes and, given any, steps the parameters. A root and a division keep one unit of the
+  // processor busy for long, so they run beside the encoding of v.
+  HWY_INLINE void finish(const math::StateCoding& coding, const math::AdamStep step, Moments absmax,
+                         float* parameters, Bytes m_codes, Bytes v_codes) {
+    constexpr int kBias = DynamicTable<math::Sign::both>::kRankBias;
+    constexpr int kZero = math::dynamic_zero_code(math::Sign::both);
     const Moments multipliers = math::multipliers_for(absmax);
     const auto encode_one = [&](Count i) {
-      const math::MomentCodes codes = math::encode_dynamic(coding, {m_[i], v_[i]}, multipliers);
+      const math::MomentCodes codes =
+          math::encode_dynamic(coding, math::storable({m_[i], v_[i]}), multipliers);
       m_codes[i] = static_cast<std::uint8_t>(codes.m);
       v_codes[i] = static_cast<std::uint8_t>(codes.v);
     };
-    constexpr int kBias = DynamicTable<math::Sign::both>::kRankBias;
-    constexpr int kZero = math::dynamic_zero_code(math::Sign::both);
+    const auto settle = [&](Choice unsure, Count first) HWY_ATTR {
+      if (HWY_LIKELY(hn::AllFalse(kFloats, unsure))) return;
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(kFloats, unsure, bits.data());
+      for (unsigned lanes = bits[0] | bits[1] << 8U; lanes != 0; lanes &= lanes - 1)
+        unsure_[unsure_count_++] = static_cast<std::uint16_t>(first + std::countr_zero(lanes));
+    };
     const Floats zero = hn::Zero(kFloats);
     const Ints least_v = hn::Set(kInts, kBias + (coding.keeps_positive_v ? 1 : 0));
-    const Count whole = whole_vectors(count_).end;
+    const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
+    unsure_count_ = 0;
+    for (Count i = 0; i < whole; i += kLanes) {
+      const Floats v = load(&v_[i]);
+      const auto of_v = tables_.v.estimate(v * splat(multipliers.v));
+      store_low_bytes(hn::IfThenElse(hn::RebindMask(kInts, v > zero), hn::Max(of_v.rank, least_v), of_v.rank),
+                      v_codes + i);
+      if (parameters != nullptr) {
+        fetch_ahead(parameters + i);
+        step_parameters(step, parameters + i, {load(&m_[i]), v});
+      }
+      settle(of_v.is_unsure, i);
+    }
     for (Count i = 0; i < whole; i += kLanes) {
       const Floats m = load(&m_[i]);
-      const Floats v = load(&v_[i]);
-      const auto of_m = m_table().estimate(m * splat(multipliers.m));
-      const auto of_v = v_table().estimate(v * splat(multipliers.v));
-      const Ints negative = hn::Min(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Set(kInts, kZero - 1));
+      const auto of_m = tables_.m.estimate(m * splat(multipliers.m));
+      const Ints negative =
+          hn::Clamp(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Zero(kInts), hn::Set(kInts, kZero - 1));
       store_low_bytes(
           hn::IfThenElse(hn::RebindMask(kInts, m < zero), negative, of_m.rank + hn::Set(kInts, kZero)),
           m_codes + i);
-      store_low_bytes(hn::IfThenElse(hn::RebindMask(kInts, v > zero), hn::Max(of_v.rank, least_v), of_v.rank),
-                      v_codes + i);
-      if (const Choice unsure = hn::Or(of_m.is_unsure, of_v.is_unsure);
-          HWY_UNLIKELY(!hn::AllFalse(kFloats, unsure))) {
-        std::array<std::uint8_t, 8> bits{};
-        hn::StoreMaskBits(kFloats, unsure, bits.data());
-        for (unsigned lanes = bits[0] | bits[1] << 8U; lanes != 0; lanes &= lanes - 1)
-          encode_one(i + std::countr_zero(lanes));
-      }
+      settle(of_m.is_unsure, i);
+      fetch_ahead(m_codes + i);
+      fetch_ahead(v_codes + i);
     }
-    for (Count i = whole; i < count_; ++i) encode_one(i);
+    std::for_each_n(unsure_.begin(), unsure_count_, encode_one);
+    for (Count i = whole; i < count_; ++i) {
+      encode_one(i);
+      if (parameters != nullptr) parameters[i] = math::next_parameter(step, parameters[i], {m_[i], v_[i]});
+    }
   }
 
   [[nodiscard]] Count lost_v(const std::uint8_t* v_codes) const {
     unsigned lost = 0;
     for (Count i = 0; i < count_; ++i)
-      lost += static_cast<unsigned>(v_[i] > 0) & static_cast<unsigned>(v_codes[i] == 0);
+      lost += static_cast<unsigned>(math::finite_or_zero(v_[i]) > 0) & static_cast<unsigned>(v_codes[i] == 0);
     return lost;
   }
 
  private:
   using Array = std::array<float, kCapacity>;
 
-  [[nodiscard]] HWY_INLINE const DynamicTable<math::Sign::both>& m_table() const { return tables_.m; }
-  [[nodiscard]] HWY_INLINE const DynamicTable<math::Sign::positive>& v_table() const { return tables_.v; }
-
-  // Returns the absmax.
-  HWY_INLINE float make_storable(Array& values) const {
-    Ints largest = hn::Zero(kInts);
-    const Count whole = whole_vectors(count_).end;
-    for (Count i = 0; i < whole; i += kLanes) largest = hn::Max(largest, magnitude_bits(load(&values[i])));
-    float absmax = largest_lane(largest);
-    const bool is_finite = math::is_finite(absmax);
-    if (!is_finite) absmax = 0;
-    for (Count i = is_finite ? whole : 0; i < count_; ++i) {
-      values[i] = math::finite_or_zero(values[i]);
-      absmax = std::max(absmax, fabsf(values[i]));
-    }
+  // From that of the values before `rest`, which may not be finite.
+  HWY_INLINE Moments finite_absmax(Moments absmax, Count rest) {
+    is_finite_ = math::is_finite(absmax.m) && math::is_finite(absmax.v);
+    if (!is_finite_) absmax = {};
+    for (Count i = is_finite_ ? rest : 0; i < count_; ++i)
+      absmax = math::widen_absmax(absmax, math::storable({m_[i], v_[i]}));
     return absmax;
   }
 
@@ -163,31 +179,34 @@ class BlockMoments {
   alignas(64) Array m_;
   alignas(64) Array v_;
   Count count_ = 0;
+  bool is_finite_ = true;
+  std::array<std::uint16_t, 2 * kCapacity> unsure_;  // the positions that the scalar code must encode
+  std::size_t unsure_count_ = 0;
 };
 
-// fill(part, block, is_final) puts moments into `held` and returns their absmax. A long block is filled
-// twice.
+// fill(part, block) puts moments into `held` and returns their absmax. A long block is filled twice.
 template <class Fill>
-HWY_INLINE void store_blocks(const math::StateCoding coding, const math::AdamState state, BlockMoments& held,
-                             double* lost_v, const Fill& fill) {
+HWY_INLINE void store_blocks(const AdamRun run, BlockMoments& held, const Fill& fill) {
+  const math::AdamState& state = run.state;
   Count lost = 0;
-  for (Count begin = 0, block = 0; begin < state.count; begin += coding.block, ++block) {
-    const Count end = std::min(begin + coding.block, state.count);
+  for (Count begin = 0, block = 0; begin < state.count; begin += run.coding.block, ++block) {
+    const Count end = std::min(begin + run.coding.block, state.count);
     const auto part_at = [end](Count first) {
       return Range{first, std::min(first + BlockMoments::kCapacity, end)};
     };
     Moments absmax{};
     for (Count first = begin + BlockMoments::kCapacity; first < end; first += BlockMoments::kCapacity)
-      absmax = math::widen_absmax(absmax, fill(part_at(first), block, std::false_type()));
+      absmax = math::widen_absmax(absmax, fill(part_at(first), block));
     for (Count first = begin; first < end; first += BlockMoments::kCapacity) {
-      absmax = math::widen_absmax(absmax, fill(part_at(first), block, std::true_type()));
+      absmax = math::widen_absmax(absmax, fill(part_at(first), block));
       Bytes v_codes = static_cast<Bytes>(state.v) + first;
-      held.encode(coding, absmax, static_cast<Bytes>(state.m) + first, v_codes);
-      if (lost_v != nullptr) lost += held.lost_v(v_codes);
+      held.finish(run.coding, run.step, absmax, run.parameters != nullptr ? run.parameters + first : nullptr,
+                  static_cast<Bytes>(state.m) + first, v_codes);
+      if (run.lost_v != nullptr) lost += held.lost_v(v_codes);
     }
     static_cast<Moments*>(state.scales)[block] = absmax;
   }
-  if (lost_v != nullptr) *lost_v = static_cast<double>(lost);
+  if (run.lost_v != nullptr) *run.lost_v = static_cast<double>(lost);
 }
 
 HWY_INLINE Floats linear_values(const math::LinearGrid& grid, Floats codes) {
@@ -224,10 +243,6 @@ class VectorAdamKernels final : public AdamKernels {
     auto* v = static_cast<float*>(run.state.v);
     const Count whole = whole_vectors(run.state.count).end;
     for (Count i = 0; i < whole; i += kLanes) {
-      fetch_ahead(run.gradients + i);
-      fetch_ahead(run.parameters + i);
-      fetch_ahead(m + i);
-      fetch_ahead(v + i);
       const MomentVectors moments =
           next_moments(run.step, {load(m + i), load(v + i)}, load(run.gradients + i));
       step_parameters(run.step, run.parameters + i, moments);
@@ -239,17 +254,16 @@ class VectorAdamKernels final : public AdamKernels {
 
   void step_dynamic(const AdamRun& run) override {
     BlockMoments held;
-    store_blocks(
-        run.coding, run.state, held, run.lost_v, [&](Range part, Count block, auto is_final) HWY_ATTR {
-          return held.advance<is_final>(run, part, static_cast<const Moments*>(run.state.scales)[block]);
-        });
+    store_blocks(run, held, [&](Range part, Count block) HWY_ATTR {
+      return held.advance(run, part, static_cast<const Moments*>(run.state.scales)[block]);
+    });
   }
 
   void store_dynamic(const float* m, const float* v, const math::StateCoding& coding,
                      const math::AdamState& state) override {
     BlockMoments held;
-    store_blocks(coding, state, held, nullptr,
-                 [&](Range part, Count, auto) HWY_ATTR { return held.take(m, v, part); });
+    store_blocks({.coding = coding, .state = state}, held,
+                 [&](Range part, Count) HWY_ATTR { return held.take(m, v, part); });
   }
 
   void find_ranges(const AdamRun& run, math::MomentRanges* ranges) override {

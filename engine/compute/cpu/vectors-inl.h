@@ -81,6 +81,9 @@ HWY_INLINE float largest_lane(Ints magnitudes) {
 
 // Adds one where the mask is set.
 HWY_INLINE Ints count_where(Ints counts, Choice mask) {
+  // With mask registers this is one instruction.
+  if constexpr (kLanes == 16)
+    return hn::IfThenElse(hn::RebindMask(kInts, mask), counts + hn::Set(kInts, 1), counts);
   return hn::Sub(counts, hn::BitCast(kInts, hn::VecFromMask(kFloats, mask)));
 }
 
@@ -91,13 +94,19 @@ constexpr float kRoundingBias = 0x1.8p23F;
 class EightEntries {
  public:
   explicit EightEntries(const float* first, std::size_t stride = 1) {
-    for (std::size_t i = 0; i < 8; ++i) entries_[i] = first[i * stride];
+    for (std::size_t i = 0; i < entries_.size(); ++i) entries_[i] = first[i % 8 * stride];
     register_ = load(entries_.data());
   }
 
   [[nodiscard]] HWY_INLINE Floats at(Ints index) const {
     if constexpr (kLanes >= 8) return hn::TableLookupLanes(register_, hn::IndicesFromVec(kFloats, index));
     return hn::GatherIndex(kFloats, entries_.data(), index);
+  }
+
+  // By the index's low three bits. An x86 permutation ignores the others, but Highway checks them when
+  // debugging.
+  [[nodiscard]] HWY_INLINE Floats at_low_bits(Ints index) const {
+    return at(HWY_ARCH_X86 && !HWY_IS_DEBUG_BUILD && kLanes >= 8 ? index : hn::And(index, hn::Set(kInts, 7)));
   }
 
  private:

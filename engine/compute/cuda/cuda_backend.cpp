@@ -139,6 +139,12 @@ class CudaBackend final : public Backend {
   }
   void check_health() const override { check(cudaFree(nullptr), "checking the card"); }
 
+  [[nodiscard]] Count free_memory() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+    return free;
+  }
   [[nodiscard]] Buffer allocate(Count bytes) const override { return allocate_on_card(bytes); }
   [[nodiscard]] Buffer allocate_staging(Count bytes) const override {
     void* data = nullptr;

@@ -98,6 +98,14 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
   return cudaSuccess;
 }
 
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return unless_faulted([&] {
+    *total = card().memory_bytes;
+    *free = *total - card().bytes_in_use;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return unless_faulted([&] {
     if (card().bytes_in_use + bytes > card().memory_bytes) return cudaErrorMemoryAllocation;

@@ -1,0 +1,176 @@
+#include "engine/analyses/training_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/analyses/columns.h"
+#include "engine/analyses/moment_pairs.h"
+#include "engine/analyses/selection.h"
+#include "engine/core/checks.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/formats/registry.h"
+
+namespace quantscope {
+namespace {
+
+struct WeightTensor {
+  Count elements;
+  Count columns;
+  Count source_bytes;
+  bool is_kept;
+  bool is_trained;
+};
+using WeightTensors = std::vector<WeightTensor>;
+
+WeightTensors weights_of(const Catalog& catalog, const Rules& rules, std::vector<std::string>& notes) {
+  const Selection selection = select_tensors(catalog, rules);
+  const std::vector<bool> is_state = mark_optimizer_state(catalog);
+  notes.insert(notes.end(), catalog.notes.begin(), catalog.notes.end());
+  notes.insert(notes.end(), selection.notes.begin(), selection.notes.end());
+  WeightTensors tensors;
+  for (const SelectedTensor& selected : selection.tensors) {
+    const TensorInfo& info = catalog.tensors[selected.index];
+    if (is_state[selected.index] || info.elements == 0) continue;
+    tensors.push_back({info.elements,
+                       info.shape.size() < 2
+                           ? info.elements
+                           : info.elements / info.shape[static_cast<std::size_t>(selected.axis)],
+                       info.bytes, selected.kept, info.content != TensorInfo::Content::not_floats});
+  }
+  const auto left_out = static_cast<Count>(std::ranges::count(is_state, true));
+  if (std::ranges::none_of(tensors, &WeightTensor::is_trained))
+    throw Error(catalog.label + (left_out > 0 ? ": it holds optimizer state, and no parameters"
+                                              : ": it holds no parameters"));
+  if (left_out > 0)
+    notes.push_back(fmt::format("Left out {} of optimizer state.", counted(left_out, "tensor")));
+  return tensors;
+}
+
+Count weight_bytes(const WeightTensors& tensors, const std::string& spec) {
+  const std::string name = lower_case(trim(spec));
+  const bool is_plain = std::ranges::count(plain_weight_types(), name) > 0;
+  const std::optional<Format> format = is_plain ? std::nullopt : std::optional(parse_format(spec));
+  Count bytes = 0;
+  for (const WeightTensor& tensor : tensors) {
+    if (tensor.is_kept || name == "source") {
+      bytes += tensor.source_bytes;
+    } else {
+      bytes += format ? stored_size(*format, tensor.elements, tensor.columns).total()
+                      : tensor.elements * (name == "f32" ? 4 : 2);
+    }
+  }
+  return bytes;
+}
+
+// A projection of a model is that many copies of each of its tensors.
+void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryOptions& options,
+              MemoryResult& result) {
+  Count parameters = 0;
+  for (const WeightTensor& tensor : tensors) parameters += tensor.is_trained ? tensor.elements : 0;
+  for (const std::string& spec : options.weights) {
+    const Count weights = weight_bytes(tensors, spec);
+    for (const Optimizer& optimizer : options.optimizers) {
+      Count state = 0;
+      for (const WeightTensor& tensor : tensors)
+        state += tensor.is_trained ? state_size(optimizer, tensor.elements).total() : 0;
+      result.uses.push_back({parameters * copies, times, spec, optimizer.spec, weights * copies,
+                             parameters * size_of(options.gradients) * copies, state * copies});
+    }
+  }
+}
+
+void require_projectable(Count elements, Count times) {
+  require_within("times", static_cast<std::int64_t>(times), 1, static_cast<std::int64_t>(kMaxElements));
+  if (elements > kMaxElements / times)
+    throw Error(fmt::format("{} times {} parameters is above the limit of 2^56", times, elements));
+}
+
+}  // namespace
+
+const std::vector<std::string>& plain_weight_types() {
+  static const std::vector<std::string> names = {"f32", "bf16", "f16", "source"};
+  return names;
+}
+
+const std::vector<std::string>& default_weight_specs() {
+  static const std::vector<std::string> specs = {"f32", "bf16", "int8", "nf4"};
+  return specs;
+}
+
+MemoryResult project_memory(const MemoryOptions& options) {
+  if (options.card_gib) require_positive("the card's size", *options.card_gib);
+  MemoryResult result{.card_gib = options.card_gib};
+  result.notes.push_back(fmt::format(
+      "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
+      name_of(options.gradients)));
+  if (options.source) {
+    const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result.notes);
+    Count elements = 0;
+    for (const WeightTensor& tensor : tensors) elements += tensor.elements;
+    for (const Count times : options.times) {
+      require_projectable(elements, times);
+      add_uses(tensors, times, times, options, result);
+    }
+    return result;
+  }
+  result.notes.push_back(fmt::format("A count is taken as one float32 matrix with rows of {}.",
+                                     with_thousands(MemoryOptions::kAssumedColumns)));
+  for (const Count count : options.counts) {
+    for (const Count times : options.times) {
+      require_projectable(count, times);
+      const Count elements = count * times;
+      add_uses({{elements, std::min(elements, MemoryOptions::kAssumedColumns), elements * sizeof(float),
+                 false, true}},
+               1, times, options, result);
+    }
+  }
+  return result;
+}
+
+Table memory_table(const MemoryResult& result) {
+  using Row = const MemoryUse&;
+  std::vector<Field<MemoryUse>> fields = {
+      {main_column("params"), [](Row row) { return count_cell(row.parameters); }},
+      {column("format"), [](Row row) { return row.weights; }},
+      {column("optimizer"), [](Row row) { return row.optimizer; }},
+      {column("weight_bytes"), [](Row row) { return count_cell(row.weight_bytes); }},
+      {column("gradient_bytes"), [](Row row) { return count_cell(row.gradient_bytes); }},
+      {column("state_bytes"), [](Row row) { return count_cell(row.state_bytes); }},
+      {main_column("total_bytes"), [](Row row) { return count_cell(row.total()); }},
+      {column("projection"), [](Row row) { return row.times > 1 ? count_cell(row.times) : Cell(); }}};
+  fields.back().column.detail = std::ranges::none_of(result.uses, [](Row row) { return row.times > 1; });
+  if (const std::optional<double> card = result.card_bytes())
+    fields.push_back({column("fits"),
+                      [card](Row row) { return static_cast<double>(row.total()) <= *card ? "yes" : "no"; }});
+  return make_table(result.uses, std::move(fields));
+}
+
+std::string memory_finding(const MemoryResult& result) {
+  std::vector<MemoryUse> uses = result.uses;
+  std::erase_if(uses, [&](const MemoryUse& use) { return use.parameters != result.uses[0].parameters; });
+  const auto [least, most] = std::ranges::minmax(uses, {}, &MemoryUse::total);
+  const auto described = [](const MemoryUse& use) {
+    return fmt::format("{} with {} and {}", short_bytes(use.total()), use.weights, use.optimizer);
+  };
+  std::string text =
+      (least.times > 1 ? fmt::format("Projected to {}×, training", with_thousands(least.times))
+                       : "Training") +
+      fmt::format(" {} parameters takes {}, before activations.", short_count(least.parameters),
+                  least.total() == most.total() ? described(least)
+                                                : "from " + described(least) + " to " + described(most));
+  const std::optional<double> card = result.card_bytes();
+  if (!card) return text;
+  const auto fitting = static_cast<std::size_t>(std::ranges::count_if(
+      uses, [&](const MemoryUse& use) { return static_cast<double>(use.total()) <= *card; }));
+  const std::string size = fmt::format("{:g} GiB", *result.card_gib);
+  if (fitting == 0)
+    return text + fmt::format(" That is at least {:.0f} cards of {}.",
+                              std::ceil(static_cast<double>(least.total()) / *card), size);
+  return text + (fitting == uses.size()
+                     ? fmt::format(" A card of {} holds {}.", size, fitting == 1 ? "it" : "any of them")
+                     : fmt::format(" A card of {} holds {} of the {}.", size, fitting, uses.size()));
+}
+
+}  // namespace quantscope

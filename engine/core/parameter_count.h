@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/core/count.h"
+
+namespace quantscope {
+
+// Such as 7B, 1.5b, 350M, 125k, 7e9 or 7,000,000. Throws, naming the text, when it is not a whole number
+// above zero or could be read in two ways.
+Count parse_parameter_count(std::string_view text);
+
+}  // namespace quantscope
