@@ -12,6 +12,7 @@ target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(quantscope_engine PUBLIC fmt::fmt
   PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen)
+compile_by_folder(quantscope_engine)
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
 
 if(cuda_absence)

@@ -8,6 +8,7 @@ target_compile_definitions(test_support
   PUBLIC QT_NO_KEYWORDS
   PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" CLI_PROGRAM="$<TARGET_FILE:quantscope-cli>")
 add_dependencies(test_support quantscope-cli)
+compile_by_folder(test_support)
 
 # Each FOLDER/NAME_test.cpp is a program, and the test FOLDER.NAME.
 function(add_tests folder)
@@ -18,6 +19,8 @@ function(add_tests folder)
     add_executable(${program} ${source})
     set_target_properties(${program} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${program} PRIVATE test_support ${ARGN})
+    # The work is in the engine, so optimising a test only slows the build.
+    target_compile_options(${program} PRIVATE -O0)
     add_test(NAME ${folder}.${name} COMMAND ${program})
     set_tests_properties(${folder}.${name} PROPERTIES
       ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_LOGGING_RULES=default.warning=false" SKIP_RETURN_CODE 77)

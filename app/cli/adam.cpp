@@ -56,7 +56,11 @@ void compare_adams(const Arguments& arguments) {
   const Output output(arguments, inputs);
   if (arguments.has("--output")) {
     check_writable(arguments.text("--output"), inputs);
-    if (arguments.text("--output") == arguments.text("--csv"))
+    if (arguments.text("--output") == "-") throw UsageError("--output needs the name of a file");
+    const auto place_of = [&](const char* option) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text(option)));
+    };
+    if (arguments.has("--csv") && place_of("--output") == place_of("--csv"))
       throw UsageError("--output and --csv name the same file");
   }
   const AdamResult result = compare_optimizers(options, *execution_from(arguments, {}));

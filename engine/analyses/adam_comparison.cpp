@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/analyses/adam_timing.h"
 #include "engine/analyses/selection.h"
 #include "engine/compute/finite_values.h"
 #include "engine/compute/optimizer_state.h"
@@ -26,11 +27,6 @@ double distance_between(const Tensors& a, const Tensors& b) {
   return std::sqrt(sum);
 }
 
-double median_in(std::vector<double> samples) {
-  std::ranges::nth_element(samples, samples.begin() + static_cast<std::ptrdiff_t>(samples.size() / 2));
-  return samples[samples.size() / 2];
-}
-
 // Every optimizer on one seed's problem.
 class Race {
  public:
@@ -38,6 +34,7 @@ class Race {
        Execution& execution)
       : settings_(options.settings),
         baseline_(result.baseline),
+        steps_(result.steps),
         parameter_count_(static_cast<double>(setting.parameters)),
         execution_(execution),
         lane_(execution.backend()),
@@ -55,11 +52,14 @@ class Race {
     for (; done_ < step; ++done_) {
       execution_.check_stop();
       problem_->draw(done_);
-      for (std::size_t i = 0; i < runs.size(); ++i) {
-        if (!runs[i]->first_nonfinite_step && !update(runners_[i], done_ + 1 == step))
-          stop(*runs[i], done_ + 1);
-      }
+      for (std::size_t i = 0; i < runs.size(); ++i) update(runners_[i], *runs[i], done_ + 1 == step);
+      judge_losses(runs);
       execution_.advance(static_cast<Count>(parameter_count_));
+    }
+    if (step == steps_) {
+      for (std::size_t i = 0; i < runs.size(); ++i)
+        watch(runners_[i], *runs[i], problem_->score(runners_[i].parameters).loss);
+      judge_losses(runs);
     }
     const bool has_baseline = !runs[baseline_]->first_nonfinite_step;
     const double travelled = distance_between(runners_[baseline_].parameters, start_);
@@ -93,44 +93,10 @@ class Race {
     return survey.picture();
   }
 
-  // The optimizers take turns on the same arrays, in the backend's memory, so that a slow spell falls on all.
-  // It uses up the start and the moments.
-  std::vector<double> time_steps() {
-    constexpr double kSampleSeconds = 5e-4;
-    constexpr double kSeconds = 0.25;
-    constexpr std::size_t kLeastRounds = 9;
-    const Lane::Scope scope(lane_);
-    problem_->draw(0);
-    std::vector<std::pair<float*, const float*>> arrays;
-    const Tensors& gradients = problem_->gradients_at(start_);
-    for (std::size_t i = 0; i < start_.size(); ++i)
-      arrays.emplace_back(lane_.exchange(start_[i].data(), start_[i].size()),
-                          lane_.send(gradients[i].data(), gradients[i].size()));
-    const math::AdamStep step = settings_.step(done_ + 1);
-    const auto seconds_per_step = [&](Runner& runner, double steps) {
-      execution_.check_stop();
-      return lane_.queue().time([&] {
-        for (int done = 0; done < steps; ++done) {
-          for (std::size_t i = 0; i < arrays.size(); ++i)
-            runner.moments[i].step(step, arrays[i].first, arrays[i].second);
-        }
-      }) / steps;
-    };
-    for (Runner& runner : runners_) seconds_per_step(runner, 1);
-    // Samples of one length are interrupted equally often.
-    std::vector<double> steps;
-    steps.reserve(runners_.size());
-    for (Runner& runner : runners_)
-      steps.push_back(std::ceil(kSampleSeconds / std::max(seconds_per_step(runner, 2), 1e-7)));
-    std::vector<std::vector<double>> samples(runners_.size());
-    for (double spent = 0; spent < kSeconds || samples[0].size() < kLeastRounds;) {
-      for (std::size_t i = 0; i < runners_.size(); ++i)
-        spent += steps[i] * samples[i].emplace_back(seconds_per_step(runners_[i], steps[i]));
-    }
-    lane_.finish();
-    std::vector<double> medians(samples.size());
-    std::ranges::transform(samples, medians.begin(), median_in);
-    return medians;
+  [[nodiscard]] std::vector<Count> tensor_sizes() const {
+    std::vector<Count> sizes(start_.size());
+    std::ranges::transform(start_, sizes.begin(), &std::vector<float>::size);
+    return sizes;
   }
 
  private:
@@ -139,12 +105,32 @@ class Race {
 
     Tensors parameters;
     std::deque<OptimizerState> moments;
-    Count lost_v = 0;  // in the last recorded update
+    Count lost_v = 0;            // in the last recorded update
+    std::optional<double> loss;  // where it is watched
   };
 
-  // False when a parameter is no longer finite.
-  bool update(Runner& runner, bool is_recorded) {
+  void watch(Runner& runner, OptimizerRun& run, std::optional<double> loss) const {
+    runner.loss = run.first_nonfinite_step ? std::nullopt : loss;
+    if (!std::isfinite(runner.loss.value_or(0))) stop(run, done_);
+  }
+
+  // A small start may lie below the noise, so the 32-bit run says what is usual too.
+  void judge_losses(const std::vector<OptimizerRun*>& runs) {
+    const double of_baseline =
+        runs[baseline_]->first_nonfinite_step ? 0 : runners_[baseline_].loss.value_or(0);
+    if (done_ == 0) first_loss_ = of_baseline;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const std::optional<double> loss = std::exchange(runners_[i].loss, std::nullopt);
+      if (loss && has_diverged(*loss, std::max(first_loss_, of_baseline)))
+        runs[i]->diverged_at = std::min(runs[i]->diverged_at.value_or(done_), done_);
+    }
+  }
+
+  void update(Runner& runner, OptimizerRun& run, bool is_recorded) {
+    if (run.first_nonfinite_step) return;
     const Tensors& gradients = problem_->gradients_at(runner.parameters);
+    watch(runner, run, problem_->watched_loss(runner.parameters, done_));
+    if (run.first_nonfinite_step) return;
     const math::AdamStep step = settings_.step(done_ + 1);
     runner.lost_v = 0;
     for (std::size_t i = 0; i < gradients.size(); ++i) {
@@ -153,21 +139,18 @@ class Race {
                                      is_recorded ? &lost : nullptr);
       runner.lost_v += lost;
     }
-    return std::ranges::all_of(runner.parameters, all_finite);
+    if (!std::ranges::all_of(runner.parameters, all_finite)) stop(run, done_ + 1);
   }
 
   static void stop(OptimizerRun& run, Count step) {
     run.first_nonfinite_step = step;
     run.diverged_at = run.diverged_at.value_or(step);
-    run.points.push_back({step});
+    if (run.points.back().step != step) run.points.push_back({step});
   }
 
   void record(const Runner& runner, OptimizerRun& run, std::optional<double> baseline_travelled) const {
-    const Problem::Score score = problem_->score(runner.parameters);
-    if (!std::isfinite(score.loss.value_or(0))) {
-      stop(run, done_);
-      return;
-    }
+    Problem::Score score = problem_->score(runner.parameters);
+    if (!std::isfinite(score.loss.value_or(0))) score = {};
     AdamPoint& point = run.points.emplace_back(AdamPoint{done_, score.loss, score.test_accuracy});
     for (const std::vector<float>& tensor : runner.parameters)
       point.max_abs_weight =
@@ -177,13 +160,11 @@ class Race {
       const double apart = distance_between(runner.parameters, runners_[baseline_].parameters);
       point.drift = apart == 0 ? 0 : apart / *baseline_travelled;
     }
-    const double first_loss = run.points.front().loss.value_or(0);
-    if (first_loss > 0 && point.loss > kDivergedLossRatio * first_loss)
-      run.diverged_at = run.diverged_at.value_or(done_);
   }
 
   AdamSettings settings_;
   std::size_t baseline_;
+  Count steps_;
   double parameter_count_;
   Execution& execution_;
   Lane lane_;
@@ -191,6 +172,7 @@ class Race {
   Tensors start_;
   std::deque<Runner> runners_;
   Count done_ = 0;
+  double first_loss_ = 0;
 };
 
 void require_floats(const LoadedTensor& tensor, const char* role) {
@@ -287,7 +269,10 @@ void compare_at_size(const AdamOptions& options, Count parameters, AdamResult& r
       flat.insert(flat.end(), tensor.begin(), tensor.end());
     result.last_parameters = std::make_shared<const std::vector<float>>(std::move(flat));
   }
-  if (options.wants_times) size.step_seconds = races[0].time_steps();
+  const std::vector<Count> tensor_sizes = races[0].tensor_sizes();
+  races.clear();
+  if (options.wants_times)
+    size.step_seconds = time_optimizer_steps(result.optimizers, tensor_sizes, execution);
 }
 
 }  // namespace

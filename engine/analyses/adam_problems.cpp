@@ -197,8 +197,12 @@ class DigitsProblem final : public Problem {
   [[nodiscard]] Tensors start() const override { return digits_network::starting_parameters(seed_); }
   void draw(Count update) override { batch_ = digits_network::batch(seed_, update); }
   const Tensors& gradients_at(const Tensors& parameters) override {
-    digits_network::find_gradients(parameters, batch_, gradients_);
+    batch_loss_ = digits_network::find_gradients(parameters, batch_, gradients_);
     return gradients_;
+  }
+  [[nodiscard]] std::optional<double> watched_loss(const Tensors& /*parameters*/,
+                                                   Count /*updates_done*/) const override {
+    return batch_loss_;
   }
   [[nodiscard]] Score score(const Tensors& parameters) const override {
     return {digits_network::evaluate(parameters, digits().training).loss,
@@ -208,6 +212,7 @@ class DigitsProblem final : public Problem {
  private:
   std::uint64_t seed_;
   DigitImages batch_;
+  double batch_loss_ = 0;
   Tensors gradients_;
 };
 

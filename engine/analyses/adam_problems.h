@@ -24,6 +24,12 @@ class Problem {
     std::optional<double> test_accuracy;
   };
   [[nodiscard]] virtual Score score(const Tensors& /*parameters*/) const { return {}; }
+  // What divergence is told by, after gradients_at() on these parameters. A whole pass is too dear for every
+  // update.
+  [[nodiscard]] virtual std::optional<double> watched_loss(const Tensors& parameters,
+                                                           Count updates_done) const {
+    return updates_done % 10 == 0 ? score(parameters).loss : std::nullopt;
+  }
 };
 
 // A tensor of a source that stays open.

@@ -131,9 +131,9 @@ std::string course_statement(const AdamResult& result, const SizeComparison& siz
     drift = std::max(drift, *run->points.back().drift);
     ratio = std::max(ratio, weight_ratio(result, size, *run));
   }
-  std::vector<std::string> facts = {fmt::format("drift {:.3g}", drift)};
+  std::vector<std::string> facts = {(runs.size() > 1 ? "worst drift " : "drift ") + three_digits(drift)};
   if (ratio > kMostTrackingWeightRatio)
-    facts.push_back(fmt::format("largest weight {:.3g}× that of 32-bit", ratio));
+    facts.push_back("weights up to " + three_digits(ratio) + "× as large");
   if (!end.empty()) facts.push_back(end);
   return (drifts ? "drifts (" : "tracks 32-bit (") + join(facts, ", ") + ")";
 }
@@ -160,10 +160,8 @@ Table adam_summary_table(const AdamResult& result) {
        point_field(column("test_accuracy"), &AdamPoint::test_accuracy),
        point_field(column("drift"), &AdamPoint::drift),
        point_field(column("max_abs_weight"), &AdamPoint::max_abs_weight),
-       {column("first_nonfinite_step"),
-        [](Row row) {
-          return row.run->first_nonfinite_step ? count_cell(*row.run->first_nonfinite_step) : Cell();
-        }},
+       {column("first_nonfinite_step"), [](Row row) { return step_cell(row.run->first_nonfinite_step); }},
+       {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
        {column("state_saving_pct"), [](Row row) { return row.cost().state_saving; }},
        {column("total_saving_pct"), [](Row row) { return row.cost().total_saving; }},
        {column("meets_target"),

@@ -51,6 +51,12 @@ void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& 
   });
 }
 
+bool needs_ranges(const StateOptions& options) {
+  return std::ranges::any_of(options.optimizers, [](const Optimizer& optimizer) {
+    return optimizer.coding.codec == math::StateCodec::linear;
+  });
+}
+
 math::MomentRanges ranges_of_pair(const TensorSource& source, const MomentPair& pair, Execution& execution) {
   math::MomentRanges ranges;
   stream_pair(source, pair, execution, [&](const MomentWindow& window) -> Execution::Merge {
@@ -115,7 +121,8 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
   const Count elements = source.catalog().tensors[pair.m].elements;
   source.check_unchanged(pair.m);
   source.check_unchanged(pair.v);
-  const math::MomentRanges ranges = ranges_of_pair(source, pair, execution);
+  const math::MomentRanges ranges =
+      needs_ranges(options) ? ranges_of_pair(source, pair, execution) : math::MomentRanges{{0, 0}, {0, 0}};
   std::vector<Count> blocks;
   blocks.reserve(options.optimizers.size());
   for (const Optimizer& optimizer : options.optimizers)
@@ -203,7 +210,8 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
         options.rules.include.empty() && options.rules.exclude.empty() ? "" : " that the rules keep"));
   }
   StateResult result{source, options.optimizers, {}, execution.backend().name()};
-  for (const MomentPair& pair : pairs) execution.expect(2 * catalog.tensors[pair.m].elements);
+  for (const MomentPair& pair : pairs)
+    execution.expect((needs_ranges(options) ? 2 : 1) * catalog.tensors[pair.m].elements);
   execution.run_in_order(pairs.size(), [&](Count i) -> Execution::Merge {
     PairResult of_pair{pairs[i], std::vector<CodecSums>(options.optimizers.size())};
     if (has_moments(catalog, pairs[i])) of_pair.sums = measure_pair(*source, pairs[i], options, execution);
@@ -260,16 +268,19 @@ std::vector<std::string> state_findings(const StateResult& result) {
     CodecSums total;
     for (const PairResult& pair : result.pairs) total.merge(pair.sums[i]);
     if (total.counted == 0) return {"There are no finite moments."};
-    const PairResult& worst = *std::ranges::max_element(
-        result.pairs, {}, [i](const PairResult& pair) { return pair.sums[i].max_update_ratio(); });
+    const auto ratio_in = [i](const PairResult& pair) {
+      return pair.sums[i].largest_update > 0 ? pair.sums[i].max_update_ratio() : std::nullopt;
+    };
+    const PairResult& worst = *std::ranges::max_element(result.pairs, {}, ratio_in);
     const double error = *total.update_error();
-    sentences.push_back(fmt::format(
-        "{} {} and changes the updates by {}; the largest becomes up to {:.3g}× its true size{}.",
-        result.optimizers[i].spec,
-        total.lost_v == 0 ? "loses no v" : "loses " + percent(*total.v_zero_share()) + " of v to zero",
-        error < 1 ? percent(error) : fmt::format("{:.3g}× their size", error),
-        *worst.sums[i].max_update_ratio(),
-        result.pairs.size() > 1 ? ", in " + printable(worst.pair.name) : ""));
+    std::string text = fmt::format("{} changes the updates by {}", result.optimizers[i].spec,
+                                   error < 1 ? percent(error) : three_digits(error) + "× their size");
+    if (total.lost_v > 0)
+      text += fmt::format(", and loses {} of all v to zero", percent(*total.v_zero_share()));
+    if (ratio_in(worst) > 1.5)
+      text += fmt::format("; the largest update of {} grows {}×", printable(worst.pair.name),
+                          three_digits(*ratio_in(worst)));
+    sentences.push_back(text + ".");
   }
   return sentences;
 }

@@ -91,6 +91,10 @@ MomentPicture MomentSurvey::picture() const {
       std::ranges::sort(levels[i]);
       levels[i].erase(std::unique(levels[i].begin(), levels[i].end()), levels[i].end());
       picture.moments[i].levels.push_back(levels[i]);
+      const math::LinearGrids grids = math::linear_grids(ranges_);
+      const float of_table = levels[i].empty() ? 0 : levels[i][0];
+      picture.moments[i].finest_steps.push_back(
+          blocks.coding.codec == math::StateCodec::linear ? (i == 0 ? grids.m : grids.v).step : of_table);
     }
   }
   return picture;

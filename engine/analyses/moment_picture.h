@@ -22,6 +22,7 @@ struct MomentPicture {
     // For each optimizer, rising and without zero. With blocks, they are those of the block with the median
     // absmax.
     std::vector<std::vector<float>> levels;
+    std::vector<float> finest_steps;  // between any two levels, zero included
   };
 
   std::vector<Optimizer> optimizers;

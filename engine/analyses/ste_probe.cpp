@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/analyses/moment_pairs.h"
 #include "engine/compute/chunking.h"
 #include "engine/compute/finite_values.h"
 #include "engine/compute/gradient_kernels.h"
@@ -16,10 +17,10 @@ namespace {
 
 using UpstreamReader = std::function<FloatSpan(Range positions, Lane&)>;
 
-TensorView upstream_view(const TensorSource& upstream, const TensorInfo& tensor) {
+TensorView upstream_view(const TensorSource& upstream, const TensorInfo& tensor, bool is_alone) {
   const Catalog& catalog = upstream.catalog();
   auto found = std::ranges::find(catalog.tensors, tensor.name, &TensorInfo::name);
-  if (catalog.tensors.size() == 1) found = catalog.tensors.begin();
+  if (is_alone && catalog.tensors.size() == 1) found = catalog.tensors.begin();
   if (found == catalog.tensors.end())
     throw Error(fmt::format("{}: there is no upstream gradient named '{}'", catalog.label, tensor.name));
   if (found->shape != tensor.shape) {
@@ -34,9 +35,9 @@ TensorView upstream_view(const TensorSource& upstream, const TensorInfo& tensor)
 }
 
 UpstreamReader upstream_reader(const Upstream& upstream, const TensorInfo& tensor, std::size_t index,
-                               const std::stop_token& stop) {
+                               bool is_alone, const std::stop_token& stop) {
   if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream)) {
-    return [view = upstream_view(**file, tensor), stop](Range positions, Lane& lane) {
+    return [view = upstream_view(**file, tensor, is_alone), stop](Range positions, Lane& lane) {
       return read_floats(view, positions, lane, stop);
     };
   }
@@ -141,12 +142,15 @@ ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, cons
   for (std::size_t i = 0; i < upstream.size(); ++i) {
     const std::size_t index = selection.tensors[i].index;
     if (!catalog.tensors[index].has_values()) continue;
-    upstream[i] = upstream_reader(options.upstream, catalog.tensors[index], index, execution.stop_token());
+    upstream[i] = upstream_reader(options.upstream, catalog.tensors[index], index, upstream.size() == 1,
+                                  execution.stop_token());
     execution.expect(catalog.tensors[index].elements * (options.settings.step ? 1 : 2));
   }
+  const std::vector<bool> is_moment = mark_optimizer_state(catalog);
   execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
     const SelectedTensor& selected = selection.tensors[i];
-    TensorProbe probe{&catalog.tensors[selected.index], selected.kept};
+    TensorProbe probe{&catalog.tensors[selected.index],
+                      selected.kept || (is_moment[selected.index] && !options.tensor)};
     if (upstream[i]) {
       source->check_unchanged(selected.index);
       probe_values({*source, selected.index}, upstream[i], options, probe, execution);

@@ -15,7 +15,8 @@ namespace quantscope {
 struct RandomUpstream {
   std::uint64_t seed = 0;
 };
-// A constant, random values, or a source's tensor of the same name or, if it has but one, that one.
+// A constant, random values, or a source's tensor of the same name (of any name, where each side has but
+// one).
 using Upstream = std::variant<double, RandomUpstream, std::shared_ptr<const TensorSource>>;
 
 struct TensorProbe {

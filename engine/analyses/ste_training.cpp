@@ -41,17 +41,17 @@ class DigitsTrainer {
   void train_to(Count step, TrainingRun& run, TrainingRun* rounded) {
     if (run.diverged_at) return;
     Tensors before;
-    for (; done_ < step && !run.diverged_at; ++done_) {
+    while (done_ < step && !run.diverged_at) {
       execution_.check_stop();
       if (done_ + 1 == step) before = parameters_;
-      if (!update()) run.diverged_at = done_ + 1;
+      if (!update()) run.diverged_at = done_;
     }
     if (!run.diverged_at) record(run, before);
-    if (run.diverged_at && (run.points.empty() || run.points.back().step != done_))
-      run.points.push_back({done_});
+    if (run.diverged_at) end_at_divergence(run);
     if (rounded == nullptr) return;
     rounded->diverged_at = run.diverged_at;
-    rounded->points.push_back(run.diverged_at ? TrainingPoint{done_} : evaluated(rounded_after()));
+    if (run.diverged_at) end_at_divergence(*rounded);
+    if (!run.diverged_at) rounded->points.push_back(evaluated(rounded_after()));
   }
 
  private:
@@ -97,11 +97,16 @@ class DigitsTrainer {
     return rounded;
   }
 
-  // False when something is no longer finite.
+  void end_at_divergence(TrainingRun& run) const {
+    if (run.points.back().step != done_) run.points.push_back({done_});
+  }
+
+  // False when the run has diverged, before this update or by it.
   bool update() {
     const double loss = digits_network::find_gradients(effective_parameters(),
                                                        digits_network::batch(seed_, done_), gradients_);
-    if (!std::isfinite(loss) || !std::ranges::all_of(gradients_, all_finite)) return false;
+    if (done_ == 0) first_loss_ = loss;
+    if (has_diverged(loss, first_loss_) || !std::ranges::all_of(gradients_, all_finite)) return false;
     if (estimator_ != nullptr) {
       std::vector<float> of_steps;
       for (std::size_t i = 0; i < kMatrices.size(); ++i) {
@@ -114,7 +119,7 @@ class DigitsTrainer {
       }
       gradients_.push_back(of_steps);
     }
-    const math::AdamStep step = AdamSettings{.rate = options_.rate}.step(done_ + 1);
+    const math::AdamStep step = AdamSettings{.rate = options_.rate}.step(++done_);
     for (std::size_t i = 0; i < parameters_.size(); ++i)
       moments_[i].step_on_host(step, parameters_[i], gradients_[i].data());
     if (estimator_ != nullptr && estimator_->learns_step()) {
@@ -131,7 +136,9 @@ class DigitsTrainer {
 
   void record(TrainingRun& run, const Tensors& before) {
     TrainingPoint& point = run.points.emplace_back(evaluated(effective_parameters()));
-    if (!point.loss || *point.loss > kDivergedLossRatio * *run.points.front().loss) run.diverged_at = done_;
+    // No batch follows the last update.
+    if (done_ == options_.steps && has_diverged(point.loss.value_or(NAN), first_loss_))
+      run.diverged_at = done_;
     if (estimator_ == nullptr) return;
     double dead = 0;
     double flips = 0;
@@ -161,6 +168,7 @@ class DigitsTrainer {
   std::deque<OptimizerState> moments_;
   std::vector<float> ones_ = std::vector<float>(std::ranges::max(kSizes), 1);
   Count done_ = 0;
+  double first_loss_ = 0;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ struct TrainingOptions {
   Estimators estimators;
   SteSettings settings;  // its step, if given, is where both matrices start
   Count steps = digits_network::kDefaultSteps;
-  Count seeds = 3;
+  Count seeds = 1;
   std::uint64_t first_seed = 0;
   double rate = AdamSettings().rate;
   // Called at each recorded step, which all runs reach together.

@@ -21,6 +21,7 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
       if (!last_only || &point == &run.points.back()) rows.push_back({&run, &point});
     }
   }
+  if (last_only) std::ranges::stable_sort(rows, {}, [](Row row) { return row.run->seed; });
   const auto status = [](Row row) {
     return run_status(row.point == &row.run->points.back() ? row.run->diverged_at : std::nullopt);
   };
@@ -35,6 +36,7 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
        {column("dead_share"), [](Row row) { return optional_cell(row.point->dead_share); }},
        {column("flip_rate"), [](Row row) { return optional_cell(row.point->flip_rate); }},
        {column("status"), status},
+       {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
        {column("backend"), [owner](Row) { return owner->backend; }}});
 }
 
@@ -42,14 +44,34 @@ struct TrainingOutcome {
   std::string name;
   std::optional<double> accuracy;  // none if a seed diverged
   std::string trouble;
+  Spread spread;
 };
 
 TrainingOutcome outcome_of(const TrainingResult& result, const std::string& name) {
   const std::vector<const TrainingRun*> runs = result.runs_of(name);
   if (first_divergence(runs)) return {name, std::nullopt, name + " " + divergence_statement(runs)};
   const bool collapsed = std::ranges::any_of(runs, &TrainingRun::step_collapsed);
-  return {name, spread_over_seeds(runs, &TrainingPoint::test_accuracy).back().mean,
-          collapsed ? "a step of " + name + " fell to its floor" : ""};
+  const Spread spread = spread_over_seeds(runs, &TrainingPoint::test_accuracy).back();
+  return {name, spread.mean, collapsed ? "a step of " + name + " fell to its floor" : "", spread};
+}
+
+// The best comes first. Under a point apart, or with overlapping seeds, none is called the best.
+std::string ranking_of(const std::vector<TrainingOutcome>& trained) {
+  const TrainingOutcome& best = trained.front();
+  std::vector<std::string> level;
+  double lowest = 1;
+  for (const TrainingOutcome& outcome : trained) {
+    if (*best.accuracy - *outcome.accuracy >= 0.01 && outcome.spread.high < best.spread.low) break;
+    level.push_back(outcome.name);
+    lowest = *outcome.accuracy;
+  }
+  std::string text = level.size() == 1
+                         ? fmt::format("{} reaches {}", best.name, percent(*best.accuracy))
+                         : fmt::format("{} cannot be told apart, at {} to {}", join_as_prose(level),
+                                       percent(lowest), percent(*best.accuracy));
+  if (level.size() < trained.size())
+    text += fmt::format("; {} does worst, at {}", trained.back().name, percent(*trained.back().accuracy));
+  return text;
 }
 
 }  // namespace
@@ -80,19 +102,12 @@ std::string training_finding(const TrainingResult& result) {
   }
   std::ranges::stable_sort(trained, std::greater(), &TrainingOutcome::accuracy);
   std::vector<std::string> clauses;
-  if (!trained.empty()) {
-    clauses.push_back(fmt::format("{} {} {}", trained[0].name,
-                                  trained.size() > 1 ? "trains best, to" : "trains to",
-                                  percent(*trained[0].accuracy)));
-    if (trained.size() > 1)
-      clauses.back() +=
-          fmt::format(", and {} worst, to {}", trained.back().name, percent(*trained.back().accuracy));
-  }
+  if (!trained.empty()) clauses.push_back(ranking_of(trained));
   if (!baselines.empty()) clauses.push_back(join(baselines, ", and "));
-  std::string text =
-      fmt::format("Test accuracy with {}-bit weights after {}, over {}: {}.", result.bits,
-                  counted(result.steps_done, "step"), counted(result.runs_of(kFloatBaseline).size(), "seed"),
-                  clauses.empty() ? "none" : join(clauses, "; "));
+  if (clauses.empty()) return "Every run failed: " + join_as_prose(troubles) + ".";
+  std::string text = fmt::format("Mean test accuracy with {}-bit weights after {}, over {}: {}.", result.bits,
+                                 counted(result.steps_done, "step"),
+                                 counted(result.runs_of(kFloatBaseline).size(), "seed"), join(clauses, "; "));
   return troubles.empty() ? text : text + " Note that " + join_as_prose(troubles) + ".";
 }
 

@@ -88,7 +88,9 @@ class StepLearner {
       return estimator.step_factor(magnitudes_.count, static_cast<int>(options_.settings.bits));
     };
     const float start = std::max(options_.settings.starting_step(magnitudes_.mean(), floor()), floor());
-    for (const Estimator* estimator : options_.estimators) {
+    Estimators estimators = options_.estimators;
+    std::ranges::stable_partition(estimators, &Estimator::learns_step);
+    for (const Estimator* estimator : estimators) {
       paths.push_back(
           {estimator, options_.rate.value_or(LearningOptions::kDefaultRate / factor_of(*estimator))});
       trials.push_back(options_.settings.ste(*estimator, start));
@@ -147,7 +149,7 @@ std::string path_statement(const StepPath& path, const TensorLearning& learning,
   if (learning.best.mse == 0) return fmt::format("{}, with an error of {:.3g}", end, last.mse);
   const double ratio = last.mse / learning.best.mse;
   return ratio < 2 ? fmt::format("{}, with {} more error", end, percent(ratio - 1))
-                   : fmt::format("{}, with {:.3g}× the error", end, ratio);
+                   : fmt::format("{}, with {}× the error", end, three_digits(ratio));
 }
 
 }  // namespace

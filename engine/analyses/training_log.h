@@ -2,24 +2,32 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/core/count.h"
+#include "engine/core/table.h"
 
 namespace quantscope {
 
 constexpr std::int64_t kMostSeeds = 100;
 constexpr std::int64_t kMostTrainingSteps = 10'000'000;
 
-// A run has diverged when a parameter or its loss is not finite, or a recorded loss is this many times the
-// first.
-constexpr double kDivergedLossRatio = 100;
+// A run has diverged when a parameter is not finite, or by this rule. It is applied at steps that do not
+// depend on the run's length.
+inline bool has_diverged(double loss, double usual_loss) {
+  constexpr double kMostRatio = 100;
+  return !std::isfinite(loss) || (usual_loss > 0 && loss > kMostRatio * usual_loss);
+}
 
 // Where a run is recorded: the start, up to seventy round stops, and the end.
 std::vector<Count> recorded_steps(Count steps);
+
+inline Cell step_cell(std::optional<Count> step) {
+  return step ? count_cell(*step) : Cell();
+}
 
 // "ok", or "diverged at step 12"
 std::string run_status(std::optional<Count> diverged_at);

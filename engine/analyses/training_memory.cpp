@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "engine/analyses/columns.h"
 #include "engine/analyses/moment_pairs.h"
 #include "engine/analyses/selection.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
+#include "engine/core/parameter_count.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
 
@@ -87,6 +89,30 @@ void require_projectable(Count elements, Count times) {
     throw Error(fmt::format("{} times {} parameters is above the limit of 2^56", times, elements));
 }
 
+std::string size_statement(std::span<const MemoryUse> uses, const MemoryResult& result) {
+  const auto [least, most] = std::ranges::minmax(uses, {}, &MemoryUse::total);
+  const auto described = [](const MemoryUse& use) {
+    return fmt::format("{} with {} and {}", short_bytes(use.total()), use.weights, use.optimizer);
+  };
+  std::string text =
+      (least.times > 1 ? fmt::format("Projected to {}×, training", with_thousands(least.times))
+                       : "Training") +
+      fmt::format(" {} parameters takes {}, before activations.", parameters_text(least.parameters),
+                  least.total() == most.total() ? described(least)
+                                                : "from " + described(least) + " to " + described(most));
+  const std::optional<double> card = result.card_bytes();
+  if (!card) return text;
+  const auto fitting = static_cast<std::size_t>(std::ranges::count_if(
+      uses, [&](const MemoryUse& use) { return static_cast<double>(use.total()) <= *card; }));
+  const std::string size = fmt::format("{:g} GiB", *result.card_gib);
+  if (fitting == 0)
+    return text + fmt::format(" Even the least needs {:.0f} cards of {}.",
+                              std::ceil(static_cast<double>(least.total()) / *card), size);
+  return text + (fitting == uses.size()
+                     ? fmt::format(" A card of {} holds {}.", size, fitting == 1 ? "it" : "any of them")
+                     : fmt::format(" A card of {} holds {} of the {}.", size, fitting, uses.size()));
+}
+
 }  // namespace
 
 const std::vector<std::string>& plain_weight_types() {
@@ -105,6 +131,9 @@ MemoryResult project_memory(const MemoryOptions& options) {
   result.notes.push_back(fmt::format(
       "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
       name_of(options.gradients)));
+  if (std::ranges::count(options.optimizers, math::StateCodec::linear,
+                         [](const Optimizer& each) { return each.coding.codec; }) > 0)
+    result.notes.emplace_back("Smaller is not safe: adam8-linear often diverges.");
   if (options.source) {
     const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result.notes);
     Count elements = 0;
@@ -139,7 +168,7 @@ Table memory_table(const MemoryResult& result) {
       {column("gradient_bytes"), [](Row row) { return count_cell(row.gradient_bytes); }},
       {column("state_bytes"), [](Row row) { return count_cell(row.state_bytes); }},
       {main_column("total_bytes"), [](Row row) { return count_cell(row.total()); }},
-      {column("projection"), [](Row row) { return row.times > 1 ? count_cell(row.times) : Cell(); }}};
+      {column("times"), [](Row row) { return count_cell(row.times); }}};
   fields.back().column.detail = std::ranges::none_of(result.uses, [](Row row) { return row.times > 1; });
   if (const std::optional<double> card = result.card_bytes())
     fields.push_back({column("fits"),
@@ -148,29 +177,14 @@ Table memory_table(const MemoryResult& result) {
 }
 
 std::string memory_finding(const MemoryResult& result) {
-  std::vector<MemoryUse> uses = result.uses;
-  std::erase_if(uses, [&](const MemoryUse& use) { return use.parameters != result.uses[0].parameters; });
-  const auto [least, most] = std::ranges::minmax(uses, {}, &MemoryUse::total);
-  const auto described = [](const MemoryUse& use) {
-    return fmt::format("{} with {} and {}", short_bytes(use.total()), use.weights, use.optimizer);
-  };
-  std::string text =
-      (least.times > 1 ? fmt::format("Projected to {}×, training", with_thousands(least.times))
-                       : "Training") +
-      fmt::format(" {} parameters takes {}, before activations.", short_count(least.parameters),
-                  least.total() == most.total() ? described(least)
-                                                : "from " + described(least) + " to " + described(most));
-  const std::optional<double> card = result.card_bytes();
-  if (!card) return text;
-  const auto fitting = static_cast<std::size_t>(std::ranges::count_if(
-      uses, [&](const MemoryUse& use) { return static_cast<double>(use.total()) <= *card; }));
-  const std::string size = fmt::format("{:g} GiB", *result.card_gib);
-  if (fitting == 0)
-    return text + fmt::format(" That is at least {:.0f} cards of {}.",
-                              std::ceil(static_cast<double>(least.total()) / *card), size);
-  return text + (fitting == uses.size()
-                     ? fmt::format(" A card of {} holds {}.", size, fitting == 1 ? "it" : "any of them")
-                     : fmt::format(" A card of {} holds {} of the {}.", size, fitting, uses.size()));
+  std::vector<std::string> sentences;
+  for (auto first = result.uses.begin(); first != result.uses.end();) {
+    const auto last = std::find_if(first, result.uses.end(),
+                                   [&](const MemoryUse& use) { return use.parameters != first->parameters; });
+    sentences.push_back(size_statement({first, last}, result));
+    first = last;
+  }
+  return join(sentences, "\n");
 }
 
 }  // namespace quantscope

@@ -50,7 +50,7 @@ struct MemoryResult {
 
 MemoryResult project_memory(const MemoryOptions& options);
 Table memory_table(const MemoryResult& result);
-// Of the first size.
+// A line for each size.
 std::string memory_finding(const MemoryResult& result);
 
 }  // namespace quantscope

@@ -27,6 +27,12 @@ std::size_t thousands_groups(const std::string& number, char separator) {
 
 }  // namespace
 
+std::string parameters_text(Count count) {
+  std::string text = short_count(count);
+  std::ranges::replace(text, 'G', 'B');
+  return text;
+}
+
 Count parse_parameter_count(std::string_view text) {
   const auto fail = [&](const char* cause) {
     return Error(fmt::format("the parameter count '{}' {}", text, cause));

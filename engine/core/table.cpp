@@ -28,7 +28,8 @@ std::string display_text(const Cell& cell, Column::Style style) {
   switch (style) {
     case Column::Style::decibels: return fmt::format("{:.2f}", *real);
     case Column::Style::share: return percent(*real);
-    case Column::Style::per_cent: return fmt::format("{:.1f}", *real);
+    case Column::Style::per_cent: return fmt::format("{:.1f} %", *real);
+    case Column::Style::small_share: return fmt::format("{:.3f} %", 100 * *real);
     case Column::Style::ratio: return fmt::format("{:.3f}", *real);
     case Column::Style::cosine: return fmt::format("{:.6f}", *real);
     case Column::Style::seconds:

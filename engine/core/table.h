@@ -38,6 +38,7 @@ struct Column {
     bytes,
     decibels,
     share,
+    small_share,
     per_cent,
     ratio,
     cosine,

@@ -34,7 +34,7 @@ std::optional<Number> parse_whole_text(std::string_view text) {
   return value;
 }
 
-std::string with_prefix(Count amount, const std::array<const char*, 5>& units) {
+std::string with_prefix(Count amount, const std::array<const char*, 7>& units) {
   auto value = static_cast<double>(amount);
   std::size_t unit = 0;
   for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
@@ -142,17 +142,23 @@ std::string with_thousands(Count value) {
 }
 
 std::string short_count(Count value) {
-  return with_prefix(value, {"", " k", " M", " G", " T"});
+  return with_prefix(value, {"", " k", " M", " G", " T", " P", " E"});
 }
 
 std::string short_bytes(Count bytes) {
-  return with_prefix(bytes, {" B", " kB", " MB", " GB", " TB"});
+  return with_prefix(bytes, {" B", " kB", " MB", " GB", " TB", " PB", " EB"});
 }
 
 std::string percent(double share) {
   if (share > 0 && share < 0.0005) return "<0.1 %";
   if (share < 1 && share >= 0.9995) return ">99.9 %";
   return fmt::format("{:.1f} %", share * 100);
+}
+
+std::string three_digits(double value) {
+  const std::string text = fmt::format("{:.3g}", value);
+  return value >= 999.5 && value < 1e15 ? with_thousands(static_cast<Count>(parse_finite(text).value_or(0)))
+                                        : text;
 }
 
 std::string counted(Count count, std::string_view noun) {

@@ -34,6 +34,7 @@ std::string with_thousands(Count value);                  // 1,234,567
 std::string short_count(Count value);                     // 1.23 M
 std::string short_bytes(Count bytes);                     // 1.23 MB
 std::string percent(double share);                        // 12.3 %; never rounds up to 100 or down to 0
+std::string three_digits(double value);                   // 0.123, 1,030
 std::string counted(Count count, std::string_view noun);  // 1 row, 2 rows
 
 }  // namespace quantscope

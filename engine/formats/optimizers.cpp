@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include <algorithm>
 
 #include "engine/core/checks.h"
@@ -101,7 +103,7 @@ void AdamSettings::check() const {
   require_not_negative("epsilon (eps)", epsilon);
   require_not_negative("the weight decay", decay);
   for (const auto& [name, beta] : {std::pair("beta1", beta1), std::pair("beta2", beta2)}) {
-    if (!(beta >= 0 && beta < 1))
+    if (std::isnan(beta) || beta < 0 || beta >= 1)
       throw Error(fmt::format("{} must be at least 0 and below 1, not {}", name, beta));
   }
 }

@@ -32,7 +32,7 @@ QS_HOST_DEVICE float next_parameter(const AdamStep& step, float parameter, Momen
          step.rate * moments.m / (sqrtf(moments.v) * step.root_correction + step.epsilon);
 }
 
-// Eight bits hold no NaN or infinity: the parameter carries them on.
+// Eight bits hold no NaN or infinity.
 QS_HOST_DEVICE Moments storable(Moments moments) {
   return {finite_or_zero(moments.m), finite_or_zero(moments.v)};
 }

@@ -6,6 +6,7 @@ translation unit. The price is that a file's private names must be unique within
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,18 +31,23 @@ def preprocessor_flags(command: str) -> list[str]:
     return [word for word in words if word.startswith(("-I", "-D", "-isystem", "-std", "-fPIC"))]
 
 
+def sources_in(file: Path, build: Path) -> list[Path]:
+    """Return the project's own C++ files that compiling this one compiles."""
+    if file.parent.name == "Unity":
+        return [Path(path) for path in re.findall(r'#include "(.+)"', file.read_text())]
+    return [file] if file.suffix == ".cpp" and not file.is_relative_to(build) else []
+
+
 def find_units(build: Path) -> dict[str, Unit]:
     units: dict[str, Unit] = defaultdict(Unit)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
-        if source.suffix != ".cpp" or source.is_relative_to(build):
-            continue
-        name = str((source if source.name in CHECKED_ALONE else source.parent).relative_to(ROOT))
-        # The stand-in compiles a file of the engine a second time, against other headers.
-        if "stand_in/include" in entry["command"]:
-            name = "tests/stand_in/card"
-        units[name].sources[source] = None
-        units[name].flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
+        for source in sources_in(Path(entry["file"]), build):
+            name = str((source if source.name in CHECKED_ALONE else source.parent).relative_to(ROOT))
+            # The stand-in compiles a file of the engine a second time, against other headers.
+            if "stand_in/include" in entry["command"]:
+                name = "tests/stand_in/card"
+            units[name].sources[source] = None
+            units[name].flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
     return units
 
 

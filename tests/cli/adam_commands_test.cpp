@@ -98,6 +98,18 @@ class AdamCommandsTest : public QObject {
              "2  diverged at step 2");
   }
 
+  void divergence_depends_neither_on_the_length_of_the_run_nor_on_a_small_start() {
+    const auto step_in = [](const char* steps) {
+      return table(QString("adam --problem digits --optimizer adam8-linear --summary --steps ") +
+                   steps)[0]["diverged_step"];
+    };
+    QVERIFY(step_in("50").toInt() > 1);
+    QCOMPARE(step_in("50"), step_in("400"));
+    for (const CsvRow& row :
+         table("adam random:normal:1000:std=0.0003 --steps 100 --optimizer adam32 --optimizer adam8"))
+      QCOMPARE(row["status"], "ok");
+  }
+
   void saved_state_by_hand() {
     const QString state =
         file("state",
@@ -131,8 +143,8 @@ class AdamCommandsTest : public QObject {
     const QList<CsvRow> rows =
         table("memory " + model +
               " --format int8:block=row --optimizer adam8 --gradient-dtype bf16 --times 1 --times 10");
-    QCOMPARE(cells(rows[0], names + " projection"), "1024 2592 2048 2080 6720 ");
-    QCOMPARE(cells(rows[1], "params total_bytes projection"), "10240 67200 10");
+    QCOMPARE(cells(rows[0], names + " times"), "1024 2592 2048 2080 6720 1");
+    QCOMPARE(cells(rows[1], "params total_bytes times"), "10240 67200 10");
     for (const char* count :
          {"1.5M", "1,5m", " 1500 k", "1,500,000", "1_500_000", "15e5", "0.0015B", "1.500.000"})
       QCOMPARE(cli_table({"memory", "--params", count})[0]["params"], "1500000");

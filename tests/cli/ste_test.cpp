@@ -32,6 +32,8 @@ class SteCommandTest : public QObject {
     QCOMPARE(cells(row, "tensor bits scale dead_share clipped_share grad_norm_ratio grad_scale"),
              "w 3 1 0.25 0.25 0.8 -10");
     QS_CONTAINS(run_cli({"ste", "probe", weights_, "--upstream-file", upstream}).errors,
+                "no upstream gradient named 'bias'");
+    QS_CONTAINS(run_cli({"ste", "probe", weights_, "--tensor", "bias", "--upstream-file", upstream}).errors,
                 "has shape 2x2, but tensor 'bias' has 2");
     QS_CONTAINS(
         run_cli({"ste", "probe", weights_, "--tensor", "w", "--upstream-file", upstream, "--csv", upstream})

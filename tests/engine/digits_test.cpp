@@ -65,7 +65,8 @@ class DigitsTest : public QObject {
   }
 
   void two_bit_lsq_trains_where_rounding_afterwards_fails() {
-    const TrainingResult result = trained({parse_estimators({"lsq-paper"}), {.bits = 2}});
+    const TrainingResult result =
+        trained({.estimators = parse_estimators({"lsq-paper"}), .settings = {.bits = 2}, .seeds = 3});
     const auto accuracy = [&](const char* name) {
       return spread_over_seeds(result.runs_of(name), &TrainingPoint::test_accuracy).back();
     };
@@ -93,9 +94,9 @@ class DigitsTest : public QObject {
     const TrainingResult result =
         trained({.estimators = parse_estimators({"standard"}), .steps = 500, .seeds = 1, .rate = 1e30});
     // After one update the weights are 1e30, and the next forward pass overflows.
-    QCOMPARE(result.runs[0].diverged_at, 2U);
-    QCOMPARE(result.runs[0].points.back().step, 2U);
-    QS_CONTAINS(training_finding(result).c_str(), "float32 diverged at step 2");
+    QCOMPARE(result.runs[0].diverged_at, 1U);
+    QCOMPARE(result.runs[0].points.back().step, 1U);
+    QS_CONTAINS(training_finding(result).c_str(), "float32 diverged at step 1");
   }
 };
 

@@ -41,7 +41,7 @@ class EstimatorsTest : public QObject {
     return at(name, x, step, g).gradient[0];
   }
 
-  static ProbeResult probed(Floats values, ProbeOptions options, int threads = 2) {
+  static ProbeResult probed(Floats values, const ProbeOptions& options, int threads = 2) {
     Execution execution(current_engine().backend, threads);
     return probe_source(source_of(std::move(values)), options, execution);
   }

@@ -78,6 +78,7 @@ class StreamingTest : public QObject {
 
   void a_tensor_larger_than_the_card_streams_through_pinned_buffers() {
     card().memory_bytes = view_.info().bytes / 4;
+    card().streams_until_first_result = 2;
     const ErrorMetrics metrics = Engine{backend_, 1}.measure(view_, "nf4");
     QS_NEAR(metrics.sqnr_db().value(), Engine{reference_backend()}.measure(view_, "nf4").sqnr_db().value(),
             1e-5);

@@ -26,14 +26,14 @@ class GradientsPageTest : public QObject {
     app.click("Smoothed derivative");
     auto& gradient = app.find<Chart>("Gradient for x");
     auto& forward = app.find<Chart>("Forward");
-    QCOMPARE(read_at(gradient, 3), "standard 1; lsq-paper 0; ewgs-paper 1");
+    QCOMPARE(read_at(gradient, 3), "lsq-simple 1; lsq-paper 0; ewgs-paper 1");
     QTest::keyClick(&app.find<QSlider>("Bits"), Qt::Key_Left);
     app.type(app.find<QLineEdit>("Step"), "0,5");
     QS_CONTAINS(app.text("finding"), "lsq-paper on (−1, 0.5)");
     gradient.zoom_to({{0.4999, 0.5002}, {}});
     app.settle();
     QVERIFY(forward.view().x == gradient.view().x && forward.area().left() == gradient.area().left());
-    QCOMPARE(read_at(gradient, 0.5), "standard 1; lsq-paper 0; ewgs-paper 1");
+    QCOMPARE(read_at(gradient, 0.5), "lsq-simple 1; lsq-paper 0; ewgs-paper 1");
     app.click_tab("Table");
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     app.click_tab("Charts");

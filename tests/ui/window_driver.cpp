@@ -30,6 +30,8 @@ WindowDriver::WindowDriver(const QString& source) {
   window_ = std::make_unique<ui::MainWindow>(services_);
   window_->resize(1280, 720);
   window_->show();
+  if (QTest::qWaitForWindowExposed(window_.get()))
+    window_->activateWindow();  // there may be no window manager
   require(QTest::qWaitForWindowActive(window_.get()), "the window did not open");
   workspace().open((source.isEmpty() ? write_small_gpt2(path("gpt2")) : source).toStdString());
   settle();

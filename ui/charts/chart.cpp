@@ -101,6 +101,22 @@ void Chart::view_moved() {
   second_span_ = y_span(view().x, true);
 }
 
+// A jump near the pointer stays in sight however deep the zoom goes.
+QPointF Chart::anchor_at(QPointF pixel) const {
+  QPointF anchor = to_position(pixel);
+  double nearest = 8;
+  for (const Series& series : placed_) {
+    for (std::size_t i = 1;
+         series.kind == Series::Kind::jumping_line && !series.is_reference && i < series.points.size(); ++i) {
+      const double distance = std::abs(to_pixel(series.points[i]).x() - pixel.x());
+      if (series.points[i].x() != series.points[i - 1].x() || distance >= nearest) continue;
+      nearest = distance;
+      anchor.setX(series.points[i].x());
+    }
+  }
+  return anchor;
+}
+
 void Chart::hide_series(const QSet<QString>& names) {
   hidden_ = names;
   place(true);

@@ -38,6 +38,7 @@ class Chart : public Plot {
   [[nodiscard]] Table table() const override;
   [[nodiscard]] bool zooms_vertically() const override { return is_boxed(); }
   void view_moved() override;
+  [[nodiscard]] QPointF anchor_at(QPointF pixel) const override;
   void click(QPointF pixel) override;
   void keyPressEvent(QKeyEvent* event) override;
 

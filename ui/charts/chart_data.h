@@ -32,7 +32,8 @@ struct Series {
   bool on_second_axis = false;
   bool is_reference = false;   // of jumping lines: thin, and without marks
   bool may_overshoot = false;  // the axis is not fitted to it
-  std::optional<int> rug_row;  // of rules: short ones in a row above the plot, the first drawn through it
+  std::optional<int> rug_row;  // of rules: short ones in a row above the plot
+  double rug_mark = 0;         // an x at which a dashed line drops from that row
   // A band around a line, at the x of its points.
   std::vector<QPointF> band_low;
   std::vector<QPointF> band_high;

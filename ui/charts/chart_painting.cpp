@@ -62,10 +62,10 @@ void Chart::draw_rules(QPainter& painter, const Series& series) const {
     const double top = box.top() - kRugHeight * (*series.rug_row + 1);
     painter.setPen(QPen(colour_of(series), 1));
     for (const double x : columns) painter.drawLine(QPointF(x, top + 1), QPointF(x, top + kRugHeight - 2));
-    // Below its first level a codec has nothing but zero.
+    const double mark = data_.x.position_of(series.rug_mark);
     painter.setPen(QPen(colour_of(series), 1, Qt::DashLine));
-    if (view().x.holds(series.points[0].x()))
-      painter.drawLine(QPointF(columns[0], top), QPointF(columns[0], box.bottom()));
+    if (view().x.holds(mark))
+      painter.drawLine(QPointF(to_pixel({mark, 0}).x(), top), QPointF(to_pixel({mark, 0}).x(), box.bottom()));
     return;
   }
   const bool is_dense = (columns.back() - columns.front()) < 5 * static_cast<double>(columns.size() - 1);
@@ -130,6 +130,7 @@ void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) con
   painter.setPen(QPen(theme().text, 1.2));
   painter.setBrush(Qt::NoBrush);
   painter.drawEllipse(at, 6, 6);
+  if (text.isEmpty()) return;
   painter.drawLine(at + QPointF(0, std::copysign(6, rise)), QPointF(at.x(), label.center().y()));
   painter.setPen(theme().border);
   painter.setBrush(theme().surface);

@@ -127,7 +127,7 @@ void Plot::changeEvent(QEvent* event) {
 }
 
 void Plot::wheelEvent(QWheelEvent* event) {
-  zoom_about(to_position(event->position()), std::pow(0.75, event->angleDelta().y() / 120.0));
+  zoom_about(anchor_at(event->position()), std::pow(0.75, event->angleDelta().y() / 120.0));
 }
 
 void Plot::mousePressEvent(QMouseEvent* event) {

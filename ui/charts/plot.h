@@ -88,6 +88,8 @@ class Plot : public QWidget {
   // False where the vertical span follows the data, until a box is drawn.
   [[nodiscard]] virtual bool zooms_vertically() const { return true; }
   virtual void view_moved() {}
+  // What the wheel zooms about.
+  [[nodiscard]] virtual QPointF anchor_at(QPointF pixel) const { return to_position(pixel); }
   virtual void click(QPointF pixel) = 0;
 
   [[nodiscard]] bool is_being_saved() const { return is_being_saved_; }

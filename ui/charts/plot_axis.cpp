@@ -113,7 +113,7 @@ std::vector<Tick> PlotAxis::ticks(Span span, double pixels, Qt::Orientation orie
     return multiples(span, round_step(gap), even_text);
   };
   // The labels are known only once there are ticks.
-  double gap = (across ? 52 : 28) * per_pixel;
+  double gap = (across ? 52 : std::min(28.0, pixels / 4.5)) * per_pixel;
   for (const Tick& tick : spaced(gap)) gap = std::max(gap, room_for(tick.label) + 8 * per_pixel);
   return spaced(gap);
 }

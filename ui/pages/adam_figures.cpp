@@ -88,7 +88,8 @@ std::vector<ChartData> moment_charts(const MomentPicture& picture) {
     if (moment.zeros > 0) left_out.push_back(counted(moment.zeros, "zero"));
     if (smaller > 0) left_out.push_back(counted(smaller, "smaller value"));
     ChartData& chart = charts.emplace_back(
-        ChartData{.x = {symbol + (left_out.empty() ? "" : qt_text(", without " + join_as_prose(left_out))),
+        ChartData{.x = {symbol + (left_out.empty() ? "" : qt_text(", without " + join_as_prose(left_out))) +
+                            ". A codec cannot tell apart what lies left of its dashed line.",
                         PlotAxis::Scale::log10},
                   .y = {"Count", PlotAxis::Scale::log10},
                   .series = {bars},
@@ -99,7 +100,8 @@ std::vector<ChartData> moment_charts(const MomentPicture& picture) {
           chart.series.emplace_back(Series{.name = "Levels of " + qt_text(picture.optimizers[i].spec),
                                            .kind = Series::Kind::rules,
                                            .colour = picture.optimizers[i].place_in_registry,
-                                           .rug_row = static_cast<int>(i)});
+                                           .rug_row = static_cast<int>(i),
+                                           .rug_mark = moment.finest_steps[i]});
       for (const float level : moment.levels[i]) levels.points.emplace_back(level, 0);
     }
   }

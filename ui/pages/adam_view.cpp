@@ -52,7 +52,7 @@ AdamView::AdamView(Services& services, const OptimizerChoice& choice)
   add_run_button();
   table_->colour_rows_by("optimizer", optimizer_colour);
   finding()->setProperty("role", "");
-  body()->addWidget(make_splitter(Qt::Vertical, {{make_chart_card(), 70}, {table_, 30}}), 1);
+  body()->addWidget(make_splitter(Qt::Vertical, {{make_chart_card(), 68}, {table_, 32}}), 1);
   credit_->setText(kDigitsCredit);
   body()->addWidget(credit_);
   show_problem();
@@ -122,10 +122,11 @@ const ProblemEntry& AdamView::problem() const {
 void AdamView::show_problem() {
   const ProblemEntry& entry = problem();
   const bool may_load = entry.start == ProblemEntry::Start::may_be_loaded;
-  description_->setText(qt_text(entry.description));
+  description_->setText(qt_text(entry.description) +
+                        (entry.replays() ? " The start is the tensor that is selected in the list." : ""));
   start_->parentWidget()->setVisible(may_load);
   gradients_->setVisible(entry.replays());
-  sizes_->setVisible(entry.has_any_size && !(may_load && start_->currentIndex() == 1));
+  sizes_->setVisible(entry.has_any_size && (!may_load || start_->currentIndex() != 1));
   seeds_->setVisible(!entry.replays());
   noise_->setVisible(entry.has_noise);
   QStringList sizes;
@@ -164,6 +165,7 @@ AdamOptions AdamView::options(CommandArguments& command) const {
     add_number(command, kAdamFields[i].option, options.settings.*member = adam_[i]->value(),
                AdamSettings().*member);
   }
+  options.settings.check();
   add_backend_option(command, workspace);
   return options;
 }
@@ -188,12 +190,13 @@ RunView::Request AdamView::request() {
               if (pacer.is_due()) job.deliver(delivery(so_far));
             };
             return delivery(compare_optimizers(live, call.execution()));
-          }};
+          },
+          asked.start ? asked.start->source : nullptr};
 }
 
 void AdamView::accept(const AdamResult& result, const CommandArguments& command, const Paths& inputs) {
-  const bool is_same_run =
-      command == command_ && shown_size_->count() == static_cast<int>(result.sizes.size());
+  const bool is_same_run = command == command_ && (!result.is_complete || result.sizes.size() <= 1) &&
+                           shown_size_->count() == static_cast<int>(result.sizes.size());
   result_ = result;
   command_ = command;
   inputs_ = inputs;
@@ -201,7 +204,7 @@ void AdamView::accept(const AdamResult& result, const CommandArguments& command,
     shown_size_->clear();
     for (const SizeComparison& size : result.sizes)
       shown_size_->addItem(qt_text(counted(size.parameters, "parameter")));
-    shown_size_->setCurrentIndex(shown_size_->count() - 1);
+    shown_size_->setCurrentIndex(result.is_complete ? 0 : shown_size_->count() - 1);
     shown_size_->setVisible(shown_size_->count() > 1);
     courses_->chart(0).reset_view();
   }
@@ -213,7 +216,8 @@ void AdamView::show_result() {
   if (!result_) return;
   const AdamResult& result = *result_;
   const SizeComparison& size = result.sizes[static_cast<std::size_t>(shown_size_->currentIndex())];
-  finding()->setText((result.is_complete ? "" : "So far, ") +
+  const QString which = result.sizes.size() > 1 ? "At " + shown_size_->currentText() + ", " : "";
+  finding()->setText((result.is_complete ? which : "So far, ") +
                      qt_text(join(adam_verdicts(result, size), "\n")));
   const QString caption = qt_text(result.problem->name + " · " + counted(size.parameters, "parameter"));
   courses_->set_caption(caption, "adam");

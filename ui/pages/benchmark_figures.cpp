@@ -39,9 +39,12 @@ ChartData benchmark_chart(const BenchmarkRows& rows, const std::optional<Baselin
     if (is_drawn(row)) greatest[row.work.backend] = std::max(greatest[row.work.backend], held(row.work));
   }
   const bool has_several = greatest.size() > 1;
+  // Optimizers move different bytes for the same work, so they are compared by values.
+  const bool counts_values = kernel == "adam";
   ChartData chart{
       .x = {by_size ? "Float32 values" : "Threads", by_size ? PlotAxis::Scale::log2 : PlotAxis::Scale::whole},
-      .y = {"GB/s", has_several ? PlotAxis::Scale::log10 : PlotAxis::Scale::linear},
+      .y = {counts_values ? "Billion values/s" : "GB/s",
+            has_several ? PlotAxis::Scale::log10 : PlotAxis::Scale::linear},
       .y_from_zero = !has_several,
       .placeholder = rows.empty() ? " " : "This run has no such timings."};
   for (const BenchmarkRow& row : rows) {
@@ -49,18 +52,21 @@ ChartData benchmark_chart(const BenchmarkRows& rows, const std::optional<Baselin
     if (!is_drawn(row) || held(work) != greatest[work.backend]) continue;
     const auto x = static_cast<double>(by_size ? work.elements : work.threads);
     const QString where = has_several ? " on " + qt_text(work.backend) : "";
-    add_point(chart, {.name = "Limit: " + qt_text(limit_kernel(kernel)) + where, .dashed = true},
-              {x, row.limit_gb_per_second});
+    const double speed =
+        counts_values ? static_cast<double>(work.elements) / row.seconds.median / 1e9 : row.gb_per_second;
+    if (!counts_values)
+      add_point(chart, {.name = "Limit: " + qt_text(limit_kernel(kernel)) + where, .dashed = true},
+                {x, row.limit_gb_per_second});
 
     Series style{
         .name = qt_text(work.variant.empty() ? kernel : work.variant) + where,
         .kind = work.backend == greatest.begin()->first ? Series::Kind::dotted_line : Series::Kind::line};
     style.colour = variant_colour(work, workspace);
-    add_point(chart, style, {x, row.gb_per_second});
+    add_point(chart, style, {x, speed});
     const auto add_other_time = [&](const char* suffix, std::optional<double> seconds, Series::Kind kind) {
       if (!seconds) return;
       add_point(chart, {.name = style.name + suffix, .kind = kind, .colour = style.colour, .dashed = true},
-                {x, row.gb_per_second * row.seconds.median / *seconds});
+                {x, speed * row.seconds.median / *seconds});
     };
     add_other_time(", with transfer", row.with_transfer_seconds, Series::Kind::dotted_line);
     if (baseline) add_other_time(", earlier", baseline_seconds(*baseline, work), Series::Kind::line);

@@ -106,11 +106,14 @@ void CurvesView::refresh() {
     step_->show_automatic(options.step());
     sigma_->show_automatic(options.step() / 2);
     finding()->setText(qt_text(curve_finding(options)));
-    charts_->set_caption(QString("%1 bits · step %2 · upstream gradient %3")
-                             .arg(options.settings.bits)
-                             .arg(options.step())
-                             .arg(options.upstream),
-                         "curves");
+    charts_->set_caption(
+        QString("%1 bits · s = %2 · g = %3 · δ = %4 · σ = %5 · ● the value at a jump, ○ only its limit")
+            .arg(options.settings.bits)
+            .arg(options.step())
+            .arg(options.upstream)
+            .arg(options.settings.delta)
+            .arg(options.settings.sigma.value_or(options.step() / 2)),
+        "curves");
     draw();
   });
 }
@@ -128,7 +131,7 @@ void CurvesView::draw() {
   const Interval range = visible_range();
   const CurveTraces traces = trace_curves(*options_, range, kTracePoints);
   std::vector<ChartData> charts;
-  for (const char* title : {"Forward", "Gradient for x", "Gradient for the step"}) {
+  for (const char* title : {"Forward", "Gradient, x", "Gradient, s"}) {
     charts.push_back({.x = {"x"}, .y = {title}, .x_range = Span{whole.low, whole.high}});
   }
   for (std::size_t i = 0; i < traces.estimators.size(); ++i) {
@@ -138,8 +141,11 @@ void CurvesView::draw() {
     charts[1].series.push_back(traced(name, colour, traces.estimators[i].input_gradient));
     charts[2].series.push_back(traced(name, colour, traces.estimators[i].step_gradient));
   }
-  if (smoothed_->isChecked())
-    charts[1].series.emplace_back(traced("Smoothed", std::nullopt, traces.smoothed)).is_reference = true;
+  if (smoothed_->isChecked()) {
+    Series& smoothed = charts[1].series.emplace_back(traced("Smoothed", std::nullopt, traces.smoothed));
+    smoothed.is_reference = true;
+    smoothed.may_overshoot = options_->settings.smoothing(options_->step()).sharpness > 8;
+  }
   if (numeric_->isChecked()) {
     Series& spikes =
         charts[1].series.emplace_back(traced("Central difference", std::nullopt, traces.numeric));

@@ -16,7 +16,7 @@ PickList* make_estimator_list() {
     entries.push_back({estimator.name,
                        qt_text("For x: " + estimator.input_formula + "\nFor s: " + estimator.step_formula +
                                "\nAs in " + estimator.origin),
-                       estimator.name == "standard" || estimator.name.ends_with("-paper")});
+                       estimator.name == "lsq-simple" || estimator.name.ends_with("-paper")});
   }
   auto* list = new PickList("Estimators", entries);
   QLabel* symbols = make_paragraph("fine");

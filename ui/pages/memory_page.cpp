@@ -129,7 +129,15 @@ void MemoryPage::list_weights() {
 
 void MemoryPage::refresh() {
   slot_.clear();
-  if (services_.workspace.source() || !parameters_->text().isEmpty()) attempt([this] { start(); });
+  if (services_.workspace.source() || !parameters_->text().isEmpty()) {
+    if (!attempt([this] { start(); })) clear();
+  }
+}
+
+void MemoryPage::clear() {
+  finding()->clear();
+  bars_->show_data({});
+  table_->show_table({});
 }
 
 void MemoryPage::start() {
@@ -161,9 +169,7 @@ void MemoryPage::start() {
                return [this, command, result = project_memory(options)] { show_result(result, command); };
              },
              [this](const JobFailure& failure) {
-               finding()->clear();
-               bars_->show_data({});
-               table_->show_table({});
+               clear();
                set_failure(JobFailure{failure.message, JobFailure::Kind::lasting});
              }});
 }
@@ -171,7 +177,8 @@ void MemoryPage::start() {
 void MemoryPage::show_result(const MemoryResult& result, const CommandArguments& command) {
   finding()->setText(qt_text(memory_finding(result)));
   notes_->setText(name_text(join(result.notes, " ")));
-  bars_->set_caption(qt_text("Training " + short_count(result.uses[0].parameters) + " parameters"), "memory");
+  bars_->set_caption(qt_text("Training " + parameters_text(result.uses[0].parameters) + " parameters"),
+                     "memory");
   bars_->show_data(memory_bars(result));
   table_->show_table({memory_table(result), "memory", command});
 }

@@ -27,6 +27,7 @@ class MemoryPage : public Page {
   QWidget* make_settings();
   void list_weights();
   void start();
+  void clear();
   void show_result(const MemoryResult& result, const CommandArguments& command);
 
   Services& services_;

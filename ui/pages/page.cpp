@@ -52,12 +52,14 @@ void Page::set_failure(const std::optional<JobFailure>& failure) {
   error_->set_action(needs_reload_ ? "Reload" : failure->kind == lasting ? "" : "Try again");
 }
 
-void Page::attempt(const std::function<void()>& action) {
+bool Page::attempt(const std::function<void()>& action) {
   try {
     action();
     set_failure(std::nullopt);
+    return true;
   } catch (const Error& failure) {
     set_failure(JobFailure{qt_text(failure.what()), JobFailure::Kind::lasting});
+    return false;
   }
 }
 

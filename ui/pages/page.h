@@ -26,6 +26,8 @@ class Page : public QWidget {
   // For the status bar.
   [[nodiscard]] const QString& summary() const { return summary_; }
   [[nodiscard]] virtual QString error() const;
+  // Whether it shows the selected tensor in its own way, so that choosing one need not leave it.
+  [[nodiscard]] virtual bool uses_selection() const { return false; }
   // False while it is about to be redrawn.
   [[nodiscard]] virtual bool is_current() const { return !stale_; }
 
@@ -41,8 +43,8 @@ class Page : public QWidget {
 
   void set_summary(const QString& summary);
   void set_failure(const std::optional<JobFailure>& failure);
-  // Shows what `action` throws as the page's error.
-  void attempt(const std::function<void()>& action);
+  // Shows what `action` throws as the page's error, and says whether it went through.
+  bool attempt(const std::function<void()>& action);
   [[nodiscard]] QVBoxLayout* body() const { return body_; }
   [[nodiscard]] QLabel* finding() const { return finding_; }
 

@@ -133,7 +133,9 @@ void ProbeView::choose_upstream(int index) {
 void ProbeView::refresh() {
   slot_.clear();
   const Workspace& workspace = services_.workspace;
-  if (result_ && result_->source != workspace.source()) result_.reset();
+  if (result_ &&
+      (result_->source != workspace.source() || (scope_->currentIndex() == 1 && !workspace.tensor())))
+    result_.reset();
   if (workspace.source() && (scope_->currentIndex() == 0 || workspace.tensor())) attempt([this] { start(); });
   if (!result_) show_result();
 }

@@ -13,12 +13,14 @@ RunView::RunView(const QString& name, JobRunner& jobs)
 }
 
 void RunView::settings_changed() {
-  if (running_.empty()) return;
+  if (running_.command.empty()) return;
   bool is_same = false;
   try {
-    is_same = request().command == running_;
+    const Request next = request();
+    is_same = next.command == running_.command && next.source == running_.source;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Run will say what is wrong
   }
+  set_failure(std::nullopt);
   outdated_->set_text(is_same ? "" : "The settings have changed since this run.");
 }
 
@@ -33,11 +35,10 @@ void RunView::add_run_button() {
 }
 
 void RunView::run() {
+  outdated_->set_text({});
   attempt([this] {
-    Request next = request();
-    running_ = next.command;
-    outdated_->set_text({});
-    slot_.run({std::move(next.work), [this](const JobFailure& failure) { set_failure(failure); }});
+    running_ = request();
+    slot_.run({running_.work, [this](const JobFailure& failure) { set_failure(failure); }});
   });
 }
 

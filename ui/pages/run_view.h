@@ -22,6 +22,7 @@ class RunView : public View {
   struct Request {
     CommandArguments command;
     Work work;
+    std::shared_ptr<const TensorSource> source;  // if it reads one
   };
 
   // From the settings as they are. Throws when one of them is wrong.
@@ -34,7 +35,7 @@ class RunView : public View {
  private:
   JobSlot slot_;
   Banner* outdated_;
-  CommandArguments running_;
+  Request running_;
 };
 
 // The mean as a line, within a band from the lowest seed to the highest.
@@ -47,9 +48,9 @@ void mark_divergence(ChartData& chart, const Series& series, const std::vector<c
   const std::optional<Count> step = first_divergence(runs);
   if (!step || series.points.empty()) return;
   const auto after = std::ranges::upper_bound(series.points, static_cast<double>(*step), {}, &QPointF::x);
-  chart.annotations.push_back({after == series.points.begin() ? *after : after[-1],
-                               QString("%1 diverged at %2").arg(series.name).arg(*step),
-                               28 + 20 * static_cast<double>(chart.annotations.size())});
+  chart.annotations.push_back(
+      {after == series.points.begin() ? *after : after[-1],
+       chart.annotations.empty() ? QString("%1 diverged at %2").arg(series.name).arg(*step) : ""});
 }
 
 }  // namespace quantscope::ui

@@ -41,6 +41,8 @@ View& TabbedPage::view() const {
 }
 
 void TabbedPage::show_view(int index) {
+  // The focus would otherwise go to the first control of the window.
+  if (own_settings_->isAncestorOf(focusWidget())) tabs_->setFocus();
   for (View* each : views_) each->settings()->hide();
   view().settings()->show();
   stack_->setCurrentIndex(index);

@@ -37,6 +37,8 @@ class TabbedPage : public Page {
   [[nodiscard]] QString error() const override { return view().error(); }
   [[nodiscard]] bool is_current() const override { return view().is_current(); }
 
+  [[nodiscard]] bool uses_selection() const override { return true; }
+
  protected:
   void refresh() override {}
 

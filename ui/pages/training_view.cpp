@@ -46,7 +46,7 @@ TrainingView::TrainingView(Services& services, const EstimatorChoice& choice)
   table_->colour_rows_by("estimator", estimator_colour);
   QWidget* card = make_card(make_label("A 64-128-10 network on handwritten digits", "title"),
                             charts_->make_menu_button(), charts_);
-  body()->addWidget(make_splitter(Qt::Vertical, {{card, 72}, {table_, 28}}), 1);
+  body()->addWidget(make_splitter(Qt::Vertical, {{card, 68}, {table_, 32}}), 1);
   QLabel* credit = make_paragraph("fine");
   credit->setText(kDigitsCredit);
   body()->addWidget(credit);
@@ -60,6 +60,7 @@ RunView::Request TrainingView::request() {
                                 .steps = steps_->count(),
                                 .seeds = seeds_->count(),
                                 .rate = rate_->value()};
+  AdamSettings{.rate = options.rate}.check();
   CommandArguments command = ste_arguments({"train"}, options.estimators, options.settings);
   add_option(command, "--steps", std::to_string(options.steps));
   add_option(command, "--seeds", std::to_string(options.seeds));

@@ -83,7 +83,9 @@ void MainWindow::add_pages() {
   setCentralWidget(splitter);
   pages_->setFocus();
 
-  const auto show_tensor = [this] { show_page("tensor"); };
+  const auto show_tensor = [this] {
+    if (!page().uses_selection()) show_page("tensor");
+  };
   connect(model, &ModelPage::tensor_opened, this, show_tensor);
   connect(dock_, &SourceDock::tensor_opened, this, show_tensor);
   connect(pages_, &QTabWidget::currentChanged, this, &MainWindow::show_summary);

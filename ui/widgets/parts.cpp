@@ -7,17 +7,44 @@
 #include <algorithm>
 
 namespace quantscope::ui {
+namespace {
 
-QLabel* make_label(const QString& text, const char* role) {
-  auto* label = new QLabel;
+// Any change to a layout asks the paragraphs of every page for their height, several times, and QLabel
+// would shape its text again for each answer.
+class Paragraph final : public QLabel {
+ public:
+  [[nodiscard]] int heightForWidth(int width) const override {
+    constexpr qsizetype kMostWidths = 16;
+    ensurePolished();
+    if (auto now = std::tuple(text(), font(), contentsMargins());
+        now != measured_ || heights_.size() > kMostWidths) {
+      measured_ = std::move(now);
+      heights_.clear();
+    }
+    if (!heights_.contains(width)) heights_[width] = QLabel::heightForWidth(width);
+    return heights_[width];
+  }
+
+ private:
+  mutable std::tuple<QString, QFont, QMargins> measured_;
+  mutable QHash<int, int> heights_;
+};
+
+QLabel* as_plain_text(QLabel* label, const QString& text, const char* role) {
   label->setTextFormat(Qt::PlainText);
   label->setText(text);
   label->setProperty("role", role);
   return label;
 }
 
+}  // namespace
+
+QLabel* make_label(const QString& text, const char* role) {
+  return as_plain_text(new QLabel, text, role);
+}
+
 QLabel* make_paragraph(const char* role) {
-  QLabel* label = make_label({}, role);
+  QLabel* label = as_plain_text(new Paragraph, {}, role);
   label->setWordWrap(true);
   label->setTextInteractionFlags(Qt::TextSelectableByMouse);
   label->setMinimumWidth(1);

@@ -36,9 +36,9 @@ HWY_INLINE void step_parameters(const math::AdamStep& step, float* parameters, M
 template <class T>
 HWY_INLINE void fetch_ahead(const T* items) {
   constexpr std::uintptr_t kValuesAhead = 512;
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + kValuesAhead * sizeof(T);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(items) + kValuesAhead * sizeof(T)));
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
 Range whole_vectors(Count count) {
@@ -241,13 +241,21 @@ class VectorAdamKernels final : public AdamKernels {
     const AdamRun run = given;
     auto* m = static_cast<float*>(run.state.m);
     auto* v = static_cast<float*>(run.state.v);
-    const Count whole = whole_vectors(run.state.count).end;
-    for (Count i = 0; i < whole; i += kLanes) {
-      const MomentVectors moments =
-          next_moments(run.step, {load(m + i), load(v + i)}, load(run.gradients + i));
-      step_parameters(run.step, run.parameters + i, moments);
-      store(moments.m, m + i);
-      store(moments.v, v + i);
+    // The four arrays may share their cache sets, so each line is read whole before any is written.
+    constexpr Count kVectors = 32 / kLanes < 4 ? 32 / kLanes : 4;
+    const Count whole = run.state.count / (kVectors * kLanes) * (kVectors * kLanes);
+    for (Count i = 0; i < whole; i += kVectors * kLanes) {
+      std::array<MomentVectors, kVectors> moments;
+      QS_UNROLL_LOOP
+      for (Count k = 0, at = i; k < kVectors; ++k, at += kLanes)
+        moments[k] = next_moments(run.step, {load(m + at), load(v + at)}, load(run.gradients + at));
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k) store(moments[k].m, m + i + k * kLanes);
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k) store(moments[k].v, v + i + k * kLanes);
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k)
+        step_parameters(run.step, run.parameters + i + k * kLanes, moments[k]);
     }
     scalar_adam_kernels().step_floats(part_of(run, {whole, run.state.count}));
   }

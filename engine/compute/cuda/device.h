@@ -76,6 +76,13 @@ QS_DEVICE void load_vector(const void* memory, void* registers) {
   memcpy(registers, &word, kBytes);
 }
 
+// For memory that the same kernel writes, which the read-only cache must not serve.
+template <unsigned kBytes>
+QS_DEVICE void load_changing_vector(const void* memory, void* registers) {
+  const auto word = __ldcg(static_cast<const typename Word<kBytes>::Type*>(memory));
+  memcpy(registers, &word, kBytes);
+}
+
 template <unsigned kBytes>
 QS_DEVICE void store_vector(const void* registers, void* memory) {
   typename Word<kBytes>::Type word;

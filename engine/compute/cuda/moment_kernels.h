@@ -33,8 +33,8 @@ struct StoredQuads {
   Registers<T, kQuad> v;
 
   static QS_DEVICE StoredQuads load(const math::AdamState& state, Count first) {
-    return {load_items<kQuad>(static_cast<const T*>(state.m), first, state.count),
-            load_items<kQuad>(static_cast<const T*>(state.v), first, state.count)};
+    return {load_items<kQuad>(static_cast<T*>(state.m), first, state.count),
+            load_items<kQuad>(static_cast<T*>(state.v), first, state.count)};
   }
 
   template <class Pair>

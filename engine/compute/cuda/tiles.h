@@ -2,6 +2,8 @@
 // warp works through one stretch of tiles. No warp waits for another.
 #pragma once
 
+#include <type_traits>
+
 #include "engine/compute/cuda/device.h"
 #include "engine/core/count.h"
 #include "engine/math/coding.h"
@@ -48,15 +50,20 @@ QS_DEVICE bool is_idle_warp(Count count) {
   return own_stretch(count).begin >= count;
 }
 
-// Items past `count` are read as zeros.
-template <unsigned kCount, class T>
-QS_DEVICE Registers<T, kCount> load_items(const T* items, Count first, Count count) {
+// Items past `count` are read as zeros. Those that the kernel does not write are passed as const.
+template <unsigned kCount, class Item, class T = std::remove_const_t<Item>>
+QS_DEVICE Registers<T, kCount> load_items(Item* items, Count first, Count count) {
   constexpr unsigned kBytes = sizeof(T) * kCount < kVectorBytes ? sizeof(T) * kCount : kVectorBytes;
   Registers<T, kCount> loaded{};
   if (first + kCount <= count && reinterpret_cast<std::uintptr_t>(items) % kBytes == 0) {
     QS_UNROLL
-    for (unsigned i = 0; i < kCount; i += kBytes / sizeof(T))
-      device::load_vector<kBytes>(items + first + i, &loaded.at[i]);
+    for (unsigned i = 0; i < kCount; i += kBytes / sizeof(T)) {
+      if constexpr (std::is_const_v<Item>) {
+        device::load_vector<kBytes>(items + first + i, &loaded.at[i]);
+      } else {
+        device::load_changing_vector<kBytes>(items + first + i, &loaded.at[i]);
+      }
+    }
   } else {
     QS_UNROLL
     for (unsigned i = 0; i < kCount; ++i) {

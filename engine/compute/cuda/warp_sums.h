@@ -30,7 +30,7 @@ QS_KERNEL void fold_sums_kernel(const Sums* slots, Count count, Sums* folded) {
     Columns<Sums> columns;
     memcpy(&columns, slots + slot, sizeof columns);
     QS_UNROLL
-    for (unsigned i = 0; i < sizeof(Sums) / sizeof(double); ++i) total.at[i] += columns.at[i];
+    for (unsigned i = 0; i < std::extent_v<decltype(total.at)>; ++i) total.at[i] += columns.at[i];
   }
   leave_warp_total(total, reinterpret_cast<Columns<Sums>*>(folded));
 }

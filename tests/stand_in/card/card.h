@@ -15,6 +15,7 @@ struct Card {
   std::size_t memory_bytes = SIZE_MAX;
   bool flips_a_bit = false;  // of each result
   int kernels_until_fault = -1;
+  int streams_until_first_result = 0;  // a slow card: it finishes nothing until so many streams exist
 
   bool has_faulted = false;  // every call fails from then on, as on a real card
   std::size_t bytes_in_use = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -56,6 +57,7 @@ class Memory {
 };
 
 std::mutex mutex;
+std::condition_variable stream_was_made;
 Memory on_card;
 Memory pinned;
 
@@ -136,11 +138,17 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
   return unless_faulted([&] {
     *stream = new StandInStream;
     ++card().streams;
+    stream_was_made.notify_all();
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  if (std::unique_lock lock(mutex); !stream_was_made.wait_for(lock, std::chrono::seconds(10), [] {
+        return card().streams >= card().streams_until_first_result;
+      })) {
+    card().has_faulted = true;
+  }
   for (const auto& work : std::exchange(stream->waiting, {})) {
     const std::scoped_lock lock(mutex);
     if (!card().has_faulted) work();

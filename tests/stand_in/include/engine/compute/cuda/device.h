@@ -47,6 +47,11 @@ void load_vector(const void* memory, void* registers) {
 }
 
 template <unsigned kBytes>
+void load_changing_vector(const void* memory, void* registers) {
+  load_vector<kBytes>(memory, registers);
+}
+
+template <unsigned kBytes>
 void store_vector(const void* registers, void* memory) {
   require_alignment(memory, kBytes);
   std::memcpy(memory, registers, kBytes);
