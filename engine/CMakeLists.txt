@@ -3,6 +3,8 @@ find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
+# Debian's own CMake files for libzip ask for its command-line tools too.
+find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
@@ -11,7 +13,7 @@ add_library(quantscope_engine STATIC ${sources})
 target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(quantscope_engine PUBLIC fmt::fmt
-  PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen)
+  PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen ${ZIP_LIBRARY})
 compile_by_folder(quantscope_engine)
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
 
@@ -30,4 +32,5 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS QUAN
 set_source_files_properties(
   core/dtype.cpp core/tiled_reader.cpp compute/cpu/vector_kernels.cpp compute/cpu/cpu_backend.cpp analyses/heat_map.cpp
   compute/cpu/vector_adam.cpp compute/cpu/vector_gradients.cpp compute/finite_values.cpp analyses/digits_network.cpp
+  formats/gguf_types.cpp io/stored_tensor.cpp io/fp8_weights.cpp
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

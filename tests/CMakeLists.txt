@@ -31,6 +31,11 @@ add_tests(engine)
 add_tests(cli)
 add_tests(card)
 
+# The fuzzers themselves are built by fuzz/run.sh, with Clang.
+add_library(feed_reader OBJECT fuzz/feed_reader.cpp)
+target_link_libraries(feed_reader PUBLIC quantscope_engine)
+add_tests(fuzz feed_reader)
+
 # The CUDA backend's own sources, with two headers swapped for a stand-in that runs on the processor. Linked
 # before the engine, these objects take the place of whichever CUDA backend it has.
 file(GLOB stand_in_sources CONFIGURE_DEPENDS stand_in/card/*.cpp)

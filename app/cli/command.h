@@ -63,6 +63,7 @@ struct Command {
 Command list_command();
 Command analyze_command();
 Command inspect_command();
+Command compare_command();
 Command formats_command();
 Command ste_command();
 Command adam_command();

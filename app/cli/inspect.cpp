@@ -1,8 +1,10 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
+#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/tensor_views.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
+#include "engine/io/open_source.h"
 
 namespace quantscope::cli {
 namespace {
@@ -17,11 +19,15 @@ std::optional<Interval> range_from(const Arguments& arguments) {
 
 void inspect_tensor(const Arguments& arguments) {
   const std::optional<Interval> range = range_from(arguments);
-  const Format format = parse_format(arguments.text("--format", default_format_specs().front()));
+  arguments.refuse_together("--compare", {"--format"});
   const auto source = source_from(arguments);
+  const Format format = arguments.has("--compare")
+                            ? counterpart_format(source->catalog(), open_source(arguments.text("--compare"),
+                                                                                seed_from(arguments)))
+                            : parse_format(arguments.text("--format", default_format_specs().front()));
   const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments),
                                format);
-  const Output output(arguments, source->catalog().files);
+  const Output output(arguments, files_behind(source->catalog(), format));
   const std::string view = arguments.text("--view", view_names().front());
   std::unique_ptr<Execution> execution = execution_from(arguments, view_work(tensor, view));
   const ViewResult result = inspect(tensor, view, range, *execution);
@@ -45,6 +51,7 @@ Command inspect_command() {
              "histogram (the default), " + join({view_names().begin() + 1, view_names().end()}, ", "),
              view_names()},
             {"--format", value, "SPEC", "Default: " + default_format_specs().front()},
+            {"--compare", value, "OTHER", "Another checkpoint, in the place of a format"},
             {"--from", value, "X", "With --to: the range of the histogram of values or of errors"},
             {"--to", value, "X", "See --from"}},
            layout_parameters(),

@@ -21,6 +21,8 @@ struct Entry {
 constexpr auto kGlossary = std::to_array<Entry>({
     {"tensor", "Tensor", text, "The tensor's name in its source"},
     {"shape", "Shape", text, "Row-major, as stored"},
+    {"other_dtype", "Other type", text, "The type in which the other checkpoint stores it"},
+    {"other_tensor", "Other name", text, "Its name in the other checkpoint", kDetail},
     {"dtype", "Type", text, "The stored type", kDetail},
     {"elements", "Values", count, "The number of values", kDetail},
     {"axis", "Axis", count, "The output axis: a row is one index of it", kDetail},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/summary.h"
 #include "engine/core/text.h"
 
@@ -35,6 +36,7 @@ std::string row_damage(const ErrorMetrics& metrics) {
 Finding statement_on(const ModelResult& result) {
   std::vector<Total> totals = summarize(result, Grouping::none);
   std::erase_if(totals, [](const Total& total) { return total.worst == nullptr; });
+  if (totals.empty() && result.is_comparison()) return {"No weights could be compared."};
   if (totals.empty()) return {"Nothing here is quantized: every tensor is kept, empty or not a float."};
   const auto spec = [&](const Total& total) { return result.formats[total.format].spec; };
   const auto figures = [](const Total& total) {
@@ -48,6 +50,10 @@ Finding statement_on(const ModelResult& result) {
   const Total smallest = lowest([](const Total& total) { return total.bytes; });
   const Total hardest = lowest([](const Total& total) { return total.worst_sqnr_db; });
 
+  if (result.is_comparison() && best.noise == 0)
+    return {fmt::format("The weights of {} that could be compared are the same.", spec(best)),
+            "",
+            {{best.worst->selected.index, 0}}};
   std::string text = fmt::format("{} {} {}", spec(best), totals.size() > 1 ? "has the least error:" : "gives",
                                  figures(best));
   if (smallest.bytes < best.bytes)
@@ -120,6 +126,8 @@ Finding model_finding(const ModelResult& result) {
   Finding finding = statement_on(result);
   add_warning(finding, result);
   add_nonfinite_warning(finding, result);
+  if (result.is_comparison() && result.is_complete())
+    finding.warning = trim(mismatch_statement(result) + '\n' + finding.warning);
   return finding;
 }
 
@@ -139,6 +147,8 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
                                    index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
     finding.statement += ratio < kGaussianRatio ? ": nothing stands far out." : ".";
+  } else if (format.counterpart) {
+    finding.statement += fmt::format(", and carries {} of the energy.", percent(top.energy_share));
   } else {
     const char* reach = format.block.kind == BlockRule::Kind::tensor ? "every other value"
                         : format.block.kind == BlockRule::Kind::row  ? "its row"

@@ -126,6 +126,7 @@ Histogram value_histogram(const TensorView& view, std::optional<Interval> range,
 
 Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
                           Execution& execution) {
+  if (tensor.format().counterpart) return value_histogram(tensor.view(), range, execution);
   execution.expect(tensor.view().size());
   Histogram histogram = value_histogram(tensor.view(), range, execution);
   histogram.levels = typical_levels(tensor, execution);

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "engine/analyses/selection.h"
+#include "engine/compute/difference.h"
 #include "engine/compute/measure.h"
+#include "engine/core/counterpart.h"
 #include "engine/core/error.h"
 
 namespace quantscope {
@@ -20,7 +22,12 @@ TensorView view_of(const TensorSource& source, std::size_t tensor, const Rules& 
 
 InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor,
                                  const Rules& rules, Format format)
-    : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), format_(std::move(format)) {}
+    : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), format_(std::move(format)) {
+  if (!format_.counterpart) return;
+  if (const std::string problem = format_.counterpart->obstacle(tensor, view_.info()); !problem.empty())
+    throw Error(fmt::format("tensor '{}' cannot be compared: {}", view_.info().name, problem));
+  other_ = format_.counterpart->view(tensor, view_.axis());
+}
 
 // Two threads may both compute it: waiting for the other would tie a job to a stop token that is not its own.
 template <class T, class Compute>
@@ -33,6 +40,10 @@ const T& InspectedTensor::remembered(std::optional<T>& slot, const Compute& comp
 
 const ErrorMetrics& InspectedTensor::metrics(Execution& execution) const {
   return remembered(metrics_, [&] {
+    if (other_) {
+      execution.expect(view_.size());
+      return measure_difference(view_, *other_, execution);
+    }
     execution.expect(view_.size() * passes_needed(view_, {{format_}}, execution.backend()));
     return measure(view_, {{format_}}, execution).front();
   });
@@ -48,6 +59,7 @@ const Quantizer& InspectedTensor::quantizer(Execution& execution) const {
 void InspectedTensor::stream(Execution& execution, const RoundTripVisitor& visit,
                              const RangeFilter& wanted) const {
   execution.expect(view_.size());
+  if (other_) return stream_difference(view_, *other_, execution, visit, wanted);
   stream_round_trip(view_, &quantizer(execution), execution, visit, wanted);
 }
 

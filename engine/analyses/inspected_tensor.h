@@ -31,6 +31,7 @@ class InspectedTensor {
   std::shared_ptr<const TensorSource> source_;
   TensorView view_;
   Format format_;
+  std::optional<TensorView> other_;  // in a comparison
   mutable std::mutex mutex_;
   mutable std::optional<ErrorMetrics> metrics_;
   mutable std::optional<Quantizer> quantizer_;

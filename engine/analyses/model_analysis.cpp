@@ -1,7 +1,11 @@
 #include "engine/analyses/model_analysis.h"
 
+#include <algorithm>
+
 #include "engine/analyses/columns.h"
+#include "engine/compute/difference.h"
 #include "engine/compute/measure.h"
+#include "engine/core/counterpart.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -14,25 +18,26 @@ class TensorAnalysis {
 
   // The values that will be read, once for each pass.
   [[nodiscard]] Count work(const Backend& backend) const {
-    if (!info().has_values()) return 0;
-    const std::vector<Trial> trials = trials_for(cached(backend));
-    return trials.empty() ? 0 : info().elements * passes_needed(view(), trials, backend);
+    const std::vector<Trial> trials = trials_for(known(backend));
+    if (trials.empty()) return 0;
+    return info().elements * (trials.front().format.counterpart ? 1 : passes_needed(view(), trials, backend));
   }
 
   TensorResult run(Execution& execution) const {
-    if (!info().has_values()) {
-      return {&info(), selected_,
-              std::vector<FormatResult>(options_.formats.size(), {.bytes = info().bytes})};
-    }
     source_.check_unchanged(selected_.index);
-    TensorResult result{&info(), selected_, cached(execution.backend())};
-    const std::vector<ErrorMetrics> measured = measure(view(), trials_for(result.formats), execution);
+    TensorResult result{&info(), selected_, known(execution.backend())};
+    const std::vector<Trial> trials = trials_for(result.formats);
+    if (trials.empty()) return result;
+    const Counterpart* counterpart = trials.front().format.counterpart.get();
+    const std::vector<ErrorMetrics> measured =
+        counterpart != nullptr ? std::vector{measure_difference(
+                                     view(), counterpart->view(selected_.index, selected_.axis), execution)}
+                               : measure(view(), trials, execution);
     auto next = measured.begin();
     for (std::size_t i = 0; i < result.formats.size(); ++i) {
-      const Format& format = options_.formats[i];
-      result.formats[i].bytes = stored_size(format, info().elements, view().columns()).total();
-      if (result.formats[i].metrics) continue;
-      if (options_.cache != nullptr) options_.cache->store(selected_, format, execution.backend(), *next);
+      if (!is_open(result.formats[i])) continue;
+      if (options_.cache != nullptr)
+        options_.cache->store(selected_, options_.formats[i], execution.backend(), *next);
       result.formats[i].metrics = *next++;
     }
     return result;
@@ -42,10 +47,24 @@ class TensorAnalysis {
   [[nodiscard]] const TensorInfo& info() const { return source_.catalog().tensors[selected_.index]; }
   [[nodiscard]] TensorView view() const { return {source_, selected_.index, selected_.axis}; }
 
-  [[nodiscard]] std::vector<FormatResult> cached(const Backend& backend) const {
-    std::vector<FormatResult> results(options_.formats.size());
-    for (std::size_t i = 0; i < results.size() && options_.cache != nullptr; ++i) {
-      results[i].metrics = options_.cache->find(selected_, options_.formats[i], backend);
+  static bool is_open(const FormatResult& result) { return !result.metrics && result.obstacle.empty(); }
+
+  [[nodiscard]] FormatResult unmeasured(const Format& format) const {
+    if (format.counterpart) {
+      const TensorInfo* other = format.counterpart->match(selected_.index);
+      return {.bytes = (other != nullptr ? *other : info()).bytes,
+              .obstacle = format.counterpart->obstacle(selected_.index, info())};
+    }
+    if (!info().has_values()) return {.bytes = info().bytes, .obstacle = obstacle(info())};
+    return {.bytes = stored_size(format, info().elements, view().columns()).total()};
+  }
+
+  // All that needs no reading.
+  [[nodiscard]] std::vector<FormatResult> known(const Backend& backend) const {
+    std::vector<FormatResult> results;
+    for (const Format& format : options_.formats) {
+      FormatResult& result = results.emplace_back(unmeasured(format));
+      if (options_.cache != nullptr) result.metrics = options_.cache->find(selected_, format, backend);
     }
     return results;
   }
@@ -53,7 +72,7 @@ class TensorAnalysis {
   [[nodiscard]] std::vector<Trial> trials_for(const std::vector<FormatResult>& known) const {
     std::vector<Trial> trials;
     for (std::size_t i = 0; i < known.size(); ++i) {
-      if (!known[i].metrics) trials.push_back({options_.formats[i]});
+      if (is_open(known[i])) trials.push_back({options_.formats[i]});
     }
     return trials;
   }
@@ -67,7 +86,7 @@ class TensorAnalysis {
 
 std::string TensorResult::status(std::size_t format) const {
   const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
-  if (!metrics) return obstacle(*info);
+  if (!metrics) return formats[format].obstacle;
   return metrics->sums.nonfinite == 0 ? "ok"
                                       : "non-finite values: " + std::to_string(metrics->sums.nonfinite);
 }
@@ -106,7 +125,10 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
                      .formats = options.formats,
                      .selected_tensors = selection.tensors.size(),
                      .notes = source->catalog().notes,
-                     .backend = execution.backend().name()};
+                     .backend = execution.backend().name(),
+                     .rules = options.rules};
+  if (result.is_comparison())
+    std::ranges::copy(options.formats.front().counterpart->notes(), std::back_inserter(result.notes));
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
   for (const SelectedTensor& tensor : selection.tensors) {
     execution.expect(TensorAnalysis(*source, tensor, options).work(execution.backend()));

@@ -14,8 +14,9 @@
 namespace quantscope {
 
 struct FormatResult {
-  std::optional<ErrorMetrics> metrics;  // none where the tensor has an obstacle
+  std::optional<ErrorMetrics> metrics;  // none where there is an obstacle
   Count bytes = 0;                      // then its source size
+  std::string obstacle;
 };
 
 struct TensorResult {
@@ -36,7 +37,9 @@ struct ModelResult {
   std::size_t selected_tensors = 0;
   std::vector<std::string> notes;
   std::string backend;
+  Rules rules;
 
+  [[nodiscard]] bool is_comparison() const { return !formats.empty() && formats.front().counterpart; }
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
 };
 

@@ -91,10 +91,4 @@ bool is_excluded_by_preset(const Catalog& catalog, const Rules& rules, const Ten
          !matches_any(rules.include, tensor);
 }
 
-std::string obstacle(const TensorInfo& tensor) {
-  if (tensor.content == TensorInfo::Content::not_floats) return "not a float";
-  if (tensor.content == TensorInfo::Content::undecoded) return tensor.stored_type + " is not decoded";
-  return tensor.elements == 0 ? "empty" : "";
-}
-
 }  // namespace quantscope

@@ -28,7 +28,4 @@ bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor);
 // A tensor that the user includes is never excluded by a preset.
 bool is_excluded_by_preset(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
 
-// Why a tensor has no metrics, or nothing.
-std::string obstacle(const TensorInfo& tensor);
-
 }  // namespace quantscope

@@ -16,9 +16,13 @@ using NaturalMap = std::map<std::string, Value, NaturalOrder>;
 
 constexpr const char* kWholeSource = "all";
 
-std::string group_of(const std::string& name, Grouping grouping) {
+std::string group_of(const TensorInfo& tensor, Grouping grouping) {
   if (grouping == Grouping::none) return kWholeSource;
-  const NameParts parts = split_name(name);
+  if (grouping == Grouping::expert) {
+    const std::optional<Count> expert = tensor.stack_index ? tensor.stack_index : expert_in_name(tensor.name);
+    return expert ? "expert." + std::to_string(*expert) : "other";
+  }
+  const NameParts parts = split_name(tensor.name);
   if (grouping == Grouping::role) return parts.role;
   return parts.layer.empty() ? "other" : parts.layer;
 }
@@ -35,10 +39,15 @@ std::vector<std::string> number_keys(NaturalMap<std::size_t>& map) {
 
 }  // namespace
 
+const std::vector<std::string>& grouping_names() {
+  static const std::vector<std::string> names = {"", "layer", "role", "expert"};
+  return names;
+}
+
 void Total::add(const TensorResult& tensor) {
   const FormatResult& result = tensor.formats[format];
   elements += tensor.info->elements;
-  bytes += tensor.selected.kept ? tensor.info->bytes : result.bytes;
+  bytes += tensor.selected.kept && !counts_kept_as_stored ? tensor.info->bytes : result.bytes;
   if (tensor.selected.kept) return;
   to_quantize += tensor.info->elements;
   if (!result.metrics) return;
@@ -60,12 +69,14 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
   NaturalMap<std::vector<Total>> groups;
   const auto totals_of = [&](const std::string& group) -> std::vector<Total>& {
     std::vector<Total>& totals = groups[group];
-    while (totals.size() < result.formats.size()) totals.push_back({.group = group, .format = totals.size()});
+    while (totals.size() < result.formats.size())
+      totals.push_back(
+          {.group = group, .format = totals.size(), .counts_kept_as_stored = result.is_comparison()});
     return totals;
   };
   if (grouping == Grouping::none) totals_of(kWholeSource);
   for (const auto& tensor : result.tensors) {
-    for (Total& total : totals_of(group_of(tensor->info->name, grouping))) total.add(*tensor);
+    for (Total& total : totals_of(group_of(*tensor->info, grouping))) total.add(*tensor);
   }
   std::vector<Total> all;
   for (const auto& [group, totals] : groups) all.insert(all.end(), totals.begin(), totals.end());

@@ -5,11 +5,15 @@
 
 namespace quantscope {
 
-enum class Grouping : std::uint8_t { none, layer, role };
+enum class Grouping : std::uint8_t { none, layer, role, expert };
+
+// In that order; the first is empty.
+const std::vector<std::string>& grouping_names();
 
 struct Total {
   std::string group;
   std::size_t format = 0;
+  bool counts_kept_as_stored = false;  // in a comparison, where the other file's size is a fact
   Count elements = 0;
   Count bytes = 0;
   Count to_quantize = 0;  // elements that are not kept

@@ -16,4 +16,10 @@ NameParts split_name(const std::string& name) {
   return {join({parts.begin(), role_begin}, "."), role.empty() ? "(whole)" : role};
 }
 
+std::optional<Count> expert_in_name(const std::string& name) {
+  const std::vector<std::string> parts = split(name, '.');
+  const auto experts = std::ranges::find(parts, "experts");
+  return parts.end() - experts > 1 ? parse_count(experts[1]) : std::nullopt;
+}
+
 }  // namespace quantscope

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "engine/core/count.h"
 
 namespace quantscope {
 
@@ -11,5 +14,8 @@ struct NameParts {
 };
 
 NameParts split_name(const std::string& name);
+
+// The number that follows a part named `experts`.
+std::optional<Count> expert_in_name(const std::string& name);
 
 }  // namespace quantscope

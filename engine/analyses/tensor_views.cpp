@@ -13,6 +13,10 @@ const std::vector<std::string>& view_names() {
   return names;
 }
 
+bool has_view(const Format& format, const std::string& view) {
+  return !format.counterpart || (view != "codes" && view != "blocks" && view != "clipping");
+}
+
 // The other views do their counting on the processor, so a card cannot speed them up.
 Work view_work(const InspectedTensor& tensor, const std::string& view) {
   constexpr std::size_t kTypicalSweep = 16;
@@ -23,6 +27,8 @@ Work view_work(const InspectedTensor& tensor, const std::string& view) {
 
 ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,
                    Execution& execution) {
+  if (!has_view(tensor.format(), view))
+    throw Error(fmt::format("view '{}' needs a format, which a comparison has not", view));
   const auto with_table = [](const auto& data, const auto& make_table) {
     return ViewResult{data, make_table(data)};
   };

@@ -22,6 +22,9 @@ struct ViewResult {
 
 const std::vector<std::string>& view_names();
 
+// False where the format has nothing of what the view shows.
+bool has_view(const Format& format, const std::string& view);
+
 Work view_work(const InspectedTensor& tensor, const std::string& view);
 
 // Only `histogram` and `errors` take a range.

@@ -16,8 +16,16 @@ bool allows(const OptionInfo& option, const std::string& value) {
   return option.number == OptionInfo::Number::real && parse_finite(value).has_value();
 }
 
+// Without the numbers that are only suggestions.
+std::vector<std::string> words_of(const OptionInfo& option) {
+  std::vector<std::string> words = option.words;
+  if (option.number != OptionInfo::Number::none)
+    std::erase_if(words, [](const std::string& word) { return parse_finite(word).has_value(); });
+  return words;
+}
+
 std::string allowed_values(const OptionInfo& option) {
-  std::vector<std::string> values = option.words;
+  std::vector<std::string> values = words_of(option);
   if (option.number == OptionInfo::Number::whole) values.insert(values.begin(), "a whole number");
   if (option.number == OptionInfo::Number::real) values.insert(values.begin(), "a number such as 0.5");
   return join_as_prose(values, "or");
@@ -60,7 +68,7 @@ std::string compose_spec(std::string_view name, const OptionValues& values,
 std::string options_synopsis(const std::vector<OptionInfo>& known) {
   std::vector<std::string> parts;
   for (const OptionInfo& option : known) {
-    std::vector<std::string> values = option.words;
+    std::vector<std::string> values = words_of(option);
     if (option.number == OptionInfo::Number::whole) values.insert(values.begin(), "N");
     if (option.number == OptionInfo::Number::real) values.insert(values.begin(), "X");
     parts.push_back(option.key + "=" + join(values, "|"));

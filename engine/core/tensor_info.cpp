@@ -37,4 +37,35 @@ TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype) {
           .bytes = *elements * size_of(dtype)};
 }
 
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size());
+  for (Count axis = shape.size(), stride = 1; axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  return strides;
+}
+
+void set_strides(TensorInfo& tensor, Shape strides) {
+  const Shape plain = row_major_strides(tensor.shape);
+  for (std::size_t axis = 0; axis < plain.size(); ++axis) {
+    if (tensor.shape[axis] == 1) strides[axis] = plain[axis];
+  }
+  tensor.strides = strides == plain ? Shape() : std::move(strides);
+}
+
+void mark_undecoded(TensorInfo& tensor, std::string remark) {
+  tensor.content = TensorInfo::Content::undecoded;
+  tensor.remark = std::move(remark);
+}
+
+void mark_as_part(TensorInfo& tensor, std::string remark) {
+  tensor.content = TensorInfo::Content::not_floats;
+  tensor.remark = std::move(remark);
+}
+
+std::string obstacle(const TensorInfo& tensor) {
+  if (!tensor.remark.empty()) return tensor.remark;
+  if (tensor.content == TensorInfo::Content::not_floats) return "not a float";
+  if (tensor.content == TensorInfo::Content::undecoded) return tensor.stored_type + " is not decoded";
+  return tensor.elements == 0 ? "empty" : "";
+}
+
 }  // namespace quantscope

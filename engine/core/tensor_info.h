@@ -28,10 +28,23 @@ struct TensorInfo {
   std::string stored_type;   // as listed: f32, i64, bool...
   Count elements = 0;
   Count bytes = 0;
+  Shape strides;                     // in stored values; empty where they lie in row-major order
+  std::string remark;                // why it is not analysed, where its type does not say so
+  std::optional<Count> stack_index;  // of a slice of a stack of experts
 
   [[nodiscard]] bool has_values() const { return content == Content::floats && elements > 0; }
 };
 
 TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype);
+
+Shape row_major_strides(const Shape& shape);
+void set_strides(TensorInfo& tensor, Shape strides);
+// Weights in a form that is not read as numbers.
+void mark_undecoded(TensorInfo& tensor, std::string remark);
+// What belongs to another tensor, such as its scales, and is no weight itself.
+void mark_as_part(TensorInfo& tensor, std::string remark);
+
+// Why it has no values to analyse, or nothing.
+std::string obstacle(const TensorInfo& tensor);
 
 }  // namespace quantscope

@@ -17,6 +17,7 @@ struct Catalog {
   std::vector<std::string> notes;            // for the user, on how it was opened
   std::vector<std::filesystem::path> files;  // inputs, which no output may replace
   bool synthetic = false;
+  bool is_text = false;
 
   // Throws when there is no such tensor.
   [[nodiscard]] std::size_t index_of(const std::string& name) const;
@@ -28,7 +29,7 @@ class TensorSource {
   virtual ~TensorSource() = default;
 
   [[nodiscard]] virtual const Catalog& catalog() const = 0;
-  // Copies values, in the order and the dtype in which the tensor holds them.
+  // Copies stored values, in the tensor's dtype. Its strides, if it has any, say which is which.
   virtual void read(std::size_t tensor, Range values, void* out) const = 0;
   // The tensor's values where they already lie in memory, or null.
   [[nodiscard]] virtual const void* resident(std::size_t /*tensor*/) const { return nullptr; }

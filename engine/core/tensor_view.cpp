@@ -2,23 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/core/error.h"
-#include "engine/core/tiled_reader.h"
 
 namespace quantscope {
+namespace {
+
+std::vector<StridedAxis> without_needless_axes(const std::vector<StridedAxis>& axes) {
+  std::vector<StridedAxis> needed;
+  for (const StridedAxis& axis : axes) {
+    if (axis.extent == 0) return {};
+    if (axis.extent == 1) continue;
+    if (!needed.empty() && needed.back().stride == axis.stride * axis.extent) {
+      needed.back() = {needed.back().extent * axis.extent, axis.stride};
+    } else {
+      needed.push_back(axis);
+    }
+  }
+  if (needed.size() == 1 && needed[0].stride == 1) needed.clear();
+  return needed;
+}
+
+}  // namespace
 
 TensorView::TensorView(const TensorSource& source, std::size_t tensor, int axis)
     : source_(&source), tensor_(tensor), axis_(axis) {
   const TensorInfo& stored = info();
   if (stored.content != TensorInfo::Content::floats) {
-    throw Error(fmt::format("tensor '{}' holds {}, which is not analysed", stored.name, stored.stored_type));
+    throw Error(fmt::format("tensor '{}' ({}) is not analysed: {}", stored.name, stored.stored_type,
+                            obstacle(stored)));
   }
   const auto rank = static_cast<int>(stored.shape.size());
   if (axis < 0 || (axis > 0 && axis >= rank)) {
     throw Error(fmt::format("tensor '{}' ({}) has no axis {}", stored.name, shape_text(stored.shape), axis));
   }
+  const Shape strides = stored.strides.empty() ? row_major_strides(stored.shape) : stored.strides;
+  std::vector<StridedAxis> axes;
   for (int i = 0; i < rank; ++i) {
     const Count extent = stored.shape[static_cast<std::size_t>(i)];
+    axes.insert(i == axis ? axes.begin() : axes.end(), {extent, strides[static_cast<std::size_t>(i)]});
     if (i < axis) {
       before_ *= extent;
     } else if (i == axis && rank > 1) {
@@ -27,6 +50,14 @@ TensorView::TensorView(const TensorSource& source, std::size_t tensor, int axis)
       after_ *= extent;
     }
   }
+  strided_axes_ = without_needless_axes(axes);
+}
+
+TensorView TensorView::in_stored_order() const {
+  TensorView stored(*source_, tensor_, 0);
+  std::ranges::sort(stored.strided_axes_, std::greater(), &StridedAxis::stride);
+  stored.strided_axes_ = without_needless_axes(stored.strided_axes_);
+  return stored;
 }
 
 Shape TensorView::index_at(Count position) const {
@@ -48,8 +79,7 @@ void TensorView::read(Range positions, void* out, const std::stop_token& stop) c
       if (stop.stop_requested()) throw Cancelled();
       source_->read(tensor_, stored, to);
     };
-    read_strided({{rows_, after_}, {before_, rows_ * after_}, {after_, 1}}, size_of(info().dtype), positions,
-                 read_storage, static_cast<std::byte*>(out));
+    read_strided(strided_axes_, size_of(info().dtype), positions, read_storage, static_cast<std::byte*>(out));
   } else {
     source_->read(tensor_, positions, out);
   }

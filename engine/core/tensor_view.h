@@ -3,6 +3,7 @@
 #include <stop_token>
 
 #include "engine/core/tensor_source.h"
+#include "engine/core/tiled_reader.h"
 
 namespace quantscope {
 
@@ -16,8 +17,9 @@ class TensorView {
   [[nodiscard]] Count size() const { return info().elements; }
   [[nodiscard]] Count rows() const { return rows_; }
   [[nodiscard]] Count columns() const { return before_ * after_; }
-  [[nodiscard]] bool is_strided() const { return before_ > 1 && rows_ > 1; }
-  [[nodiscard]] TensorView in_stored_order() const { return {*source_, tensor_, 0}; }
+  [[nodiscard]] bool is_strided() const { return !strided_axes_.empty(); }
+  // The same values in the order that is fastest to read, for work that needs no rows.
+  [[nodiscard]] TensorView in_stored_order() const;
 
   // The index, on each of the tensor's own axes, of the value at this position of the view.
   [[nodiscard]] Shape index_at(Count position) const;
@@ -34,6 +36,7 @@ class TensorView {
   Count before_ = 1;
   Count rows_ = 1;
   Count after_ = 1;
+  std::vector<StridedAxis> strided_axes_;  // none where the view is one run of stored values
 };
 
 }  // namespace quantscope

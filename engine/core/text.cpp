@@ -69,6 +69,13 @@ std::string join_as_prose(std::vector<std::string> parts, std::string_view conju
   return fmt::format("{} {} {}", join(parts, ", "), conjunction, last);
 }
 
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::ptrdiff_t kMostNamed = 3;
+  if (std::ssize(names) <= kMostNamed + 1) return join_as_prose(names);
+  return join({names.begin(), names.begin() + kMostNamed}, ", ") + " and " +
+         with_thousands(names.size() - kMostNamed) + " more";
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpace);

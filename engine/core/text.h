@@ -14,6 +14,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 // "a, b and c"
 std::string join_as_prose(std::vector<std::string> parts, std::string_view conjunction = "and");
+// "a, b, c and 4 more"
+std::string some_of(const std::vector<std::string>& names);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -1,6 +1,7 @@
 // A format is data: a family of codes, a rule that cuts blocks, and a way to store their scales.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "engine/math/coding.h"
 
 namespace quantscope {
+
+class Counterpart;
 
 struct BlockRule {
   enum class Kind : std::uint8_t { tensor, row, fixed };
@@ -22,6 +25,8 @@ struct Format {
   BlockRule block;
   bool pads_last_block = false;
   math::Coding coding;  // what does not depend on the tensor
+  // In the place of all that: another checkpoint, whose values count as the restored ones.
+  std::shared_ptr<const Counterpart> counterpart;
 
   // The values per scale in a tensor of this size, at least 1 and at most the tensor.
   [[nodiscard]] Count block_length(Count elements, Count columns) const;

@@ -2,11 +2,15 @@
 
 #include <memory>
 
+#include "engine/core/spec.h"
 #include "engine/core/tensor_source.h"
 
 namespace quantscope {
 
-// A safetensors file, an index of shards, or a model's folder.
+// A file of any kind, an index of shards, or a model's folder.
 std::unique_ptr<TensorSource> open_checkpoint(const std::filesystem::path& path, const std::string& label);
+
+std::unique_ptr<TensorSource> open_text_table(const std::filesystem::path& path, const OptionValues& options,
+                                              const std::string& label);
 
 }  // namespace quantscope

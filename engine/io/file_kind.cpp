@@ -3,44 +3,82 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/core/text.h"
 #include "engine/io/npy.h"
+#include "engine/io/text_lines.h"
+#include "engine/io/torch_file.h"
 
 namespace quantscope {
+namespace {
 
-FileKind detect_kind(const InputFile& file) {
-  if (file.size() == 0) file.fail("the file is empty");
-  const std::string head = file.read_text({0, std::min<Count>(file.size(), 256)});
-  const auto not_read = [&](const char* kind) {
-    file.fail(fmt::format("this is {}; only safetensors and .npy files can be opened", kind));
-  };
-  constexpr std::size_t kLengthBytes = 8;
-  // No text has a zero byte, and the top byte of any real header length is one.
-  const bool has_length = head.size() > kLengthBytes && head[kLengthBytes - 1] == '\0';
-  const bool has_header = head.size() > kLengthBytes && trim(head.substr(kLengthBytes)).starts_with('{');
-  if (has_length && has_header) return FileKind::safetensors;
+struct ForeignKind {
+  std::size_t offset;
+  std::string_view magic;
+  const char* name;
+  const char* remedy;
+};
 
-  if (head.starts_with("GGUF")) not_read("a GGUF file");
-  if (head.starts_with(kNpyMagic)) return FileKind::npy;
-  if (head.starts_with("PK\x03\x04")) not_read("a zip archive, such as a PyTorch or .npz file");
-  if (head.starts_with("\x80\x02\x8a")) not_read("a PyTorch pickle");
+constexpr const char* kUnpackIt = "unpack it first";
+constexpr const char* kSaveTheWeights = "save its weights as safetensors";
+constexpr auto kForeignKinds = std::to_array<ForeignKind>({
+    {0, "\x1f\x8b", "compressed with gzip", kUnpackIt},
+    {0, "\x28\xb5\x2f\xfd", "compressed with zstd", kUnpackIt},
+    {0,
+     "\xfd"
+     "7zXZ",
+     "compressed with xz", kUnpackIt},
+    {0, "7z\xbc\xaf", "a 7-Zip archive", kUnpackIt},
+    {257, "ustar", "a tar archive", kUnpackIt},
+    {0, "\x89HDF", "an HDF5 file", kSaveTheWeights},
+    {4, "TFL3", "a TensorFlow Lite model", kSaveTheWeights},
+    {0, "\x08", "perhaps an ONNX model", kSaveTheWeights},
+    {0, "tjgg", "a GGML file from before GGUF", "convert the model again"},
+    {0, "lmgg", "a GGML file from before GGUF", "convert the model again"},
+    {0, "\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
+    {0, "\x80", "a plain Python pickle", "write its arrays with torch.save or numpy.savez"},
+});
 
+FileKind kind_of_text(const InputFile& file, std::string_view head) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const std::string text =
       lower_case(trim(head.substr(head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)));
-  if (text.starts_with("version https://git-lfs")) {
+  if (text.starts_with("version https://git-lfs"))
     file.fail("this is a Git LFS pointer, not the weights; fetch them with `git lfs pull`");
-  }
-  if (text.starts_with("<!doctype html") || text.starts_with("<html")) {
+  if (text.starts_with("<!doctype html") ||
+      (text.starts_with('<') && text.find("<html") != std::string::npos))
     file.fail("this is an HTML page, not the weights; sign in if the site asks for it, and download again");
+  if (text.starts_with("<?xml"))
+    file.fail("this is XML, such as a server's refusal, not the weights; download again");
+  return text.starts_with('{') ? FileKind::json : FileKind::text;
+}
+
+}  // namespace
+
+FileKind detect_kind(const InputFile& file) {
+  if (file.size() == 0) file.fail("the file is empty");
+  const std::string head = file.read_text({0, std::min<Count>(file.size(), 512)});
+  // These come first: their ninth byte may be a brace too.
+  if (head.starts_with("GGUF")) return FileKind::gguf;
+  if (head.starts_with(kNpyMagic)) return FileKind::npy;
+  if (head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06")) return FileKind::zip;
+  if (head.starts_with('\x80') && head.find(kLegacyTorchMagic) < 16) return FileKind::legacy_torch;
+
+  constexpr std::size_t kLengthBytes = 8;
+  // The top byte of any real header length is zero.
+  const bool has_header = head.size() > kLengthBytes && trim(head.substr(kLengthBytes)).starts_with('{');
+  if (has_header && head[kLengthBytes - 1] == '\0') return FileKind::safetensors;
+  if (text_encoding_of(head)) return kind_of_text(file, head);
+  for (const auto& [offset, magic, name, remedy] : kForeignKinds) {
+    if (std::string_view(head).substr(std::min(offset, head.size())).starts_with(magic))
+      file.fail(fmt::format("this is {}; {}", name, remedy));
   }
-  if (head.size() <= kLengthBytes) {
-    file.fail(fmt::format("truncated: {} cannot hold a safetensors header", counted(file.size(), "byte")));
-  }
-  if (text.starts_with('{') && !has_length) return FileKind::json;
+  if (head.size() <= kLengthBytes)
+    file.fail(fmt::format("truncated: {} cannot hold a header; download or copy it again",
+                          counted(file.size(), "byte")));
   if (has_header) return FileKind::safetensors;
-  file.fail("not a safetensors file: it does not begin with a header length and a JSON object");
+  file.fail(std::string("this kind of file is not known; ") + kKindsThatOpen);
 }
 
 }  // namespace quantscope

@@ -3,17 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "engine/core/text.h"
-#include "engine/io/file_kind.h"
-#include "engine/io/npy.h"
+#include "engine/io/companions.h"
 
 namespace quantscope {
 namespace {
 
 struct Location {
-  std::shared_ptr<const InputFile> file;
-  Count offset;
+  SharedFile file;
+  RangeReader read;
 };
 
 class FileSource final : public TensorSource {
@@ -22,13 +23,9 @@ class FileSource final : public TensorSource {
       : catalog_(std::move(catalog)), locations_(std::move(locations)) {}
 
   [[nodiscard]] const Catalog& catalog() const override { return catalog_; }
-
   void read(std::size_t tensor, Range values, void* out) const override {
-    const auto& [file, offset] = locations_[tensor];
-    const Count size = size_of(catalog_.tensors[tensor].dtype);
-    file->read({offset + values.begin * size, offset + values.end * size}, out);
+    locations_[tensor].read(values, out);
   }
-
   void check_unchanged(std::size_t tensor) const override { locations_[tensor].file->check_unchanged(); }
 
  private:
@@ -38,35 +35,33 @@ class FileSource final : public TensorSource {
 
 }  // namespace
 
-Shard open_shard(const std::filesystem::path& path) {
-  auto file = std::make_shared<const InputFile>(path);
-  const FileKind kind = detect_kind(*file);
-  if (kind == FileKind::npy) return {file, {read_npy_header(*file)}};
-  if (kind != FileKind::safetensors) file->fail("not a safetensors file: it holds JSON text");
-  return {file, read_safetensors_header(*file)};
-}
-
-std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog) {
-  std::vector<std::pair<StoredTensor*, const Shard*>> order;
+std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
+                                               const Shape& fp8_block) {
+  StoredTensors tensors;
   for (Shard& shard : shards) {
     catalog.files.push_back(shard.file->path());
-    for (StoredTensor& tensor : shard.tensors) order.emplace_back(&tensor, &shard);
+    std::ranges::move(shard.notes, std::back_inserter(catalog.notes));
+    std::ranges::move(std::exchange(shard.tensors, {}), std::back_inserter(tensors));
   }
-  std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) {
-    return natural_less(a.first->info.name, b.first->info.name);
-  });
+  decode_fp8_weights(tensors, fp8_block, catalog.notes);
+  mark_packed_weights(tensors, catalog.notes);
+  slice_expert_stacks(tensors);
 
+  std::vector<std::size_t> order(tensors.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, natural_less,
+                           [&](std::size_t i) -> std::string_view { return tensors[i].info.name; });
   std::vector<Location> locations;
-  for (const auto& [tensor, shard] : order) {
-    const std::string& name = tensor->info.name;
-    if (!locations.empty() && catalog.tensors.back().name == name) {
+  for (const std::size_t i : order) {
+    auto& [info, file, read] = tensors[i];
+    if (!locations.empty() && catalog.tensors.back().name == info.name) {
       const InputFile& other = *locations.back().file;
-      if (&other == shard->file.get()) other.fail(fmt::format("the header names tensor '{}' twice", name));
-      shard->file->fail(
-          fmt::format("tensor '{}' is also in {}; open one of them", name, other.path().string()));
+      if (&other == file.get()) other.fail(fmt::format("the header names tensor '{}' twice", info.name));
+      file->fail(
+          fmt::format("tensor '{}' is also in {}; open one of them", info.name, other.path().string()));
     }
-    catalog.tensors.push_back(std::move(tensor->info));
-    locations.push_back({shard->file, tensor->file_offset});
+    catalog.tensors.push_back(std::move(info));
+    locations.push_back({std::move(file), std::move(read)});
   }
   return std::make_unique<FileSource>(std::move(catalog), std::move(locations));
 }

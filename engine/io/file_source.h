@@ -3,18 +3,13 @@
 #include <memory>
 
 #include "engine/core/tensor_source.h"
-#include "engine/io/safetensors_header.h"
+#include "engine/io/stored_tensor.h"
 
 namespace quantscope {
 
-struct Shard {
-  std::shared_ptr<const InputFile> file;
-  std::vector<StoredTensor> tensors;
-};
-
-Shard open_shard(const std::filesystem::path& path);
-
-// The tensors of all shards, in natural order, added to `catalog`. Throws when a name appears twice.
-std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog);
+// The tensors of all shards, with their companions understood, in natural order, added to `catalog`.
+// `fp8_block` is from the model's config, or empty. Throws when a name appears twice.
+std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
+                                               const Shape& fp8_block = {});
 
 }  // namespace quantscope

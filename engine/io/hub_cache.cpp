@@ -8,6 +8,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/io/model_folder.h"
 
 namespace quantscope {
 namespace {
@@ -48,7 +49,7 @@ fs::path main_snapshot(const fs::path& model) {
 bool has_weights(const fs::path& snapshot) {
   std::error_code ignored;
   return std::any_of(fs::directory_iterator(snapshot, ignored), {}, [](const fs::directory_entry& entry) {
-    return entry.path().extension() == ".safetensors";
+    return may_hold_weights(entry.path().filename().string());
   });
 }
 
@@ -61,10 +62,10 @@ fs::path find_cached_model(const std::string& repository) {
   }
   fs::path snapshot = main_snapshot(cache_folder() / ("models--" + join(parts, "--")));
   if (!has_weights(snapshot)) {
-    throw Error(fmt::format(
-        "hf:{0}: its safetensors files are not in the cache at {1}; download them with: hf download {0} "
-        "--include '*.safetensors' --include '*.json'",
-        repository, cache_folder().string()));
+    throw Error(
+        fmt::format("hf:{0}: its weights are not in the cache at {1}; download them with: hf download {0} "
+                    "--include '*.safetensors' --include '*.json'",
+                    repository, cache_folder().string()));
   }
   return snapshot;
 }

@@ -5,65 +5,156 @@
 #include <cstring>
 
 #include "engine/core/text.h"
+#include "engine/io/limits.h"
 
 namespace quantscope {
 namespace {
 
-constexpr Count kMostNpyHeaderBytes = 1U << 20U;
+constexpr const char* kObjectArrayRemedy =
+    "an object array is a pickle, and holds no plain numbers; save each array with numpy.savez or "
+    "safetensors";
 
-// What follows a key of the header, which is a Python dictionary.
-std::string_view npy_entry(const InputFile& file, std::string_view header, const std::string& key) {
-  const std::size_t at = std::min(header.find('\'' + key + '\''), header.find('"' + key + '"'));
-  const std::size_t colon = header.find(':', at);
-  if (colon == std::string_view::npos) file.fail("the NumPy header has no " + key);
-  return trim(header.substr(colon + 1));
-}
-
-Shape npy_shape(const InputFile& file, std::string_view tuple) {
-  if (!tuple.starts_with('(') || tuple.find(')') == std::string_view::npos)
-    file.fail("the NumPy header's shape is not a tuple");
-  Shape shape;
-  for (const std::string& part : split(tuple.substr(1, tuple.find(')') - 1), ',')) {
-    if (trim(part).empty()) continue;
-    const std::optional<Count> extent = parse_count(trim(part));
-    if (!extent) file.fail(fmt::format("the NumPy header's shape has the extent '{}'", trim(part)));
-    shape.push_back(*extent);
+// One array: the whole file, or an entry of an archive.
+class NpyArray {
+ public:
+  NpyArray(SharedFile file, RangeReader bytes, Count size, std::string entry)
+      : file_(std::move(file)), bytes_(std::move(bytes)), size_(size), entry_(std::move(entry)) {
+    constexpr Count kLongestPrefix = 12;
+    const std::string prefix = text({0, kLongestPrefix});
+    if (!prefix.starts_with(kNpyMagic)) fail("not a NumPy array");
+    const int version = static_cast<std::uint8_t>(prefix[6]);
+    if (version < 1 || version > 3)
+      fail(fmt::format("NumPy format version {} is not known; versions 1 to 3 are", version));
+    std::uint32_t length = 0;
+    std::memcpy(&length, &prefix[8], version == 1 ? 2 : 4);
+    if (length > limits::kHeaderBytes)
+      fail(fmt::format("the header claims {} bytes, and the limit is {}", length, limits::kHeaderBytes));
+    const Count begin = version == 1 ? 10 : 12;
+    data_offset_ = begin + length;
+    header_ = text({begin, data_offset_});
   }
-  if (!element_count(shape)) file.fail(fmt::format("the shape {} is too large", shape_text(shape)));
-  return shape;
-}
+
+  [[nodiscard]] bool holds_objects() const { return type_code().starts_with("|O"); }
+
+  [[nodiscard]] StoredTensor tensor(std::string name) const {
+    const StoredType type = stored_type();
+    TensorInfo info = stored_info(*file_, std::move(name), shape(), type);
+    if (type.size == 0) info.bytes = size_ - data_offset_;
+    require(data_offset_ + info.bytes);
+    if (field("fortran_order").starts_with("True") && info.elements > 0) {
+      Shape strides;
+      for (Count axis = 0, stride = 1; axis < info.shape.size(); stride *= info.shape[axis++])
+        strides.push_back(stride);
+      set_strides(info, std::move(strides));
+    }
+    return {std::move(info), file_,
+            values_in_bytes(bytes_, data_offset_, type.size, type_code().starts_with('>'))};
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const {
+    file_->fail(entry_.empty() ? cause : entry_ + ": " + cause);
+  }
+
+  void require(Count bytes) const {
+    if (bytes <= size_) return;
+    if (entry_.empty()) fail_as_truncated(*file_, bytes);
+    fail(fmt::format("truncated: expected at least {} bytes, found {}; save it again", bytes, size_));
+  }
+
+  [[nodiscard]] std::string text(Range range) const {
+    require(range.end);
+    std::string found(range.size(), '\0');
+    bytes_(range, found.data());
+    return found;
+  }
+
+  // The header is a Python dictionary with its keys in order. A record's fields may have those names too.
+  [[nodiscard]] std::string_view field(const std::string& key) const {
+    std::size_t at = std::string::npos;
+    for (const char quote : {'"', '\''}) {
+      const std::size_t found =
+          key == "descr" ? header_.find(quote + key + quote) : header_.rfind(quote + key + quote);
+      if (found != std::string::npos) at = found;
+    }
+    const std::size_t colon = header_.find(':', at);
+    if (colon == std::string::npos) fail("the NumPy header has no " + key);
+    return trim(std::string_view(header_).substr(colon + 1));
+  }
+
+  // Such as <f4; empty for records.
+  [[nodiscard]] std::string_view type_code() const {
+    const std::string_view described = field("descr");
+    if (!described.starts_with('\'') && !described.starts_with('"')) return {};
+    return described.substr(1, described.find(described[0], 1) - 1);
+  }
+
+  // It has no size where that is not known.
+  [[nodiscard]] StoredType stored_type() const {
+    std::string_view code = type_code();
+    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    if (code.empty()) return {"record"};
+    const Count size = std::min<Count>(parse_count(code.substr(1)).value_or(0), 64);
+    if (code == "V2") return *stored_type_named("bf16");
+    if (code == "b1") return *stored_type_named("bool");
+    const std::string name = code[0] + std::to_string(8 * size);
+    if (const std::optional<StoredType> type = stored_type_named(name)) return *type;
+    if (code[0] == 'f' || code == "V1")
+      return {code[0] == 'f' ? name : "void8", size, TensorInfo::Content::undecoded};
+    return {code[0] == 'U' || code[0] == 'S' ? "text" : std::string(code.substr(0, 16))};
+  }
+
+  [[nodiscard]] Shape shape() const {
+    const std::string_view tuple = field("shape");
+    const std::size_t end = tuple.find(')');
+    if (!tuple.starts_with('(') || end > 32 * limits::kRank)
+      fail(fmt::format("the shape is not a tuple of at most {} numbers", limits::kRank));
+    Shape extents;
+    for (const std::string& part : split(tuple.substr(1, end - 1), ',')) {
+      std::string_view digits = trim(part);
+      if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2
+      if (digits.empty()) continue;
+      const std::optional<Count> extent = parse_count(digits);
+      if (!extent) fail(fmt::format("the shape has the extent '{}'", digits));
+      extents.push_back(*extent);
+    }
+    return extents;
+  }
+
+  SharedFile file_;
+  RangeReader bytes_;
+  Count size_;
+  std::string entry_;
+  std::string header_;
+  Count data_offset_ = 0;
+};
 
 }  // namespace
 
-StoredTensor read_npy_header(const InputFile& file) {
-  constexpr Count kLongestPrefix = 12;
-  if (file.size() < kLongestPrefix) file.fail("truncated: the file ends within its NumPy header");
-  const std::string prefix = file.read_text({0, kLongestPrefix});
-  const int version = static_cast<std::uint8_t>(prefix[6]);
-  if (version < 1 || version > 3) file.fail(fmt::format("NumPy format version {} is not known", version));
-  std::uint32_t length = 0;
-  std::memcpy(&length, &prefix[8], version == 1 ? 2 : 4);
-  const Count begin = version == 1 ? 10 : 12;
-  if (length > kMostNpyHeaderBytes || begin + length > file.size())
-    file.fail("truncated: the file ends within its NumPy header");
-  const std::string header = file.read_text({begin, begin + length});
+Shard read_npy(const SharedFile& file) {
+  const NpyArray array(file, bytes_of_file(file), file->size(), "");
+  if (array.holds_objects()) file->fail(kObjectArrayRemedy);
+  return {file, {array.tensor(file->path().stem().string())}};
+}
 
-  const std::string_view described = npy_entry(file, header, "descr");
-  const std::string_view type = described.substr(1, described.find_first_of("'\",", 1) - 1);
-  if (type != "<f2" && type != "<f4" && type != "<f8")
-    file.fail(
-        fmt::format("its NumPy type is '{}'; save it as little-endian float16, float32 or float64", type));
-  const Shape shape = npy_shape(file, npy_entry(file, header, "shape"));
-  if (npy_entry(file, header, "fortran_order").starts_with("True") && shape.size() > 1)
-    file.fail("it is in Fortran order; save numpy.ascontiguousarray of it");
-  const StoredTensor tensor{float_tensor_info(file.path().stem().string(), shape,
-                                              type == "<f2"   ? DType::f16
-                                              : type == "<f4" ? DType::f32
-                                                              : DType::f64),
-                            begin + length};
-  if (const Count expected = tensor.file_offset + tensor.info.bytes; expected > file.size())
-    file.fail(fmt::format("truncated: it should have {} bytes, and has {}", expected, file.size()));
-  return tensor;
+Shard read_npz(const SharedFile& file, const ZipArchive& archive) {
+  constexpr std::string_view kSuffix = ".npy";
+  Shard shard{file};
+  std::vector<std::string> objects;
+  for (const ZipArchive::Entry& entry : archive.entries()) {
+    if (!entry.name.ends_with(kSuffix) || entry.name.starts_with("__MACOSX/")) continue;
+    const NpyArray array(file, archive.bytes_of(entry), entry.size, entry.name);
+    std::string name = entry.name.substr(0, entry.name.size() - kSuffix.size());
+    if (array.holds_objects()) {
+      objects.push_back(std::move(name));
+    } else {
+      shard.tensors.push_back(array.tensor(std::move(name)));
+    }
+  }
+  if (objects.empty()) return shard;
+  if (shard.tensors.empty()) file->fail(kObjectArrayRemedy);
+  shard.notes.push_back("Skipped object arrays: " + some_of(objects) + ".");
+  return shard;
 }
 
 void save_npy(std::span<const float> values, const Shape& shape, const std::filesystem::path& target,

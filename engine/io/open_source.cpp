@@ -5,7 +5,9 @@
 #include "engine/io/checkpoint.h"
 #include "engine/io/generated_source.h"
 #include "engine/io/hub_cache.h"
+#include "engine/io/model_folder.h"
 #include "engine/io/sample_model.h"
+#include "engine/io/source_spec.h"
 
 namespace quantscope {
 
@@ -13,20 +15,17 @@ namespace {
 
 bool looks_like_repository(const std::string& spec) {
   const std::vector<std::string> parts = split(spec, '/');
-  return parts.size() == 2 && !parts[0].empty() && !parts[1].empty() && !spec.ends_with(".safetensors");
+  return parts.size() == 2 && !parts[0].empty() && !parts[1].empty() && !may_hold_weights(spec);
 }
 
 }  // namespace
 
-bool is_path_spec(const std::string& spec) {
-  return spec != "sample" && !spec.starts_with("hf:") && !spec.starts_with("random:");
-}
-
 std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed) {
   if (spec.empty())
     throw Error("the source is empty: give a file, a folder, hf:OWNER/NAME, random:... or sample");
-  if (std::error_code ignored; is_path_spec(spec) && looks_like_repository(spec) &&
-                               !std::filesystem::exists(split(spec, '/')[0], ignored)) {
+  if (const PathSpec parsed = PathSpec::parse(spec); !parsed.text_options.empty())
+    return open_text_table(parsed.path, parsed.text_options, spec);
+  if (is_path_spec(spec) && looks_like_repository(spec) && !is_present(split(spec, '/')[0])) {
     throw Error(
         spec +
         ": cannot open: No such file or directory; for a model in the Hugging Face cache, write hf:" + spec);

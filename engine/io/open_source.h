@@ -6,10 +6,8 @@
 
 namespace quantscope {
 
-// A path, `hf:OWNER/NAME`, `random:...` or `sample`. Only headers are read. `seed` is for generated values.
+// A path, `text:...:PATH`, `hf:OWNER/NAME`, `random:...` or `sample`. Only headers are read. `seed` is for
+// generated values.
 std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed = 0);
-
-// False for the forms that name no path.
-bool is_path_spec(const std::string& spec);
 
 }  // namespace quantscope

@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+
 #include <bit>
 #include <nlohmann/json.hpp>
 
 #include "engine/core/text.h"
+#include "engine/io/limits.h"
 
 namespace quantscope {
 namespace {
@@ -15,38 +16,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors data is little-endian");
 
 constexpr Count kLengthBytes = 8;
-constexpr Count kLargestHeader = 100'000'000;  // the limit of the format's own reader
-constexpr std::size_t kLargestRank = 64;
 
-struct StoredType {
-  std::string_view name;
-  Count bits;
-  TensorInfo::Content content;
-  DType dtype = DType::f32;
-};
-
-using enum TensorInfo::Content;
-constexpr auto kStoredTypes = std::to_array<StoredType>({
-    {"F64", 64, floats, DType::f64},
-    {"F32", 32, floats, DType::f32},
-    {"F16", 16, floats, DType::f16},
-    {"BF16", 16, floats, DType::bf16},
-    {"I64", 64, not_floats},
-    {"U64", 64, not_floats},
-    {"I32", 32, not_floats},
-    {"U32", 32, not_floats},
-    {"I16", 16, not_floats},
-    {"U16", 16, not_floats},
-    {"I8", 8, not_floats},
-    {"U8", 8, not_floats},
-    {"BOOL", 8, not_floats},
-    {"C64", 64, not_floats},
-    {"F8_E4M3", 8, undecoded},
-    {"F8_E5M2", 8, undecoded},
-    {"F8_E8M0", 8, undecoded},
-});
-
-struct Entry {
+struct HeaderEntry {
   std::string name;
   std::optional<std::string> dtype;
   std::optional<Shape> shape;
@@ -58,12 +29,13 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
   explicit HeaderParser(const InputFile& file) : file_(file) {}
 
-  std::vector<Entry> entries;
+  std::vector<HeaderEntry> entries;
 
   bool key(std::string& text) override {
     if (depth_ == 1) {
       in_metadata_ = text == "__metadata__";
       if (!in_metadata_) entries.push_back({.name = text});
+      check_tensor_count(file_, entries.size());
       field_.clear();
     }
     if (depth_ == 2) field_ = text;
@@ -71,8 +43,7 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   }
   bool start_object(std::size_t /*size*/) override {
     if (depth_ != 1) other_value();
-    ++depth_;
-    return true;
+    return descend();
   }
   bool start_array(std::size_t /*size*/) override {
     if (depth_ == 2 && list() != nullptr) {
@@ -80,16 +51,15 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
     } else {
       other_value();
     }
-    ++depth_;
-    return true;
+    return descend();
   }
   bool end_object() override { return --depth_ >= 0; }
   bool end_array() override { return --depth_ >= 0; }
   bool number_unsigned(std::uint64_t value) override {
     std::optional<Shape>* numbers = list();
     if (depth_ != 3 || numbers == nullptr || !numbers->has_value()) return other_value();
-    if ((*numbers)->size() == kLargestRank)
-      reject(fmt::format("its {} has over {} entries", field_, kLargestRank));
+    if ((*numbers)->size() == limits::kRank)
+      reject(fmt::format("its {} has over {} entries", field_, limits::kRank));
     (*numbers)->push_back(value);
     return true;
   }
@@ -112,6 +82,11 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
+  bool descend() {
+    if (++depth_ > static_cast<int>(limits::kNesting))
+      file_.fail(fmt::format("the header is nested deeper than the limit of {}", limits::kNesting));
+    return true;
+  }
   std::optional<Shape>* list() {
     if (in_metadata_ || entries.empty()) return nullptr;
     if (field_ == "shape") return &entries.back().shape;
@@ -133,42 +108,39 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   std::string field_;
 };
 
-StoredTensor checked_tensor(Entry entry, const InputFile& file, Count data_start) {
+struct PlacedTensor {
+  TensorInfo info;
+  Count file_offset = 0;
+};
+
+PlacedTensor checked_tensor(HeaderEntry entry, const InputFile& file, Count data_start) {
   const std::string subject = fmt::format("tensor '{}': ", entry.name);
   if (!entry.dtype || !entry.shape || !entry.offsets || entry.offsets->size() != 2) {
     file.fail(subject + "the header must give its dtype, its shape and two data_offsets");
   }
   const Range bytes{entry.offsets->front(), entry.offsets->back()};
-  const std::optional<Count> elements = element_count(*entry.shape);
-  if (!elements) file.fail(subject + fmt::format("shape {} overflows", shape_text(*entry.shape)));
+  const std::string type_name = lower_case(*entry.dtype);
+  const StoredType type =
+      stored_type_named(type_name).value_or(StoredType{type_name, 0, TensorInfo::Content::undecoded});
+  TensorInfo info = stored_info(file, std::move(entry.name), std::move(*entry.shape), type);
   if (bytes.end < bytes.begin || bytes.end > kMaxElements) {
     file.fail(subject + fmt::format("offsets [{}, {}] are out of range", bytes.begin, bytes.end));
   }
-  TensorInfo info{.name = std::move(entry.name),
-                  .shape = *entry.shape,
-                  .content = undecoded,
-                  .stored_type = lower_case(*entry.dtype),
-                  .elements = *elements,
-                  .bytes = bytes.size()};
-  for (const StoredType& type : kStoredTypes) {
-    if (type.name != *entry.dtype) continue;
-    info.content = type.content;
-    info.dtype = type.dtype;
-    if (const Count needed = info.elements * type.bits / 8; needed != bytes.size()) {
-      file.fail(subject + fmt::format("offsets [{}, {}] span {} bytes, but shape {} of {} needs {}",
-                                      bytes.begin, bytes.end, bytes.size(), shape_text(info.shape),
-                                      info.stored_type, needed));
-    }
+  if (type.size == 0) info.bytes = bytes.size();
+  if (info.bytes != bytes.size()) {
+    file.fail(subject + fmt::format("offsets [{}, {}] span {} bytes, but shape {} of {} needs {}",
+                                    bytes.begin, bytes.end, bytes.size(), shape_text(info.shape),
+                                    info.stored_type, info.bytes));
   }
   return {std::move(info), data_start + bytes.begin};
 }
 
-void check_placement(std::vector<StoredTensor>& tensors, const InputFile& file) {
-  const auto end_of = [](const StoredTensor& tensor) { return tensor.file_offset + tensor.info.bytes; };
+void check_placement(std::vector<PlacedTensor>& tensors, const InputFile& file) {
+  const auto end_of = [](const PlacedTensor& tensor) { return tensor.file_offset + tensor.info.bytes; };
   std::sort(tensors.begin(), tensors.end(),
             [](const auto& a, const auto& b) { return a.file_offset < b.file_offset; });
-  const StoredTensor* previous = nullptr;
-  for (const StoredTensor& tensor : tensors) {
+  const PlacedTensor* previous = nullptr;
+  for (const PlacedTensor& tensor : tensors) {
     if (tensor.info.bytes == 0) continue;
     if (previous != nullptr && tensor.file_offset < end_of(*previous)) {
       file.fail(
@@ -178,33 +150,44 @@ void check_placement(std::vector<StoredTensor>& tensors, const InputFile& file) 
   }
   if (previous != nullptr && end_of(*previous) > file.size()) {
     file.fail(
-        fmt::format("truncated, or the offsets of tensor '{}' are out of range: expected {} bytes, found {}",
+        fmt::format("truncated, or the offsets of tensor '{}' are out of range: expected {} bytes, found {}; "
+                    "download or copy it again",
                     previous->info.name, end_of(*previous), file.size()));
   }
 }
 
 }  // namespace
 
-std::vector<StoredTensor> read_safetensors_header(const InputFile& file) {
+Shard read_safetensors(const SharedFile& shared) {
+  const InputFile& file = *shared;
   Count length = 0;
   file.read({0, kLengthBytes}, &length);
-  if (length > kLargestHeader) {
+  if (length > limits::kHeaderBytes) {
     file.fail(fmt::format("the header is too large: it claims {} bytes, and the limit is {}", length,
-                          kLargestHeader));
+                          limits::kHeaderBytes));
   }
   const Count data_start = kLengthBytes + length;
   if (data_start > file.size()) {
-    file.fail(fmt::format("truncated in the header: expected at least {} bytes, found {}", data_start,
-                          file.size()));
+    file.fail(fmt::format(
+        "truncated in the header: expected at least {} bytes, found {}; download or copy it again",
+        data_start, file.size()));
   }
   HeaderParser parser(file);
   nlohmann::json::sax_parse(file.read_text({kLengthBytes, data_start}), &parser);
 
-  std::vector<StoredTensor> tensors;
+  std::vector<PlacedTensor> tensors;
   tensors.reserve(parser.entries.size());
-  for (Entry& entry : parser.entries) tensors.push_back(checked_tensor(std::move(entry), file, data_start));
+  for (HeaderEntry& entry : parser.entries)
+    tensors.push_back(checked_tensor(std::move(entry), file, data_start));
   check_placement(tensors, file);
-  return tensors;
+  Shard shard{shared};
+  shard.tensors.reserve(tensors.size());
+  for (auto& [info, offset] : tensors) {
+    RangeReader read =
+        values_in_bytes(bytes_of_file(shared), offset, info.bytes / std::max<Count>(info.elements, 1));
+    shard.tensors.push_back({std::move(info), shared, std::move(read)});
+  }
+  return shard;
 }
 
 }  // namespace quantscope

@@ -105,7 +105,7 @@ void BenchmarkControls::add_control(const QString& title, QWidget* control) {
 
 void BenchmarkControls::list_formats(const Workspace& workspace) {
   std::vector<std::string> specs;
-  for (const Format& format : workspace.formats()) specs.push_back(format.spec);
+  for (const Format& format : workspace.own_formats()) specs.push_back(format.spec);
   formats_->set_choices(specs, formats_->chosen());
   if (formats_->chosen().empty()) formats_->set_choices(specs, specs);
 }

@@ -118,7 +118,7 @@ QWidget* MemoryPage::make_settings() {
 void MemoryPage::list_weights() {
   std::vector<std::string> specs = plain_weight_types();
   std::vector<std::string> chosen = weights_->chosen();
-  for (const Format& format : services_.workspace.formats()) {
+  for (const Format& format : services_.workspace.own_formats()) {
     if (std::ranges::count(specs, format.spec) == 0) specs.push_back(format.spec);
     if (!listed_.empty() && std::ranges::count(listed_, format.spec) == 0) chosen.push_back(format.spec);
   }

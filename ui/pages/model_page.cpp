@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QSplitter>
 
+#include "engine/analyses/checkpoint_comparison.h"
 #include "ui/charts/chart.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/model_figures.h"
@@ -33,12 +34,12 @@ struct ModelPage::View {
     map = layer_map(result);
     totals = summarize(result, Grouping::none);
     chart = model_chart(result, metric, colours);
-    table = grouping ? summary_table(result, *grouping) : model_table(result);
+    table = grouping ? summary_table(result, *grouping) : tensor_table(result);
     if (!grouping) return;
     groups = summarize(result, *grouping);
     command.emplace_back("--summary");
     if (grouping != Grouping::none)
-      add_option(command, "--group-by", grouping == Grouping::layer ? "layer" : "role");
+      add_option(command, "--group-by", grouping_names()[static_cast<std::size_t>(*grouping)]);
   }
 
   [[nodiscard]] QString statement(bool has_failed) const {
@@ -116,6 +117,7 @@ void ModelPage::make_table() {
   rows_->addItem("Totals", static_cast<int>(Grouping::none));
   rows_->addItem("Totals by layer", static_cast<int>(Grouping::layer));
   rows_->addItem("Totals by role", static_cast<int>(Grouping::role));
+  rows_->addItem("Totals by expert", static_cast<int>(Grouping::expert));
   table_->colour_rows_by([this](std::size_t row) { return view_->colours[row % view_->colours.size()]; });
   connect(rows_, &QComboBox::activated, this, &ModelPage::invalidate);
   connect(table_, &TablePanel::row_activated, this, &ModelPage::open_row);
@@ -179,6 +181,8 @@ void ModelPage::show_map() {
 
 void ModelPage::open_row(std::size_t row) {
   const std::size_t formats = view_->result.formats.size();
+  if (!view_->grouping && row / formats >= view_->result.tensors.size())
+    return;  // only the other checkpoint has it
   const TensorResult* tensor =
       view_->grouping ? view_->groups[row].worst : view_->result.tensors[row / formats].get();
   if (tensor != nullptr) open(tensor->selected.index, row % formats);

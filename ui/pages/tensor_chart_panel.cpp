@@ -72,6 +72,12 @@ void TensorChartPanel::show_tensor(std::shared_ptr<TensorResults> results) {
     kept_zoom_ = chart_->view().x;
   }
   results_ = std::move(results);
+  const QSignalBlocker blocker(tabs_);
+  for (int i = 0; i < tabs_->count() && results_; ++i) {
+    const bool exists = has_view(results_->tensor->format(), kTabs[static_cast<std::size_t>(i)].view);
+    if (!exists && i == tabs_->currentIndex()) tabs_->setCurrentIndex(0);
+    tabs_->setTabEnabled(i, exists);
+  }
   show_view();
 }
 

@@ -63,7 +63,7 @@ struct ChartMaker {
           {{top.value, 1}, "largest: " + number_text(top.value) + " at " + qt_text(index_text(top.index))}};
     }
     chart.series.push_back(std::move(counts));
-    if (!of_values) return chart;
+    if (histogram.levels.empty()) return chart;
     const Format& format = results.tensor->format();
     const char* scope = format.block.kind == BlockRule::Kind::tensor ? ""
                         : format.block.kind == BlockRule::Kind::row  ? " in a typical row"

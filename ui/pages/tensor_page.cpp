@@ -86,8 +86,10 @@ std::shared_ptr<TensorResults> TensorPage::results_for(std::size_t tensor) {
   // The command spells out everything on which the results depend.
   const CommandArguments command =
       inspect_arguments(workspace, workspace.source()->catalog().tensors[tensor]);
-  const auto known =
-      std::find_if(recent_.begin(), recent_.end(), [&](const auto& r) { return r->command == command; });
+  const auto known = std::find_if(recent_.begin(), recent_.end(), [&](const auto& r) {
+    return r->command == command &&
+           r->tensor->format().counterpart == workspace.formats().front().counterpart;
+  });
   if (known != recent_.end()) return *known;
   const auto inspected = std::make_shared<const InspectedTensor>(
       workspace.source(), tensor, workspace.rules(), workspace.formats()[workspace.current_format()]);

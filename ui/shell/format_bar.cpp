@@ -27,17 +27,27 @@ void FormatBar::follow_formats() {
   for (std::size_t i = 0; i < formats.size(); ++i) {
     if (static_cast<qsizetype>(i) == chips_.size()) {
       QAction* chip = chips_.emplace_back(new QAction(this));
-      chip->setToolTip("Edit or remove this format");
+
       insertAction(add_, chip);
       widgetForAction(chip)->setFocusPolicy(Qt::TabFocus);
       connect(chip, &QAction::triggered, this, [this, i, chip] { edit(i, chip); });
     }
-    chips_[static_cast<qsizetype>(i)]->setText(qt_text(formats[i].spec));
-    chips_[static_cast<qsizetype>(i)]->setIcon(series_icon(workspace_.colour_of(formats[i])));
+    QAction& chip = *chips_[static_cast<qsizetype>(i)];
+    const QString spec = qt_text(formats[i].spec);
+    chip.setText(formats[i].counterpart
+                     ? "Comparing with " + menu_text(fontMetrics().elidedText(spec, Qt::ElideMiddle, 400)) +
+                           "  ✕"
+                     : spec);
+    widgetForAction(&chip)->setProperty("text", chip.text());
+    chip.setToolTip(formats[i].counterpart ? "End the comparison, and return to the formats"
+                                           : "Edit or remove this format");
+    chip.setIcon(series_icon(workspace_.colour_of(formats[i])));
   }
+  add_->setVisible(!formats.front().counterpart);
 }
 
 void FormatBar::edit(std::optional<std::size_t> index, QAction* chip) {
+  if (!workspace_.compared_spec().empty()) return workspace_.end_comparison();
   if (index) workspace_.set_current_format(*index);
   const QWidget* button = widgetForAction(chip);
   (new FormatEditor(window(), workspace_, index))->show_below(button->isVisible() ? button : this);

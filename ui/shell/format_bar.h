@@ -6,7 +6,7 @@
 
 namespace quantscope::ui {
 
-// A chip for each format, which opens its editor, and one that adds a format.
+// A chip for each format, which opens its editor, and one that adds a format. A comparison's chip ends it.
 class FormatBar : public QToolBar {
   Q_OBJECT
 

@@ -39,6 +39,7 @@ QString dropped_path(const QMimeData* dropped) {
 MainWindow::MainWindow(Services& services)
     : services_(services),
       open_menu_(new OpenMenu(this, services.workspace)),
+      compare_menu_(open_menu_->make_compare_menu()),
       formats_(new FormatBar(services.workspace)),
       generate_(make_button("Generate")),
       rules_(make_button("Rules")),
@@ -57,6 +58,7 @@ MainWindow::MainWindow(Services& services)
 
   connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
   connect(&services.workspace, &Workspace::rules_changed, this, &MainWindow::show_rule_count);
+  connect(&services.workspace, &Workspace::formats_changed, this, [this] { error_->set_text({}); });
   connect(&services.workspace, &Workspace::open_failed, error_, &Banner::set_text);
   connect(&services.exporter, &Exporter::failed, error_, &Banner::set_text);
   connect(error_, &Banner::acted, this, [this] { error_->set_text({}); });
@@ -102,6 +104,9 @@ void MainWindow::add_page(Page* page, const QString& title) {
 void MainWindow::add_tool_bar() {
   QPushButton* open = make_button("Open", "menu");
   open->setMenu(open_menu_);
+  QPushButton* compare = make_button("Compare", "menu");
+  compare->setToolTip("The error between this checkpoint and another");
+  compare->setMenu(compare_menu_);
   generate_->setCheckable(true);
   generate_->setToolTip("A random tensor, with live controls");
   connect(generate_, &QPushButton::toggled, this, [this](bool shown) {
@@ -128,7 +133,7 @@ void MainWindow::add_tool_bar() {
     bar->addWidget(margin);
   };
   add_margin();
-  for (QWidget* button : {open, generate_, rules_}) bar->addWidget(button);
+  for (QWidget* button : {open, compare, generate_, rules_}) bar->addWidget(button);
   bar->addSeparator();
   bar->addWidget(formats_);
   bar->addWidget(make_label("Backend", "muted"));
@@ -139,6 +144,7 @@ void MainWindow::add_tool_bar() {
 void MainWindow::add_menus() {
   QMenu* file = menuBar()->addMenu("&File");
   file->addMenu(open_menu_);
+  file->addMenu(compare_menu_);
   file->addAction("&Generate", QKeySequence("Ctrl+G"), generate_, &QPushButton::toggle);
   file->addAction("&Reload", QKeySequence::Refresh, this, [this] { services_.workspace.reload(); });
   file->addSeparator();

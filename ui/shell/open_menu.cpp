@@ -6,6 +6,7 @@
 #include <QSettings>
 
 #include "ui/models/qt_text.h"
+#include "ui/shell/text_options.h"
 
 namespace quantscope::ui {
 namespace {
@@ -17,39 +18,55 @@ QStringList recent_specs() {
   return QSettings().value(kRecentKey).toStringList();
 }
 
+QString verb_of(void (Workspace::*use)(const std::string&)) {
+  return use == &Workspace::open ? "Open" : "Compare with";
+}
+
 }  // namespace
 
 OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", window), workspace_(workspace) {
-  addAction("&File…", QKeySequence::Open, this, [this] { browse(false); });
-  addAction("Model f&older…", QKeySequence("Ctrl+Shift+O"), this, [this] { browse(true); });
-  addAction("By &name or path…", QKeySequence("Ctrl+L"), this, &OpenMenu::ask_for_name);
+  addAction("&File…", QKeySequence::Open, this, [this] { browse(false, &Workspace::open); });
+  addAction("Model f&older…", QKeySequence("Ctrl+Shift+O"), this, [this] { browse(true, &Workspace::open); });
+  addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(&Workspace::open); });
+  addAction("&Pasted numbers", QKeySequence::Paste, this, [this] { open_clipboard_text(workspace_); });
   addAction("&Sample", this, [this] { workspace_.open("sample"); });
   addSeparator();
   list_recent();
   connect(&workspace, &Workspace::source_changed, this, &OpenMenu::remember);
 }
 
-void OpenMenu::browse(bool for_folder) {
+QMenu* OpenMenu::make_compare_menu() {
+  auto* menu = new QMenu("Compare &with…", parentWidget());
+  menu->addAction("&File…", QKeySequence("Ctrl+D"), this,
+                  [this] { browse(false, &Workspace::compare_with); });
+  menu->addAction("Model f&older…", QKeySequence("Ctrl+Shift+D"), this,
+                  [this] { browse(true, &Workspace::compare_with); });
+  menu->addAction("By &name or path…", this, [this] { ask_for_name(&Workspace::compare_with); });
+  return menu;
+}
+
+void OpenMenu::browse(bool for_folder, Use use) {
   const QStringList paths = recent_specs().filter(QRegularExpression("^/"));
-  auto* dialog = new QFileDialog(parentWidget(), for_folder ? "Open a model's folder" : "Open a checkpoint",
-                                 paths.isEmpty() ? QString() : QFileInfo(paths.front()).absolutePath());
+  auto* dialog =
+      new QFileDialog(parentWidget(), verb_of(use) + (for_folder ? " a model's folder" : " a file"),
+                      paths.isEmpty() ? QString() : QFileInfo(paths.front()).absolutePath());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(for_folder ? QFileDialog::Directory : QFileDialog::ExistingFile);
   // The cache's files are links to blobs, which lie apart from their config and their shards.
   dialog->setOption(QFileDialog::DontResolveSymlinks);
   connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { workspace_.open(path.toStdString()); });
+          [this, use](const QString& path) { (workspace_.*use)(path.toStdString()); });
   dialog->open();
 }
 
-void OpenMenu::ask_for_name() {
+void OpenMenu::ask_for_name(Use use) {
   auto* dialog = new QInputDialog(parentWidget());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setWindowTitle("Open by name or path");
+  dialog->setWindowTitle(verb_of(use) + " a name or a path");
   dialog->setLabelText("A model in your Hugging Face cache, such as hf:openai-community/gpt2, or a path:");
-  connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& typed) {
+  connect(dialog, &QInputDialog::textValueSelected, this, [this, use](const QString& typed) {
     const QString spec = typed.trimmed();
-    workspace_.open((spec.startsWith("~/") ? QDir::homePath() + spec.mid(1) : spec).toStdString());
+    (workspace_.*use)((spec.startsWith("~/") ? QDir::homePath() + spec.mid(1) : spec).toStdString());
   });
   dialog->open();
 }

@@ -13,12 +13,17 @@ class OpenMenu : public QMenu {
  public:
   OpenMenu(QWidget* window, Workspace& workspace);
 
+  // The same ways, for the checkpoint to compare with.
+  QMenu* make_compare_menu();
+
   // Whether what is opened from now on joins the stored list.
   void set_remembering(bool remembering) { remembering_ = remembering; }
 
  private:
-  void browse(bool for_folder);
-  void ask_for_name();
+  using Use = void (Workspace::*)(const std::string&);
+
+  void browse(bool for_folder, Use use);
+  void ask_for_name(Use use);
   void remember();
   void list_recent();
 

@@ -8,6 +8,7 @@
 #include "ui/models/qt_text.h"
 #include "ui/models/tensor_tree_model.h"
 #include "ui/shell/generate_panel.h"
+#include "ui/shell/text_options.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -37,6 +38,7 @@ SourceDock::SourceDock(Services& services)
       generator_(new GeneratePanel(services.workspace)),
       name_(make_paragraph("title")),
       facts_(make_paragraph("muted")),
+      text_options_(make_button("Text options…")),
       scores_title_(make_label({}, "muted")),
       filter_(new QLineEdit),
       model_(new TensorTreeModel(this)),
@@ -51,11 +53,14 @@ SourceDock::SourceDock(Services& services)
   scores_title_->setMinimumWidth(1);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(12, 10, 8, 4);
-  for (QWidget* part :
-       std::initializer_list<QWidget*>{generator_, name_, facts_, filter_, scores_title_, tree_}) {
+  for (QWidget* part : std::initializer_list<QWidget*>{generator_, name_, facts_, text_options_, filter_,
+                                                       scores_title_, tree_}) {
     column->addWidget(part);
   }
   generator_->hide();
+  text_options_->hide();
+  connect(text_options_, &QPushButton::clicked, this,
+          [this] { (new TextOptions(window(), services_.workspace))->show_below(text_options_); });
   set_up_tree();
 
   connect(&services.workspace, &Workspace::source_changed, this, &SourceDock::show_source);
@@ -120,6 +125,7 @@ void SourceDock::focus_filter() {
 
 void SourceDock::show_source() {
   const Catalog& catalog = services_.workspace.source()->catalog();
+  text_options_->setVisible(catalog.is_text);
   Count values = 0;
   Count bytes = 0;
   for (const TensorInfo& info : catalog.tensors) {

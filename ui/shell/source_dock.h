@@ -6,6 +6,7 @@
 
 class QLabel;
 class QLineEdit;
+class QPushButton;
 class QTreeView;
 
 namespace quantscope::ui {
@@ -39,6 +40,7 @@ class SourceDock : public QFrame {
   GeneratePanel* generator_;
   QLabel* name_;
   QLabel* facts_;
+  QPushButton* text_options_;
   QLabel* scores_title_;
   QLineEdit* filter_;
   TensorTreeModel* model_;

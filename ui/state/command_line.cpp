@@ -52,6 +52,8 @@ void add_backend_option(CommandArguments& arguments, const Workspace& workspace)
 CommandArguments analyze_arguments(const Workspace& workspace) {
   CommandArguments arguments = {"analyze", workspace.source_spec()};
   for (const Format& format : workspace.formats()) add_option(arguments, "--format", format.spec);
+  if (!workspace.compared_spec().empty())
+    arguments = {"compare", workspace.source_spec(), workspace.compared_spec()};
   add_selection_options(arguments, workspace.rules());
   add_axis_options(arguments, workspace.rules());
   add_backend_option(arguments, workspace);
@@ -61,7 +63,11 @@ CommandArguments analyze_arguments(const Workspace& workspace) {
 CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo& tensor) {
   CommandArguments arguments = {"inspect", workspace.source_spec()};
   add_option(arguments, "--tensor", tensor.name);
-  add_option(arguments, "--format", workspace.formats()[workspace.current_format()].spec);
+  if (workspace.compared_spec().empty()) {
+    add_option(arguments, "--format", workspace.formats()[workspace.current_format()].spec);
+  } else {
+    add_option(arguments, "--compare", workspace.compared_spec());
+  }
   add_axis_options(arguments, workspace.rules());
   if (!workspace.rules().use_presets) arguments.emplace_back("--no-presets");
   add_backend_option(arguments, workspace);

@@ -4,6 +4,8 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 
+#include "engine/analyses/checkpoint_comparison.h"
+
 namespace quantscope::ui {
 
 void Exporter::save_table(QWidget* parent, const QString& name, const Table& table, const Paths& inputs) {
@@ -25,7 +27,7 @@ void Exporter::copy_command(const CommandArguments& arguments) {
 
 void Exporter::ask_and_write(QWidget* parent, const QString& name, Paths inputs, const Writer& write) {
   if (workspace_.source()) {
-    const Paths& files = workspace_.source()->catalog().files;
+    const Paths files = files_behind(workspace_.source()->catalog(), workspace_.formats().front());
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
   const QString type = QFileInfo(name).suffix();

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/formats/registry.h"
 #include "engine/io/open_source.h"
+#include "engine/io/source_spec.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
@@ -21,13 +23,47 @@ Workspace::Workspace(JobRunner& jobs) : opening_(jobs), formats_(parse_formats(d
 }
 
 void Workspace::open(const std::string& spec) {
-  opening_.run({[this, spec](const JobContext&) -> Delivery {
+  opening_.run({[this, spec, other = spec == spec_ ? compared_spec() : ""](const JobContext&) -> Delivery {
                   const auto source = open_source(spec);
-                  const std::string full =
-                      is_path_spec(spec) ? std::filesystem::absolute(spec).string() : spec;
-                  return [this, full, source] { adopt(full, source); };
+                  std::optional<Format> counterpart;
+                  if (!other.empty()) counterpart = counterpart_format(source->catalog(), open_source(other));
+                  return [this, full = absolute_spec(spec), source, other, counterpart] {
+                    const bool was_comparing = comparison_.has_value();
+                    set_counterpart(other, counterpart);
+                    adopt(full, source);
+                    if (was_comparing) Q_EMIT formats_changed();
+                  };
                 },
                 [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+}
+
+void Workspace::compare_with(const std::string& spec) {
+  if (!source_) return;
+  opening_.run({[this, spec, source = source_](const JobContext&) -> Delivery {
+                  return [this, full = absolute_spec(spec),
+                          counterpart = counterpart_format(source->catalog(), open_source(spec))] {
+                    set_counterpart(full, counterpart);
+                    Q_EMIT formats_changed();
+                  };
+                },
+                [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+}
+
+void Workspace::end_comparison() {
+  if (!comparison_) return;
+  set_counterpart({}, std::nullopt);
+  Q_EMIT formats_changed();
+}
+
+void Workspace::set_counterpart(const std::string& spec, const std::optional<Format>& counterpart) {
+  if (const std::optional<Comparison> ended = std::exchange(comparison_, std::nullopt)) {
+    formats_ = ended->formats;
+    colours_ = ended->colours;
+    current_format_ = ended->current_format;
+  }
+  if (counterpart)
+    comparison_ = {spec, std::exchange(formats_, {*counterpart}), std::exchange(colours_, {0}),
+                   std::exchange(current_format_, 0)};
 }
 
 void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> source) {
@@ -56,6 +92,7 @@ std::size_t Workspace::colour_of(const Format& format) const {
 }
 
 void Workspace::add_format(Format format) {
+  end_comparison();
   if (const auto index = find_format(format)) {
     set_current_format(*index);
     return;
@@ -117,9 +154,7 @@ void Workspace::suggest_tensor(std::size_t index) {
 }
 
 QString source_title(const std::string& spec) {
-  if (!is_path_spec(spec)) return name_text(spec.starts_with("hf:") ? spec.substr(3) : spec);
-  const std::filesystem::path path = std::filesystem::path(spec).lexically_normal();
-  return name_text((path.has_filename() ? path : path.parent_path()).filename().string());
+  return name_text(short_spec(spec));
 }
 
 }  // namespace quantscope::ui

@@ -26,6 +26,16 @@ class Workspace : public QObject {
   // A path in it is absolute.
   [[nodiscard]] const std::string& source_spec() const { return spec_; }
 
+  // Until it ends, the other checkpoint is the only format. It ends when another source opens.
+  void compare_with(const std::string& spec);
+  void end_comparison();
+  // Empty where there is no comparison.
+  [[nodiscard]] std::string compared_spec() const { return comparison_ ? comparison_->spec : ""; }
+  // The user's formats, even while a comparison takes their place.
+  [[nodiscard]] const std::vector<Format>& own_formats() const {
+    return comparison_ ? comparison_->formats : formats_;
+  }
+
   // Never empty.
   [[nodiscard]] const std::vector<Format>& formats() const { return formats_; }
   [[nodiscard]] std::optional<std::size_t> find_format(const Format& format) const;
@@ -62,7 +72,16 @@ class Workspace : public QObject {
   void tensor_changed();
 
  private:
+  // With what it has put aside.
+  struct Comparison {
+    std::string spec;
+    std::vector<Format> formats;
+    std::vector<std::size_t> colours;
+    std::size_t current_format;
+  };
+
   void adopt(std::string spec, std::shared_ptr<const TensorSource> source);
+  void set_counterpart(const std::string& spec, const std::optional<Format>& counterpart);
 
   JobSlot opening_;
   std::string spec_;
@@ -70,6 +89,7 @@ class Workspace : public QObject {
   std::vector<Format> formats_;
   std::vector<std::size_t> colours_;
   std::size_t current_format_ = 0;
+  std::optional<Comparison> comparison_;
   Rules rules_;
   std::string backend_ = "auto";
   std::optional<std::size_t> tensor_;

@@ -73,7 +73,8 @@ QWidget* OptionForm::make_choice(const OptionInfo& option) {
   auto* box = new QComboBox;
   for (const std::string& word : option.words) box->addItem(qt_text(word));
   if (option.number == OptionInfo::Number::whole) {
-    for (int size = 16; size <= 4096; size *= 2) box->addItem(QString::number(size));
+    const bool has_own_numbers = !option.words.empty() && parse_count(option.words.back());
+    for (int size = 16; size <= 4096 && !has_own_numbers; size *= 2) box->addItem(QString::number(size));
     box->setEditable(true);
     box->setCompleter(nullptr);
     box->setInsertPolicy(QComboBox::NoInsert);

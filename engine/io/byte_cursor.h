@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstring>
+
+#include "engine/io/stored_tensor.h"
+
+namespace quantscope {
+
+// Reads little-endian fields in order. Whatever would run past the end fails before anything is allocated for
+// it.
+class ByteCursor {
+ public:
+  // The bytes are the whole file, or the part of it that is named.
+  ByteCursor(const InputFile& file, RangeReader bytes, Count size, std::string part = {})
+      : file_(file), bytes_(std::move(bytes)), size_(size), part_(std::move(part)) {}
+
+  [[nodiscard]] const InputFile& file() const { return file_; }
+  [[nodiscard]] Count position() const { return position_; }
+
+  // Throws unless that many items are left.
+  void require(Count items, Count item_size = 1) const;
+  void skip(Count items, Count item_size = 1);
+  void read(void* out, Count bytes);
+  std::string text(Count bytes);
+  template <class T>
+  T next() {
+    T value{};
+    read(&value, sizeof value);
+    return value;
+  }
+
+ private:
+  const InputFile& file_;
+  RangeReader bytes_;
+  Count size_;
+  std::string part_;
+  Count position_ = 0;
+  Count buffered_from_ = 0;
+  std::string buffer_;
+};
+
+}  // namespace quantscope

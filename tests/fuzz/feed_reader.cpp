@@ -1,0 +1,77 @@
+#include "tests/fuzz/feed_reader.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/core/error.h"
+#include "engine/core/tensor_view.h"
+#include "engine/io/csv_reader.h"
+#include "engine/io/file_source.h"
+#include "engine/io/model_json.h"
+#include "engine/io/readers.h"
+
+namespace quantscope::test {
+namespace {
+
+std::string file_holding(std::string_view bytes) {
+  static const int descriptor = memfd_create("fuzz", 0);
+  if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+    std::abort();
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+// Both ends, along the first and the last axis.
+void read_some(const TensorSource& source, std::size_t tensor) {
+  constexpr Count kAtOnce = 300;
+  const TensorInfo& info = source.catalog().tensors[tensor];
+  const Count count = std::min(info.elements, kAtOnce);
+  std::vector<double> values(count);
+  for (const int axis : {0, std::max(static_cast<int>(info.shape.size()) - 1, 0)}) {
+    const TensorView view(source, tensor, axis);
+    view.read({0, count}, values.data());
+    view.read({info.elements - count, info.elements}, values.data());
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& fuzz_targets() {
+  static const std::vector<std::string> names = {"safetensors", "npy",  "zip",    "pickle",
+                                                 "gguf",        "text", "report", "index"};
+  return names;
+}
+
+std::string feed_reader(const std::string& target, std::string_view bytes) {
+  static const std::map<std::string, FileKind> kinds = {
+      {"safetensors", FileKind::safetensors}, {"npy", FileKind::npy},   {"zip", FileKind::zip},
+      {"pickle", FileKind::legacy_torch},     {"gguf", FileKind::gguf}, {"text", FileKind::text}};
+  try {
+    const std::string path = file_holding(bytes);
+    if (target == "report") {
+      const CsvColumns report(path, {"tensor", "bytes", "mse"}, "a report");
+      return report.count(0, "bytes") > 0 && report.positive_number(report.rows() - 1, "mse") > 0
+                 ? ""
+                 : "no bytes";
+    }
+    if (target == "index") {
+      const ModelConfig config = read_model_config(path);
+      return read_shard_index(path).empty() ? config.model_type : "";
+    }
+    const auto file = std::make_shared<const InputFile>(path);
+    if (detect_kind(*file) != kinds.at(target)) return "another kind";
+    const auto source = make_file_source({read_shard(file, kinds.at(target))}, {});
+    for (std::size_t i = 0; i < std::min<std::size_t>(source->catalog().tensors.size(), 50); ++i) {
+      if (source->catalog().tensors[i].has_values()) read_some(*source, i);
+    }
+    return {};
+  } catch (const SourceChanged&) {
+    std::abort();  // the file has not changed, so a reader has gone past its end
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+}
+
+}  // namespace quantscope::test

@@ -1,0 +1,45 @@
+// Replays what the fuzzers found, and cuts and spoils the fixtures in a fixed way. A crash or a sanitizer's
+// report is the failure that matters.
+#include <QDir>
+
+#include "tests/fuzz/feed_reader.h"
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
+
+using namespace quantscope::test;
+
+class FindingsTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void each_finding_ends_in_a_result_or_an_error() {
+    for (const QFileInfo& finding : QDir(project_path("tests/fuzz/findings")).entryInfoList(QDir::Files)) {
+      const std::string target = finding.fileName().section('-', 0, 0).toStdString();
+      QVERIFY(std::ranges::count(fuzz_targets(), target) == 1);
+      QVERIFY2(feed_reader(target, read_file(finding.filePath()).toStdString()) != "another kind",
+               qPrintable(finding.fileName()));
+    }
+  }
+
+  void a_cut_file_is_refused_and_a_spoiled_one_does_no_harm() {
+    for (const auto& [target, name] : {std::pair("safetensors", "fp8.safetensors"),
+                                       {"npy", "fortran.npy"},
+                                       {"zip", "deflated.npz"},
+                                       {"zip", "views.pt"},
+                                       {"pickle", "legacy.bin"},
+                                       {"gguf", "part-00001-of-00002.gguf"}}) {
+      const std::string whole = read_file(fixture(QString("files/") + name)).toStdString();
+      QCOMPARE(feed_reader(target, whole), "");
+      for (std::size_t at = 16; at + 32 < whole.size(); at += 1 + whole.size() / 150) {
+        const std::string refusal = feed_reader(target, whole.substr(0, at));
+        QS_CONTAINS(refusal.c_str(), "truncated");
+        std::string spoiled = whole;
+        spoiled[at] = static_cast<char>(~spoiled[at]);
+        feed_reader(target, spoiled);
+      }
+    }
+  }
+};
+
+QTEST_GUILESS_MAIN(FindingsTest)
+#include "findings_test.moc"

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Fuzzes every parser at once, under ASan and UBSan: run.sh [SECONDS [TARGET...]]
+# What it finds lands in tests/fuzz/findings, which the tests replay.
+set -euo pipefail
+
+cd "$(dirname "$0")/../.."
+# shellcheck source=resources/scripts/packages.sh
+source resources/scripts/packages.sh
+install_packages "${build_packages[@]}" clang-19 libclang-rt-19-dev
+
+seconds=${1:-600}
+targets=("${@:2}")
+declare -A seeds=([safetensors]='*.safetensors' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf'
+  [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json')
+((${#targets[@]} > 0)) || targets=("${!seeds[@]}")
+
+build=build/fuzz
+mkdir -p $build
+flags=(-std=c++20 -O1 -g1 -I. -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all "-fsanitize=address,undefined")
+printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/formats/gguf_types.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
+  grep -vE 'version|machine|counterpart|digits|distributions|generated|sample_model|open_source|checkpoint|hub_cache' |
+  while read -r file; do echo "$file -o $build/$(basename "$file").o"; done |
+  xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c
+clang++-19 "${flags[@]}" -fsanitize=fuzzer $build/*.o -lfmt -lzip -o $build/fuzzer
+
+status=0
+for target in "${targets[@]}"; do
+  mkdir -p "$build/corpus/$target" tests/fuzz/findings
+  ln -f $build/fuzzer "$build/$target"
+  # shellcheck disable=SC2086  # the patterns are meant to expand
+  (cd tests/fixtures/files && cp ${seeds[$target]} "../../../$build/corpus/$target")
+  "$build/$target" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=1000 -malloc_limit_mb=200 \
+    -artifact_prefix="tests/fuzz/findings/$target-" "$build/corpus/$target" >"$build/$target.log" 2>&1 &
+done
+for target in "${targets[@]}"; do wait -n || status=1; done
+for target in "${targets[@]}"; do echo "$target: $(grep -E '^Done|^SUMMARY' "$build/$target.log" | tail -n 1)"; done
+exit "$status"
