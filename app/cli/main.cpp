@@ -6,6 +6,7 @@
 
 #include "app/cli/parser.h"
 #include "engine/core/error.h"
+#include "engine/core/machine.h"
 #include "engine/core/text.h"
 
 namespace {
@@ -43,6 +44,7 @@ int main(int argc, char** argv) {
   using namespace quantscope;
   using namespace quantscope::cli;
   try {
+    settle_time_zone();
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
     parse_and_run(argc, argv,
                   {list_command(), analyze_command(), inspect_command(), compare_command(), formats_command(),

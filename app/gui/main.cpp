@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "engine/core/error.h"
+#include "engine/core/machine.h"
 #include "engine/core/version.h"
 #include "ui/shell/appearance.h"
 #include "ui/shell/main_window.h"
@@ -80,6 +81,7 @@ int run(const QCommandLineParser& parser) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  quantscope::settle_time_zone();
   QStringList arguments;
   for (int i = 0; i < argc; ++i) arguments.append(QString::fromLocal8Bit(argv[i]));
   QCommandLineParser parser;

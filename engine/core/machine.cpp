@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 
 #include "engine/core/text.h"
@@ -24,6 +25,10 @@ std::string field_of(const char* path, std::string_view key) {
 std::string processor_name() {
   static const std::string name = field_of("/proc/cpuinfo", "model name");
   return name.empty() ? "unknown processor" : name;
+}
+
+void settle_time_zone() {
+  setenv("TZ", ":/etc/localtime", 0);
 }
 
 Count available_memory() {

@@ -112,8 +112,11 @@ std::string shell_quote(std::string_view word) {
 }
 
 bool natural_less(std::string_view a, std::string_view b) {
-  std::string_view left = a;
-  std::string_view right = b;
+  // What both begin with does not count, but for the start of a number.
+  auto common = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  while (common > 0 && is_digit(a[common - 1])) --common;
+  std::string_view left = a.substr(common);
+  std::string_view right = b.substr(common);
   while (!left.empty() && !right.empty()) {
     if (is_digit(left.front()) && is_digit(right.front())) {
       const std::string_view x = take_number(left);

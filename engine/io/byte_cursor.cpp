@@ -5,7 +5,8 @@
 namespace quantscope {
 
 void ByteCursor::require(Count items, Count item_size) const {
-  if (items <= (size_ - position_) / item_size) return;
+  if (Count bytes = 0; !__builtin_mul_overflow(items, item_size, &bytes) && bytes <= size_ - position_)
+    return;
   if (!part_.empty()) file_.fail("damaged: " + part_ + " ends too early; download or save it again");
   fail_as_truncated(file_, position_ + std::min(items, kMaxElements) * item_size);
 }

@@ -25,7 +25,12 @@ class ByteCursor {
   template <class T>
   T next() {
     T value{};
-    read(&value, sizeof value);
+    if (position_ + sizeof value > buffered_from_ + buffer_.size()) {
+      read(&value, sizeof value);
+    } else {
+      std::memcpy(&value, &buffer_[position_ - buffered_from_], sizeof value);
+      position_ += sizeof value;
+    }
     return value;
   }
 

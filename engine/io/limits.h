@@ -6,6 +6,7 @@
 namespace quantscope::limits {
 
 constexpr Count kHeaderBytes = 100'000'000;  // as in safetensors' own reader
+constexpr Count kNpyHeaderBytes = 1'000'000;
 constexpr Count kTensors = 500'000;
 constexpr Count kRank = 64;
 constexpr Count kNesting = 64;
@@ -14,5 +15,6 @@ constexpr Count kPickleValues = 4'000'000;
 constexpr Count kPickleInstructions = 20'000'000;
 constexpr Count kInflatedBytes = 256'000'000'000;
 constexpr Count kTextLineBytes = 64'000'000;
+constexpr Count kTextLineSeparators = 5'000'000;
 
 }  // namespace quantscope::limits

@@ -20,21 +20,23 @@ class NpyArray {
   NpyArray(SharedFile file, RangeReader bytes, Count size, std::string entry)
       : file_(std::move(file)), bytes_(std::move(bytes)), size_(size), entry_(std::move(entry)) {
     constexpr Count kLongestPrefix = 12;
-    const std::string prefix = text({0, kLongestPrefix});
+    constexpr Count kUsualHeader = 128;
+    const std::string prefix = text({0, std::clamp(size_, kLongestPrefix, kUsualHeader)});
     if (!prefix.starts_with(kNpyMagic)) fail("not a NumPy array");
     const int version = static_cast<std::uint8_t>(prefix[6]);
     if (version < 1 || version > 3)
       fail(fmt::format("NumPy format version {} is not known; versions 1 to 3 are", version));
     std::uint32_t length = 0;
     std::memcpy(&length, &prefix[8], version == 1 ? 2 : 4);
-    if (length > limits::kHeaderBytes)
-      fail(fmt::format("the header claims {} bytes, and the limit is {}", length, limits::kHeaderBytes));
+    if (length > limits::kNpyHeaderBytes)
+      fail(fmt::format("the header claims {} bytes, and the limit is {}", length, limits::kNpyHeaderBytes));
     const Count begin = version == 1 ? 10 : 12;
     data_offset_ = begin + length;
-    header_ = text({begin, data_offset_});
+    header_ = data_offset_ <= prefix.size() ? prefix.substr(begin, length) : text({begin, data_offset_});
+    type_code_ = find_type_code();
   }
 
-  [[nodiscard]] bool holds_objects() const { return type_code().starts_with("|O"); }
+  [[nodiscard]] bool holds_objects() const { return type_code_.starts_with("|O"); }
 
   [[nodiscard]] StoredTensor tensor(std::string name) const {
     const StoredType type = stored_type();
@@ -48,7 +50,7 @@ class NpyArray {
       set_strides(info, std::move(strides));
     }
     return {std::move(info), file_,
-            values_in_bytes(bytes_, data_offset_, type.size, type_code().starts_with('>'))};
+            values_in_bytes(bytes_, data_offset_, type.size, type_code_.starts_with('>'))};
   }
 
  private:
@@ -72,10 +74,10 @@ class NpyArray {
   // The header is a Python dictionary with its keys in order. A record's fields may have those names too.
   [[nodiscard]] std::string_view field(const std::string& key) const {
     std::size_t at = std::string::npos;
-    for (const char quote : {'"', '\''}) {
+    for (const char quote : {'\'', '"'}) {
       const std::size_t found =
           key == "descr" ? header_.find(quote + key + quote) : header_.rfind(quote + key + quote);
-      if (found != std::string::npos) at = found;
+      if (at = found; at != std::string::npos) break;
     }
     const std::size_t colon = header_.find(':', at);
     if (colon == std::string::npos) fail("the NumPy header has no " + key);
@@ -83,7 +85,7 @@ class NpyArray {
   }
 
   // Such as <f4; empty for records.
-  [[nodiscard]] std::string_view type_code() const {
+  [[nodiscard]] std::string_view find_type_code() const {
     const std::string_view described = field("descr");
     if (!described.starts_with('\'') && !described.starts_with('"')) return {};
     return described.substr(1, described.find(described[0], 1) - 1);
@@ -91,7 +93,7 @@ class NpyArray {
 
   // It has no size where that is not known.
   [[nodiscard]] StoredType stored_type() const {
-    std::string_view code = type_code();
+    std::string_view code = type_code_;
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
     if (code.empty()) return {"record"};
     const Count size = std::min<Count>(parse_count(code.substr(1)).value_or(0), 64);
@@ -126,6 +128,7 @@ class NpyArray {
   Count size_;
   std::string entry_;
   std::string header_;
+  std::string type_code_;
   Count data_offset_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
 
 #include "engine/io/limits.h"
@@ -82,7 +83,13 @@ class Pickle::Machine {
     return number;
   }
 
-  void push_integer(std::int64_t number) { push({.kind = Kind::integer, .integer = number}); }
+  // Every tensor has half a dozen small ones, which are stored once.
+  void push_integer(std::int64_t number) {
+    Ref* known = static_cast<Count>(number) < small_integers_.size() ? &small_integers_[number] : nullptr;
+    if (known != nullptr && *known != kNone) return stack_.push_back(*known);
+    push({.kind = Kind::integer, .integer = number});
+    if (known != nullptr) *known = stack_.back();
+  }
 
   void push_ignored(Count bytes) {
     cursor_.skip(bytes);
@@ -251,6 +258,7 @@ class Pickle::Machine {
   std::vector<Ref> stack_;
   std::vector<std::size_t> marks_;
   std::vector<Ref> memo_;
+  std::array<Ref, 256> small_integers_{};
   Count text_bytes_ = 0;
 };
 

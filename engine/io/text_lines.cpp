@@ -61,6 +61,7 @@ bool TextLines::next() {
   number_ = ended_lines_ + 1;
   bool is_quoted = false;
   bool was_quoted = false;
+  Count separators = 0;
   while (position_ < buffer_.size() || refill()) {
     const char next = buffer_[position_++];
     if (std::exchange(follows_return_, next == '\r') && next == '\n') continue;
@@ -76,6 +77,10 @@ bool TextLines::next() {
       was_quoted = is_quoted;
       is_quoted = !is_quoted && opens;
     }
+    const bool may_separate = next == ',' || next == ';' || next == '\t' || next == '|' || next == ' ';
+    if (may_separate && ++separators > limits::kTextLineSeparators)
+      file_.fail(fmt::format("line {} has more separators than the limit of {}; save the array as .npy",
+                             number_, limits::kTextLineSeparators));
     if (next != 0x1A) line_ += next;  // DOS ends a file with it
   }
   if (is_quoted) file_.fail(fmt::format("line {}: a quote is never closed", number_));

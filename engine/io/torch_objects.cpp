@@ -16,7 +16,7 @@ using PickleKind = Pickle::Value::Kind;
 
 // By the name of a storage's class or of a dtype.
 StoredType torch_type(const std::string& global) {
-  constexpr auto kNames =
+  static constexpr auto kNames =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"DoubleStorage", "f64"},
                                                                     {"FloatStorage", "f32"},
                                                                     {"HalfStorage", "f16"},
@@ -47,11 +47,11 @@ StoredType torch_type(const std::string& global) {
                                                                     {"float8_e8m0fnu", "f8_e8m0"},
                                                                     {"float8_e4m3fnuz", "f8_e4m3fnuz"},
                                                                     {"float8_e5m2fnuz", "f8_e5m2fnuz"}});
-  const std::string name = global.substr(global.rfind('.') + 1);
+  const std::string_view name = std::string_view(global).substr(global.rfind('.') + 1);
   for (const auto& [theirs, ours] : kNames) {
     if (name == theirs) return *stored_type_named(ours);
   }
-  return {name.substr(0, 32), 0, TensorInfo::Content::undecoded};
+  return {std::string(name.substr(0, 32)), 0, TensorInfo::Content::undecoded};
 }
 
 class TorchWalk {

@@ -44,14 +44,18 @@ class ZipArchive::State {
   }
 
   // libzip does not tell where an entry's bytes begin, but it shows it by reading the first.
-  Count offset_of(const Entry& entry) {
+  Count offset_of(Count index) {
     const std::scoped_lock lock(mutex_);
+    offsets_.resize(std::max<Count>(offsets_.size(), index + 1));
+    if (offsets_[index] > 0) return offsets_[index];
+    const zip_stat_t facts = facts_of(index);
+    const Entry entry{facts.name, facts.size, index};
     char first = 0;
     const OpenEntry opened = open(entry, ZIP_FL_COMPRESSED);
     if (zip_fread(opened.get(), &first, 1) != 1) fail(entry.name, zip_file_strerror(opened.get()));
     if (entry.size > file_->size() - last_read_at_)
       fail_as_truncated(*file_, last_read_at_ + std::min(entry.size, kMaxElements));
-    return last_read_at_;
+    return offsets_[index] = last_read_at_;
   }
 
   void read_inflated(const Entry& entry, Range bytes, void* out) {
@@ -115,10 +119,21 @@ class ZipArchive::State {
         fmt::format("cannot read {} in this zip archive: {}; download or save it again", part, cause));
   }
 
+  // libzip takes an entry's header in several small reads.
+  void read_through_window(Range bytes, void* out) {
+    constexpr Count kWindowBytes = 1024;
+    if (bytes.size() >= kWindowBytes) return file_->read(bytes, out);
+    if (bytes.begin < window_from_ || bytes.end > window_from_ + window_.size()) {
+      window_ = file_->read_text({bytes.begin, std::min(bytes.begin + kWindowBytes, file_->size())});
+      window_from_ = bytes.begin;
+    }
+    window_.copy(static_cast<char*>(out), bytes.size(), bytes.begin - window_from_);
+  }
+
   zip_int64_t read_for_libzip(void* out, Count wanted) {
     const Count bytes = std::min(wanted, file_->size() - position_);
     try {
-      file_->read({position_, position_ + bytes}, out);
+      read_through_window({position_, position_ + bytes}, out);
     } catch (...) {
       failure_ = std::current_exception();  // it cannot pass through C
       zip_error_set(&error_, ZIP_ER_READ, 0);
@@ -155,9 +170,12 @@ class ZipArchive::State {
   zip_error_t error_{};
   Count position_ = 0;
   Count last_read_at_ = 0;
+  Count window_from_ = 0;
+  std::string window_;
   std::exception_ptr failure_;
   std::mutex mutex_;
   std::unique_ptr<zip_t, Closer> archive_;
+  std::vector<Count> offsets_;       // by entry, once it has been read
   std::list<Inflation> inflations_;  // the latest first
 };
 
@@ -176,7 +194,13 @@ RangeReader ZipArchive::bytes_of(const Entry& entry) const {
   const InputFile& file = *state_->file();
   if (facts.encryption_method != ZIP_EM_NONE)
     file.fail(entry.name + " in this zip archive is encrypted; unpack it first");
-  if (facts.comp_method == ZIP_CM_STORE) return bytes_of_file(state_->file(), state_->offset_of(entry));
+  if (facts.comp_method == ZIP_CM_STORE) {
+    if (entry.size > file.size()) fail_as_truncated(file, entry.size);
+    return [state = state_, index = entry.index](Range bytes, void* out) {
+      const Count offset = state->offset_of(index);
+      state->file()->read({offset + bytes.begin, offset + bytes.end}, out);
+    };
+  }
   constexpr Count kBestDeflateRatio = 1032;
   if (entry.size > limits::kInflatedBytes ||
       entry.size / kBestDeflateRatio > std::min<Count>(facts.comp_size, file.size())) {

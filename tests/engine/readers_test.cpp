@@ -176,6 +176,7 @@ class ReadersTest : public QObject {
                 "nested deeper");
     QS_CONTAINS(refusal_of(R"({"weight_map":)" + QByteArray(100, '[')), "nested deeper");
     QS_CONTAINS(refusal_of(R"({"weight_map": {"w": "../t"}})"), "outside the index's folder");
+    QS_CONTAINS(refusal_of(QByteArray("1,").repeated(5'000'001)), "more separators than the limit");
     const auto legacy = [](const QByteArray& objects) {
       return read_file(fixture("files/legacy.bin")).left(15) + "N.N." + objects + ".].";
     };
