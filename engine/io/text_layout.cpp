@@ -155,7 +155,9 @@ std::vector<bool> numeric_columns(SampledRows rows, const TextDialect& dialect) 
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       if (row.cells[i].empty()) continue;
       votes.resize(std::max(votes.size(), i + 1));
-      votes[i] += number_in_cell(row.cells[i], dialect) ? 1 : -1;
+      // Numbers with the other decimal mark are an error too, and no column of words.
+      const TextDialect other{dialect.separator, dialect.decimal == '.' ? ',' : '.'};
+      votes[i] += number_in_cell(row.cells[i], dialect) || number_in_cell(row.cells[i], other) ? 1 : -1;
     }
   }
   std::vector<bool> is_numeric(votes.size());
@@ -171,8 +173,11 @@ bool is_heading(const Cells& cells, const std::vector<bool>& is_numeric, const T
     if (is_numeric[i] && !cells[i].empty()) ++(number_in_cell(cells[i], dialect) ? numbers : words);
   }
   const bool begins_with_word = !cells[0].empty() && !number_in_cell(cells[0], dialect);
+  const bool has_fraction = std::ranges::any_of(cells, [&](std::string_view cell) {
+    return number_in_cell(cell, dialect) && !is_whole_text(cell);
+  });
   return numbers == 0 || words > numbers ||
-         (begins_with_word && (is_numeric[0] || cells.size() < is_numeric.size()));
+         (begins_with_word && ((is_numeric[0] && !has_fraction) || cells.size() < is_numeric.size()));
 }
 
 bool counts_up(const Cells& cells) {
@@ -181,6 +186,12 @@ bool counts_up(const Cells& cells) {
     if (cells[i] != std::to_string(*first + i)) return false;
   }
   return first && *first <= 1;
+}
+
+Cells first_cells(SampledRows rows) {
+  Cells first;
+  for (const SampledRow& row : rows) first.push_back(row.cells[0]);
+  return first;
 }
 
 bool has_fractions(SampledRows rows) {
@@ -194,7 +205,9 @@ bool has_fractions(SampledRows rows) {
 bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   const Cells& cells = rows[0].cells;
   const Cells names(cells.begin() + (cells[0].empty() || !layout.is_numeric[0] ? 1 : 0), cells.end());
-  if (rows.size() < 2 || names.empty() || !std::ranges::all_of(names, is_whole_text)) return false;
+  if (rows.size() < 2 || names.empty()) return false;
+  if (cells[0].empty() && rows.size() > 2 && counts_up(first_cells(rows.subspan(1)))) return true;
+  if (!std::ranges::all_of(names, is_whole_text)) return false;
   if (cells[0].empty() && (counts_up(names) || has_fractions(rows))) return true;
   const bool counts = names[0] == "0" && counts_up(names);
   const bool is_header =
@@ -215,8 +228,7 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
 
 Count infer_index_columns(SampledRows rows, const SampledRow* header, TextLayout& layout) {
   if (!layout.is_numeric[0] || layout.is_numeric.size() < 2) return 0;
-  Cells first;
-  for (const SampledRow& row : rows) first.push_back(row.cells[0]);
+  const Cells first = first_cells(rows);
   const bool is_whole = std::ranges::all_of(first, is_whole_text);
   const std::string name = header != nullptr ? lower_case(header->cells[0]) : "none";
   if (name.empty() || (is_whole && (name == "index" || name == "id" || name == "idx" || name == "row" ||

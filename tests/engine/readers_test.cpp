@@ -122,6 +122,7 @@ class ReadersTest : public QObject {
     add("labels last", "0.5,2,setosa\n1.5,4,virginica\n", "2x2 0.5 2 1.5 4", "1 column of words");
     add("numbered labels", "row 10\t0.5\nrow 20\t2\n", "2 0.5 2", "tabs between cells");
     add("tabs and spaces", "1 2\t0.5\n3 4\t5\n", "2x3 1 2 0.5 3 4 5", "spaces between cells");
+    add("fractions as titles", ",0.5,1.5\n0,2.5,3\n1,4,5\n", "2x2 2.5 3 4 5", "1 index column");
     add("two or one", "1,5\n2,25\n", "2x2 1 5 2 25", "Ambiguous: each line may instead be one number");
     add("one", "-0,5\n2,25\n3\n", "3 -0.5 2.25 3", "decimal commas");
     add("thousands", "1.234,5;2\n3;4.000\n", "2x2 1234.5 2 3 4000", "grouped thousands");
@@ -161,6 +162,8 @@ class ReadersTest : public QObject {
   void a_refusal_names_the_cause_and_the_remedy() {
     QS_CONTAINS(refusal_of("a,b\n1,2.5\n\n3\n4,5\n"), "line 4: it has 1 cell, but line 2 has 2");
     QS_CONTAINS(refusal_of("1.5,2\n3,x\n4,5\n6,7\n"), "line 2: 'x' in column 2 is not a number");
+    QS_CONTAINS(refusal_of("a,b\nabout 1,2.5\n3,4\n5,6\n"), "line 2: 'about 1' in column 1 is not a number");
+    QS_CONTAINS(refusal_of("1.5;2,25\n3.5;4,75\n"), "line 1: '1.5' in column 1 is not a number");
     QS_CONTAINS(refusal_of("Entry not found"), "no table of numbers; what opens is");
     QS_CONTAINS(refusal_of("\x1f\x8b\x08 and so on"), "gzip; unpack it first");
     QS_CONTAINS(refusal_of(read_file(fixture("files/objects.npy"))), "an object array is a pickle");
