@@ -44,7 +44,7 @@ int main(int argc, char** argv) {
   using namespace quantscope;
   using namespace quantscope::cli;
   try {
-    settle_time_zone();
+    prepare_process();
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
     parse_and_run(argc, argv,
                   {list_command(), analyze_command(), inspect_command(), compare_command(), formats_command(),

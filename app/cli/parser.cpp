@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kProgram = "quantscope-cli";
 
 constexpr const char* kOverview = R"(Sources:
-  PATH                        a safetensors or .npy file, an index of shards, or a model's folder
+  PATH                        a safetensors, PyTorch, NumPy, GGUF or text file, or a model's folder
   hf:OWNER/NAME               a model in the local Hugging Face cache
   random:DISTRIBUTION:SHAPE   normal, uniform, laplace, student or outliers
   sample                      a small synthetic transformer (the default)

@@ -81,7 +81,7 @@ int run(const QCommandLineParser& parser) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  quantscope::settle_time_zone();
+  quantscope::prepare_process();
   QStringList arguments;
   for (int i = 0; i < argc; ++i) arguments.append(QString::fromLocal8Bit(argv[i]));
   QCommandLineParser parser;

@@ -205,6 +205,10 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
   const Catalog& catalog = source->catalog();
   const std::vector<MomentPair> pairs = find_moment_pairs(catalog, options.rules);
   if (pairs.empty()) {
+    if (std::ranges::any_of(catalog.tensors,
+                            [](const TensorInfo& info) { return info.name.ends_with(".qmap1"); }))
+      throw Error(catalog.label +
+                  ": this is bitsandbytes' 8-bit state already; open the state of a 32-bit Adam");
     throw Error(fmt::format(
         "{}: there are no tensors named NAME.exp_avg and NAME.exp_avg_sq{}", catalog.label,
         options.rules.include.empty() && options.rules.exclude.empty() ? "" : " that the rules keep"));

@@ -57,10 +57,7 @@ Table tensor_table(const ModelResult& result) {
                  : owner->formats.front().counterpart->match(owner->tensors[row]->selected.index);
     if (name == "format") return other != nullptr ? Cell(other->stored_type) : Cell();
     if (name == "backend") return other != nullptr ? Cell(other->name) : Cell();
-    if (!is_extra)
-      return other == nullptr && (name == "bytes" || name == "bits_per_weight" || name == "compression")
-                 ? Cell()
-                 : own.cell(row, at);
+    if (!is_extra) return own.cell(row, at);
     if (name == "tensor") return other->name;
     if (name == "shape") return shape_text(other->shape);
     return name == "status" ? Cell("missing from the original") : Cell();
@@ -75,14 +72,15 @@ std::string mismatch_statement(const ModelResult& result) {
   std::vector<std::string> undecoded;
   std::vector<std::string> extra;
   for (const auto& tensor : result.tensors) {
+    const TensorInfo& own = *tensor->info;
     const TensorInfo* other = counterpart.match(tensor->selected.index);
+    if (own.is_part() || tensor->formats.front().obstacle.empty()) continue;
     if (other == nullptr) {
-      missing.push_back(tensor->info->name);
-    } else if (other->content == TensorInfo::Content::undecoded ||
-               tensor->info->content == TensorInfo::Content::undecoded) {
-      undecoded.push_back(tensor->info->name);
-    } else if (other->shape != tensor->info->shape) {
-      reshaped.push_back(tensor->info->name);
+      missing.push_back(own.name);
+    } else if (other->content != own.content || own.content == TensorInfo::Content::undecoded) {
+      undecoded.push_back(own.name);
+    } else if (other->shape != own.shape) {
+      reshaped.push_back(own.name);
     }
   }
   for (const TensorInfo* info : extras_of(result)) extra.push_back(info->name);
@@ -90,7 +88,7 @@ std::string mismatch_statement(const ModelResult& result) {
   for (const auto& [title, names] : {std::pair("Missing from the other", &missing),
                                      {"Only in the other", &extra},
                                      {"Of another shape", &reshaped},
-                                     {"Not decoded", &undecoded}}) {
+                                     {"Not plain floats in both", &undecoded}}) {
     if (!names->empty()) sentences.push_back(fmt::format("{}: {}.", title, printable(some_of(*names))));
   }
   return join(sentences, " ");

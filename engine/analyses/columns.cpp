@@ -21,6 +21,7 @@ struct Entry {
 constexpr auto kGlossary = std::to_array<Entry>({
     {"tensor", "Tensor", text, "The tensor's name in its source"},
     {"shape", "Shape", text, "Row-major, as stored"},
+    {"other", "Other", text, "The checkpoint that is compared with the original"},
     {"other_dtype", "Other type", text, "The type in which the other checkpoint stores it"},
     {"other_tensor", "Other name", text, "Its name in the other checkpoint", kDetail},
     {"dtype", "Type", text, "The stored type", kDetail},
@@ -80,7 +81,7 @@ constexpr auto kGlossary = std::to_array<Entry>({
     {"x", "x", number, "The value that is quantized"},
     {"forward", "Forward", number, "The code times the step"},
     {"grad_input", "For x", number, "The gradient that the estimator hands back for x"},
-    {"grad_scale", "For the step", number, "The gradient that the estimator hands back for the step"},
+    {"grad_scale", "Step gradient", number, "The gradient that the estimator hands back for the step"},
     {"grad_numeric", "Difference", number,
      "The upstream gradient times the central difference over ±0.0001 steps"},
     {"grad_smoothed", "Smoothed", number,

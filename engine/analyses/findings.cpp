@@ -51,9 +51,10 @@ Finding statement_on(const ModelResult& result) {
   const Total hardest = lowest([](const Total& total) { return total.worst_sqnr_db; });
 
   if (result.is_comparison() && best.noise == 0)
-    return {fmt::format("The weights of {} that could be compared are the same.", spec(best)),
-            "",
-            {{best.worst->selected.index, 0}}};
+    return {
+        fmt::format("As float32, the finite weights of {} that could be compared are the same.", spec(best)),
+        "",
+        {{best.worst->selected.index, 0}}};
   std::string text = fmt::format("{} {} {}", spec(best), totals.size() > 1 ? "has the least error:" : "gives",
                                  figures(best));
   if (smallest.bytes < best.bytes)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/analyses/columns.h"
+#include "engine/analyses/moment_pairs.h"
 #include "engine/compute/difference.h"
 #include "engine/compute/measure.h"
 #include "engine/core/counterpart.h"
@@ -52,8 +53,10 @@ class TensorAnalysis {
   [[nodiscard]] FormatResult unmeasured(const Format& format) const {
     if (format.counterpart) {
       const TensorInfo* other = format.counterpart->match(selected_.index);
-      return {.bytes = (other != nullptr ? *other : info()).bytes,
-              .obstacle = format.counterpart->obstacle(selected_.index, info())};
+      const bool is_stored = other != nullptr && other->shape == info().shape && !other->is_part();
+      return {.bytes = is_stored ? other->bytes + other->scale_bytes : 0,
+              .obstacle = format.counterpart->obstacle(selected_.index, info()),
+              .is_stored = is_stored};
     }
     if (!info().has_values()) return {.bytes = info().bytes, .obstacle = obstacle(info())};
     return {.bytes = stored_size(format, info().elements, view().columns()).total()};
@@ -129,6 +132,12 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
                      .rules = options.rules};
   if (result.is_comparison())
     std::ranges::copy(options.formats.front().counterpart->notes(), std::back_inserter(result.notes));
+  const std::vector<bool> is_state = mark_optimizer_state(source->catalog());
+  if (const auto count = std::ranges::count_if(
+          selection.tensors, [&](const SelectedTensor& tensor) { return is_state[tensor.index]; });
+      count > 0)
+    result.notes.push_back("This counts " + counted(static_cast<Count>(count), "tensor") +
+                           " of optimizer state as weights; an exclude rule leaves them out.");
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
   for (const SelectedTensor& tensor : selection.tensors) {
     execution.expect(TensorAnalysis(*source, tensor, options).work(execution.backend()));
@@ -157,7 +166,7 @@ Table model_table(const ModelResult& result) {
     [[nodiscard]] const TensorInfo& info() const { return *tensor->info; }
     [[nodiscard]] const FormatResult& result() const { return tensor->formats[format]; }
     [[nodiscard]] std::optional<double> bits() const {
-      return bits_per_weight(result().bytes, info().elements);
+      return result().is_stored ? bits_per_weight(result().bytes, info().elements) : std::nullopt;
     }
   };
   std::vector<Row> rows;
@@ -174,7 +183,8 @@ Table model_table(const ModelResult& result) {
       {column("axis"), [](const Row& row) { return std::int64_t{row.tensor->selected.axis}; }},
       {column("format"), [owner](const Row& row) { return owner->formats[row.format].spec; }},
       {column("bits_per_weight"), [](const Row& row) { return optional_cell(row.bits()); }},
-      {column("bytes"), [](const Row& row) { return count_cell(row.result().bytes); }},
+      {column("bytes"),
+       [](const Row& row) { return row.result().is_stored ? count_cell(row.result().bytes) : Cell(); }},
       {column("compression"),
        [](const Row& row) {
          const double bits = row.bits().value_or(0);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -58,15 +59,19 @@ std::vector<MomentPair> find_moment_pairs(const Catalog& catalog, const Rules& r
 std::vector<bool> mark_optimizer_state(const Catalog& catalog) {
   const auto is_moment = [](const TensorInfo& tensor) {
     const std::string_view part = last_part_of(tensor.name);
-    return part == kFirstMoment || part == kSecondMoment || part == "max_exp_avg_sq";
+    return part == kFirstMoment || part == kSecondMoment || part == "max_exp_avg_sq" ||
+           part == "momentum_buffer" || part == "square_avg" || part == "exp_avg_sq_row" ||
+           part == "exp_avg_sq_col" || part == "exp_inf";
   };
-  std::map<std::string, bool> has_moments;
-  for (const TensorInfo& tensor : catalog.tensors) has_moments[owner_of(tensor.name)] |= is_moment(tensor);
+  std::set<std::string> owners;
+  for (const TensorInfo& tensor : catalog.tensors) {
+    if (is_moment(tensor)) owners.insert(owner_of(tensor.name));
+  }
   std::vector<bool> marks;
   marks.reserve(catalog.tensors.size());
   for (const TensorInfo& tensor : catalog.tensors)
     marks.push_back(is_moment(tensor) ||
-                    (last_part_of(tensor.name) == "step" && has_moments[owner_of(tensor.name)]));
+                    (last_part_of(tensor.name) == "step" && owners.contains(owner_of(tensor.name))));
   return marks;
 }
 

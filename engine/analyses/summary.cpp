@@ -46,7 +46,7 @@ const std::vector<std::string>& grouping_names() {
 
 void Total::add(const TensorResult& tensor) {
   const FormatResult& result = tensor.formats[format];
-  elements += tensor.info->elements;
+  elements += result.is_stored ? tensor.info->elements : 0;
   bytes += tensor.selected.kept && !counts_kept_as_stored ? tensor.info->bytes : result.bytes;
   if (tensor.selected.kept) return;
   to_quantize += tensor.info->elements;
@@ -92,7 +92,8 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
   Table table = make_table<Total>(
       summarize(result, grouping),
       {{column("group"), [](const Total& total) { return total.group; }},
-       {column("format"), [owner](const Total& total) { return owner->formats[total.format].spec; }},
+       {column(result.is_comparison() ? "other" : "format"),
+        [owner](const Total& total) { return owner->formats[total.format].spec; }},
        {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
        {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
        {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},

@@ -40,7 +40,13 @@ Unmatched unmatched_by(const Catalog& catalog, const std::vector<bool>& is_match
 
 // The one prefix of `longer`'s names, of up to three parts and no number, without which most match, and how
 // many.
-std::pair<std::size_t, std::string> best_prefix(const Unmatched& longer, const Unmatched& shorter) {
+struct Prefix {
+  std::size_t matches = 0;
+  std::string text;
+  std::string rival;  // under which as many match
+};
+
+Prefix best_prefix(const Unmatched& longer, const Unmatched& shorter) {
   std::map<std::string, std::size_t> votes;
   for (const auto& [name, index] : longer) {
     for (std::size_t parts = 0, begin = 0, dot = name.find('.'); parts < 3 && dot != std::string::npos;
@@ -49,9 +55,10 @@ std::pair<std::size_t, std::string> best_prefix(const Unmatched& longer, const U
       if (shorter.contains(name.substr(dot + 1))) ++votes[name.substr(0, dot + 1)];
     }
   }
-  std::pair<std::size_t, std::string> best;
+  Prefix best;
   for (const auto& [prefix, count] : votes) {
-    if (count > best.first) best = {count, prefix};
+    if (count == best.matches) best.rival = prefix;
+    if (count > best.matches) best = {count, prefix};
   }
   return best;
 }
@@ -82,9 +89,9 @@ Counterpart::Counterpart(const Catalog& original, std::shared_ptr<const TensorSo
   const Unmatched others = unmatched_by(theirs, theirs_matched, without_wrappers);
   const auto of_ours = best_prefix(ours, others);
   const auto of_theirs = best_prefix(others, ours);
-  const bool ours_are_longer = of_ours.first >= of_theirs.first;
+  const bool ours_are_longer = of_ours.matches >= of_theirs.matches;
   // A stray "bias" must not be taken for "head.bias" where the other names needed no prefix.
-  if (const auto& [count, prefix] = ours_are_longer ? of_ours : of_theirs;
+  if (const auto& [count, prefix, rival] = ours_are_longer ? of_ours : of_theirs;
       count > static_cast<std::size_t>(std::ranges::count(ours_matched, true))) {
     const auto key_with = [](const std::string& added) {
       return [added](const std::string& name) { return added + without_wrappers(name); };
@@ -92,12 +99,15 @@ Counterpart::Counterpart(const Catalog& original, std::shared_ptr<const TensorSo
     match_by(key_with(ours_are_longer ? "" : prefix), key_with(ours_are_longer ? prefix : ""));
     notes_.push_back(fmt::format("Names are matched without the prefix '{}' of {}.", prefix,
                                  (ours_are_longer ? original : theirs).label));
+    if (!rival.empty())
+      notes_.push_back(fmt::format(
+          "Ambiguous: as many would match without '{}'; save the part that you mean by itself.", rival));
   }
 
   for (std::size_t i = 0; i < theirs_matched.size(); ++i) {
-    if (!theirs_matched[i]) extras_.push_back(i);
+    if (!theirs_matched[i] && !theirs.tensors[i].is_part()) extras_.push_back(i);
   }
-  if (extras_.size() < theirs.tensors.size()) return;
+  if (std::ranges::count(theirs_matched, true) > 0) return;
   const auto example = [](const Catalog& catalog) {
     return catalog.tensors.empty() ? "no tensor" : "'" + catalog.tensors.back().name + "'";
   };
@@ -112,6 +122,7 @@ const TensorInfo* Counterpart::match(std::size_t tensor) const {
 
 std::string Counterpart::obstacle(std::size_t tensor, const TensorInfo& original) const {
   const TensorInfo* found = match(tensor);
+  if (original.is_part()) return quantscope::obstacle(original);
   if (found == nullptr) return "missing from the other";
   if (found->content == TensorInfo::Content::undecoded) return "the other: " + quantscope::obstacle(*found);
   if (found->shape != original.shape) return "the other has shape " + shape_text(found->shape);

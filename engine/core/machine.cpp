@@ -27,8 +27,15 @@ std::string processor_name() {
   return name.empty() ? "unknown processor" : name;
 }
 
-void settle_time_zone() {
+void prepare_process() {
+  // Unless TZ is set, the C library looks at the zone's file again for the date of every entry of a zip
+  // archive.
   setenv("TZ", ":/etc/localtime", 0);
+  // Each file of a folder stays open.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65'536));
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
 }
 
 Count available_memory() {

@@ -9,9 +9,8 @@ namespace quantscope {
 
 std::string processor_name();
 
-// Unless TZ is set, the C library looks at the zone's file again for the date of every entry of a zip
-// archive. Call it before any thread starts.
-void settle_time_zone();
+// Settings of the whole process, for files of many parts. Call it before any thread starts.
+void prepare_process();
 
 // The bytes that can be allocated without swapping, within this process's container and limits.
 Count available_memory();

@@ -30,8 +30,10 @@ struct TensorInfo {
   Count bytes = 0;
   Shape strides;                     // in stored values; empty where they lie in row-major order
   std::string remark;                // why it is not analysed, where its type does not say so
+  Count scale_bytes = 0;             // of the companion that its values are multiplied by
   std::optional<Count> stack_index;  // of a slice of a stack of experts
 
+  [[nodiscard]] bool is_part() const { return content == Content::not_floats && !remark.empty(); }
   [[nodiscard]] bool has_values() const { return content == Content::floats && elements > 0; }
 };
 

@@ -20,6 +20,7 @@ StoredTensor expert_of(const StoredTensor& stack, Count expert) {
   info.stack_index = expert;
   info.elements /= info.shape[0];
   info.bytes /= info.shape[0];
+  info.scale_bytes /= info.shape[0];
   info.shape.erase(info.shape.begin());
   const Count first = expert * (info.strides.empty() ? info.elements : info.strides[0]);
   if (!info.strides.empty()) set_strides(info, {stack.info.strides[1], stack.info.strides[2]});

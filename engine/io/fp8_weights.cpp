@@ -73,7 +73,8 @@ std::optional<Count> block_length_for(Count extent, Count scales, Count from_con
 std::vector<ScaledAxis> scaled_axes(const TensorInfo& weight, const TensorInfo& scale,
                                     const Shape& config_block) {
   if (scale.elements == 1) return {{kMaxElements, kMaxElements, 1}};
-  if (!weight.strides.empty() || !scale.strides.empty() || scale.shape.size() > weight.shape.size())
+  if (scale.shape.size() > weight.shape.size() ||
+      (scale.shape.size() == 1 && scale.shape[0] != weight.shape[0]))
     return {};
   std::vector<ScaledAxis> axes;
   for (std::size_t i = 0; i < weight.shape.size(); ++i) {
@@ -121,12 +122,31 @@ RangeReader scaled_reader(RangeReader values_of, RangeReader scales_of, std::vec
   };
 }
 
+// Why the scales cannot be applied, or nothing.
+std::string scale_problem(const TensorInfo& weight, const TensorInfo& scale,
+                          const std::vector<ScaledAxis>& axes) {
+  if (!scale.has_values() && byte_table_for(scale.stored_type) == nullptr)
+    return "its scales are of type " + scale.stored_type;
+  if (scale.elements > 1 && (!weight.strides.empty() || !scale.strides.empty()))
+    return "it or its scales are a strided view";
+  return axes.empty() ? "its scales of shape " + shape_text(scale.shape) + " do not fit it" : "";
+}
+
+// Whether blocks of one even length would fit as well as those that were taken, which no config gave.
+bool is_guessed(const std::vector<ScaledAxis>& axes, const Shape& config_block) {
+  return config_block.empty() && std::ranges::any_of(axes, [](const ScaledAxis& axis) {
+           return axis.scales > 1 && axis.block * axis.scales != axis.extent &&
+                  (axis.extent % axis.scales == 0 || axis.block != 128);
+         });
+}
+
 StoredTensor* find_scale(const std::string& name, TensorFinder& find) {
   const std::string owner = name.substr(0, name.rfind('.') + 1);
   StoredTensor* scale = nullptr;
   for (const std::string& candidate :
-       {name + "_scale_inv", name + "_scale", owner + "scale_weight", owner + "scale"}) {
-    if (scale == nullptr && candidate != name && (candidate.starts_with(name) || name == owner + "weight"))
+       {name + "_scale_inv", name + "_scale", owner + "scale_weight", owner + "scale", owner + "_scale"}) {
+    if (scale == nullptr && candidate != name &&
+        (candidate.starts_with(name) || name == owner + "weight" || name == owner + "_data"))
       scale = find(candidate);
   }
   return scale;
@@ -142,18 +162,18 @@ void decode_fp8_weights(StoredTensors& tensors, const Shape& config_block, std::
   std::vector<std::pair<StoredTensor*, StoredTensor>> decoded;
   std::vector<std::pair<StoredTensor*, std::string>> scales;
   std::vector<std::string> unscaled;
+  std::vector<std::string> guessed;
   for (StoredTensor& weight : tensors) {
     if (!is_weight(weight.info) || !weight.info.remark.empty()) continue;
     StoredTensor result{weight.info, weight.file, as_float_reader(weight)};
     result.info.content = TensorInfo::Content::floats;
     if (StoredTensor* scale = find_scale(weight.info.name, find)) {
-      const bool is_readable = scale->info.has_values() || byte_table_for(scale->info.stored_type) != nullptr;
-      std::vector<ScaledAxis> axes =
-          is_readable ? scaled_axes(weight.info, scale->info, config_block) : std::vector<ScaledAxis>();
-      if (axes.empty()) {
-        mark_undecoded(result.info, "not decoded, as its " + scale->info.stored_type + " scales of shape " +
-                                        shape_text(scale->info.shape) + " do not fit it");
+      std::vector<ScaledAxis> axes = scaled_axes(weight.info, scale->info, config_block);
+      result.info.scale_bytes = scale->info.bytes;
+      if (const std::string problem = scale_problem(weight.info, scale->info, axes); !problem.empty()) {
+        mark_undecoded(result.info, "not decoded, as " + problem);
       } else {
+        if (is_guessed(axes, config_block)) guessed.push_back(weight.info.name);
         result.read = scaled_reader(result.read, as_float_reader(*scale), std::move(axes));
       }
       scales.emplace_back(scale, "the scale of " + weight.info.name);
@@ -164,6 +184,9 @@ void decode_fp8_weights(StoredTensors& tensors, const Shape& config_block, std::
   }
   for (auto& [place, result] : decoded) *place = std::move(result);
   for (const auto& [scale, remark] : scales) mark_as_part(scale->info, remark);
+  if (!guessed.empty())
+    notes.push_back("Ambiguous: blocks of several lengths fit the scales of " + some_of(guessed) +
+                    "; weight_block_size in a config.json beside the file would decide.");
   if (!unscaled.empty())
     notes.push_back("FP8 tensors with no scale beside them are read as they are: " + some_of(unscaled) + ".");
 }

@@ -92,6 +92,8 @@ std::vector<std::string> model_files_in(const fs::path& folder, std::vector<std:
     if (indexes.size() == 1) return indexes;
     if (alike.empty() || !alike[0].ends_with(".safetensors")) continue;
     require_all_shards(folder, alike);
+    if (std::ranges::count_if(all, may_hold_weights) > std::ssize(alike))
+      notes.push_back(fmt::format("Opened {}, and not the other files in the folder.", some_of(alike)));
     return alike;
   }
   FileNames names = all;

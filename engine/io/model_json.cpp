@@ -76,6 +76,9 @@ std::map<std::string, std::vector<std::string>> read_shard_index(const std::file
   const nlohmann::json index = parse_object(whole_text(file), file);
   const auto weights = index.find("weight_map");
   if (weights == index.end() || !weights->is_object()) {
+    if (const auto error = index.find("error"); error != index.end() && error->is_string())
+      file.fail("this is a server's answer, '" + error->get<std::string>().substr(0, 100) +
+                "', not the weights; download it again");
     file.fail("this JSON has no weight_map, so it is not an index of shards; open the model's folder");
   }
   check_tensor_count(file, weights->size());

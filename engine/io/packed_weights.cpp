@@ -46,14 +46,6 @@ std::string scheme_name(const PackingScheme& scheme, const TensorInfo& codes, co
 
 }  // namespace
 
-StoredTensor* TensorFinder::operator()(const std::string& name) {
-  if (index_.empty()) {
-    for (StoredTensor& tensor : tensors_) index_[tensor.info.name] = &tensor;
-  }
-  const auto found = index_.find(name);
-  return found != index_.end() ? found->second : nullptr;
-}
-
 void mark_packed_weights(StoredTensors& tensors, std::vector<std::string>& notes) {
   TensorFinder find(tensors);
   std::map<std::string, Count> counts;

@@ -71,8 +71,12 @@ std::optional<double> number_in_cell(std::string_view cell, const TextDialect& d
     if (const std::optional<double> plain = whole_number_text(cell)) return plain;
   }
   std::string text = lower_case(cell);
-  constexpr auto kMissing = std::to_array<std::string_view>(
-      {"na", "n/a", "#n/a", "#nv", "<na>", "null", "none", "#num!", "#div/0!"});
+  constexpr auto kMissing =
+      std::to_array<std::string_view>({"na", "n/a", "#n/a", "#nv", "<na>", "null", "none"});
+  // A spreadsheet's errors, in any language: #VALUE!, #NAME?
+  if (text.size() > 3 && text[0] == '#' && (text.back() == '!' || text.back() == '?') &&
+      text.find(' ') == std::string::npos && text != cell)
+    return NAN;
   if (std::ranges::find(kMissing, text) != kMissing.end()) return NAN;
   if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
     for (const auto& [from, to] :

@@ -148,16 +148,19 @@ void choose_dialect(const std::vector<SampledLine>& sample, const OptionValues& 
         "every comma has three digits after it, and may instead group thousands (decimal=point)");
 }
 
-// A column has numbers if most of its cells that are not empty do, so that a stray word is an error.
+// A column has numbers unless most of its cells are words, so that a stray word is an error. Headers are in
+// the first half, where only fractions count.
 std::vector<bool> numeric_columns(SampledRows rows, const TextDialect& dialect) {
+  // Numbers with the other decimal mark are an error too, and no column of words.
+  const TextDialect other{dialect.separator, dialect.decimal == '.' ? ',' : '.'};
   std::vector<int> votes;
-  for (const SampledRow& row : rows.last((rows.size() + 1) / 2)) {
-    for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (row.cells[i].empty()) continue;
+  for (std::size_t row = rows.size(); row-- > 0;) {
+    const bool is_early = row < rows.size() / 2;
+    for (std::size_t i = 0; i < rows[row].cells.size(); ++i) {
+      const std::string_view cell = rows[row].cells[i];
+      if (cell.empty() || (is_early && (i >= votes.size() || is_whole_text(cell)))) continue;
       votes.resize(std::max(votes.size(), i + 1));
-      // Numbers with the other decimal mark are an error too, and no column of words.
-      const TextDialect other{dialect.separator, dialect.decimal == '.' ? ',' : '.'};
-      votes[i] += number_in_cell(row.cells[i], dialect) || number_in_cell(row.cells[i], other) ? 1 : -1;
+      votes[i] += number_in_cell(cell, dialect) || number_in_cell(cell, other) ? 1 : is_early ? 0 : -1;
     }
   }
   std::vector<bool> is_numeric(votes.size());
@@ -173,9 +176,8 @@ bool is_heading(const Cells& cells, const std::vector<bool>& is_numeric, const T
     if (is_numeric[i] && !cells[i].empty()) ++(number_in_cell(cells[i], dialect) ? numbers : words);
   }
   const bool begins_with_word = !cells[0].empty() && !number_in_cell(cells[0], dialect);
-  const bool has_fraction = std::ranges::any_of(cells, [&](std::string_view cell) {
-    return number_in_cell(cell, dialect) && !is_whole_text(cell);
-  });
+  const bool has_fraction = std::ranges::any_of(
+      cells, [&](std::string_view cell) { return number_in_cell(cell, dialect) && !is_whole_text(cell); });
   return numbers == 0 || words > numbers ||
          (begins_with_word && ((is_numeric[0] && !has_fraction) || cells.size() < is_numeric.size()));
 }
@@ -201,14 +203,23 @@ bool has_fractions(SampledRows rows) {
   });
 }
 
-// pandas names columns 0, 1, 2... after an empty cell if it writes the index too.
+// pandas names columns 0, 1, 2... after an empty cell for each level of the index that it writes.
 bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   const Cells& cells = rows[0].cells;
-  const Cells names(cells.begin() + (cells[0].empty() || !layout.is_numeric[0] ? 1 : 0), cells.end());
+  const auto corner = std::ranges::find_if_not(cells, &std::string_view::empty);
+  const Cells names(corner + (corner == cells.begin() && !layout.is_numeric[0] ? 1 : 0), cells.end());
   if (rows.size() < 2 || names.empty()) return false;
-  if (cells[0].empty() && rows.size() > 2 && counts_up(first_cells(rows.subspan(1)))) return true;
-  if (!std::ranges::all_of(names, is_whole_text)) return false;
-  if (cells[0].empty() && (counts_up(names) || has_fractions(rows))) return true;
+  const bool are_whole = std::ranges::all_of(names, is_whole_text);
+  if (cells[0].empty()) {
+    const Cells labels = first_cells(rows.subspan(1));
+    if (counts_up(names) || (are_whole && has_fractions(rows)) || (labels.size() > 1 && counts_up(labels)))
+      return true;
+    layout.doubts.push_back(
+        fmt::format("line {} begins with an empty cell, and may be a header (skip={}:index=1)",
+                    rows[0].number, rows[0].number));
+    return false;
+  }
+  if (!are_whole) return false;
   const bool counts = names[0] == "0" && counts_up(names);
   const bool is_header =
       counts && has_fractions(rows) &&
@@ -226,19 +237,58 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   return is_header;
 }
 
+// Those that the header leaves untitled, or calls an index, or names before it numbers the others.
+Count titled_index_columns(SampledRows rows, const Cells& titles, std::size_t width) {
+  constexpr std::array kIndexTitles = {"index", "id", "idx", "row", "step", "epoch", "iteration"};
+  const std::size_t most = std::min(titles.size(), width - 1);
+  for (std::size_t i = 0; i < most; ++i) {
+    const std::string title = lower_case(titles[i]);
+    const bool is_whole = std::ranges::all_of(
+        rows, [&](const SampledRow& row) { return i < row.cells.size() && is_whole_text(row.cells[i]); });
+    const Cells rest(titles.begin() + static_cast<std::ptrdiff_t>(i) + 1, titles.end());
+    const bool names_the_index =
+        !is_whole_text(title) && rest.size() > 1 && rest[0] == "0" && counts_up(rest);
+    if (!title.empty() && !names_the_index &&
+        !(is_whole && (std::ranges::count(kIndexTitles, title) > 0 || title.starts_with("unnamed"))))
+      return i;
+  }
+  return most;
+}
+
 Count infer_index_columns(SampledRows rows, const SampledRow* header, TextLayout& layout) {
-  if (!layout.is_numeric[0] || layout.is_numeric.size() < 2) return 0;
+  if (layout.is_numeric.size() < 2) return 0;
+  if (const Count titled =
+          header != nullptr ? titled_index_columns(rows, header->cells, layout.is_numeric.size()) : 0;
+      titled > 0)
+    return titled;
   const Cells first = first_cells(rows);
-  const bool is_whole = std::ranges::all_of(first, is_whole_text);
-  const std::string name = header != nullptr ? lower_case(header->cells[0]) : "none";
-  if (name.empty() || (is_whole && (name == "index" || name == "id" || name == "idx" || name == "row" ||
-                                    name.starts_with("unnamed"))))
-    return 1;
-  if (rows.size() < 3 || !counts_up(first)) return 0;
+  if (!layout.is_numeric[0] || rows.size() < 3) return 0;
+  if (!counts_up(first)) {
+    if (std::ranges::all_of(first, is_whole_text) && has_fractions(rows))
+      layout.doubts.emplace_back("the first column has only whole numbers, and may be an index (index=1)");
+    return 0;
+  }
   const bool is_index = has_fractions(rows);
   layout.doubts.emplace_back(is_index ? "the first column counts the rows, but may be values (index=0)"
                                       : "the first column may be an index (index=1)");
   return is_index ? 1 : 0;
+}
+
+// Such as 12%, 3 kg or the dots of a shortened printout.
+void doubt_columns_of_words(const Cells& cells, TextLayout& layout) {
+  for (std::size_t i = layout.index_columns; i < std::min(cells.size(), layout.is_numeric.size()); ++i) {
+    if (!layout.is_numeric[i] && cells[i].find_first_of("0123456789-+.([$") == 0 && layout.doubts.size() < 8)
+      layout.doubts.push_back(
+          fmt::format("column {} is left out, as '{}' is not a plain number", i + 1, cells[i].substr(0, 40)));
+  }
+}
+
+[[noreturn]] void fail_without_table(const InputFile& file, const std::vector<SampledLine>& sample) {
+  if (sample.empty()) file.fail(std::string("this text holds no table of numbers; ") + kKindsThatOpen);
+  file.fail(
+      fmt::format("this text holds no table of numbers; {}. It begins '{}'; if that is a server's answer, "
+                  "download it again",
+                  kKindsThatOpen, sample[0].text.substr(0, 100)));
 }
 
 }  // namespace
@@ -307,8 +357,9 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   layout.is_numeric = numeric_columns(rows, layout.dialect);
   while (!skip && !rows.empty() && is_heading(rows[0].cells, layout.is_numeric, layout.dialect))
     rows = rows.subspan(1);
-  if (rows.empty() || std::ranges::none_of(rows, has_number))
-    file.fail(std::string("this text holds no table of numbers; ") + kKindsThatOpen);
+  const auto numbers = std::ranges::count(layout.is_numeric, true);
+  const bool is_a_sentence = !skip && rows.size() == 1 && 2 * numbers <= std::ssize(layout.is_numeric);
+  if (is_a_sentence || std::ranges::none_of(rows, has_number)) fail_without_table(file, sample);
   if (!skip && is_numbered_header(rows, layout)) rows = rows.subspan(1);
   const SampledRow* header = !skip && rows.data() != all.data() ? rows.data() - 1 : nullptr;
   if (header != nullptr) layout.skipped_lines = rows[0].number - 1;
@@ -325,6 +376,7 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   const std::optional<Count> index = parse_count(options.at("index"));
   layout.index_columns = index ? *index : infer_index_columns(rows, header, layout);
   std::fill_n(layout.is_numeric.begin(), std::min<Count>(layout.index_columns, width), false);
+  doubt_columns_of_words(rows.back().cells, layout);
   if (std::ranges::count(layout.is_numeric, true) == 0)
     file.fail(fmt::format("none of its {} is left for numbers", counted(width, "column")));
   return layout;

@@ -147,9 +147,9 @@ class TorchWalk {
   }
 
   static bool is_plain_data(const std::string& callable) {
-    return callable.starts_with("collections.") || callable.starts_with("__builtin__.") ||
-           callable.starts_with("builtins.") || callable == "torch.Size" || callable == "torch.device" ||
-           callable == "_codecs.encode";
+    return (callable.starts_with("collections.") && !callable.ends_with("ChainMap")) ||
+           callable.starts_with("__builtin__.") || callable.starts_with("builtins.") ||
+           callable == "torch.Size" || callable == "torch.device" || callable == "_codecs.encode";
   }
 
   [[nodiscard]] Shape counts_in(const Value& tuple, const std::string& name) const {
@@ -183,6 +183,9 @@ class TorchWalk {
       end += static_cast<long double>(info.shape[i] - 1) * strides[i];
     if (info.elements > 0 && end * type.size > storage.size)
       fail(name, fmt::format("it reaches beyond its storage of {} bytes; the file is damaged", storage.size));
+    if (info.bytes > std::max(storage.size, limits::kInflatedBytes))
+      fail(name,
+           fmt::format("it repeats its storage to more than the limit of {} bytes", limits::kInflatedBytes));
     if (info.elements > 0) set_strides(info, strides);
     if (callable.ends_with("qtensor")) mark_undecoded(info, "quantized by PyTorch, and not decoded");
     const Value& flags = pickle_.item(arguments, names_its_type ? 7 : 6);

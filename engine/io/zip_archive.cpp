@@ -133,6 +133,8 @@ class ZipArchive::State {
   zip_int64_t read_for_libzip(void* out, Count wanted) {
     const Count bytes = std::min(wanted, file_->size() - position_);
     try {
+      if (!archive_ && (directory_bytes_ += bytes) > limits::kHeaderBytes)
+        file_->fail(fmt::format("its directory is larger than the limit of {} bytes", limits::kHeaderBytes));
       read_through_window({position_, position_ + bytes}, out);
     } catch (...) {
       failure_ = std::current_exception();  // it cannot pass through C
@@ -170,6 +172,7 @@ class ZipArchive::State {
   zip_error_t error_{};
   Count position_ = 0;
   Count last_read_at_ = 0;
+  Count directory_bytes_ = 0;
   Count window_from_ = 0;
   std::string window_;
   std::exception_ptr failure_;

@@ -25,6 +25,8 @@ class CompareTest : public QObject {
     QCOMPARE(cells(rows[1], "shape status"), "1x2 the other has shape 2x1");
     QCOMPARE(cells(rows[2], "other_tensor max_abs_error nonfinite worst_row_sqnr_db"), "module.w 0.5 1 20");
     QS_NEAR(rows[2]["sqnr_db"].toDouble(), 10 * std::log10(26 / 0.25), 1e-9);
+    QCOMPARE(cells(cli_table({"compare", original, other, "--summary"})[0], "other elements bytes"),
+             "b 4 16");
     QCOMPARE(cells(rows[3], "tensor dtype status"), "new  missing from the original");
     QCOMPARE(cli_table({"inspect", original, "--compare", other, "--tensor", "w", "--view",
                         "largest"})[0]["restored"],

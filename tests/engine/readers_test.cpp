@@ -123,6 +123,14 @@ class ReadersTest : public QObject {
     add("numbered labels", "row 10\t0.5\nrow 20\t2\n", "2 0.5 2", "tabs between cells");
     add("tabs and spaces", "1 2\t0.5\n3 4\t5\n", "2x3 1 2 0.5 3 4 5", "spaces between cells");
     add("fractions as titles", ",0.5,1.5\n0,2.5,3\n1,4,5\n", "2x2 2.5 3 4 5", "1 index column");
+    add("a list", "[0.5, 1.5, 2.5]", "3 0.5 1.5 2.5", "printed array");
+    add("a tensor", "tensor([[ 1., -2.],\n        [ 3.,  4.]], dtype=torch.float16)\n", "2x2 1 -2 3 4",
+        "printed array");
+    add("an array", "[[[1. 2.\n   3.]]\n\n [[4. 5.\n   6.]]]", "2x1x3 1 2 3 4 5 6", "printed array");
+    add("a spreadsheet's error", "0.5,1\n#VALUE!,2\n#note!\n3,4\n", "3x2 0.5 1 nan 2 3 4", "commas");
+    add("two indexes", ",,0,1\n0,0,0.5,1\n0,1,2,3\n", "2x2 0.5 1 2 3", "2 index columns");
+    add("a named index", "t,0,1\n10,0.5,1\n20,2,3\n", "2x2 0.5 1 2 3", "1 index column");
+    add("percentages", "0.5,12%\n1.5,7%\n", "2 0.5 1.5", "Ambiguous: column 2 is left out, as '7%'");
     add("two or one", "1,5\n2,25\n", "2x2 1 5 2 25", "Ambiguous: each line may instead be one number");
     add("one", "-0,5\n2,25\n3\n", "3 -0.5 2.25 3", "decimal commas");
     add("thousands", "1.234,5;2\n3;4.000\n", "2x2 1234.5 2 3 4000", "grouped thousands");
@@ -164,6 +172,10 @@ class ReadersTest : public QObject {
     QS_CONTAINS(refusal_of("1.5,2\n3,x\n4,5\n6,7\n"), "line 2: 'x' in column 2 is not a number");
     QS_CONTAINS(refusal_of("a,b\nabout 1,2.5\n3,4\n5,6\n"), "line 2: 'about 1' in column 1 is not a number");
     QS_CONTAINS(refusal_of("1.5;2,25\n3.5;4,75\n"), "line 1: '1.5' in column 1 is not a number");
+    QS_CONTAINS(refusal_of("1.5,2.5\n4.5,oops\n"), "line 2: 'oops' in column 2 is not a number");
+    QS_CONTAINS(refusal_of("[1, 2, ..., 9]"), "the printout leaves values out");
+    QS_CONTAINS(refusal_of("[[1, 2],\n[3]]"), "line 2: a list has 1 item, but the first has 2");
+    QS_CONTAINS(refusal_of("429 Too Many Requests"), "It begins '429 Too Many Requests'");
     QS_CONTAINS(refusal_of("Entry not found"), "no table of numbers; what opens is");
     QS_CONTAINS(refusal_of("\x1f\x8b\x08 and so on"), "gzip; unpack it first");
     QS_CONTAINS(refusal_of(read_file(fixture("files/objects.npy"))), "an object array is a pickle");

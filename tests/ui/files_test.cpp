@@ -30,6 +30,15 @@ class FilesTest : public QObject {
     QS_CONTAINS(app.text("finding"), "Under int8");
   }
 
+  void a_refused_text_offers_its_options() {
+    WindowDriver app;
+    app.workspace().open(write_file(app.path("t"), "at,0.5\n1,2\n3,4\n5,6\n").toStdString());
+    app.settle();
+    app.click("Text options…");
+    app.choose("skip", "1");
+    QS_CONTAINS(app.text("reading"), "Shape 3x2.");
+  }
+
   void pasted_text_opens_and_can_be_read_otherwise() {
     WindowDriver app;
     qputenv("XDG_CACHE_HOME", app.path("cache").toUtf8());

@@ -77,9 +77,13 @@ void Plot::draw_axes(QPainter& painter) const {
   painter.drawText(QRectF(box.left(), height() - line - 1, box.width(), line),
                    Qt::AlignCenter | Qt::TextDontClip, frame_.x.title);
   painter.save();
-  painter.translate(0, box.center().y());
+  // In a low plot the title slides along its axis, and then narrows, to stay whole.
+  const double natural = std::max(metrics.horizontalAdvance(frame_.y.title), 1.0);
+  const double length = std::min(natural, height() - 8.0);
+  painter.translate(0, std::max(box.center().y(), length / 2 + 1));
   painter.rotate(-90);
-  painter.drawText(QRectF(-height(), 0, 2 * height(), line), Qt::AlignCenter, frame_.y.title);
+  painter.scale(length / natural, 1);
+  painter.drawText(QRectF(-natural, 0, 2 * natural, line), Qt::AlignCenter, frame_.y.title);
   painter.restore();
 }
 

@@ -95,7 +95,7 @@ QWidget* MemoryPage::make_settings() {
   auto* settings = new Settings;
   parameters_ = settings->add(
       new NumberControl("Parameters", "A count such as 7B or 350M. Left empty, the open model's.", ""));
-  parameters_->show_automatic(QString("open model, or 7B"));
+  parameters_->show_automatic(QString("the open model's"));
   QStringList cards;
   for (const int size : {8, 12, 16, 24, 32, 40, 48, 80, 96, 141, 192})
     cards.append(QString("%1 GiB").arg(size));

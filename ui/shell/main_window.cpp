@@ -24,6 +24,7 @@
 #include "ui/shell/open_menu.h"
 #include "ui/shell/rules_editor.h"
 #include "ui/shell/source_dock.h"
+#include "ui/shell/text_options.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/table_panel.h"
 
@@ -59,9 +60,23 @@ MainWindow::MainWindow(Services& services)
   connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
   connect(&services.workspace, &Workspace::rules_changed, this, &MainWindow::show_rule_count);
   connect(&services.workspace, &Workspace::formats_changed, this, [this] { error_->set_text({}); });
-  connect(&services.workspace, &Workspace::open_failed, error_, &Banner::set_text);
-  connect(&services.exporter, &Exporter::failed, error_, &Banner::set_text);
-  connect(error_, &Banner::acted, this, [this] { error_->set_text({}); });
+  connect(&services.workspace, &Workspace::open_failed, this, &MainWindow::show_error);
+  connect(&services.exporter, &Exporter::failed, this, &MainWindow::show_error);
+  connect(&services.workspace, &Workspace::text_refused, this, [this](const QString& spec) {
+    refused_text_ = spec.toStdString();
+    error_->set_action("Text options…");
+  });
+  connect(error_, &Banner::acted, this, [this] {
+    if (!refused_text_.empty())
+      (new TextOptions(this, services_.workspace, refused_text_))->show_below(error_);
+    error_->set_text({});
+  });
+}
+
+void MainWindow::show_error(const QString& message) {
+  refused_text_.clear();
+  error_->set_action("Dismiss");
+  error_->set_text(message);
 }
 
 void MainWindow::add_pages() {

@@ -43,6 +43,7 @@ class MainWindow : public QMainWindow {
   void add_tool_bar();
   void add_menus();
   void add_status_bar();
+  void show_error(const QString& message);
   void show_summary();
   void show_source();
   void show_rule_count();
@@ -57,6 +58,7 @@ class MainWindow : public QMainWindow {
   Banner* error_;
   QTabWidget* pages_;
   QLabel* summary_;
+  std::string refused_text_;
 };
 
 }  // namespace quantscope::ui

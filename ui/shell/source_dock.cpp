@@ -59,8 +59,10 @@ SourceDock::SourceDock(Services& services)
   }
   generator_->hide();
   text_options_->hide();
-  connect(text_options_, &QPushButton::clicked, this,
-          [this] { (new TextOptions(window(), services_.workspace))->show_below(text_options_); });
+  connect(text_options_, &QPushButton::clicked, this, [this] {
+    (new TextOptions(window(), services_.workspace, services_.workspace.source_spec()))
+        ->show_below(text_options_);
+  });
   set_up_tree();
 
   connect(&services.workspace, &Workspace::source_changed, this, &SourceDock::show_source);

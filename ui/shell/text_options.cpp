@@ -15,8 +15,8 @@
 
 namespace quantscope::ui {
 
-TextOptions::TextOptions(QWidget* parent, Workspace& workspace) : Popup(parent) {
-  const PathSpec opened = PathSpec::parse(workspace.source_spec());
+TextOptions::TextOptions(QWidget* parent, Workspace& workspace, const std::string& spec) : Popup(parent) {
+  const PathSpec opened = PathSpec::parse(spec);
   auto* form = new OptionForm;
   form->show_options(text_options(), opened.text_options);
   QLabel* reading = make_paragraph("muted");
@@ -31,7 +31,7 @@ TextOptions::TextOptions(QWidget* parent, Workspace& workspace) : Popup(parent) 
     reading->setText(
         name_text("Shape " + shape_text(catalog.tensors.at(0).shape) + ". " + join(catalog.notes, " ")));
   };
-  describe();
+  if (spec == workspace.source_spec()) describe();
   connect(&workspace, &Workspace::source_changed, this, [this, describe, &workspace] {
     if (workspace.source()->catalog().is_text) describe();
     if (!workspace.source()->catalog().is_text) close();

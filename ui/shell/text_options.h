@@ -5,10 +5,10 @@
 
 namespace quantscope::ui {
 
-// Says how the open text was read, and opens it again as the user corrects that.
+// Says how a text was read, and opens it again as the user corrects that.
 class TextOptions : public Popup {
  public:
-  TextOptions(QWidget* parent, Workspace& workspace);
+  TextOptions(QWidget* parent, Workspace& workspace, const std::string& spec);
 };
 
 // Keeps the clipboard's text in a file, so that it can be reloaded and named in a command, and opens that.

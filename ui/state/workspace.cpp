@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "engine/analyses/checkpoint_comparison.h"
+#include "engine/core/error.h"
 #include "engine/formats/registry.h"
 #include "engine/io/open_source.h"
 #include "engine/io/source_spec.h"
+#include "engine/io/text_file.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
@@ -26,15 +28,25 @@ void Workspace::open(const std::string& spec) {
   opening_.run({[this, spec, other = spec == spec_ ? compared_spec() : ""](const JobContext&) -> Delivery {
                   const auto source = open_source(spec);
                   std::optional<Format> counterpart;
-                  if (!other.empty()) counterpart = counterpart_format(source->catalog(), open_source(other));
-                  return [this, full = absolute_spec(spec), source, other, counterpart] {
+                  QString problem;
+                  try {
+                    if (!other.empty())
+                      counterpart = counterpart_format(source->catalog(), open_source(other));
+                  } catch (const Error& failure) {
+                    problem = "The comparison has ended: " + qt_text(failure.what());
+                  }
+                  return [this, full = absolute_spec(spec), source, other, counterpart, problem] {
                     const bool was_comparing = comparison_.has_value();
                     set_counterpart(other, counterpart);
                     adopt(full, source);
-                    if (was_comparing) Q_EMIT formats_changed();
+                    if (was_comparing || counterpart) Q_EMIT formats_changed();
+                    if (!problem.isEmpty()) Q_EMIT open_failed(problem);
                   };
                 },
-                [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+                [this, spec](const JobFailure& failure) {
+                  Q_EMIT open_failed(failure.message);
+                  if (failure.message.contains(kTextOverrideHint)) Q_EMIT text_refused(qt_text(spec));
+                }});
 }
 
 void Workspace::compare_with(const std::string& spec) {

@@ -65,6 +65,8 @@ class Workspace : public QObject {
  Q_SIGNALS:
   void source_changed();
   void open_failed(const QString& message);
+  // After that, where other text options may help.
+  void text_refused(const QString& spec);
   void formats_changed();
   void current_format_changed();
   void rules_changed();
