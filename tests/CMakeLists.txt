@@ -31,6 +31,9 @@ add_tests(engine)
 add_tests(cli)
 add_tests(card)
 
+add_executable(pack-tensor peers/pack_tensor.cpp)
+target_link_libraries(pack-tensor PRIVATE quantscope_engine)
+
 # The fuzzers themselves are built by fuzz/run.sh, with Clang.
 add_library(feed_reader OBJECT fuzz/feed_reader.cpp)
 target_link_libraries(feed_reader PUBLIC quantscope_engine)

@@ -2,12 +2,13 @@
 #include "app/cli/model_report.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
 
 namespace quantscope::cli {
 
 Command analyze_command() {
   const auto run = [](const Arguments& arguments) {
-    const std::vector<Format> formats = parse_formats(arguments.all("--format", default_format_specs()));
+    const std::vector<Format> formats = load_formats(arguments.all("--format", default_format_specs()));
     report_on_model(arguments, source_from(arguments), formats);
   };
   return {

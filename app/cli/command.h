@@ -65,6 +65,7 @@ Command analyze_command();
 Command inspect_command();
 Command compare_command();
 Command formats_command();
+Command survey_command();
 Command ste_command();
 Command adam_command();
 Command memory_command();

@@ -4,6 +4,7 @@
 #include "engine/analyses/tensor_views.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
 #include "engine/io/open_source.h"
 
 namespace quantscope::cli {
@@ -24,10 +25,10 @@ void inspect_tensor(const Arguments& arguments) {
   const Format format = arguments.has("--compare")
                             ? counterpart_format(source->catalog(), open_source(arguments.text("--compare"),
                                                                                 seed_from(arguments)))
-                            : parse_format(arguments.text("--format", default_format_specs().front()));
+                            : load_format(arguments.text("--format", default_format_specs().front()));
   const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments),
                                format);
-  const Output output(arguments, files_behind(source->catalog(), format));
+  const Output output(arguments, files_behind(source->catalog(), {format}));
   const std::string view = arguments.text("--view", view_names().front());
   std::unique_ptr<Execution> execution = execution_from(arguments, view_work(tensor, view));
   const ViewResult result = inspect(tensor, view, range, *execution);

@@ -25,7 +25,7 @@ std::vector<Parameter> model_report_parameters() {
 void report_on_model(const Arguments& arguments, const std::shared_ptr<const TensorSource>& source,
                      const std::vector<Format>& formats) {
   const ModelOptions options{.formats = formats, .rules = rules_from(arguments)};
-  const Output output(arguments, files_behind(source->catalog(), formats.front()));
+  const Output output(arguments, files_behind(source->catalog(), formats));
   const ModelResult result =
       analyze_model(source, options, *execution_from(arguments, model_work(source->catalog(), options)));
 

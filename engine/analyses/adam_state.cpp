@@ -130,7 +130,7 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
   const Chunking chunking(elements, std::max(execution.backend().chunk_values(), std::ranges::max(blocks)));
   std::vector<CodecSums> totals(blocks.size());
   execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) -> Execution::Merge {
-    const Range read = chunking.window(chunk, blocks);
+    const Range read = chunking.window(chunk, {blocks.begin(), blocks.end()});
     const MomentWindow window(source, pair, read, lane, execution.stop_token());
     std::vector<CodecSums> sums(blocks.size());
     for (std::size_t i = 0; i < blocks.size(); ++i) {

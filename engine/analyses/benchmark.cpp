@@ -14,6 +14,7 @@
 #include "engine/formats/estimators.h"
 #include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
 
 namespace quantscope {
 namespace {
@@ -34,7 +35,7 @@ std::vector<Variant> variants_for(const BenchmarkOptions& options) {
   std::vector<std::string> formats;
   std::vector<std::string> estimators;
   std::vector<std::string> optimizers;
-  for (const Format& format : parse_formats(options.formats)) formats.push_back(format.spec);
+  for (const Format& format : load_formats(options.formats)) formats.push_back(format.spec);
   for (const Estimator* estimator : parse_estimators(options.estimators))
     estimators.push_back(estimator->name);
   for (const Optimizer& optimizer : parse_optimizers(options.optimizers))

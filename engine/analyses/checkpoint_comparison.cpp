@@ -29,14 +29,14 @@ Format counterpart_format(const Catalog& original, std::shared_ptr<const TensorS
   static std::atomic<Count> opened = 0;  // a file that is opened again may have changed
   Format format{.spec = printable(short_spec(other->catalog().label)),
                 .canonical = fmt::format("counterpart {}", ++opened)};
+  format.files = other->catalog().files;
   format.counterpart = std::make_shared<const Counterpart>(original, std::move(other));
   return format;
 }
 
-std::vector<std::filesystem::path> files_behind(const Catalog& catalog, const Format& format) {
+std::vector<std::filesystem::path> files_behind(const Catalog& catalog, const std::vector<Format>& formats) {
   std::vector<std::filesystem::path> files = catalog.files;
-  if (format.counterpart)
-    std::ranges::copy(format.counterpart->source().catalog().files, std::back_inserter(files));
+  for (const Format& format : formats) std::ranges::copy(format.files, std::back_inserter(files));
   return files;
 }
 

@@ -37,7 +37,13 @@ Finding statement_on(const ModelResult& result) {
   std::vector<Total> totals = summarize(result, Grouping::none);
   std::erase_if(totals, [](const Total& total) { return total.worst == nullptr; });
   if (totals.empty() && result.is_comparison()) return {"No weights could be compared."};
-  if (totals.empty()) return {"Nothing here is quantized: every tensor is kept, empty or not a float."};
+  if (totals.empty())
+    return {
+        "Nothing here is quantized: every tensor is kept, empty, not a float or not held by these formats."};
+  // A format must not win by leaving tensors out.
+  const Count most_covered = std::ranges::max(totals, {}, &Total::covered).covered;
+  const bool some_cover_less =
+      std::erase_if(totals, [&](const Total& total) { return total.covered < most_covered; }) > 0;
   const auto spec = [&](const Total& total) { return result.formats[total.format].spec; };
   const auto figures = [](const Total& total) {
     return fmt::format("{} at {:.2f} bits per weight", decibel_text(total.sqnr_db()),
@@ -59,7 +65,10 @@ Finding statement_on(const ModelResult& result) {
                                  figures(best));
   if (smallest.bytes < best.bytes)
     text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
-  text += '.';
+  if (best.covered < best.to_quantize && !result.is_comparison())
+    text += ", on " + percent(static_cast<double>(best.covered) / static_cast<double>(best.to_quantize)) +
+            " of the values";
+  text += some_cover_less ? ". Formats that hold fewer values are not ranked." : ".";
   if (hardest.covered > hardest.worst->info->elements) {
     text += fmt::format("\nHit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
                         decibel_text(hardest.worst_sqnr_db), spec(hardest));
@@ -103,8 +112,9 @@ void add_warning(Finding& finding, const ModelResult& result) {
 void add_nonfinite_warning(Finding& finding, const ModelResult& result) {
   std::vector<const TensorResult*> found;
   for (const auto& tensor : result.tensors) {
-    if (!tensor->formats.empty() && tensor->formats[0].metrics &&
-        tensor->formats[0].metrics->sums.nonfinite > 0)
+    if (std::ranges::any_of(tensor->formats, [](const FormatResult& each) {
+          return each.metrics && each.metrics->sums.nonfinite > 0;
+        }))
       found.push_back(tensor.get());
   }
   if (found.empty()) return;
@@ -148,7 +158,7 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
                                    index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
     finding.statement += ratio < kGaussianRatio ? ": nothing stands far out." : ".";
-  } else if (format.counterpart) {
+  } else if (format.counterpart || format.coding.bits > 8) {
     finding.statement += fmt::format(", and carries {} of the energy.", percent(top.energy_share));
   } else {
     const char* reach = format.block.kind == BlockRule::Kind::tensor ? "every other value"

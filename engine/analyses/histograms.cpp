@@ -9,6 +9,7 @@
 #include "engine/analyses/columns.h"
 #include "engine/compute/absmax_scan.h"
 #include "engine/core/error.h"
+#include "engine/formats/block_layout.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -70,41 +71,53 @@ Interval value_range(const TensorView& view, Execution& execution) {
   return with_some_width(range);
 }
 
-// The absmax of a real block that is within 1 % of the median of the non-zero ones.
-float typical_absmax(const TensorView& view, Count block, Execution& execution) {
+// A real block whose absmax is within 1 % of the median of the non-zero ones.
+Count typical_block(const TensorView& view, const Blocks& blocks, Execution& execution) {
   struct Bucket {
     Count blocks = 0;
-    float example = 0;
+    Count example = 0;
   };
   std::vector<Bucket> buckets(std::size_t{1} << 15U);
-  Count blocks = 0;
-  scan_block_absmax(view, {block}, execution, [&](std::size_t, std::span<const float> batch) {
+  Count index = 0;
+  Count nonzero = 0;
+  scan_block_absmax(view, {{blocks}}, execution, [&](std::size_t, std::span<const float> batch) {
     for (const float absmax : batch) {
-      if (absmax == 0) continue;
-      Bucket& bucket = buckets[math::bits_of(absmax) >> 16U];
-      bucket = {bucket.blocks + 1, absmax};
-      ++blocks;
+      if (Bucket& bucket = buckets[math::bits_of(absmax) >> 16U]; absmax > 0) {
+        bucket = {bucket.blocks + 1, index};
+        ++nonzero;
+      }
+      ++index;
     }
   });
   Count seen = 0;
-  for (const Bucket& bucket : buckets) {
-    seen += bucket.blocks;
-    if (2 * seen >= blocks) return bucket.example;
-  }
-  return 0;
+  return std::ranges::find_if(buckets,
+                              [&](const Bucket& bucket) { return 2 * (seen += bucket.blocks) >= nonzero; })
+      ->example;
 }
 
 std::vector<float> typical_levels(const InspectedTensor& tensor, Execution& execution) {
-  const TensorView& view = tensor.view();
-  math::Coding coding = tensor.format().coding;
-  // A double-quantized scale differs from block to block even at one absmax.
-  if (tensor.format().is_double_quantized()) coding.storage = math::ScaleStorage::f32;
-  const float absmax =
-      typical_absmax(view, tensor.format().block_length(view.size(), view.columns()), execution);
-  const float scale = math::block_scale(coding, absmax, 0).decode;
+  if (tensor.format().counterpart || code_levels(tensor.format().coding).empty()) return {};
+  const Quantizer& quantizer = tensor.quantizer(execution);
+  execution.expect(tensor.view().size());
+  const Count block = typical_block(tensor.view(), quantizer.blocks, execution);
+  const Count position = quantizer.blocks.begin_of(block);
+  math::Coding coding = quantizer.coding;
+  coding.group_absmax = quantizer.group_absmax.data();
   std::vector<float> levels;
-  for (const CodeLevel& level : code_levels(tensor.format()))
-    levels.push_back(math::decode(coding, level.code, scale));
+  const auto note_levels = [&](const RoundTrip& run) {
+    coding.group_phase = quantizer.blocks.index_at(run.first);
+    const Count within = block - coding.group_phase;
+    for (const CodeLevel& each : code_levels(coding)) {
+      levels.push_back(
+          coding.layout != nullptr
+              ? coding.layout->value(&run.codes[within * coding.layout->bytes], each.code)
+              : math::decode(coding, each.code, math::load_scale(coding, run.scales.data(), within)));
+    }
+    return Execution::Merge();
+  };
+  tensor.stream(execution, note_levels,
+                [&](Range run) { return run.begin <= position && position < run.end; });
+  std::ranges::sort(levels);
   return levels;
 }
 
@@ -126,10 +139,18 @@ Histogram value_histogram(const TensorView& view, std::optional<Interval> range,
 
 Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range,
                           Execution& execution) {
-  if (tensor.format().counterpart) return value_histogram(tensor.view(), range, execution);
-  execution.expect(tensor.view().size());
   Histogram histogram = value_histogram(tensor.view(), range, execution);
   histogram.levels = typical_levels(tensor, execution);
+  return histogram;
+}
+
+Histogram histogram_around_levels(const InspectedTensor& tensor, Execution& execution) {
+  std::vector<float> levels = typical_levels(tensor, execution);
+  const double reach =
+      levels.empty() ? 0 : 1.25 * std::max(std::abs(levels.front()), std::abs(levels.back()));
+  Histogram histogram = value_histogram(
+      tensor.view(), reach > 0 ? std::optional(Interval{-reach, reach}) : std::nullopt, execution);
+  histogram.levels = std::move(levels);
   return histogram;
 }
 
@@ -178,9 +199,13 @@ std::vector<CodeUse> code_use(const InspectedTensor& tensor, Execution& executio
   tensor.stream(execution, [&](const RoundTrip& run) -> Execution::Merge {
     const math::Coding coding = tensor.format().coding;
     Counts counts{};
+    std::vector<std::int8_t> of_layout(coding.layout != nullptr ? run.original.size() : 0);
+    if (coding.layout != nullptr)
+      coding.layout->codes(run.codes.data(), of_layout.size() / coding.layout->values, of_layout.data());
     for (std::size_t i = 0; i < run.original.size(); ++i) {
       if (math::is_finite(run.original[i]))
-        ++counts[static_cast<std::uint8_t>(math::load_code(coding, run.codes.data(), i))];
+        ++counts[static_cast<std::uint8_t>(of_layout.empty() ? math::load_code(coding, run.codes.data(), i)
+                                                             : of_layout[i])];
     }
     return [&totals, counts] {
       std::transform(totals.begin(), totals.end(), counts.begin(), totals.begin(), std::plus());
@@ -188,7 +213,7 @@ std::vector<CodeUse> code_use(const InspectedTensor& tensor, Execution& executio
   });
   const Count finite = std::max<Count>(std::accumulate(totals.begin(), totals.end(), Count{0}), 1);
   std::vector<CodeUse> codes;
-  for (const CodeLevel& level : code_levels(tensor.format())) {
+  for (const CodeLevel& level : code_levels(tensor.quantizer(execution).coding)) {
     const Count count = totals[static_cast<std::uint8_t>(level.code)];
     codes.push_back({level, count, static_cast<double>(count) / static_cast<double>(finite)});
   }

@@ -20,6 +20,8 @@ struct Histogram {
 Histogram value_histogram(const TensorView& view, std::optional<Interval> range, Execution& execution);
 // The same, with the format's levels.
 Histogram value_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution);
+// The same, over a little more than the levels span.
+Histogram histogram_around_levels(const InspectedTensor& tensor, Execution& execution);
 Histogram error_histogram(const InspectedTensor& tensor, std::optional<Interval> range, Execution& execution);
 Table histogram_table(const Histogram& histogram);
 

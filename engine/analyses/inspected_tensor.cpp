@@ -23,6 +23,8 @@ TensorView view_of(const TensorSource& source, std::size_t tensor, const Rules& 
 InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor,
                                  const Rules& rules, Format format)
     : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), format_(std::move(format)) {
+  if (const std::string problem = format_.obstacle(view_.columns()); !problem.empty())
+    throw Error(fmt::format("{} cannot hold tensor '{}': {}", format_.spec, view_.info().name, problem));
   if (!format_.counterpart) return;
   if (const std::string problem = format_.counterpart->obstacle(tensor, view_.info()); !problem.empty())
     throw Error(fmt::format("tensor '{}' cannot be compared: {}", view_.info().name, problem));

@@ -59,7 +59,15 @@ class TensorAnalysis {
               .is_stored = is_stored};
     }
     if (!info().has_values()) return {.bytes = info().bytes, .obstacle = obstacle(info())};
-    return {.bytes = stored_size(format, info().elements, view().columns()).total()};
+    const Count columns = view().columns();
+    if (std::string problem = format.obstacle(columns); !problem.empty())
+      return {.bytes = info().bytes, .obstacle = std::move(problem)};
+    const Shape& shape = info().shape;
+    const bool has_more_axes = shape.size() > 2;
+    return {.bytes = stored_size(format, info().elements, columns).total(),
+            .joins_axes =
+                has_more_axes &&
+                !format.obstacle(shape.end()[selected_.axis + 1 == std::ssize(shape) ? -2 : -1]).empty()};
   }
 
   // All that needs no reading.
@@ -90,8 +98,12 @@ class TensorAnalysis {
 std::string TensorResult::status(std::size_t format) const {
   const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
   if (!metrics) return formats[format].obstacle;
-  return metrics->sums.nonfinite == 0 ? "ok"
-                                      : "non-finite values: " + std::to_string(metrics->sums.nonfinite);
+  std::vector<std::string> remarks;
+  if (metrics->sums.nonfinite > 0)
+    remarks.push_back("non-finite values: " + std::to_string(metrics->sums.nonfinite));
+  if (formats[format].joins_axes)
+    remarks.emplace_back("only the whole row divides into blocks, not the last axis");
+  return remarks.empty() ? "ok" : join(remarks, "; ");
 }
 
 std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {

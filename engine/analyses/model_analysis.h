@@ -17,7 +17,8 @@ struct FormatResult {
   std::optional<ErrorMetrics> metrics;  // none where there is an obstacle
   Count bytes = 0;                      // then its source size
   std::string obstacle;
-  bool is_stored = true;  // false where the other checkpoint has no such tensor, and so no size
+  bool joins_axes = false;  // its blocks divide the rows, but not the last axis
+  bool is_stored = true;    // false where the other checkpoint has no such tensor, and so no size
 };
 
 struct TensorResult {

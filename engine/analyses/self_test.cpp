@@ -38,7 +38,7 @@ std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const Job
   const auto add = [&](const Backend& backend, bool large) {
     plan.emplace_back(&backend, known_values_check());
     for (const Check& check : kernel_checks()) plan.emplace_back(&backend, check);
-    for (const Check& check : comparison_checks()) plan.emplace_back(&backend, check);
+    for (const Check& check : comparison_checks(backend)) plan.emplace_back(&backend, check);
     if (!large) return;
     for (const Check& check : {large_tensor_check(), large_training_check()}) {
       if (backend.free_memory() >= check.bytes_needed) {

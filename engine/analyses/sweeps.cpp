@@ -22,10 +22,11 @@ std::vector<ErrorMetrics> measure_all(const TensorView& view, const std::vector<
 std::vector<Trial> block_variants(const Format& format, const TensorView& view) {
   constexpr Count kShortest = 8;
   constexpr Count kFineUpTo = 1024;
-  FormatSpec spec = FormatSpec::parse(format.spec);
+  FormatSpec spec = FormatSpec::parse(format.canonical);
+  const std::string key = format.block.kind == BlockRule::Kind::group ? "group" : "block";
   std::vector<std::string> blocks;
   for (const OptionInfo& option : spec.entry->options) {
-    if (option.key == "block") blocks = option.words;
+    if (option.key == "block" && key == "block") blocks = option.words;
   }
   for (Count block = kShortest; block < 8 * view.size(); block *= block < kFineUpTo ? 2 : 8) {
     blocks.push_back(std::to_string(block));
@@ -33,7 +34,7 @@ std::vector<Trial> block_variants(const Format& format, const TensorView& view) 
 
   std::map<Count, Format> by_length = {{format.block_length(view.size(), view.columns()), format}};
   for (const std::string& block : blocks) {
-    spec.values["block"] = block;
+    spec.values[key] = block;
     const Format variant = parse_format(spec.text());
     by_length.emplace(variant.block_length(view.size(), view.columns()), variant);
   }
@@ -75,7 +76,8 @@ std::vector<ClipPoint> clipping_sweep(const InspectedTensor& tensor, Execution& 
   const TensorView& view = tensor.view();
   double absmax = 0;
   execution.expect(view.size());
-  scan_block_absmax(view, {view.size()}, execution, [&](std::size_t, auto batch) { absmax = batch.front(); });
+  scan_block_absmax(view, {{view.size()}}, execution,
+                    [&](std::size_t, auto batch) { absmax = batch.front(); });
   if (absmax == 0) return {};
 
   const double lowest = std::min(absmax / 4, tensor.metrics(execution).rms().value_or(absmax));

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/formats/registry.h"
 
 namespace quantscope {
 
@@ -14,7 +15,9 @@ const std::vector<std::string>& view_names() {
 }
 
 bool has_view(const Format& format, const std::string& view) {
-  return !format.counterpart || (view != "codes" && view != "blocks" && view != "clipping");
+  if (format.counterpart) return view != "codes" && view != "blocks" && view != "clipping";
+  if (view == "blocks") return FormatSpec::parse(format.canonical).values.contains("block");
+  return view != "codes" || format.coding.bits <= 8;
 }
 
 // The other views do their counting on the processor, so a card cannot speed them up.
@@ -27,8 +30,11 @@ Work view_work(const InspectedTensor& tensor, const std::string& view) {
 
 ViewResult inspect(const InspectedTensor& tensor, const std::string& view, std::optional<Interval> range,
                    Execution& execution) {
-  if (!has_view(tensor.format(), view))
-    throw Error(fmt::format("view '{}' needs a format, which a comparison has not", view));
+  if (const Format& format = tensor.format(); !has_view(format, view)) {
+    throw Error(format.counterpart ? fmt::format("view '{}' needs a format, which a comparison has not", view)
+                : view == "codes"  ? fmt::format("{} has too many codes to list", format.spec)
+                                   : fmt::format("{} has no block length to vary", format.spec));
+  }
   const auto with_table = [](const auto& data, const auto& make_table) {
     return ViewResult{data, make_table(data)};
   };

@@ -12,7 +12,7 @@
 #include "engine/core/error.h"
 #include "engine/core/parameter_count.h"
 #include "engine/core/text.h"
-#include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
 
 namespace quantscope {
 namespace {
@@ -50,13 +50,16 @@ WeightTensors weights_of(const Catalog& catalog, const Rules& rules, std::vector
   return tensors;
 }
 
-Count weight_bytes(const WeightTensors& tensors, const std::string& spec) {
+Count weight_bytes(const WeightTensors& tensors, const std::string& spec, std::vector<std::string>& notes) {
   const std::string name = lower_case(trim(spec));
   const bool is_plain = std::ranges::count(plain_weight_types(), name) > 0;
-  const std::optional<Format> format = is_plain ? std::nullopt : std::optional(parse_format(spec));
+  const std::optional<Format> format = is_plain ? std::nullopt : std::optional(load_format(spec));
+  const std::string note = spec + " cannot hold every tensor; those count at their source size.";
   Count bytes = 0;
   for (const WeightTensor& tensor : tensors) {
-    if (tensor.is_kept || name == "source") {
+    const bool is_unheld = !tensor.is_kept && format && !format->obstacle(tensor.columns).empty();
+    if (is_unheld && std::ranges::count(notes, note) == 0) notes.push_back(note);
+    if (tensor.is_kept || name == "source" || is_unheld) {
       bytes += tensor.source_bytes;
     } else {
       bytes += format ? stored_size(*format, tensor.elements, tensor.columns).total()
@@ -72,7 +75,7 @@ void add_uses(const WeightTensors& tensors, Count copies, Count times, const Mem
   Count parameters = 0;
   for (const WeightTensor& tensor : tensors) parameters += tensor.is_trained ? tensor.elements : 0;
   for (const std::string& spec : options.weights) {
-    const Count weights = weight_bytes(tensors, spec);
+    const Count weights = weight_bytes(tensors, spec, result.notes);
     for (const Optimizer& optimizer : options.optimizers) {
       Count state = 0;
       for (const WeightTensor& tensor : tensors)

@@ -5,8 +5,8 @@
 #include "engine/compute/host_backend.h"
 #include "engine/compute/measure.h"
 #include "engine/compute/packing.h"
-#include "engine/formats/registry.h"
 #include "engine/io/distributions.h"
+#include "engine/io/load_format.h"
 
 namespace quantscope {
 namespace {
@@ -17,7 +17,7 @@ using SharedFormat = std::shared_ptr<const Format>;
 SharedFormat format_of(const Variant& variant) {
   const bool takes_one = variant.kernel == Kernel::quantize || variant.kernel == Kernel::dequantize ||
                          variant.kernel == Kernel::analyze;
-  return takes_one ? std::make_shared<const Format>(parse_format(variant.spec)) : nullptr;
+  return takes_one ? std::make_shared<const Format>(load_format(variant.spec)) : nullptr;
 }
 
 Count packed_bytes(const SharedFormat& format, Count elements) {
@@ -81,13 +81,15 @@ Workload card_workload(Kernel kernel, const SharedFormat& format, const Benchmar
   }
 
   Quantizer quantizer = std::move(prepare_quantizers(view, {{*format}}, execution).front());
-  quantizer.long_block_absmax.clear();  // the timed kernels must find it themselves
-  const math::Coding coding = quantizer.coding_for({{0, count}}, lane);
+  quantizer.long_block_extents.clear();  // the timed kernels must find it themselves
+  const math::Coding coding = quantizer.decoding_for({{0, count}}, lane);
   lane.finish();
-  const StoredSize size = stored_size(*format, count, view.columns());
-  const auto absmax = std::make_shared<Buffer>(execution.backend().allocate(size.blocks * sizeof(float)));
+  const Count blocks = math::divide_up(count, coding.block);
+  const auto absmax = std::make_shared<Buffer>(execution.backend().allocate(blocks * sizeof(float)));
   const auto first_pass = [&queue, values, absmax, format, block = coding.block] {
-    if (format->is_double_quantized()) queue.block_absmax(values, block, static_cast<float*>(absmax->data()));
+    if (format->is_double_quantized() || format->has_tensor_scale())
+      queue.block_absmax(values, format->has_tensor_scale() ? values.count : block, math::Side::both,
+                         static_cast<float*>(absmax->data()));
   };
   if (kernel == Kernel::analyze) {
     const auto rows = mirror(view.rows() * sizeof(math::ErrorSums));
@@ -97,8 +99,8 @@ Workload card_workload(Kernel kernel, const SharedFormat& format, const Benchmar
     });
   }
 
-  const auto codes = mirror(size.code_bytes);
-  const auto scales = mirror(size.scale_bytes);
+  const auto codes = mirror(math::slot_bytes(coding, count));
+  const auto scales = mirror(std::max<Count>(blocks * math::bytes_per_scale(coding), 1));
   auto* card_codes = static_cast<std::uint8_t*>(codes->card.data());
   Workload packing = with_transfers(queue, {floats}, {codes, scales}, [=, &queue] {
     first_pass();
@@ -145,7 +147,7 @@ Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Ex
 
 bool can_run(const Variant& variant, const Backend& backend) {
   const SharedFormat format = format_of(variant);
-  return !format || backend.has_kernels(format->coding);
+  return !format || can_run(*format, backend);
 }
 
 Count bytes_held(const Variant& variant, Count elements) {
@@ -165,7 +167,10 @@ Count bytes_moved(const Variant& variant, Count elements) {
   if (!format) return kernel == Kernel::read ? floats : 2 * floats;
   const Count packed = packed_bytes(format, elements);
   if (kernel == Kernel::dequantize) return packed + floats;
-  const Count passes = format->block.kind == BlockRule::Kind::tensor || format->is_double_quantized() ? 2 : 1;
+  const Count passes = format->block.kind == BlockRule::Kind::tensor || format->is_double_quantized() ||
+                               format->has_tensor_scale() || format->has_fitted_levels()
+                           ? 2
+                           : 1;
   return passes * floats + (kernel == Kernel::quantize ? packed : 0);
 }
 

@@ -15,6 +15,7 @@ namespace quantscope {
 
 class AdamKernels;
 class GradientKernels;
+class PartKernels;
 
 // Memory of a backend, aligned for any vector load. It stays there until it is destroyed.
 class Buffer {
@@ -57,7 +58,7 @@ class Queue {
   virtual void copy(const void* source, void* target, Count bytes) = 0;
 
   // Non-finite values count as zero, here and in quantize.
-  virtual void block_absmax(const Values& values, Count block, float* absmax) = 0;
+  virtual void block_absmax(const Values& values, Count block, math::Side side, float* absmax) = 0;
   virtual void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
                         void* scales) = 0;
   virtual void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
@@ -86,7 +87,8 @@ class Backend {
   [[nodiscard]] virtual Count chunk_values() const = 0;
   // The threads of the processor that it is best driven by.
   [[nodiscard]] virtual int threads_for(int wanted) const { return wanted; }
-  [[nodiscard]] virtual bool has_kernels(const math::Coding& /*coding*/) const { return true; }
+  // What layouts and searches are made of. Null on a card, which runs neither.
+  [[nodiscard]] virtual const PartKernels* part_kernels() const { return nullptr; }
   // Throws when an earlier error has left it unusable.
   virtual void check_health() const {}
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
@@ -29,7 +30,7 @@ BackendChoice on_processor(const std::string& reason = {}) {
 BackendChoice on_card_if_it_can(const Backend& card, const Work& work) {
   for (const Format& format : work.formats) {
     if (format.counterpart) return on_processor("a comparison has no CUDA kernel");
-    if (!card.has_kernels(format.coding)) return on_processor(format.spec + " has no CUDA kernel");
+    if (!can_run(format, card)) return on_processor(format.spec + " has no CUDA kernel");
   }
   return {&card, ""};
 }
@@ -58,6 +59,7 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
   if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace ||
       work.formats.front().counterpart)
     return on_processor();
+  if (std::ranges::any_of(work.formats, &Format::needs_processor)) return on_processor();
   std::optional<bool> card_won;
   if (const std::scoped_lock lock(mutex_); card_won_.contains(work.values)) card_won = card_won_[work.values];
   const double processor_seconds = card_won ? 0 : values * stopwatch_(cpu_backend(), work.formats, threads);

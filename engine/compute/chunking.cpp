@@ -26,28 +26,28 @@ Range Chunking::range(Count chunk) const {
   return {chunk * length_, std::min((chunk + 1) * length_, total_)};
 }
 
-Range Chunking::range(Count chunk, Count block) const {
+Range Chunking::range(Count chunk, const Blocks& blocks) const {
   const Range plain = range(chunk);
-  if (is_long(block)) return plain;
+  if (is_long(blocks)) return plain;
   const auto snap = [&](Count position) {
-    return std::min(math::divide_up(position, block) * block, total_);
+    return std::min(blocks.begin_of(blocks.begun_before(position)), total_);
   };
   return {snap(plain.begin), snap(plain.end)};
 }
 
-std::vector<Run> Chunking::runs(Count chunk, Count block) const {
+std::vector<Run> Chunking::runs(Count chunk, const Blocks& blocks) const {
   std::vector<Run> runs;
-  for (Range rest = range(chunk, block); !rest.empty(); rest.begin = runs.back().positions.end) {
-    const Count first_block = rest.begin / block;
-    const Count end = is_long(block) ? std::min(rest.end, (first_block + 1) * block) : rest.end;
-    runs.push_back({{rest.begin, end}, first_block});
+  for (Range rest = range(chunk, blocks); !rest.empty(); rest.begin = runs.back().positions.end) {
+    const Count first_block = blocks.index_at(rest.begin);
+    const Count end = is_long(blocks) ? blocks.begin_of(first_block + 1) : blocks.regular_until(rest.begin);
+    runs.push_back({{rest.begin, std::min(end, rest.end)}, first_block});
   }
   return runs;
 }
 
-Range Chunking::window(Count chunk, const std::vector<Count>& blocks) const {
+Range Chunking::window(Count chunk, const std::vector<Blocks>& all) const {
   Range window = range(chunk);
-  for (const Count block : blocks) window.end = std::max(window.end, range(chunk, block).end);
+  for (const Blocks& blocks : all) window.end = std::max(window.end, range(chunk, blocks).end);
   return window;
 }
 

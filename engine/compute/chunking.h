@@ -6,10 +6,11 @@
 
 #include "engine/compute/backend.h"
 #include "engine/core/tensor_view.h"
+#include "engine/formats/blocks.h"
 
 namespace quantscope {
 
-// What one kernel call sees: whole blocks, or a part of one long block.
+// What one kernel call sees: whole blocks, of which only the last may be short, or a part of one long block.
 struct Run {
   Range positions;
   Count first_block = 0;
@@ -25,12 +26,12 @@ class Chunking {
   [[nodiscard]] Range range(Count chunk) const;
 
   // A long block does not fit a chunk, so its absmax takes a pass of its own.
-  [[nodiscard]] bool is_long(Count block) const { return block > length_; }
+  [[nodiscard]] bool is_long(const Blocks& blocks) const { return blocks.length() > length_; }
   // A chunk takes the short blocks that begin in it, whole, and its own part of a long one.
-  [[nodiscard]] Range range(Count chunk, Count block) const;
-  [[nodiscard]] std::vector<Run> runs(Count chunk, Count block) const;
-  // What must be read to serve all of these block lengths.
-  [[nodiscard]] Range window(Count chunk, const std::vector<Count>& blocks) const;
+  [[nodiscard]] Range range(Count chunk, const Blocks& blocks) const;
+  [[nodiscard]] std::vector<Run> runs(Count chunk, const Blocks& blocks) const;
+  // What must be read to serve all of these.
+  [[nodiscard]] Range window(Count chunk, const std::vector<Blocks>& all) const;
 
  private:
   Count total_;

@@ -72,6 +72,8 @@ std::string difference_from_reference(const TensorView& view, const Trial& trial
   const PackedTensor expected = quantize(view, trial.format, reference);
   const PackedTensor actual = quantize(view, trial.format, execution);
   first.compare("the mean scale", expected.scale_offset, actual.scale_offset, 0);
+  first.compare("the tensor's scale", expected.tensor_scale, actual.tensor_scale, 0);
+  if (expected.levels != actual.levels) return "the fitted levels differ";
   if (expected.group_absmax != actual.group_absmax) return "the scales' scales differ";
   first.compare("the scales", expected.scales, actual.scales);
   first.compare("the codes", expected.codes, actual.codes);

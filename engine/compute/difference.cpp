@@ -1,9 +1,25 @@
 #include "engine/compute/difference.h"
 
 #include "engine/compute/finite_values.h"
+#include "engine/compute/host_backend.h"
 #include "engine/compute/row_statistics.h"
 
 namespace quantscope {
+namespace {
+
+RoundTrip read_both(const TensorView& original, const TensorView& other, Range positions, Lane& lane,
+                    const Execution& execution) {
+  RoundTrip trip{positions.begin, read_floats(original, positions, lane, execution.stop_token()),
+                 read_floats(other, positions, lane, execution.stop_token())};
+  if (all_finite(trip.restored)) return trip;
+  const auto marked = lane.host_array<float>(positions.size());
+  for (Count i = 0; i < marked.size(); ++i)
+    marked[i] = math::is_finite(trip.restored[i]) ? trip.original[i] : NAN;
+  trip.original = marked;
+  return trip;
+}
+
+}  // namespace
 
 void stream_difference(const TensorView& original, const TensorView& other, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted) {
@@ -12,31 +28,21 @@ void stream_difference(const TensorView& original, const TensorView& other, Exec
     const Range positions = chunking.range(chunk);
     execution.advance(positions.size());
     if (wanted && !wanted(positions)) return {};
-    RoundTrip trip{positions.begin, read_floats(original, positions, lane, execution.stop_token()),
-                   read_floats(other, positions, lane, execution.stop_token())};
-    if (!all_finite(trip.restored)) {
-      const auto marked = lane.host_array<float>(positions.size());
-      for (Count i = 0; i < marked.size(); ++i)
-        marked[i] = math::is_finite(trip.restored[i]) ? trip.original[i] : NAN;
-      trip.original = marked;
-    }
-    return visit(trip);
+    return visit(read_both(original, other, positions, lane, execution));
   });
 }
 
 ErrorMetrics measure_difference(const TensorView& original, const TensorView& other, Execution& execution) {
   RowStatistics statistics;
-  stream_difference(original, other, execution, [&](const RoundTrip& run) -> Execution::Merge {
+  const Chunking chunking(other.is_strided() ? other : original, execution.backend());
+  execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) -> Execution::Merge {
+    const RoundTrip run = read_both(original, other, chunking.range(chunk), lane, execution);
     const RowCut cut{original.columns(), run.first % original.columns()};
-    std::vector<math::ErrorSums> rows(cut.rows_touched(run.original.size()));
-    Count i = 0;
-    for (Count row = 0; row < rows.size(); ++row) {
-      math::ErrorSums sums;
-      for (const Count end = std::min<Count>((row + 1) * cut.columns - cut.first_column, run.original.size());
-           i < end; ++i)
-        math::add_error(sums, run.original[i], run.restored[i]);
-      rows[row] = sums;
-    }
+    const auto rows = lane.host_array<math::ErrorSums>(cut.rows_touched(run.original.size()));
+    dynamic_cast<HostQueue&>(lane.queue())
+        .measure_restored({run.original.data(), DType::f32, run.original.size()}, run.restored.data(), cut,
+                          rows.data());
+    execution.advance(run.original.size());
     return [&statistics, folded = RunRows(rows, cut.first_column == 0)] { statistics.add(folded); };
   });
   return statistics.finish(original.size());

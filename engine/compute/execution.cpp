@@ -44,6 +44,14 @@ Execution::Execution(const Backend& backend, int threads, JobControl control)
 
 Execution::~Execution() = default;
 
+Execution::Merge Execution::in_turn(std::vector<Merge> merges) {
+  std::erase(merges, nullptr);
+  if (merges.empty()) return {};
+  return [merges = std::move(merges)] {
+    for (const Merge& merge : merges) merge();
+  };
+}
+
 std::string Execution::description() const {
   return backend_.description() + ", " + counted(static_cast<Count>(threads_), "thread");
 }

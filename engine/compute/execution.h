@@ -19,6 +19,8 @@ class Execution {
   // Runs after its task, on one thread at a time and in the order of the tasks. May be empty.
   using Merge = std::function<void()>;
 
+  static Merge in_turn(std::vector<Merge> merges);
+
   // No threads means one per core.
   explicit Execution(const Backend& backend, int threads = 0, JobControl control = {});
   Execution(const Execution&) = delete;

@@ -29,6 +29,14 @@ bool all_finite(FloatSpan values) {
   return (carries >> 31U) == 0;
 }
 
+FloatSpan as_coded(FloatSpan values, float clip, Lane& lane) {
+  if (clip >= FLT_MAX && all_finite(values)) return values;
+  const auto coded = lane.host_array<float>(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    coded[i] = math::clamp_magnitude(math::finite_or_zero(values[i]), clip);
+  return coded;
+}
+
 void keep_finite(FloatSpan& values, FloatSpan& partner, Lane& lane) {
   if (all_finite(values) && all_finite(partner)) return;
   const auto kept = lane.host_array<float>(values.size());

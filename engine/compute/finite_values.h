@@ -13,6 +13,8 @@ using FloatSpan = std::span<const float>;
 FloatSpan read_floats(const TensorView& view, Range positions, Lane& lane, const std::stop_token& stop);
 
 bool all_finite(FloatSpan values);
+// As a format sees them: clipped, and with zero for what is not finite.
+FloatSpan as_coded(FloatSpan values, float clip, Lane& lane);
 // Leaves out each position at which either is not finite. The partner may be empty.
 void keep_finite(FloatSpan& values, FloatSpan& partner, Lane& lane);
 

@@ -16,6 +16,10 @@ class HostQueue : public Queue {
   void copy(const void* source, void* target, Count bytes) final;
   void finish() final {}
   double time(const std::function<void()>& enqueue) final;
+
+  // As measure(), with the restored values given. They are finite wherever the originals are.
+  virtual void measure_restored(const Values& values, const float* restored, RowCut cut,
+                                math::ErrorSums* rows) = 0;
 };
 
 class HostBackend : public Backend {

@@ -23,7 +23,8 @@ std::vector<CheckBuffers::Bytes> outputs_of(const KernelCall& call, const Backen
   const Format format = parse_format(call.spec);
   math::Coding coding = format.coding;
   coding.block = format.block_length(call.count, call.cut.columns);
-  coding.known_absmax = call.known_absmax;
+  coding.known = {call.known_absmax, call.known_absmax / 2};
+  coding.tensor_scale = 0.03F;
   const Count blocks = math::divide_up(call.count, coding.block);
   std::vector<std::byte> stored(call.count * size_of(call.dtype));
   RepeatingSource(awkward_values(kPeriod, call.count < kPeriod), call.dtype, {call.count})
@@ -31,14 +32,14 @@ std::vector<CheckBuffers::Bytes> outputs_of(const KernelCall& call, const Backen
 
   CheckBuffers buffers(backend, call.shift);
   auto* absmax = buffers.add<float>(blocks);
-  auto* codes = buffers.add<std::uint8_t>(math::code_bytes(coding.family, call.count));
-  void* scales = buffers.add(blocks, math::bytes_per_scale(coding.storage));
+  auto* codes = buffers.add<std::uint8_t>(math::slot_bytes(coding, call.count));
+  void* scales = buffers.add(blocks, std::max<Count>(math::bytes_per_scale(coding), 1));
   void* restored = buffers.add(call.count, size_of(call.dtype));
   auto* rows = buffers.add<math::ErrorSums>(call.cut.rows_touched(call.count));
   const Values values{buffers.add(call.count, size_of(call.dtype), stored.data()), call.dtype, call.count};
 
   Queue& queue = buffers.queue();
-  queue.block_absmax(values, coding.block, absmax);
+  queue.block_absmax(values, coding.block, math::upper_side(coding), absmax);
   queue.quantize(values, coding, codes, scales);
   queue.restore(codes, scales, coding, call.count, call.dtype, restored);
   queue.measure(values, coding, call.cut, rows);
@@ -62,7 +63,7 @@ bool sums_agree(const math::ErrorSums& expected, const math::ErrorSums& actual) 
   using Sums = math::ErrorSums;
   for (const auto sum :
        {&Sums::signal, &Sums::noise, &Sums::cross, &Sums::restored, &Sums::abs_error, &Sums::max_abs_error}) {
-    if (!(std::abs(expected.*sum - actual.*sum) <= 1e-5 * expected.*sum)) return false;
+    if (!(std::abs(expected.*sum - actual.*sum) <= 1e-5 * std::abs(expected.*sum))) return false;
   }
   return expected.nonzero == actual.nonzero && expected.zeroed == actual.zeroed &&
          expected.nonfinite == actual.nonfinite;

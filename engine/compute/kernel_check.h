@@ -9,7 +9,7 @@
 namespace quantscope {
 
 struct KernelCall {
-  std::string spec;  // not double-quantized: that needs the groups which streaming provides
+  std::string spec;  // of a format that needs neither the processor nor the groups of double quantization
   DType dtype = DType::f32;
   Count count = 1;
   Count shift = 0;  // items by which every pointer is moved off its alignment

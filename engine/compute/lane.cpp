@@ -40,14 +40,14 @@ void* Lane::take(Pool& pool, Count bytes, Buffer (Backend::*allocate)(Count) con
 }
 
 const void* Lane::send_bytes(const void* host, Count bytes) {
-  if (backend_.shares_host_memory()) return host;
+  if (backend_.shares_host_memory() || bytes == 0) return host;
   void* copy = take(scratch_, bytes, &Backend::allocate);
   queue_->upload(host, copy, bytes);
   return copy;
 }
 
 void* Lane::receive_bytes(void* host, Count bytes) {
-  if (backend_.shares_host_memory()) return host;
+  if (backend_.shares_host_memory() || bytes == 0) return host;
   void* target = take(scratch_, bytes, &Backend::allocate);
   deliveries_.push_back({target, host, bytes});
   return target;

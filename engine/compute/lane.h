@@ -14,6 +14,7 @@ class Lane {
  public:
   explicit Lane(const Backend& backend) : backend_(backend), queue_(backend.make_queue()) {}
 
+  [[nodiscard]] const Backend& backend() const { return backend_; }
   Queue& queue() { return *queue_; }
 
   // A part of the view, in host memory.

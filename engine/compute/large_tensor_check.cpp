@@ -29,14 +29,14 @@ Tail run_after(Count head, const Format& format, const Backend& backend) {
   const Count count = head + kTailValues;
   const StoredSize size = stored_size(format, count, kColumns);
   const Buffer values = backend.allocate(count * sizeof(math::BFloat16));
-  const Buffer codes = backend.allocate(size.code_bytes);
-  const Buffer scales = backend.allocate(size.scale_bytes);
+  const Buffer codes = backend.allocate(size.codes);
+  const Buffer scales = backend.allocate(size.scales);
   const Buffer rows = backend.allocate(math::divide_up(count, kColumns) * sizeof(math::ErrorSums));
   const std::vector<math::BFloat16> ones(Count{1} << 24U, math::from_float<math::BFloat16>(1));
   std::vector<math::BFloat16> last(kTailValues);
   RepeatingSource(awkward_values(kTailValues, false), DType::bf16, {kTailValues})
       .read(0, {0, kTailValues}, last.data());
-  Tail tail{std::vector<std::uint8_t>(math::code_bytes(format.coding.family, kTailValues)),
+  Tail tail{std::vector<std::uint8_t>(math::slot_bytes(format.coding, kTailValues)),
             std::vector<std::uint16_t>(kTailValues),
             std::vector<math::ErrorSums>(math::divide_up(kTailValues, kColumns))};
 
@@ -52,7 +52,7 @@ Tail run_after(Count head, const Format& format, const Backend& backend) {
   queue->measure({typed, DType::bf16, count}, coding, {kColumns}, sums);
   queue->quantize({typed, DType::bf16, count}, coding, bytes, scales.data());
   queue->restore(bytes, scales.data(), coding, count, DType::bf16, typed);
-  queue->download(bytes + math::code_bytes(coding.family, head), tail.codes.data(), tail.codes.size());
+  queue->download(bytes + math::slot_bytes(coding, head), tail.codes.data(), tail.codes.size());
   queue->download(typed + head, tail.restored.data(), kTailValues * sizeof last[0]);
   queue->download(sums + head / kColumns, tail.rows.data(), tail.rows.size() * sizeof(math::ErrorSums));
   queue->finish();
@@ -60,7 +60,7 @@ Tail run_after(Count head, const Format& format, const Backend& backend) {
 }
 
 std::string compare_tails(Execution& execution) {
-  for (const Format& format : parse_formats({"int8", "nf4"})) {
+  for (const Format& format : parse_formats({"int8", "nf4", "fp8-e4m3"})) {
     execution.check_stop();
     const Tail expected = run_after(0, format, reference_backend());
     const Tail actual = run_after(kTailBegin, format, execution.backend());

@@ -10,7 +10,8 @@ RunRows measure_run(const Values& values, const Run& run, Count columns, const Q
   const Lane::Scope scope(lane);
   const RowCut cut{columns, run.positions.begin % columns};
   const auto rows = lane.host_array<math::ErrorSums>(cut.rows_touched(values.count));
-  lane.queue().measure(values, quantizer.coding_for(run, lane), cut, lane.receive(rows.data(), rows.size()));
+  lane.queue().measure(values, quantizer.coding_for(run, values, lane), cut,
+                       lane.receive(rows.data(), rows.size()));
   lane.finish();
   return {rows, cut.first_column == 0};
 }
@@ -21,9 +22,9 @@ std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Tria
                                   Execution& execution) {
   if (view.size() == 0 || trials.empty()) return std::vector<ErrorMetrics>(trials.size());
   const std::vector<Quantizer> quantizers = prepare_quantizers(view, trials, execution);
-  std::vector<Count> blocks;
+  std::vector<Blocks> blocks;
   blocks.reserve(quantizers.size());
-  for (const Quantizer& quantizer : quantizers) blocks.push_back(quantizer.coding.block);
+  for (const Quantizer& quantizer : quantizers) blocks.push_back(quantizer.blocks);
 
   const Chunking chunking(view, execution.backend());
   std::vector<RowStatistics> statistics(trials.size());

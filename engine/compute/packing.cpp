@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/compute/quantizer.h"
+#include "engine/compute/tight_codes.h"
 #include "engine/core/error.h"
 #include "engine/math/codes.h"
 
@@ -17,11 +18,34 @@ struct RunBytes {
   Range scales;
 };
 
-RunBytes bytes_of(const Run& run, const math::Coding& coding) {
-  const Count per_scale = math::bytes_per_scale(coding.storage);
-  return {{math::code_bytes(coding.family, run.positions.begin),
-           math::code_bytes(coding.family, run.positions.end)},
-          {run.first_block * per_scale, math::divide_up(run.positions.end, coding.block) * per_scale}};
+// Those of the codes are as a kernel writes them.
+RunBytes bytes_of(const Run& run, const Quantizer& quantizer) {
+  const math::Coding& coding = quantizer.coding;
+  const Count per_scale = math::bytes_per_scale(coding);
+  return {{kernel_code_bytes(coding, run.positions.begin), kernel_code_bytes(coding, run.positions.end)},
+          {run.first_block * per_scale, quantizer.blocks.begun_before(run.positions.end) * per_scale}};
+}
+
+// Gives what is left to do in order.
+Execution::Merge pack_run(const Values& values, const Run& run, const Quantizer& quantizer, Lane& lane,
+                          PackedTensor& packed) {
+  const math::Coding& coding = quantizer.coding;
+  const auto [codes, scales] = bytes_of(run, quantizer);
+  std::uint8_t* code_target = is_packed_tightly(coding) ? lane.host_array<std::uint8_t>(codes.size()).data()
+                                                        : &packed.codes[codes.begin];
+  // Every part of a long block gives the same scale; only the first one stores it.
+  std::uint8_t* scale_target = quantizer.blocks.is_boundary(run.positions.begin)
+                                   ? packed.scales.data() + scales.begin
+                                   : lane.host_array<std::uint8_t>(scales.size()).data();
+  lane.queue().quantize(values, quantizer.coding_for(run, values, lane),
+                        lane.receive(code_target, codes.size()), lane.receive(scale_target, scales.size()));
+  lane.finish();
+  if (!is_packed_tightly(coding)) return {};
+  // Two runs may share a byte.
+  return [target = &packed.codes[run.positions.begin * coding.bits / 8],
+          bytes = tighten(code_target, coding, run.positions)] {
+    std::transform(bytes.begin(), bytes.end(), target, target, std::bit_or<std::uint8_t>());
+  };
 }
 
 }  // namespace
@@ -37,13 +61,13 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
     throw Error(
         fmt::format("tensor '{}' is empty, and cannot be packed as {}", view.info().name, format.spec));
   }
-  const StoredSize size = stored_size(format, view.size(), view.columns());
   packed.format = format;
   packed.rows = view.rows();
   packed.columns = view.columns();
-  packed.codes.resize(size.code_bytes);
-  packed.scales.resize(size.scale_bytes);
+  packed.codes.resize(packed.code_bytes());
+  packed.scales.resize(packed.scale_bytes());
   packed.group_absmax.clear();
+  packed.levels.clear();
   if (view.size() == 0) return;
 
   const std::vector<Trial> trials = {{format}};
@@ -53,29 +77,33 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
   const math::Coding& coding = quantizer.coding;
   packed.group_absmax = quantizer.group_absmax;
   packed.scale_offset = coding.scale_offset;
+  packed.tensor_scale = coding.tensor_scale;
+  if (format.has_fitted_levels())
+    packed.levels.assign(std::begin(coding.codebook.levels), std::end(coding.codebook.levels));
   const int zero = coding.codebook.zero_code;
-  std::fill(packed.codes.begin() + static_cast<std::ptrdiff_t>(math::code_bytes(coding.family, view.size())),
-            packed.codes.end(), math::pack_nibbles(zero, zero, coding.nibbles));
+  if (is_packed_tightly(coding)) {
+    std::ranges::fill(packed.codes, 0);
+  } else {
+    std::fill(packed.codes.begin() + static_cast<std::ptrdiff_t>(kernel_code_bytes(coding, view.size())),
+              packed.codes.end(), math::pack_nibbles(zero, zero, coding.nibbles));
+  }
 
   const Chunking chunking(view, execution.backend());
   // In memory, the end of a first pass is still in the cache.
   const bool backwards = view.resident() != nullptr && passes > 1;
-  execution.run_on_lanes(chunking.chunks(), [&](Count task, Lane& lane) {
+  execution.run_on_lanes(chunking.chunks(), [&](Count task, Lane& lane) -> Execution::Merge {
     const Count chunk = backwards ? chunking.chunks() - 1 - task : task;
-    for (const Run& run : chunking.runs(chunk, coding.block)) {
-      const auto [codes, scales] = bytes_of(run, coding);
-      // Every part of a long block gives the same scale; only the first one stores it.
-      std::uint8_t* scale_target = run.positions.begin % coding.block == 0
-                                       ? &packed.scales[scales.begin]
-                                       : lane.host_array<std::uint8_t>(scales.size()).data();
-      const Values values = lane.send(lane.read(view, run.positions, execution.stop_token()));
-      lane.queue().quantize(values, quantizer.coding_for(run, lane),
-                            lane.receive(&packed.codes[codes.begin], codes.size()),
-                            lane.receive(scale_target, scales.size()));
-    }
-    lane.finish();
     execution.advance(chunking.range(chunk).size());
-    return Execution::Merge();
+    const Range window = chunking.range(chunk, quantizer.blocks);
+    if (window.empty()) return {};
+    const Values values = lane.send(lane.read(view, window, execution.stop_token()));
+    std::vector<Execution::Merge> merges;
+    for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+      const Lane::Scope scope(lane);
+      merges.push_back(pack_run(values.slice(run.positions.begin - window.begin, run.positions.size()), run,
+                                quantizer, lane, packed));
+    }
+    return Execution::in_turn(std::move(merges));
   });
 }
 
@@ -86,23 +114,31 @@ void restore(const PackedTensor& packed, DType dtype, void* out, Count out_bytes
     throw Error(fmt::format("the buffer for restored values is too short: expected {} bytes, got {}",
                             packed.elements() * value_size, out_bytes));
   }
-  Quantizer quantizer{.coding = packed.format.coding, .group_absmax = packed.group_absmax};
-  quantizer.coding.block = packed.format.block_length(packed.elements(), packed.columns);
-  quantizer.coding.scale_offset = packed.scale_offset;
+  Quantizer quantizer{.coding = packed.format.coding,
+                      .blocks = packed.format.blocks(packed.elements(), packed.columns),
+                      .group_absmax = packed.group_absmax};
+  math::Coding& coding = quantizer.coding;
+  coding.scale_offset = packed.scale_offset;
+  coding.tensor_scale = packed.tensor_scale;
+  std::ranges::copy(packed.levels, coding.codebook.levels);
 
   const Chunking chunking(packed.elements(), execution.backend().chunk_values());
   execution.expect(packed.elements());
   execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) {
-    for (const Run& run : chunking.runs(chunk, quantizer.coding.block)) {
-      const auto [codes, scales] = bytes_of(run, quantizer.coding);
+    for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+      const Lane::Scope scope(lane);
+      const auto [codes, scales] = bytes_of(run, quantizer);
       const Count count = run.positions.size();
+      std::uint8_t* loosened =
+          is_packed_tightly(coding) ? lane.host_array<std::uint8_t>(codes.size()).data() : nullptr;
+      if (loosened != nullptr) loosen(packed.codes.data(), coding, run.positions, loosened);
       lane.queue().restore(
-          lane.send(&packed.codes[codes.begin], codes.size()),
-          lane.send(&packed.scales[scales.begin], scales.size()), quantizer.coding_for(run, lane), count,
-          dtype,
+          lane.send(loosened != nullptr ? loosened : &packed.codes[codes.begin], codes.size()),
+          lane.send(packed.scales.data() + scales.begin, scales.size()), quantizer.decoding_for(run, lane),
+          count, dtype,
           lane.receive(static_cast<std::byte*>(out) + run.positions.begin * value_size, count * value_size));
+      lane.finish();
     }
-    lane.finish();
     execution.advance(chunking.range(chunk).size());
     return Execution::Merge();
   });

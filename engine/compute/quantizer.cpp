@@ -3,6 +3,11 @@
 #include <algorithm>
 
 #include "engine/compute/absmax_scan.h"
+#include "engine/compute/extent_search.h"
+#include "engine/compute/finite_values.h"
+#include "engine/compute/fitted_levels.h"
+#include "engine/compute/percentile.h"
+#include "engine/core/error.h"
 
 namespace quantscope {
 namespace {
@@ -42,63 +47,148 @@ class ScaleGroups {
   Count blocks_ = 0;
 };
 
-// The distinct block lengths whose absmax must be known first.
-std::vector<Count> lengths_to_scan(const TensorView& view, const std::vector<Trial>& trials,
-                                   const Chunking& chunking) {
-  std::vector<Count> lengths;
-  for (const Trial& trial : trials) {
-    const Count block = trial.format.block_length(view.size(), view.columns());
-    const bool needed = chunking.is_long(block) || trial.format.is_double_quantized();
-    if (needed && std::find(lengths.begin(), lengths.end(), block) == lengths.end()) lengths.push_back(block);
+// The scans that one trial needs first.
+std::vector<AbsmaxScan> scans_for(const Format& format, const TensorView& view, const Chunking& chunking) {
+  const Blocks blocks = format.blocks(view.size(), view.columns());
+  if (format.has_tensor_scale()) return {{view.size()}};
+  if (!chunking.is_long(blocks) && !format.is_double_quantized()) return {};
+  if (format.coding.family != math::Family::affine) return {{blocks}};
+  return {{blocks, math::Side::positive}, {blocks, math::Side::negative}};
+}
+
+void scan_for_all(const TensorView& view, const std::vector<Trial>& trials,
+                  std::vector<Quantizer>& quantizers, Execution& execution) {
+  const Chunking chunking(view, execution.backend());
+  std::vector<AbsmaxScan> scans;
+  std::vector<std::vector<std::size_t>> users;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    for (const AbsmaxScan& scan : scans_for(trials[i].format, view, chunking)) {
+      const auto which = static_cast<std::size_t>(std::ranges::find(scans, scan) - scans.begin());
+      if (which == scans.size()) scans.push_back(scan);
+      users.resize(scans.size());
+      users[which].push_back(i);
+    }
   }
-  return lengths;
+  if (scans.empty()) return;
+
+  std::vector<ScaleGroups> groups(trials.size());
+  std::vector<Count> seen(scans.size());
+  scan_block_absmax(view, scans, execution, [&](std::size_t which, std::span<const float> absmax) {
+    for (const std::size_t i : users[which]) {
+      math::Coding& coding = quantizers[i].coding;
+      if (trials[i].format.has_tensor_scale())
+        coding.tensor_scale =
+            std::min(absmax[0], coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
+      // A long block comes by itself.
+      if (std::vector<math::Extent>& extents = quantizers[i].long_block_extents;
+          chunking.is_long(quantizers[i].blocks)) {
+        extents.resize(std::max(extents.size(), seen[which] + 1));
+        (scans[which].side == math::Side::negative ? extents[seen[which]].below
+                                                   : extents[seen[which]].above) = absmax[0];
+      }
+      if (trials[i].format.is_double_quantized()) {
+        for (const float value : absmax) groups[i].add(std::min(value, coding.clip));
+      }
+    }
+    seen[which] += absmax.size();
+  });
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (trials[i].format.is_double_quantized()) groups[i].finish(quantizers[i]);
+  }
+}
+
+void search_long_extents(const TensorView& view, Quantizer& quantizer, Execution& execution) {
+  const Chunking chunking(view, execution.backend());
+  std::vector<math::Extent>& extents = quantizer.long_block_extents;
+  std::vector<ExtentSearch::Errors> totals(extents.size());
+  execution.run_on_lanes(chunking.chunks(), [&](Count chunk, Lane& lane) -> Execution::Merge {
+    std::vector<std::pair<Count, ExtentSearch::Errors>> found;
+    for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+      const FloatSpan values = as_coded(read_floats(view, run.positions, lane, execution.stop_token()),
+                                        quantizer.coding.clip, lane);
+      found.emplace_back(run.first_block, ExtentSearch(quantizer.coding, extents[run.first_block])
+                                              .errors_of(values, *execution.backend().part_kernels()));
+    }
+    execution.advance(chunking.range(chunk).size());
+    return [&totals, found = std::move(found)] {
+      for (const auto& [block, errors] : found)
+        std::ranges::transform(totals[block], errors, totals[block].begin(), std::plus());
+    };
+  });
+  for (std::size_t block = 0; block < extents.size(); ++block)
+    extents[block] = ExtentSearch(quantizer.coding, extents[block]).best(totals[block]);
 }
 
 }  // namespace
 
-math::Coding Quantizer::coding_for(const Run& run, Lane& lane) const {
+math::Coding Quantizer::decoding_for(const Run& run, Lane& lane) const {
   math::Coding result = coding;
-  result.block = std::min(coding.block, run.positions.size());
-  if (!long_block_absmax.empty()) result.known_absmax = long_block_absmax[run.first_block];
+  result.block = std::min(blocks.length(), run.positions.size());
   if (!group_absmax.empty()) {
     result.group_phase = run.first_block % kBlocksPerScaleGroup;
-    const Count blocks = math::divide_up(run.positions.size(), result.block);
+    const Count count = math::divide_up(run.positions.size(), result.block);
     result.group_absmax = lane.send(&group_absmax[run.first_block / kBlocksPerScaleGroup],
-                                    math::divide_up(result.group_phase + blocks, kBlocksPerScaleGroup));
+                                    math::divide_up(result.group_phase + count, kBlocksPerScaleGroup));
+  }
+  return result;
+}
+
+math::Coding Quantizer::coding_for(const Run& run, const Values& values, Lane& lane) const {
+  math::Coding result = decoding_for(run, lane);
+  if (!long_block_extents.empty()) {
+    result.known = long_block_extents[run.first_block];
+  } else if (fitting == Fitting::least_error_scales || fitting == Fitting::levels_and_scales) {
+    const FloatSpan floats = as_coded(lane.as_floats(values), coding.clip, lane);
+    const PartKernels& kernels = *lane.backend().part_kernels();
+    const auto chosen = lane.host_array<math::Extent>(math::divide_up(floats.size(), result.block));
+    if (fitting == Fitting::levels_and_scales)
+      search_fitted_scales(floats, coding.codebook, kernels, chosen.data());
+    for (Count i = 0, first = 0; fitting == Fitting::least_error_scales && i < chosen.size();
+         ++i, first += result.block)
+      chosen[i] = least_error_extent(floats.subspan(first, std::min(result.block, floats.size() - first)),
+                                     coding, kernels);
+    result.chosen = chosen.data();
   }
   return result;
 }
 
 Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, const Backend& backend) {
-  return lengths_to_scan(view, trials, Chunking(view, backend)).empty() ? 1 : 2;
+  const Chunking chunking(view, backend);
+  Count passes = 1;
+  bool scans = false;
+  for (const Trial& trial : trials) {
+    const Fitting fitting = trial.format.fitting;
+    const bool needs_scan = !scans_for(trial.format, view, chunking).empty();
+    if (fitting == Fitting::percentile) passes += kPercentilePasses;
+    if (fitting == Fitting::levels_and_scales || (fitting == Fitting::least_error_scales && needs_scan))
+      ++passes;
+    scans = scans || needs_scan;
+  }
+  return passes + (scans ? 1 : 0);
 }
 
 std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vector<Trial>& trials,
                                           Execution& execution) {
-  std::vector<Quantizer> quantizers(trials.size());
-  for (std::size_t i = 0; i < trials.size(); ++i) {
-    quantizers[i].coding = trials[i].format.coding;
-    quantizers[i].coding.block = trials[i].format.block_length(view.size(), view.columns());
-    quantizers[i].coding.clip = trials[i].clip;
+  std::vector<Quantizer> quantizers;
+  quantizers.reserve(trials.size());
+  for (const auto& [format, clip] : trials) {
+    const std::string problem = can_run(format, execution.backend()) ? format.obstacle(view.columns())
+                                                                     : "it runs only on the processor";
+    if (!problem.empty())
+      throw Error(format.spec + " cannot hold tensor '" + view.info().name + "': " + problem);
+    math::Coding& coding = quantizers
+                               .emplace_back(Quantizer{
+                                   format.coding, format.blocks(view.size(), view.columns()), format.fitting})
+                               .coding;
+    coding.clip = std::min(clip, format.fitting == Fitting::percentile
+                                     ? percentile_magnitude(view, format.percentile, execution)
+                                     : coding.clip);
+    if (format.has_fitted_levels()) coding.codebook = fit_levels(view, coding, execution);
   }
-  const Chunking chunking(view, execution.backend());
-  const std::vector<Count> lengths = lengths_to_scan(view, trials, chunking);
-  if (lengths.empty()) return quantizers;
-
-  std::vector<ScaleGroups> groups(trials.size());
-  scan_block_absmax(view, lengths, execution, [&](std::size_t which, std::span<const float> absmax) {
-    for (std::size_t i = 0; i < trials.size(); ++i) {
-      if (quantizers[i].coding.block != lengths[which]) continue;
-      if (chunking.is_long(lengths[which])) {
-        std::copy(absmax.begin(), absmax.end(), std::back_inserter(quantizers[i].long_block_absmax));
-      }
-      if (trials[i].format.is_double_quantized()) {
-        for (const float value : absmax) groups[i].add(std::min(value, trials[i].clip));
-      }
-    }
-  });
-  for (std::size_t i = 0; i < trials.size(); ++i) {
-    if (trials[i].format.is_double_quantized()) groups[i].finish(quantizers[i]);
+  scan_for_all(view, trials, quantizers, execution);
+  for (Quantizer& quantizer : quantizers) {
+    if (quantizer.fitting == Fitting::least_error_scales && !quantizer.long_block_extents.empty())
+      search_long_extents(view, quantizer, execution);
   }
   return quantizers;
 }

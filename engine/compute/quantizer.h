@@ -16,18 +16,27 @@ struct Trial {
 };
 
 struct Quantizer {
-  math::Coding coding;  // its block is the length of the format's blocks in this tensor
-  std::vector<float> long_block_absmax;
+  math::Coding coding;
+  Blocks blocks;
+  Fitting fitting = Fitting::none;
+  std::vector<math::Extent> long_block_extents;
   std::vector<float> group_absmax;
 
   // For one kernel call on that lane.
-  [[nodiscard]] math::Coding coding_for(const Run& run, Lane& lane) const;
+  [[nodiscard]] math::Coding decoding_for(const Run& run, Lane& lane) const;
+  // The same, with the scales searched if the format does that. The run's values are in the backend's memory.
+  [[nodiscard]] math::Coding coding_for(const Run& run, const Values& values, Lane& lane) const;
 };
+
+inline bool can_run(const Format& format, const Backend& backend) {
+  return !format.needs_processor() || backend.part_kernels() != nullptr;
+}
 
 // How often the view is read to prepare and then apply these trials.
 Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, const Backend& backend);
 
-// Reads the view once if any trial needs it, for all of them together. The view is not empty.
+// Those that need an absmax first share one pass for it. The view is not empty. Throws when a format cannot
+// hold it.
 std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vector<Trial>& trials,
                                           Execution& execution);
 

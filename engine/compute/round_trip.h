@@ -12,7 +12,9 @@ struct RoundTrip {
   Count first = 0;                  // the position of the first value in the view
   std::span<const float> original;  // NaN and infinity included
   std::span<const float> restored;
-  std::span<const std::uint8_t> codes;  // packed
+  // As kernels write them.
+  std::span<const std::uint8_t> codes;
+  std::span<const std::uint8_t> scales;
 };
 
 // The visitor runs in parallel, and what it returns runs in order.

@@ -4,25 +4,28 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "engine/compute/comparison.h"
 #include "engine/compute/kernel_check.h"
 #include "engine/compute/packing.h"
 #include "engine/compute/probe_values.h"
 #include "engine/compute/training_checks.h"
+#include "engine/core/error.h"
 #include "engine/formats/registry.h"
 
 namespace quantscope {
 namespace {
 
-std::string compare_on(const std::string& spec, const Shape& shape, DType dtype, bool with_extremes,
+std::string compare_on(const std::string& spec, Shape shape, DType dtype, bool with_extremes,
                        Execution& execution, int axis = 0) {
   constexpr Count kPeriod = 10'007;  // a prime, so that no block or row sees the same values twice
+  const Format format = parse_format(spec);
+  while (!format.obstacle(shape[1]).empty()) ++shape[1];
   const RepeatingSource source(awkward_values(std::min(shape[0] * shape[1], kPeriod), with_extremes), dtype,
                                shape);
   const float clip = with_extremes || dtype != DType::f16 ? FLT_MAX : 3;
-  const std::string difference =
-      difference_from_reference({source, 0, axis}, {parse_format(spec), clip}, execution);
+  const std::string difference = difference_from_reference({source, 0, axis}, {format, clip}, execution);
   return difference.empty()
              ? ""
              : fmt::format("{} on {} {}: {}", spec, shape_text(shape), name_of(dtype), difference);
@@ -47,6 +50,7 @@ std::string compare_streaming(Execution& execution) {
   const Shape shape = {chunk * 9 / 4 / 1001, 1001};
   for (const std::string& spec :
        {std::string("int8"), std::string("int8:block=row"), std::string("nf4:block=90:scale=dq"),
+        std::string("int3:group=500:zero=on"), std::string("int5:zero=on:clip=p99"), std::string("nvfp4"),
         fmt::format("nf4:block={}", chunk + 2)}) {
     std::string difference =
         compare_on(spec, shape, DType::bf16, false, execution, spec == "int8:block=row" ? 1 : 0);
@@ -55,21 +59,46 @@ std::string compare_streaming(Execution& execution) {
   return {};
 }
 
+// Some options exclude each other.
+bool makes_a_format(const FormatEntry& entry, const OptionValues& values) {
+  try {
+    parse_format(compose_spec(entry.name, values, entry.options));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Entries with the same options share their code, so only the first of them has each option varied by itself.
 std::vector<std::string> format_variants() {
   std::vector<std::string> specs;
+  std::set<std::string> varied;
   for (const FormatEntry& entry : format_registry()) {
-    specs.push_back(entry.name);
-    OptionValues all_changed;
+    const bool is_first = varied.insert(options_synopsis(entry.options)).second;
+    OptionValues plain;
+    for (const OptionInfo& option : entry.options)
+      plain[option.key] = option.fallback.empty() ? option.words.front() : option.fallback;
+    OptionValues all_changed = plain;
+    const auto add = [&](const OptionValues& values) {
+      const std::string spec = compose_spec(entry.name, values, entry.options);
+      if (std::ranges::count(specs, spec) == 0) specs.push_back(spec);
+    };
+    add(plain);
     for (const OptionInfo& option : entry.options) {
       std::vector<std::string> values = option.words;
       if (option.number == OptionInfo::Number::whole)
         values.insert(values.end(), {"2", "8", "64", "100", "256", "1024", "3000"});
-      std::erase(values, option.fallback);
-      if (!values.empty()) all_changed[option.key] = values.front();
-      for (const std::string& value : values)
-        specs.push_back(compose_spec(entry.name, {{option.key, value}}, entry.options));
+      std::erase(values, plain[option.key]);
+      for (const std::string& value : values) {
+        OptionValues one = plain;
+        OptionValues more = all_changed;
+        one[option.key] = more[option.key] = value;
+        if (is_first) add(one);
+        if (all_changed[option.key] == plain[option.key] && value != "mse" && makes_a_format(entry, more))
+          all_changed = more;
+      }
     }
-    specs.push_back(compose_spec(entry.name, all_changed, entry.options));
+    add(all_changed);
   }
   return specs;
 }
@@ -90,10 +119,12 @@ Check check_of(const std::string& name, const std::vector<KernelCall>& calls) {
 std::vector<Check> kernel_checks() {
   constexpr std::array kTypes = {DType::f32, DType::f16, DType::bf16, DType::f64};
   std::vector<std::string> specs = format_variants();
-  specs.insert(specs.end(), {"int8:block=1", "int8:block=7", "int8:block=257"});
+  specs.insert(specs.end(), {"int8:block=1", "int8:block=7", "int8:block=257", "int8:block=7:zero=on",
+                             "int8:block=64:zero=on"});
   std::vector<Check> checks;
   for (const std::string& spec : specs) {
-    if (parse_format(spec).is_double_quantized()) continue;
+    if (const Format format = parse_format(spec); format.is_double_quantized() || format.needs_processor())
+      continue;
     std::vector<KernelCall> calls;
     for (const Count count : {1, 7, 8, 9, 255, 256, 257, 2047, 2048, 2049, 4871, 16'411}) {
       const Count turn = checks.size() + calls.size();
@@ -105,6 +136,7 @@ std::vector<Check> kernel_checks() {
   checks.push_back(check_of("rows of any length", {{"nf4", DType::f32, 70'001, 0, {70'001, 0}},
                                                    {"int8", DType::bf16, 70'001, 1, {66'000, 65'999}, 200},
                                                    {"int8:block=row", DType::f32, 20'480, 0, {2048, 0}},
+                                                   {"int4:zero=on", DType::f16, 4099, 1, {1000, 7}, 20},
                                                    {"nf4", DType::f32, 70, 0, {1, 0}}}));
   for (Check& check : training_checks()) checks.push_back(std::move(check));
   return checks;
@@ -122,9 +154,10 @@ Check known_values_check() {
           }};
 }
 
-std::vector<Check> comparison_checks() {
+std::vector<Check> comparison_checks(const Backend& backend) {
   std::vector<Check> checks;
   for (const std::string& spec : format_variants()) {
+    if (!can_run(parse_format(spec), backend)) continue;
     checks.push_back({spec, [spec](Execution& execution) { return compare_variant(spec, execution); }});
   }
   checks.push_back({"streaming", compare_streaming});
@@ -133,7 +166,9 @@ std::vector<Check> comparison_checks() {
 
 std::string quick_check(const Backend& backend) {
   Execution execution(backend, 1);
-  for (const std::string& spec : default_format_specs()) {
+  std::vector<std::string> specs = default_format_specs();
+  specs.insert(specs.end(), {"int4:group=1000:zero=on", "mxfp4", "fp8-e4m3"});
+  for (const std::string& spec : specs) {
     std::string difference = compare_on(spec, {3, 1001}, DType::f32, true, execution);
     if (!difference.empty()) return difference;
   }

@@ -17,11 +17,11 @@ struct Check {
 
 // Values worked out by hand: the one check that the reference can fail too.
 Check known_values_check();
-// Every format of the registry, with each option varied in turn and with all of them changed at once.
-// Single calls, at awkward lengths and alignments:
+// Every format of the registry that the backend runs, with each option varied in turn and with all of them
+// changed at once. Single calls, at awkward lengths and alignments:
 std::vector<Check> kernel_checks();
 // Through the engine, from every type and to every type, and streaming over several chunks:
-std::vector<Check> comparison_checks();
+std::vector<Check> comparison_checks(const Backend& backend);
 // Single kernel calls on more than 2^31 values.
 Check large_tensor_check();
 

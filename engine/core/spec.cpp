@@ -12,6 +12,7 @@ namespace {
 
 bool allows(const OptionInfo& option, const std::string& value) {
   if (std::find(option.words.begin(), option.words.end(), value) != option.words.end()) return true;
+  if (option.number == OptionInfo::Number::any) return true;
   if (option.number == OptionInfo::Number::whole) return parse_count(value).has_value();
   return option.number == OptionInfo::Number::real && parse_finite(value).has_value();
 }
@@ -41,7 +42,8 @@ OptionValues parse_options(const std::vector<std::string>& parts, const std::vec
     const std::string key = lower_case(trim(part.substr(0, equals)));
     const auto option = std::find_if(known.begin(), known.end(), [&](const auto& o) { return o.key == key; });
     if (option == known.end()) {
-      throw Error(fmt::format("{}: unknown option '{}'; it takes {}", subject, key, options_synopsis(known)));
+      throw Error(fmt::format("{}: unknown option '{}'; it takes {}", subject, key,
+                              known.empty() ? "no options" : options_synopsis(known)));
     }
     const std::string value = equals == std::string::npos ? "" : lower_case(trim(part.substr(equals + 1)));
     if (!allows(*option, value)) {
@@ -71,7 +73,7 @@ std::string options_synopsis(const std::vector<OptionInfo>& known) {
     std::vector<std::string> values = words_of(option);
     if (option.number == OptionInfo::Number::whole) values.insert(values.begin(), "N");
     if (option.number == OptionInfo::Number::real) values.insert(values.begin(), "X");
-    parts.push_back(option.key + "=" + join(values, "|"));
+    parts.push_back(option.key + "=" + (option.pattern.empty() ? join(values, "|") : option.pattern));
   }
   return join(parts, " ");
 }

@@ -10,7 +10,8 @@
 namespace quantscope {
 
 struct OptionInfo {
-  enum class Number : std::uint8_t { none, whole, real };
+  // With `any`, the words are suggestions, and whoever uses the value checks it.
+  enum class Number : std::uint8_t { none, whole, real, any };
 
   std::string key;
   std::string label;
@@ -18,6 +19,7 @@ struct OptionInfo {
   std::vector<std::string> words;  // the values allowed besides numbers
   Number number = Number::none;
   std::string help;
+  std::string pattern;  // of any value, for the synopsis
 };
 
 using OptionValues = std::map<std::string, std::string>;

@@ -1,40 +1,76 @@
 #include "engine/formats/format.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "engine/math/block_scale.h"
+#include "engine/formats/block_layout.h"
+#include "engine/math/codes.h"
 
 namespace quantscope {
 
 Count Format::block_length(Count elements, Count columns) const {
-  Count length = elements;
-  if (block.kind == BlockRule::Kind::row) length = columns;
-  if (block.kind == BlockRule::Kind::fixed) length = std::min(block.size, elements);
-  return std::max<Count>(length, 1);
+  using enum BlockRule::Kind;
+  const Count most = block.kind == tensor || block.kind == fixed ? elements : columns;
+  return std::max<Count>(block.size > 0 ? std::min(block.size, most) : most, 1);
+}
+
+Blocks Format::blocks(Count elements, Count columns) const {
+  return {block_length(elements, columns), block.kind == BlockRule::Kind::group ? columns : 0};
+}
+
+std::string Format::obstacle(Count columns) const {
+  if (block.kind != BlockRule::Kind::whole || columns % block.size == 0) return {};
+  return fmt::format("rows of {} do not divide into blocks of {}", columns, block.size);
+}
+
+bool Format::searches() const {
+  return fitting == Fitting::least_error_scales || has_fitted_levels() ||
+         (coding.layout != nullptr && coding.layout->searches);
+}
+
+Count kernel_code_bytes(const math::Coding& coding, Count count) {
+  return coding.layout != nullptr ? math::divide_up(count, coding.layout->values) * coding.layout->bytes
+                                  : math::slot_bytes(coding, count);
 }
 
 StoredSize stored_size(const Format& format, Count elements, Count columns) {
-  StoredSize size;
-  size.blocks = math::divide_up(elements, format.block_length(elements, columns));
-  const Count coded = format.pads_last_block ? size.blocks * format.block.size : elements;
-  size.code_bytes = math::code_bytes(format.coding.family, coded);
-  size.scale_bytes = size.blocks * math::bytes_per_scale(format.coding.storage);
+  const math::Coding& coding = format.coding;
+  const auto bytes_of_codes = [&](Count count) { return math::divide_up(count * coding.bits, 8); };
+  StoredSize size{.codes = bytes_of_codes(elements)};
+  if (elements == 0) return size;
+  const Count blocks = format.blocks(elements, columns).begun_before(elements);
+  size.scales = coding.layout != nullptr ? kernel_code_bytes(coding, elements) - size.codes
+                                         : blocks * math::bytes_per_scale(coding);
   if (format.is_double_quantized())
-    size.scale_groups = math::divide_up(size.blocks, math::kBlocksPerScaleGroup);
+    size.scales += sizeof(float) * (math::divide_up(blocks, math::kBlocksPerScaleGroup) + 1);
+  if (format.has_tensor_scale()) size.scales += sizeof(float);
+  if (format.has_fitted_levels()) size.tables = sizeof coding.codebook.levels;
+  if (format.pads_last_block) size.padding = bytes_of_codes(blocks * format.block.size) - size.codes;
   return size;
 }
 
-std::vector<CodeLevel> code_levels(const Format& format) {
+std::vector<CodeLevel> code_levels(const math::Coding& coding) {
+  using enum math::Family;
+  if (coding.bits > 8) return {};
+  const int all = 1 << coding.bits;
+  const int first = coding.family == layout    ? coding.layout->lowest_code
+                    : coding.family == integer ? 1 - all / 2
+                                               : 0;
+  const int count = coding.family == codebook  ? coding.codebook.size
+                    : coding.family == integer ? all - 1
+                                               : all;
   std::vector<CodeLevel> levels;
-  if (format.coding.family == math::Family::integer) {
-    const auto limit = static_cast<int>(math::kInt8Limit);
-    for (int code = -limit; code <= limit; ++code)
-      levels.push_back({code, static_cast<float>(code) / math::kInt8Limit});
-  } else {
-    for (int code = 0; code < math::kCodebookSize; ++code) {
-      levels.push_back({code, format.coding.codebook.levels[code]});
-    }
+  float largest = 0;
+  for (int code = first; code < first + count; ++code) {
+    const float level =
+        coding.family == layout ? coding.layout->level(code) : math::decode(coding, code, {1, 1, 0, 0});
+    if (coding.family == minifloat && math::encode(coding, level, {1, 1, 0, 0}) != code) continue;
+    levels.push_back({code, level});
+    largest = std::max(largest, std::abs(level));
   }
+  for (CodeLevel& each : levels) each.level /= coding.family == codebook ? 1 : largest;
+  std::ranges::sort(levels, {}, [](const CodeLevel& each) { return std::pair(each.level, each.code); });
   return levels;
 }
 

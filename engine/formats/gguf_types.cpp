@@ -19,14 +19,74 @@ namespace quantscope {
 namespace {
 
 template <class Block>
+struct LayoutOf {
+  static constexpr gguf::Geometry kGeometry = Block::kGeometry;
+
+  // In a file, blocks lie at any alignment.
+  static Block block_at(const std::uint8_t* stored, Count index) {
+    Block block;
+    std::memcpy(&block, stored + index * sizeof block, sizeof block);
+    return block;
+  }
+
+  static float level(int code) {
+    if constexpr (requires { Block::kLevels; }) return Block::kLevels[code];
+    return static_cast<float>(code);
+  }
+
+  static void encode(const float* values, Count blocks, const PartKernels& kernels, std::uint8_t* out) {
+    constexpr Count kAtOnce = 2048 / kGeometry.values;
+    std::array<Block, kAtOnce> batch;
+    gguf::Bytes<kAtOnce * kGeometry.values> codes;
+    for (Count first = 0; first < blocks; first += kAtOnce) {
+      const Count count = std::min(kAtOnce, blocks - first);
+      Block::encode({values + first * kGeometry.values, count * kGeometry.parts(), kGeometry.part}, kernels,
+                    batch.data(), codes.data());
+      for (Count i = 0; i < count; ++i) batch[i].set_codes(&codes[i * kGeometry.values]);
+      std::memcpy(out + first * sizeof(Block), batch.data(), count * sizeof(Block));
+    }
+  }
+
+  static void decode(const std::uint8_t* stored, Count blocks, float* out) {
+    for (Count index = 0; index < blocks; ++index) {
+      const Block block = block_at(stored, index);
+      const auto codes = block.codes();
+      for (unsigned part = 0; part < kGeometry.parts(); ++part) {
+        const auto [step, offset] = block.line(part);
+        const std::uint8_t* own = &codes[part * kGeometry.part];
+        for (unsigned i = 0; i < kGeometry.part; ++i)
+          *out++ = step * level(own[i] - kGeometry.centre) + offset;
+      }
+    }
+  }
+
+  static void codes(const std::uint8_t* stored, Count blocks, std::int8_t* out) {
+    for (Count index = 0; index < blocks; ++index) {
+      for (const int code : block_at(stored, index).codes())
+        *out++ = static_cast<std::int8_t>(code - kGeometry.centre);
+    }
+  }
+
+  static float value(const std::uint8_t* stored, int code) {
+    const auto [step, offset] = block_at(stored, 0).line(0);
+    return step * level(code) + offset;
+  }
+
+  static constexpr BlockLayout kLayout{kGeometry.values,
+                                       sizeof(Block),
+                                       kGeometry.bits,
+                                       -kGeometry.centre,
+                                       kGeometry.searches,
+                                       encode,
+                                       decode,
+                                       codes,
+                                       level,
+                                       value};
+};
+
+template <class Block>
 constexpr GgufType decoded_type(std::uint32_t id, std::string_view name) {
-  return {id, name, Block::kValues, sizeof(Block), [](const std::byte* blocks, Count count, float* out) {
-            for (Count i = 0; i < count; ++i) {
-              Block block;
-              std::memcpy(&block, blocks + i * sizeof block, sizeof block);
-              block.decode(out + i * Block::kValues);
-            }
-          }};
+  return {id, name, Block::kGeometry.values, sizeof(Block), &LayoutOf<Block>::kLayout};
 }
 
 constexpr auto kGgufTypes = std::to_array<GgufType>({
@@ -64,6 +124,10 @@ constexpr auto kGgufTypes = std::to_array<GgufType>({
 });
 
 }  // namespace
+
+const GgufType& gguf_type_named(std::string_view name) {
+  return kGgufTypes.at(std::ranges::find(kGgufTypes, name, &GgufType::name) - kGgufTypes.begin());
+}
 
 const GgufType* find_gguf_type(std::uint32_t id) {
   const auto* found = std::ranges::find(kGgufTypes, id, &GgufType::id);

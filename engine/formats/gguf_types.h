@@ -1,10 +1,9 @@
 // The tensor types of GGUF files.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
-#include "engine/core/count.h"
+#include "engine/formats/block_layout.h"
 
 namespace quantscope {
 
@@ -14,9 +13,10 @@ struct GgufType {
   Count block_values;
   Count block_bytes;
   // Null for plain types, and for block types that are not decoded.
-  void (*decode)(const std::byte* blocks, Count count, float* out) = nullptr;
+  const BlockLayout* layout = nullptr;
 };
 
+const GgufType& gguf_type_named(std::string_view name);
 // Null for an id that is not known.
 const GgufType* find_gguf_type(std::uint32_t id);
 

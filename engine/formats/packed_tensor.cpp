@@ -8,9 +8,18 @@
 namespace quantscope {
 
 Count PackedTensor::bytes() const {
-  return StoredSize{
-      .code_bytes = codes.size(), .scale_bytes = scales.size(), .scale_groups = group_absmax.size()}
-      .total();
+  const Count constants =
+      (group_absmax.empty() ? 0 : 1) + (format.has_tensor_scale() && elements() > 0 ? 1 : 0);
+  return codes.size() + scales.size() + sizeof(float) * (group_absmax.size() + levels.size() + constants);
+}
+
+Count PackedTensor::code_bytes() const {
+  const StoredSize size = stored_size(format, elements(), columns);
+  return format.coding.layout != nullptr ? size.total() : size.codes + size.padding;
+}
+
+Count PackedTensor::scale_bytes() const {
+  return blocks() * math::bytes_per_scale(format.coding);
 }
 
 void PackedTensor::validate() const {
@@ -22,10 +31,14 @@ void PackedTensor::validate() const {
           fmt::format("{}: wrong size of {}: expected {} bytes, got {}", subject, part, expected, actual));
     }
   };
-  const StoredSize size = stored_size(format, elements(), columns);
-  expect("codes", size.code_bytes, codes.size());
-  expect("scales", size.scale_bytes, scales.size());
-  expect("group scales", size.scale_groups * sizeof(float), group_absmax.size() * sizeof(float));
+  if (const std::string problem = format.obstacle(columns); !problem.empty())
+    throw Error(subject + ": " + problem);
+  const Count groups =
+      format.is_double_quantized() ? math::divide_up(blocks(), math::kBlocksPerScaleGroup) : 0;
+  expect("codes", code_bytes(), codes.size());
+  expect("scales", scale_bytes(), scales.size());
+  expect("group scales", groups * sizeof(float), group_absmax.size() * sizeof(float));
+  expect("levels", stored_size(format, elements(), columns).tables, levels.size() * sizeof(float));
 }
 
 }  // namespace quantscope

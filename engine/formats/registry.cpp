@@ -2,106 +2,63 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <limits>
-
 #include "engine/core/error.h"
-#include "engine/core/tensor_info.h"
 #include "engine/core/text.h"
+#include "engine/formats/families.h"
 
 namespace quantscope {
 namespace {
 
-using Levels = std::array<float, math::kCodebookSize>;
-
-// Dettmers et al. 2023, "QLoRA".
-constexpr Levels kNf4Levels = {
-    -1.0F,      -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.091050036F, 0.0F,
-    0.0795803F, 0.1609302F,  0.2461123F,   0.33791524F,  0.44070983F,  0.562617F,    0.72295684F,   1.0F};
-
-math::Codebook make_codebook(const Levels& levels) {
-  math::Codebook codebook{};
-  for (std::size_t i = 0; i < levels.size(); ++i) {
-    codebook.levels[i] = levels[i];
-    codebook.midpoints[i] =
-        i + 1 < levels.size() ? (levels[i] + levels[i + 1]) / 2 : std::numeric_limits<float>::infinity();
-    if (levels[i] == 0) codebook.zero_code = static_cast<int>(i);
-  }
-  return codebook;
-}
-
-BlockRule block_rule(const std::string& value) {
-  if (value == "tensor") return {BlockRule::Kind::tensor};
-  if (value == "row") return {BlockRule::Kind::row};
-  const Count size = parse_count(value).value_or(0);
-  if (size == 0) throw Error("block must be at least 1, not 0");
-  if (size > kMaxElements) throw Error(fmt::format("block {} is larger than any tensor can be", size));
-  return {BlockRule::Kind::fixed, size};
-}
-
-Format build_int8(const OptionValues& options) {
-  Format format;
-  format.block = block_rule(options.at("block"));
-  format.coding.family = math::Family::integer;
-  format.coding.rounding = options.at("round") == "away" ? math::Rounding::away : math::Rounding::even;
-  format.coding.scale_floor = format.block.kind == BlockRule::Kind::tensor ? 1e-12F : 0.0F;
-  return format;
-}
-
-Format build_nf4(const OptionValues& options) {
-  const Count size = parse_count(options.at("block")).value_or(0);
-  if (size == 0 || size % 2 != 0) throw Error(fmt::format("block must be even and at least 2, not {}", size));
-  Format format;
-  format.block = block_rule(options.at("block"));
-  format.coding.family = math::Family::codebook;
-  format.coding.codebook = make_codebook(kNf4Levels);
-  if (options.at("scale") == "f16") format.coding.storage = math::ScaleStorage::f16;
-  if (options.at("scale") == "dq") format.coding.storage = math::ScaleStorage::double_quantized;
-  if (options.at("pack") == "low") {
-    format.coding.nibbles = math::NibbleOrder::low_first;
-    format.pads_last_block = true;
-  }
-  return format;
+std::vector<FormatEntry> every_entry() {
+  // Dettmers et al. 2023, "QLoRA".
+  const std::vector<float> nf4 = {
+      -1.0F,      -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.091050036F, 0.0F,
+      0.0795803F, 0.1609302F,  0.2461123F,   0.33791524F,  0.44070983F,  0.562617F,    0.72295684F,   1.0F};
+  std::vector<float> fp4 = {0, 0.0625F, 8, 12, 4, 6, 2, 3, 0, -0.0625F, -8, -12, -4, -6, -2, -3};
+  for (float& level : fp4) level /= 12;
+  constexpr math::Minifloat kE2M1{2, 1, 6};
+  constexpr math::Minifloat kE4M3{4, 3, 448};
+  return {
+      integer_entry(8),
+      integer_entry(7),
+      integer_entry(6),
+      integer_entry(5),
+      integer_entry(4),
+      integer_entry(3),
+      integer_entry(2),
+      codebook_entry("nf4", "The 16 normal-float levels of QLoRA, scaled per block, as in bitsandbytes", nf4),
+      codebook_entry("fp4", "The 4-bit floats of bitsandbytes, which are not E2M1, scaled per block", fp4),
+      own_codebook_entry(),
+      fitted_entry("fit4",
+                   "16 levels fitted to each tensor, and a searched scale for each 32 values. Ours: no "
+                   "runtime loads it",
+                   nf4),
+      minifloat_entry("fp8-e4m3", "8-bit floats with three fraction bits, and a float32 scale", kE4M3),
+      minifloat_entry("fp8-e5m2", "8-bit floats with two fraction bits, and a float32 scale", {5, 2, 57344}),
+      minifloat_entry("f16", "Half precision", {5, 10, 65504}),
+      minifloat_entry("bf16", "The upper half of a float32, rounded", {8, 7, 0x1.FEp127F}),
+      mx_entry("mxfp4", "OCP MX: 32 values of E2M1 share a power of two", kE2M1),
+      mx_entry("mxfp8", "OCP MX: 32 values of E4M3 share a power of two", kE4M3),
+      two_level_entry("nvfp4", "16 values of E2M1 share an E4M3 scale, under a float32 one for the tensor",
+                      kE2M1),
+      gguf_entry("q8_0", "32 bytes and a half-precision scale"),
+      gguf_entry("q5_0", "32 five-bit codes and a scale"),
+      gguf_entry("q5_1", "32 five-bit codes, a scale and a minimum"),
+      gguf_entry("q4_0", "32 four-bit codes and a scale"),
+      gguf_entry("q4_1", "32 four-bit codes, a scale and a minimum"),
+      gguf_entry("iq4_nl", "32 codes into 16 uneven levels, and a searched scale"),
+      gguf_entry("q6_k", "256 six-bit codes, with a searched scale for each 16"),
+      gguf_entry("q5_k", "256 five-bit codes, with a searched scale and minimum for each 32"),
+      gguf_entry("q4_k", "256 four-bit codes, with a searched scale and minimum for each 32"),
+      gguf_entry("q3_k", "256 three-bit codes, with a searched scale for each 16"),
+      gguf_entry("q2_k", "256 two-bit codes, with a searched scale and minimum for each 16"),
+  };
 }
 
 }  // namespace
 
 const std::vector<FormatEntry>& format_registry() {
-  using Number = OptionInfo::Number;
-  static const std::vector<FormatEntry> registry = {
-      {"int8",
-       "Symmetric 8-bit integers with a float32 scale per tensor, row or block",
-       {{"block",
-         "Values per scale",
-         "tensor",
-         {"row", "tensor"},
-         Number::whole,
-         "One scale for the whole tensor, for each row, or for each block of N values"},
-        {"round",
-         "Rounding of halves",
-         "even",
-         {"even", "away"},
-         Number::none,
-         "Halves go to the even code, as in PyTorch, or away from zero"}},
-       build_int8},
-      {"nf4",
-       "The 16 normal-float levels of QLoRA, scaled per block, as in bitsandbytes",
-       {{"block", "Values per scale", "64", {}, Number::whole, "An even number"},
-        {"scale",
-         "Scale storage",
-         "f32",
-         {"f32", "f16", "dq"},
-         Number::none,
-         "Float32, half precision, or 8 bits by double quantization (dq)"},
-        {"pack",
-         "First value's nibble",
-         "high",
-         {"high", "low"},
-         Number::none,
-         "High is bitsandbytes' layout; low also fills up the last block"}},
-       build_nf4},
-  };
+  static const std::vector<FormatEntry> registry = every_entry();
   return registry;
 }
 
@@ -123,6 +80,7 @@ Format parse_format(std::string_view spec) {
   try {
     Format format = parsed.entry->build(parsed.values);
     format.spec = spec;
+    format.family = parsed.entry->family;
     format.canonical = parsed.text();
     return format;
   } catch (const Error& failure) {
@@ -135,6 +93,14 @@ std::vector<Format> parse_formats(const std::vector<std::string>& specs) {
   formats.reserve(specs.size());
   for (const std::string& spec : specs) formats.push_back(parse_format(spec));
   return formats;
+}
+
+std::vector<std::string> surveyed_format_specs() {
+  std::vector<std::string> specs;
+  for (const FormatEntry& entry : format_registry()) {
+    for (const std::string& options : entry.surveyed) specs.push_back(entry.name + options);
+  }
+  return specs;
 }
 
 const std::vector<std::string>& default_format_specs() {

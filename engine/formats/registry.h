@@ -1,6 +1,7 @@
 // Every format by name. Menus, help and tests loop over this.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,17 @@
 
 namespace quantscope {
 
+// The option of a user's own codebook, which a file can stand in for.
+inline constexpr const char* kLevelsOption = "levels";
+
 struct FormatEntry {
   std::string name;
+  std::string family;
   std::string description;
   std::vector<OptionInfo> options;
-  Format (*build)(const OptionValues&);
+  std::function<Format(const OptionValues&)> build;
+  std::vector<std::string> surveyed = {
+      ""};  // what follows the name in each spec that a survey has by default
 };
 
 const std::vector<FormatEntry>& format_registry();
@@ -31,5 +38,6 @@ struct FormatSpec {
 Format parse_format(std::string_view spec);
 std::vector<Format> parse_formats(const std::vector<std::string>& specs);
 const std::vector<std::string>& default_format_specs();
+std::vector<std::string> surveyed_format_specs();
 
 }  // namespace quantscope

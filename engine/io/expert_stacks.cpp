@@ -10,6 +10,7 @@ namespace {
 bool is_expert_stack(const TensorInfo& info) {
   if (info.shape.size() != 3 || info.elements == 0 || info.content == TensorInfo::Content::not_floats)
     return false;
+  if (info.bytes < info.shape[0]) return false;  // a type that is not known can claim any shape
   return info.name.ends_with("_exps.weight") || std::ranges::count(split(info.name, '.'), "experts") > 0;
 }
 

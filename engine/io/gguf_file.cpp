@@ -65,7 +65,7 @@ class GgufHeader {
     const auto id = cursor_.next<std::uint32_t>();
     const GgufType* type = find_gguf_type(id);
     const std::string type_name = type != nullptr ? std::string(type->name) : fmt::format("gguf type {}", id);
-    const bool is_decoded = type != nullptr && type->decode != nullptr;
+    const bool is_decoded = type != nullptr && type->layout != nullptr;
     const StoredType of_blocks{type_name, 0,
                                is_decoded ? TensorInfo::Content::floats : TensorInfo::Content::undecoded};
     TensorInfo info =
@@ -124,17 +124,18 @@ RangeReader decoded_blocks(RangeReader bytes, const GgufType& type) {
     constexpr Count kLargestBlock = 256;
     const Range blocks{values.begin / type.block_values,
                        (values.end + type.block_values - 1) / type.block_values};
-    std::vector<std::byte> stored(blocks.size() * type.block_bytes);
+    std::vector<std::uint8_t> stored(blocks.size() * type.block_bytes);
     bytes({blocks.begin * type.block_bytes, blocks.end * type.block_bytes}, stored.data());
     for (auto* next = static_cast<float*>(out); !values.empty();) {
-      const std::byte* block = &stored[(values.begin / type.block_values - blocks.begin) * type.block_bytes];
+      const std::uint8_t* block =
+          &stored[(values.begin / type.block_values - blocks.begin) * type.block_bytes];
       const Count within = values.begin % type.block_values;
       Count taken = values.size() / type.block_values * type.block_values;
       if (within == 0 && taken > 0) {
-        type.decode(block, taken / type.block_values, next);
+        type.layout->decode(block, taken / type.block_values, next);
       } else {
         std::array<float, kLargestBlock> one{};
-        type.decode(block, 1, one.data());
+        type.layout->decode(block, 1, one.data());
         taken = std::min(type.block_values - within, values.size());
         std::copy_n(&one[within], taken, next);
       }
@@ -166,7 +167,7 @@ GgufFile read_gguf(const SharedFile& file) {
     if (info.bytes > 0 && begin < end)
       file->fail(fmt::format("damaged: tensor '{}' overlaps the one before it", info.name));
     if (info.bytes > 0) end = begin + info.bytes;
-    const bool has_blocks = type != nullptr && type->decode != nullptr;
+    const bool has_blocks = type != nullptr && type->layout != nullptr;
     RangeReader read = has_blocks ? decoded_blocks(bytes_of_file(file, begin), *type)
                                   : values_in_bytes(bytes_of_file(file), begin, size_of(info.dtype));
     result.shard.tensors.push_back({std::move(info), file, std::move(read)});

@@ -1,4 +1,4 @@
-// From a block's absmax to the scale that is stored, and back.
+// From a block's extent to the scale that is stored, and back.
 #pragma once
 
 #include "engine/math/coding.h"
@@ -7,21 +7,25 @@
 
 namespace quantscope::math {
 
-constexpr float kInt8Limit = 127.0F;
-
-struct BlockScale {
-  float encode;          // integer family: the divisor; codebook family: the multiplier
+struct alignas(16) BlockScale {
+  float encode;          // a divisor where divides() says so, and otherwise a multiplier
   float decode;          // what a level is multiplied by
-  std::uint32_t stored;  // in the low bytes_per_scale() bytes
+  float zero;            // the zero point, in the affine family
+  std::uint32_t stored;  // without the zero point
 };
 
-QS_HOST_DEVICE float integer_scale(float absmax, float floor) {
-  const float scale = larger(absmax / kInt8Limit, floor);
-  return scale == 0 ? 1.0F : scale;
+// Each does as its peer does, for the two round differently.
+QS_HOST_DEVICE bool divides(const Coding& coding) {
+  return coding.family != Family::codebook &&
+         (coding.storage == ScaleStorage::f32 || coding.storage == ScaleStorage::f16);
 }
 
-QS_HOST_DEVICE float codebook_multiplier(float absmax) {
-  return 1.0F / larger(absmax, 1e-38F);
+QS_HOST_DEVICE float largest_code(const Coding& coding) {
+  return static_cast<float>((1 << (coding.family == Family::affine ? coding.bits : coding.bits - 1)) - 1);
+}
+
+QS_HOST_DEVICE float round_to_whole(float value, Rounding rounding) {
+  return rounding == Rounding::even ? rintf(value) : roundf(value);
 }
 
 QS_HOST_DEVICE float group_absmax_of(const Coding& coding, std::uint64_t block) {
@@ -30,49 +34,114 @@ QS_HOST_DEVICE float group_absmax_of(const Coding& coding, std::uint64_t block) 
 
 QS_HOST_DEVICE std::uint32_t encode_scale(const Coding& coding, float scale, std::uint64_t block) {
   if (coding.storage == ScaleStorage::f32) return bits_of(scale);
-  if (coding.storage == ScaleStorage::f16) return from_float<Half>(scale).bits;
+  if (coding.storage == ScaleStorage::f16 || coding.family != Family::codebook)
+    return from_float<Half>(scale).bits;
   const float normalised = (scale - coding.scale_offset) * reciprocal_or_zero(group_absmax_of(coding, block));
   return static_cast<std::uint32_t>(dynamic_code(Sign::both, normalised));
 }
 
 QS_HOST_DEVICE float decode_scale(const Coding& coding, std::uint32_t stored, std::uint64_t block) {
   if (coding.storage == ScaleStorage::f32) return float_from_bits(stored);
-  if (coding.storage == ScaleStorage::f16) return to_float(Half{static_cast<std::uint16_t>(stored)});
+  if (coding.family == Family::minifloat && coding.storage != ScaleStorage::f16) {
+    if (coding.storage == ScaleStorage::none) return 1;
+    if (coding.storage == ScaleStorage::e4m3)
+      return coding.tensor_scale * minifloat_value(Minifloat(), stored);
+    return float_from_bits(larger(smaller(stored, 254U) << 23U, 1U << 22U));  // 2^-127 is subnormal
+  }
+  if (coding.storage == ScaleStorage::f16 || coding.family != Family::codebook)
+    return to_float(Half{static_cast<std::uint16_t>(stored)});
   const float centred = dynamic_value(Sign::both, static_cast<int>(stored)) * group_absmax_of(coding, block);
   return saturate(centred + coding.scale_offset);
 }
 
-// `absmax` is of the unclipped values; `block` counts from the start of the run.
-QS_HOST_DEVICE BlockScale block_scale(const Coding& coding, float absmax, std::uint64_t block) {
-  const float range = smaller(absmax, coding.clip);
-  if (coding.family == Family::integer) {
-    const float scale = integer_scale(range, coding.scale_floor);
-    return {scale, scale, bits_of(scale)};
-  }
-  const std::uint32_t stored = encode_scale(coding, range, block);
-  return {codebook_multiplier(range), decode_scale(coding, stored, block), stored};
+// Codes are chosen under the scale as it is stored. Where that underflows, they are all the code for zero.
+QS_HOST_DEVICE BlockScale dividing_scale(const Coding& coding, Extent extent, float steps) {
+  const float span = extent.above + extent.below;
+  const bool overflows = coding.family == Family::affine && !is_finite(span);
+  const float step =
+      larger(overflows ? extent.above / steps + extent.below / steps : span / steps, coding.scale_floor);
+  const std::uint32_t stored = encode_scale(coding, step == 0 ? 1.0F : step, 0);
+  const float decode = decode_scale(coding, stored, 0);
+  const float divisor = decode == 0 ? INFINITY : decode;
+  // Under a scale that has saturated, the zero point still parts the range as the values do.
+  const float unit = coding.storage == ScaleStorage::f16 && step > 65504 ? step : divisor;
+  const float zero = coding.family == Family::affine
+                         ? round_to_whole(smaller(extent.below / unit, steps), coding.rounding)
+                         : 0;
+  return {divisor, decode, zero, stored};
 }
 
-// `scales` is aligned for the type that it stores.
-QS_HOST_DEVICE void store_scale(ScaleStorage storage, void* scales, std::uint64_t block,
-                                std::uint32_t stored) {
-  if (storage == ScaleStorage::f32) {
+// A search may have given the extent a sign.
+QS_HOST_DEVICE BlockScale codebook_scale(const Coding& coding, float extent, std::uint64_t block) {
+  const std::uint32_t stored = encode_scale(coding, extent, block);
+  return {1.0F / copysignf(larger(fabsf(extent), 1e-38F), extent), decode_scale(coding, stored, block), 0,
+          stored};
+}
+
+QS_HOST_DEVICE BlockScale power_scale(const Coding& coding, float absmax) {
+  const std::uint32_t exponent_of_largest = (bits_of(coding.minifloat.largest) >> 23U) - 127;
+  const std::uint32_t ratio = bits_of(absmax / coding.minifloat.largest);
+  const std::uint32_t stored = coding.storage == ScaleStorage::power_floor
+                                   ? larger(bits_of(absmax) >> 23U, exponent_of_largest) - exponent_of_largest
+                               : ratio <= 1U << 22U ? 0
+                                                    : (ratio + 0x7FFFFFU) >> 23U;
+  return {float_from_bits((254 - stored) << 23U), decode_scale(coding, stored, 0), 0, stored};
+}
+
+QS_HOST_DEVICE BlockScale e4m3_scale(const Coding& coding, float absmax) {
+  const Minifloat e4m3;
+  const float ratio = finite_or_zero(absmax / coding.minifloat.largest / coding.tensor_scale);
+  const std::uint32_t stored = minifloat_code(e4m3, larger(ratio, e4m3.least_normal()));
+  return {finite_or_zero(1.0F / coding.tensor_scale / minifloat_value(e4m3, stored)),
+          decode_scale(coding, stored, 0), 0, stored};
+}
+
+// `extent` is of the unclipped values; `block` counts from the start of the run.
+QS_HOST_DEVICE BlockScale block_scale(const Coding& coding, Extent extent, std::uint64_t block) {
+  extent = {smaller(extent.above, coding.clip),
+            coding.family == Family::affine ? smaller(extent.below, coding.clip) : 0};
+  if (coding.family == Family::codebook) return codebook_scale(coding, extent.above, block);
+  if (coding.family != Family::minifloat) return dividing_scale(coding, extent, largest_code(coding));
+  if (divides(coding)) return dividing_scale(coding, extent, coding.minifloat.largest);
+  if (coding.storage == ScaleStorage::none) return {1, 1, 0, 0};
+  return coding.storage == ScaleStorage::e4m3 ? e4m3_scale(coding, extent.above)
+                                              : power_scale(coding, extent.above);
+}
+
+// `scales` is aligned for the type that it stores. With a zero point after each scale, they are bytes.
+QS_HOST_DEVICE void store_scale(const Coding& coding, void* scales, std::uint64_t block, std::uint32_t stored,
+                                float zero) {
+  const std::uint64_t size = bytes_per_scale(coding);
+  if (coding.family == Family::affine) {
+    std::uint8_t* bytes = static_cast<std::uint8_t*>(scales) + block * size;
+    for (std::uint64_t i = 0; i + 1 < size; ++i) bytes[i] = static_cast<std::uint8_t>(stored >> (8 * i));
+    bytes[size - 1] = static_cast<std::uint8_t>(zero);
+  } else if (size == 4) {
     static_cast<std::uint32_t*>(scales)[block] = stored;
-  } else if (storage == ScaleStorage::f16) {
+  } else if (size == 2) {
     static_cast<std::uint16_t*>(scales)[block] = static_cast<std::uint16_t>(stored);
-  } else {
+  } else if (size == 1) {
     static_cast<std::uint8_t*>(scales)[block] = static_cast<std::uint8_t>(stored);
   }
 }
 
-QS_HOST_DEVICE float load_scale(const Coding& coding, const void* scales, std::uint64_t block) {
-  if (coding.storage == ScaleStorage::f32) {
-    return decode_scale(coding, static_cast<const std::uint32_t*>(scales)[block], block);
+// It serves for decoding only.
+QS_HOST_DEVICE BlockScale load_scale(const Coding& coding, const void* scales, std::uint64_t block) {
+  const std::uint64_t size = bytes_per_scale(coding);
+  BlockScale scale{};
+  if (coding.family == Family::affine) {
+    const std::uint8_t* bytes = static_cast<const std::uint8_t*>(scales) + block * size;
+    for (std::uint64_t i = 0; i + 1 < size; ++i) scale.stored |= std::uint32_t{bytes[i]} << (8 * i);
+    scale.zero = bytes[size - 1];
+  } else if (size == 4) {
+    scale.stored = static_cast<const std::uint32_t*>(scales)[block];
+  } else if (size == 2) {
+    scale.stored = static_cast<const std::uint16_t*>(scales)[block];
+  } else if (size == 1) {
+    scale.stored = static_cast<const std::uint8_t*>(scales)[block];
   }
-  if (coding.storage == ScaleStorage::f16) {
-    return decode_scale(coding, static_cast<const std::uint16_t*>(scales)[block], block);
-  }
-  return decode_scale(coding, static_cast<const std::uint8_t*>(scales)[block], block);
+  scale.decode = decode_scale(coding, scale.stored, block);
+  return scale;
 }
 
 }  // namespace quantscope::math

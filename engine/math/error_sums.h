@@ -55,7 +55,7 @@ struct ShortSums {
   float abs_error = 0;
   float max_abs_error = 0;
   std::uint32_t nonzero = 0;
-  std::uint32_t survivors = 0;  // values with r != 0; zero itself is always restored as zero
+  std::uint32_t survivors = 0;  // of those, the ones with r != 0
 };
 
 QS_HOST_DEVICE void add_error(ShortSums& sums, float original, float restored) {
@@ -66,7 +66,7 @@ QS_HOST_DEVICE void add_error(ShortSums& sums, float original, float restored) {
   sums.abs_error += fabsf(error);
   sums.max_abs_error = fmaxf(sums.max_abs_error, fabsf(error));
   sums.nonzero += original != 0 ? 1 : 0;
-  sums.survivors += restored != 0 ? 1 : 0;
+  sums.survivors += original != 0 && restored != 0 ? 1 : 0;
 }
 
 // False where float32 has overflowed, underflowed or cancelled: sum that run again with add_error.
@@ -74,7 +74,9 @@ QS_HOST_DEVICE bool is_precise(const ShortSums& sums) {
   const bool in_range = sums.signal < 1e37F && sums.noise < 1e37F;
   const bool signal_held = sums.nonzero == 0 || sums.signal > 1e-30F;
   const bool noise_held = sums.max_abs_error == 0 || sums.noise > 1e-30F;
-  const bool restored_held = sums.survivors == 0 || sums.noise < 0.9F * sums.signal;
+  // Where no value survives, a zero may still have been restored as something else.
+  const bool restored_held =
+      sums.survivors == 0 ? sums.noise == sums.signal : sums.noise < 0.9F * sums.signal;
   return in_range && signal_held && noise_held && restored_held;
 }
 

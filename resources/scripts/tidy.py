@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-# Highway includes these again for each vector target.
-CHECKED_ALONE = {"vector_adam.cpp", "vector_gradients.cpp", "vector_kernels.cpp"}
+# Highway includes these files again for each vector target.
+CHECKED_ALONE = "vector_"
 
 
 @dataclass
@@ -42,7 +42,7 @@ def find_units(build: Path) -> dict[str, Unit]:
     units: dict[str, Unit] = defaultdict(Unit)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         for source in sources_in(Path(entry["file"]), build):
-            name = str((source if source.name in CHECKED_ALONE else source.parent).relative_to(ROOT))
+            name = str((source if source.name.startswith(CHECKED_ALONE) else source.parent).relative_to(ROOT))
             # The stand-in compiles a file of the engine a second time, against other headers.
             if "stand_in/include" in entry["command"]:
                 name = "tests/stand_in/card"

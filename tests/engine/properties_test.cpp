@@ -20,20 +20,31 @@ T between(T least, T most) {
   return *rc::gen::resize(100, rc::gen::inRange<T>(least, most + 1));
 }
 
-// Any entry of the registry, with any value for each of its options.
-std::string any_spec() {
-  const FormatEntry& entry = format_registry()[between<std::size_t>(0, format_registry().size() - 1)];
+// One of these entries, or any, with any value for each of its options.
+std::string any_spec(const std::vector<std::string>& names = {}) {
+  const FormatEntry& entry = names.empty()
+                                 ? format_registry()[between<std::size_t>(0, format_registry().size() - 1)]
+                                 : *FormatSpec::parse(*rc::gen::elementOf(names)).entry;
   OptionValues values;
   for (const OptionInfo& option : entry.options) {
     std::vector<std::string> choices = option.words;
     if (option.number == OptionInfo::Number::whole) {
       for (const int most : {4, 40, 300, 1500}) choices.push_back(std::to_string(2 * between(1, most)));
-      if (entry.name == "int8") choices.push_back(std::to_string(between(1, 70)));
+      if (entry.family != "codebook") choices.push_back(std::to_string(between(1, 70)));
       choices.emplace_back("64");
     }
     values[option.key] = *rc::gen::elementOf(choices);
   }
+  values.erase(values.contains("group") && between(0, 1) == 0 ? "block" : "group");
   return compose_spec(entry.name, values, entry.options);
+}
+
+// A length that the format can hold as a row.
+Count any_length(const std::string& spec, Count most) {
+  const Format format = parse_format(spec);
+  auto length = between<Count>(1, most);
+  while (!format.obstacle(length).empty()) ++length;
+  return length;
 }
 
 Floats any_values(Count count, int least_exponent, int most_exponent) {
@@ -50,7 +61,7 @@ class PropertiesTest : public QObject {
 
  private Q_SLOTS:
   void initTestCase() {
-    if (qEnvironmentVariableIsEmpty("RC_PARAMS")) qputenv("RC_PARAMS", "seed=1 max_success=150");
+    if (qEnvironmentVariableIsEmpty("RC_PARAMS")) qputenv("RC_PARAMS", "seed=1 max_success=400");
   }
 
   void int8_errs_by_at_most_half_a_scale() {
@@ -84,8 +95,10 @@ class PropertiesTest : public QObject {
 
   void restored_values_pack_to_the_same_codes() {
     QVERIFY(rc::check([] {
-      const std::string spec = any_spec();
-      RC_PRE(!parse_format(spec).is_double_quantized());  // a small scale may come back below zero
+      const std::string spec = any_spec({"int8", "int5", "nf4", "fp8-e4m3", "bf16"});
+      const Format format = parse_format(spec);
+      RC_PRE(!format.is_double_quantized());  // a small scale may come back below zero
+      RC_PRE(format.coding.family != math::Family::affine && format.fitting == Fitting::none);
       const Engine engine{cpu_backend()};
       const PackedTensor packed = engine.pack(any_values(between<Count>(1, 5000), -4, 8), spec);
       RC_ASSERT(engine.pack(engine.restore(packed), spec).codes == packed.codes);
@@ -95,7 +108,7 @@ class PropertiesTest : public QObject {
   void the_fused_analysis_equals_a_real_round_trip() {
     QVERIFY(rc::check([] {
       const std::string spec = any_spec();
-      const Floats values = any_values(between<Count>(1, 5000), -30, 30);
+      const Floats values = any_values(any_length(spec, 5000), -30, 30);
       const Floats restored = Engine{cpu_backend()}.round_trip(values, spec);
       double noise = 0;
       for (Count i = 0; i < values.size(); ++i)
@@ -106,15 +119,16 @@ class PropertiesTest : public QObject {
 
   void every_vector_target_equals_the_reference() {
     QVERIFY(rc::check([] {
-      const Shape shape = {between<Count>(1, 9), between<Count>(1, *rc::gen::element<Count>(20, 300, 5000))};
+      const Format format = parse_format(any_spec());
+      const Shape shape = {between<Count>(1, 9),
+                           any_length(format.spec, *rc::gen::element<Count>(20, 300, 5000))};
       Floats values = any_values(shape[0] * shape[1], -140, 120);
       for (int i = between(-3, 4); i > 0; --i) {
         values[between<Count>(0, values.size() - 1)] =
             *rc::gen::element(0.0F, NAN, -INFINITY, FLT_MAX, FLT_TRUE_MIN, 1.0F);
       }
       const auto source = source_of(values, shape);
-      const TensorView view(*source, 0, between(0, 1));
-      const Format format = parse_format(any_spec());
+      const TensorView view(*source, 0, format.obstacle(shape[0]).empty() ? between(0, 1) : 0);
       const Trial trial{format,
                         *rc::gen::element(FLT_MAX, FLT_MAX, std::abs(math::finite_or_zero(values[0])))};
       for (const auto& backend : cpu_backends_by_target()) {
@@ -130,7 +144,8 @@ class PropertiesTest : public QObject {
       const TensorView view(*source, 0, axis);
       std::vector<Trial> trials;
       for (const Format& format :
-           parse_formats({"int8", "int8:block=row", "int8:block=200000", "nf4:block=90:scale=dq"}))
+           parse_formats({"int8", "int8:block=row", "int8:block=200000", "nf4:block=90:scale=dq", "fit4",
+                          "int3:group=100:zero=on", "int4:clip=mse"}))
         trials.push_back({format});
       Execution many(cpu_backend(), 5);
       const std::vector<ErrorMetrics> together = measure(view, trials, many);

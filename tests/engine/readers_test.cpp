@@ -91,6 +91,8 @@ class ReadersTest : public QObject {
                                                  {"b.experts.w", {4, 2}, values}}));
     QStringList names;
     for (const TensorInfo& info : source->catalog().tensors) names.append(info.name.c_str());
+    const QString unbacked = project_path("tests/fuzz/findings/gguf-experts-without-bytes");
+    QCOMPARE(open_source(unbacked.toStdString())->catalog().tensors.size(), 14U);
     QCOMPARE(names.join(' '), "a.experts.w.0 a.experts.w.1 b.experts.w shared_experts.w");
   }
 

@@ -17,7 +17,7 @@ declare -A seeds=([safetensors]='*.safetensors' [npy]='*.npy' [zip]='*.npz *.pt'
 build=build/fuzz
 mkdir -p $build
 flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all "-fsanitize=address,undefined")
-printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/formats/gguf_types.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
+printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/formats/{gguf_types,codebooks}.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
   grep -vE 'version|machine|counterpart|digits|distributions|generated|sample_model|open_source|checkpoint|hub_cache' |
   while read -r file; do echo "$file -o $build/$(basename "$file").o"; done |
   xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c

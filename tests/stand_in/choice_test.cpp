@@ -74,10 +74,9 @@ class ChoiceTest : public QObject {
 
   void a_format_with_no_kernel_runs_on_the_processor_and_says_so() {
     Work work = large_;
-    work.formats.push_back({.spec = "future", .coding = {.family = static_cast<math::Family>(9)}});
-    for (const char* name : {"auto", "cuda"}) {
-      QCOMPARE(chosen(machine(), name, work), "cpu Running on the CPU: future has no CUDA kernel.");
-    }
+    work.formats.push_back(parse_format("q4_k"));
+    QCOMPARE(chosen(machine(), "cuda", work), "cpu Running on the CPU: q4_k has no CUDA kernel.");
+    QCOMPARE(chosen(machine(), "auto", work), "cpu");
   }
 
   void the_real_stopwatch_times_a_backend() {

@@ -54,7 +54,7 @@ class StreamingTest : public QObject {
 
   void the_self_test_passes_data() {
     QTest::addColumn<std::size_t>("index");
-    const std::vector<Check> checks = comparison_checks();
+    const std::vector<Check> checks = comparison_checks(*open_cuda_backend());
     for (std::size_t i = 0; i < checks.size(); ++i) {
       // The kernels' own test has the other block lengths.
       const QString name = checks[i].name.c_str();
@@ -66,14 +66,15 @@ class StreamingTest : public QObject {
   void the_self_test_passes() {
     QFETCH(const std::size_t, index);
     Execution execution(backend_, 2);
-    QCOMPARE(comparison_checks()[index].run(execution).c_str(), "");
+    QCOMPARE(comparison_checks(*open_cuda_backend())[index].run(execution).c_str(), "");
     QVERIFY(card().kernels > 0);
   }
 
   void the_self_test_notices_one_wrong_bit() {
     card().flips_a_bit = true;
     Execution execution(backend_, 2);
-    QS_CONTAINS(comparison_checks().front().run(execution).c_str(), "int8 on 1x1 f32: the scales differ");
+    QS_CONTAINS(comparison_checks(*open_cuda_backend()).front().run(execution).c_str(),
+                "int8 on 1x1 f32: the scales differ");
   }
 
   void a_tensor_larger_than_the_card_streams_through_pinned_buffers() {

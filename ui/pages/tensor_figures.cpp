@@ -33,27 +33,42 @@ std::vector<Series> sqnr_series(const std::vector<Point>& points, std::size_t co
   return series;
 }
 
+ChartData counts_chart(PlotAxis x, ChartStyle style) {
+  return {.x = std::move(x), .y = {"Count", style.log_counts ? log10 : whole}, .y_from_zero = true};
+}
+
+ChartData histogram_chart(const Histogram& histogram, PlotAxis x, const QString& name, ChartStyle style) {
+  const double width = histogram.edge(1) - histogram.edge(0);
+  Series counts{.name = name, .kind = bars, .colour = style.colour, .bar_width = width};
+  for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin)
+    counts.points.emplace_back(histogram.edge(bin) + width / 2, real(histogram.counts[bin]));
+  ChartData chart = counts_chart(std::move(x), style);
+  chart.series = {counts};
+  chart.describe_x = [width](double at) {
+    return number_text(at - width / 2) + " to " + number_text(at + width / 2);
+  };
+  return chart;
+}
+
+void add_levels(ChartData& chart, const Histogram& histogram, const Format& format) {
+  if (histogram.levels.empty()) return;
+  const char* scope = format.block.kind == BlockRule::Kind::tensor ? ""
+                      : format.block.kind == BlockRule::Kind::row  ? " in a typical row"
+                                                                   : " in a typical block";
+  Series& levels =
+      chart.series.emplace_back(Series{.name = "Levels of " + qt_text(format.spec) + scope, .kind = rules});
+  for (const float level : histogram.levels) levels.points.emplace_back(level, 0);
+}
+
 struct ChartMaker {
   const TensorResults& results;
   const std::string& view;
   ChartStyle style;
 
-  [[nodiscard]] ChartData counts_chart(PlotAxis x) const {
-    return {.x = std::move(x), .y = {"Count", style.log_counts ? log10 : whole}, .y_from_zero = true};
-  }
-
   ChartData operator()(const Histogram& histogram) const {
     const bool of_values = view == "histogram";
-    ChartData chart = counts_chart({of_values ? "Value" : "Error (restored − original)"});
-    const double width = histogram.edge(1) - histogram.edge(0);
-    Series counts{
-        .name = of_values ? "Values" : "Errors", .kind = bars, .colour = style.colour, .bar_width = width};
-    for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin) {
-      counts.points.emplace_back(histogram.edge(bin) + width / 2, real(histogram.counts[bin]));
-    }
-    chart.describe_x = [width](double x) {
-      return number_text(x - width / 2) + " to " + number_text(x + width / 2);
-    };
+    ChartData chart = histogram_chart(histogram, {of_values ? "Value" : "Error (restored − original)"},
+                                      of_values ? "Values" : "Errors", style);
     const Interval whole_range = std::get<Histogram>(results.views.at(view)->data).range;
     chart.x_range = {whole_range.low, whole_range.high};
     if (const std::vector<LargeValue>* largest = results.largest();
@@ -62,15 +77,7 @@ struct ChartMaker {
       chart.annotations = {
           {{top.value, 1}, "largest: " + number_text(top.value) + " at " + qt_text(index_text(top.index))}};
     }
-    chart.series.push_back(std::move(counts));
-    if (histogram.levels.empty()) return chart;
-    const Format& format = results.tensor->format();
-    const char* scope = format.block.kind == BlockRule::Kind::tensor ? ""
-                        : format.block.kind == BlockRule::Kind::row  ? " in a typical row"
-                                                                     : " in a typical block";
-    Series levels{.name = "Levels of " + qt_text(format.spec) + scope, .kind = rules};
-    for (const float level : histogram.levels) levels.points.emplace_back(level, 0);
-    chart.series.push_back(std::move(levels));
+    add_levels(chart, histogram, results.tensor->format());
     return chart;
   }
 
@@ -92,10 +99,11 @@ struct ChartMaker {
   }
 
   ChartData operator()(const std::vector<CodeUse>& codes) const {
-    ChartData chart = counts_chart({"Code", whole});
+    ChartData chart = counts_chart({"Code", whole}, style);
     chart.series = {
         {.name = "Values", .kind = bars, .colour = style.colour, .bar_width = codes.size() > 64 ? 1 : 0.8}};
     for (const CodeUse& use : codes) chart.series[0].points.emplace_back(use.code.code, real(use.count));
+    std::ranges::sort(chart.series[0].points, {}, &QPointF::x);
     return chart;
   }
 
@@ -141,6 +149,12 @@ struct ChartMaker {
 ChartData tensor_chart(const TensorResults& results, const std::string& view, const ViewData& data,
                        ChartStyle style) {
   return std::visit(ChartMaker{results, view, style}, data);
+}
+
+ChartData levels_chart(const Histogram& histogram, const Format& format, std::size_t colour) {
+  ChartData chart = histogram_chart(histogram, {"Value"}, "Values", {colour});
+  add_levels(chart, histogram, format);
+  return chart;
 }
 
 HeatGrid heat_grid(const HeatMap& map, bool of_errors) {

@@ -15,6 +15,8 @@ struct ChartStyle {
 ChartData tensor_chart(const TensorResults& results, const std::string& view, const ViewData& data,
                        ChartStyle style);
 
+ChartData levels_chart(const Histogram& histogram, const Format& format, std::size_t colour);
+
 HeatGrid heat_grid(const HeatMap& map, bool of_errors);
 HeatMapData tensor_heat_map(const std::shared_ptr<const InspectedTensor>& tensor, const HeatMap& overview,
                             bool of_errors);

@@ -37,7 +37,7 @@ void FormatBar::follow_formats() {
     chip.setText(formats[i].counterpart
                      ? "Comparing with " + menu_text(fontMetrics().elidedText(spec, Qt::ElideMiddle, 400)) +
                            "  ✕"
-                     : spec);
+                     : fontMetrics().elidedText(spec, Qt::ElideMiddle, 260));
     widgetForAction(&chip)->setProperty("text", chip.text());
     chip.setToolTip(formats[i].counterpart ? "End the comparison, and return to the formats"
                                            : "Edit or remove this format");

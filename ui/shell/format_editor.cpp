@@ -1,10 +1,11 @@
 #include "ui/shell/format_editor.h"
 
 #include <QComboBox>
+#include <QFileDialog>
 #include <QKeyEvent>
 
 #include "engine/core/error.h"
-#include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/option_form.h"
 
@@ -20,6 +21,7 @@ FormatEditor::FormatEditor(QWidget* parent, Workspace& workspace, std::optional<
       options_(new OptionForm),
       problem_(make_paragraph("problem")),
       spec_(make_label({}, "title")),
+      load_(make_button("Load levels…")),
       button_(index ? make_button("Remove") : make_button("Add", "primary")) {
   entry_->setObjectName("entry");
   entry_->setAccessibleName("Format");
@@ -27,7 +29,10 @@ FormatEditor::FormatEditor(QWidget* parent, Workspace& workspace, std::optional<
   for (const FormatEntry& entry : format_registry()) entry_->addItem(qt_text(entry.name));
   auto* footer = new QHBoxLayout;
   footer->addWidget(spec_, 1);
+  footer->addWidget(load_);
   footer->addWidget(button_);
+  entry_->setMaxVisibleItems(32);
+  connect(load_, &QPushButton::clicked, this, &FormatEditor::load_levels);
   auto* column = new QVBoxLayout(this);
   column->setSizeConstraint(QLayout::SetFixedSize);
   description_->setFixedWidth(fontMetrics().averageCharWidth() * 42);
@@ -51,21 +56,22 @@ void FormatEditor::show_entry(const std::string& spec) {
   const FormatSpec parsed = FormatSpec::parse(spec);
   entry_->setCurrentText(qt_text(parsed.entry->name));
   description_->setText(qt_text(parsed.entry->description));
+  load_->setVisible(parsed.values.contains(kLevelsOption));
   options_->show_options(parsed.entry->options, parsed.values);
   check();
 }
 
 void FormatEditor::check() {
-  const FormatSpec spec{&format_registry()[static_cast<std::size_t>(entry_->currentIndex())],
-                        options_->values()};
   QString problem;
   format_.reset();
   try {
-    const Format format = parse_format(spec.text());
+    const Format format = parse_format(typed_spec().text());
     const std::optional<std::size_t> twin = workspace_.find_format(format);
     if (!twin) format_ = format;
     if (index_ && twin && twin != index_) problem = "That format is already in the list.";
-    spec_->setText(qt_text(format.spec) + (twin && !index_ ? " is in the list" : ""));
+    spec_->setText(spec_->fontMetrics().elidedText(qt_text(format.spec), Qt::ElideMiddle,
+                                                   description_->width() * (load_->isHidden() ? 3 : 1) / 3) +
+                   (twin && !index_ ? " is in the list" : ""));
   } catch (const Error& failure) {
     problem = qt_text(failure.what());
   }
@@ -74,6 +80,30 @@ void FormatEditor::check() {
   button_->setEnabled(index_ ? workspace_.formats().size() > 1 : format_.has_value());
   if (index_ && (format_ || !problem.isEmpty()))
     workspace_.replace_format(*index_, format_.value_or(original_));
+}
+
+// The dialog closes this popup, so what it needs goes with it.
+void FormatEditor::load_levels() {
+  auto* dialog = new QFileDialog(parentWidget(), "Load a codebook's levels");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  connect(dialog, &QFileDialog::fileSelected, &workspace_,
+          [workspace = &workspace_, index = index_, spec = typed_spec()](const QString& path) mutable {
+            try {
+              spec.values[kLevelsOption] = read_levels(path.toStdString());
+              const Format format = parse_format(spec.text());
+              index && *index < workspace->formats().size() ? workspace->replace_format(*index, format)
+                                                            : workspace->add_format(format);
+            } catch (const Error& failure) {
+              Q_EMIT workspace->open_failed(qt_text(failure.what()));
+            }
+          });
+  close();
+  dialog->open();
+}
+
+FormatSpec FormatEditor::typed_spec() const {
+  return {&format_registry()[static_cast<std::size_t>(entry_->currentIndex())], options_->values()};
 }
 
 void FormatEditor::keyPressEvent(QKeyEvent* event) {

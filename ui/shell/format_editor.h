@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/formats/registry.h"
 #include "ui/state/workspace.h"
 #include "ui/widgets/parts.h"
 
@@ -22,6 +23,8 @@ class FormatEditor : public Popup {
  private:
   void show_entry(const std::string& spec);
   void check();
+  void load_levels();
+  [[nodiscard]] FormatSpec typed_spec() const;
 
   Workspace& workspace_;
   std::optional<std::size_t> index_;
@@ -32,6 +35,7 @@ class FormatEditor : public Popup {
   OptionForm* options_;
   QLabel* problem_;
   QLabel* spec_;
+  QPushButton* load_;
   QPushButton* button_;
 };
 

@@ -13,6 +13,7 @@
 #include "ui/models/qt_text.h"
 #include "ui/pages/adam_page.h"
 #include "ui/pages/benchmark_page.h"
+#include "ui/pages/formats_page.h"
 #include "ui/pages/gradients_page.h"
 #include "ui/pages/memory_page.h"
 #include "ui/pages/model_page.h"
@@ -83,6 +84,7 @@ void MainWindow::add_pages() {
   auto* model = new ModelPage(services_);
   add_page(model, "Model");
   add_page(new TensorPage(services_), "Tensor");
+  add_page(new FormatsPage(services_), "Formats");
   add_page(make_gradients_page(services_), "Gradients");
   add_page(make_adam_page(services_), "Adam");
   add_page(new MemoryPage(services_), "Memory");

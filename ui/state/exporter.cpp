@@ -27,7 +27,7 @@ void Exporter::copy_command(const CommandArguments& arguments) {
 
 void Exporter::ask_and_write(QWidget* parent, const QString& name, Paths inputs, const Writer& write) {
   if (workspace_.source()) {
-    const Paths files = files_behind(workspace_.source()->catalog(), workspace_.formats().front());
+    const Paths files = files_behind(workspace_.source()->catalog(), workspace_.formats());
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
   const QString type = QFileInfo(name).suffix();

@@ -27,6 +27,9 @@ class ModelRun : public QObject {
   [[nodiscard]] const Finding& finding() const { return finding_; }
   [[nodiscard]] const std::optional<JobFailure>& failure() const { return failure_; }
 
+  // Of the open source, for other jobs to share.
+  [[nodiscard]] std::shared_ptr<MetricsCache> cache() const { return cache_; }
+
   // "124 M values · 0.21 s · CPU, AVX2, 2 threads"
   [[nodiscard]] const QString& summary() const { return summary_; }
   // What gives this result on the command line.

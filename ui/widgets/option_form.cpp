@@ -75,6 +75,9 @@ QWidget* OptionForm::make_choice(const OptionInfo& option) {
   if (option.number == OptionInfo::Number::whole) {
     const bool has_own_numbers = !option.words.empty() && parse_count(option.words.back());
     for (int size = 16; size <= 4096 && !has_own_numbers; size *= 2) box->addItem(QString::number(size));
+  }
+  if (option.number != OptionInfo::Number::none) {
+    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     box->setEditable(true);
     box->setCompleter(nullptr);
     box->setInsertPolicy(QComboBox::NoInsert);

@@ -3,9 +3,12 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/compute/cpu/vector_kernels.h"
 #include "engine/compute/host_backend.h"
+#include "engine/formats/block_layout.h"
+#include "engine/formats/format.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -25,6 +28,32 @@ void for_each_piece(Count count, Count block, const Visitor& visit) {
   }
 }
 
+// Cuts piece after piece where rows end, and where a sum would grow too long.
+class RowWalk {
+ public:
+  RowWalk(RowCut cut, Count values, Count longest, math::ErrorSums* rows)
+      : row_(rows), longest_(longest), columns_(cut.columns), left_(cut.columns - cut.first_column) {
+    std::fill_n(rows, cut.rows_touched(values), math::ErrorSums{});
+  }
+
+  template <class Visitor>
+  void for_each_row(Count count, const Visitor& visit) {
+    for (Count begin = 0, length = 0; begin < count; begin += length) {
+      length = std::min({left_, count - begin, longest_});
+      visit(Range{begin, begin + length}, *row_);
+      if ((left_ -= length) > 0) continue;
+      ++row_;
+      left_ = columns_;
+    }
+  }
+
+ private:
+  math::ErrorSums* row_;
+  Count longest_;
+  Count columns_;
+  Count left_;
+};
+
 class CpuQueue final : public HostQueue {
  public:
   explicit CpuQueue(const cpu::VectorKernels& kernels) : kernels_(kernels) {}
@@ -36,26 +65,37 @@ class CpuQueue final : public HostQueue {
     *xor_of_bits = kernels_.checksum(values, count);
   }
 
-  void block_absmax(const Values& values, Count block, float* absmax) override {
-    if (block > kPieceValues && find_finite_absmax(values, block, absmax)) return;
+  void block_absmax(const Values& values, Count block, math::Side side, float* absmax) override {
+    if (block > kPieceValues && side == math::Side::both && find_finite_absmax(values, block, absmax)) return;
     for_each_piece(values.count, block, [&](Range range, Count first_block) {
-      find_absmax(load(values, range, block));
+      find_absmax(load(values, range, block), side, piece_.above);
       if (range.begin % block == 0) {
-        std::copy_n(piece_.absmax.begin(), piece_.blocks(), absmax + first_block);
+        std::copy_n(piece_.above.begin(), piece_.blocks(), absmax + first_block);
       } else {
-        absmax[first_block] = std::max(absmax[first_block], piece_.absmax[0]);
+        absmax[first_block] = std::max(absmax[first_block], piece_.above[0]);
       }
     });
   }
 
   void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
                 void* scales) override {
+    if (coding.layout != nullptr) {
+      return for_each_piece(values.count, coding.block, [&](Range range, Count) {
+        const Values own = values.slice(range.begin, range.size());
+        std::uint8_t* blocks = codes + kernel_code_bytes(coding, range.begin);
+        if (own.dtype == DType::f32 && kernels_.largest_magnitude(own) <= coding.clip)
+          return coding.layout->encode(static_cast<const float*>(own.data), own.count / coding.block,
+                                       kernels_.parts, blocks);
+        load(values, range, coding.block);
+        encode_layout(coding, blocks);
+      });
+    }
+    const math::Coding rule{.family = coding.family, .storage = coding.storage};  // which no store can change
     for_each_scaled_piece(values, coding, Reading::maybe_in_place, [&](Range range, Count first_block) {
-      kernels_.encode(piece_, coding, codes + math::code_bytes(coding.family, range.begin));
+      kernels_.coding.encode(piece_, coding, codes + math::slot_bytes(coding, range.begin));
       const Count blocks = piece_.blocks();
-      const math::ScaleStorage storage = coding.storage;
       for (Count i = 0; i < blocks; ++i)
-        math::store_scale(storage, scales, first_block + i, piece_.stored_scale[i]);
+        math::store_scale(rule, scales, first_block + i, piece_.stored_scale[i], piece_.zero[i]);
     });
     hwy::FlushStream();
   }
@@ -64,31 +104,44 @@ class CpuQueue final : public HostQueue {
                DType dtype, void* out) override {
     for_each_piece(count, coding.block, [&](Range range, Count first_block) {
       set_extent(range, coding.block);
-      const Count blocks = piece_.blocks();
-      for (Count i = 0; i < blocks; ++i)
-        piece_.decode_scale[i] = math::load_scale(coding, scales, first_block + i);
+      const std::uint8_t* own = codes + kernel_code_bytes(coding, range.begin);
       void* target = static_cast<std::byte*>(out) + range.begin * size_of(dtype);
-      float* floats = dtype == DType::f32 ? static_cast<float*>(target) : piece_.values.data();
-      kernels_.decode(piece_, coding, codes + math::code_bytes(coding.family, range.begin), floats);
+      float* floats = dtype == DType::f32 ? static_cast<float*>(target) : piece_.restored.data();
+      if (coding.layout != nullptr) {
+        coding.layout->decode(own, piece_.blocks(), floats);
+      } else {
+        load_scales(coding, scales, first_block);
+        kernels_.coding.decode(piece_, coding, own, floats);
+      }
       if (floats != target) kernels_.narrow(floats, piece_.count, dtype, target);
     });
   }
 
   void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
-    std::fill_n(rows, cut.rows_touched(values.count), math::ErrorSums{});
-    math::ErrorSums* row = rows;
-    Count left_in_row = cut.columns - cut.first_column;
+    RowWalk walk(cut, values.count, kernels_.coding.longest_sum, rows);
+    if (coding.layout != nullptr) {
+      return for_each_piece(values.count, coding.block, [&](Range range, Count) {
+        load(values, range, coding.block);
+        encode_layout(coding, piece_.code_bytes());
+        coding.layout->decode(piece_.code_bytes(), piece_.blocks(), piece_.restored.data());
+        compare(walk);
+      });
+    }
+    const bool at_once = kernels_.coding.measures_at_once(coding);
     for_each_scaled_piece(values, coding, Reading::copied, [&](Range, Count) {
-      for (Count begin = 0; begin < piece_.count;) {
-        const Count length = std::min<Count>(left_in_row, piece_.count - begin);
-        measure_within_row(coding, {begin, begin + length}, *row);
-        begin += length;
-        left_in_row -= length;
-        if (left_in_row == 0) {
-          ++row;
-          left_in_row = cut.columns;
-        }
-      }
+      if (at_once && !has_nonfinite_) return measure_at_once(coding, walk);
+      kernels_.coding.round_trip(piece_, coding);
+      compare(walk);
+    });
+  }
+
+  void measure_restored(const Values& values, const float* restored, RowCut cut,
+                        math::ErrorSums* rows) override {
+    RowWalk walk(cut, values.count, kernels_.coding.longest_sum, rows);
+    for_each_piece(values.count, kPieceValues, [&](Range range, Count) {
+      load(values, range, kPieceValues);
+      std::copy_n(restored + range.begin, range.size(), piece_.restored.begin());
+      compare(walk);
     });
   }
 
@@ -133,53 +186,88 @@ class CpuQueue final : public HostQueue {
     return absmax;
   }
 
-  void find_absmax(float of_whole_piece) {
-    if (piece_.block == piece_.count) {
-      piece_.absmax[0] = of_whole_piece;
+  void find_absmax(float of_whole_piece, math::Side side, cpu::PieceArray<float>& absmax) const {
+    if (piece_.block == piece_.count && side == math::Side::both) {
+      absmax[0] = of_whole_piece;
     } else {
-      kernels_.find_absmax(piece_);
+      kernels_.find_absmax(piece_, side, absmax.data());
     }
+  }
+
+  void load_scales(const math::Coding coding, const void* scales, Count first_block) {
+    const Count blocks = piece_.blocks();
+    for (Count i = 0; i < blocks; ++i) {
+      const math::BlockScale scale = math::load_scale(coding, scales, first_block + i);
+      piece_.decode_scale[i] = scale.decode;
+      piece_.zero[i] = scale.zero;
+    }
+  }
+
+  void encode_layout(const math::Coding& coding, std::uint8_t* blocks) {
+    const bool clips = coding.clip < FLT_MAX;
+    for (Count i = 0; clips && i < piece_.count; ++i)
+      piece_.restored[i] = math::clamp_magnitude(piece_.values[i], coding.clip);
+    coding.layout->encode((clips ? piece_.restored : piece_.values).data(), piece_.blocks(), kernels_.parts,
+                          blocks);
   }
 
   template <class Visitor>
   void for_each_scaled_piece(const Values& values, const math::Coding& coding, Reading reading,
                              const Visitor& visit) {
-    const bool needs_sweep = coding.known_absmax < 0 && coding.block > kPieceValues;
-    float outer_absmax = coding.known_absmax;  // of the block that the piece is a part of
+    const bool has_sides = coding.family == math::Family::affine;
+    const bool needs_sweep =
+        coding.known.above < 0 && coding.chosen == nullptr && coding.block > kPieceValues;
+    math::Extent outer = coding.known;  // of the block that the piece is a part of
     for_each_piece(values.count, coding.block, [&](Range range, Count first_block) {
       if (needs_sweep && range.begin % coding.block == 0) {
-        const Count length = std::min(coding.block, values.count - range.begin);
-        block_absmax(values.slice(range.begin, length), length, &outer_absmax);
+        const Values block = values.slice(range.begin, std::min(coding.block, values.count - range.begin));
+        block_absmax(block, block.count, math::upper_side(coding), &outer.above);
+        if (has_sides) block_absmax(block, block.count, math::Side::negative, &outer.below);
       }
       // With the absmax known, a copy would only leave the memory idle while it is made.
-      if (reading == Reading::maybe_in_place && outer_absmax >= 0 && values.dtype == DType::f32 &&
-          range.end + cpu::kPieceSlack <= values.count) {
-        aim(values, range, coding.block, static_cast<const float*>(values.data) + range.begin);
-        find_absmax(outer_absmax);
+      const bool in_place = reading == Reading::maybe_in_place && outer.above >= 0 &&
+                            values.dtype == DType::f32 && range.end + cpu::kPieceSlack <= values.count;
+      if (in_place) aim(values, range, coding.block, static_cast<const float*>(values.data) + range.begin);
+      const float absmax = in_place ? 0 : load(values, range, coding.block);
+      if (coding.chosen != nullptr || outer.above >= 0) {
+        const math::Extent* given = coding.chosen != nullptr ? coding.chosen + first_block : &outer;
+        for (Count i = 0, blocks = piece_.blocks(); i < blocks; ++i) {
+          piece_.above[i] = given[i].above;
+          piece_.below[i] = given[i].below;
+        }
       } else {
-        const float piece_absmax = load(values, range, coding.block);
-        find_absmax(outer_absmax >= 0 ? outer_absmax : piece_absmax);
+        find_absmax(absmax, math::upper_side(coding), piece_.above);
+        if (has_sides) find_absmax(absmax, math::Side::negative, piece_.below);
       }
-      kernels_.find_scales(piece_, coding, first_block);
+      kernels_.coding.find_scales(piece_, coding, first_block);
       visit(range, first_block);
     });
   }
 
-  void measure_within_row(const math::Coding& coding, Range range, math::ErrorSums& row) {
-    if (has_nonfinite_) {
-      row.nonfinite +=
-          static_cast<Count>(std::count(&was_nonfinite_[range.begin], &was_nonfinite_[range.end], true));
-    }
-    if (const math::ShortSums sums = kernels_.measure(piece_, coding, range.begin, range.end);
-        is_precise(sums)) {
-      merge(row, sums);
-      return;
-    }
-    for (Count i = range.begin; i < range.end; ++i) {
-      const Count block = i / piece_.block;
-      const int code = math::encode(coding, piece_.values[i], piece_.encode_scale[block]);
-      math::add_error(row, piece_.values[i], math::decode(coding, code, piece_.decode_scale[block]));
-    }
+  void measure_at_once(const math::Coding& coding, RowWalk& walk) {
+    bool is_restored = false;
+    walk.for_each_row(piece_.count, [&](Range range, math::ErrorSums& row) {
+      const math::ShortSums sums = kernels_.coding.measure(piece_, coding, range.begin, range.end);
+      if (!is_precise(sums) && !std::exchange(is_restored, true)) kernels_.coding.round_trip(piece_, coding);
+      add_to_row(sums, range, row);
+    });
+  }
+
+  void compare(RowWalk& walk) {
+    walk.for_each_row(piece_.count, [&](Range range, math::ErrorSums& row) {
+      for (Count i = range.begin; has_nonfinite_ && i < range.end; ++i) {
+        if (!was_nonfinite_[i]) continue;
+        piece_.restored[i] = 0;
+        ++row.nonfinite;
+      }
+      add_to_row(kernels_.coding.compare(piece_, range.begin, range.end), range, row);
+    });
+  }
+
+  void add_to_row(const math::ShortSums& sums, Range range, math::ErrorSums& row) const {
+    if (is_precise(sums)) return merge(row, sums);
+    for (Count i = range.begin; i < range.end; ++i)
+      math::add_error(row, piece_.values[i], piece_.restored[i]);
   }
 
   cpu::Piece piece_{};
@@ -194,6 +282,7 @@ class CpuBackend final : public HostBackend {
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override { return std::string("CPU, ") + kernels_.target; }
+  [[nodiscard]] const PartKernels* part_kernels() const override { return &kernels_.parts; }
   [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
     return std::make_unique<CpuQueue>(kernels_);
   }

@@ -13,7 +13,6 @@
 
 namespace quantscope::cpu {
 
-// Also bounds the length of a float32 sum, which keeps metrics within 1e-5 of the reference.
 constexpr std::size_t kPieceValues = 2048;
 // Loops may read and write one whole vector past the end.
 constexpr std::size_t kPieceSlack = 64;
@@ -23,11 +22,14 @@ using PieceArray = std::array<T, kPieceValues + kPieceSlack>;
 
 struct alignas(64) Piece {
   PieceArray<float> values;
-  PieceArray<std::uint8_t> codes;  // one per value
+  PieceArray<float> restored;
+  PieceArray<std::uint16_t> codes;  // one per value, in as many bytes as it needs
   // One per block.
-  PieceArray<float> absmax;
+  PieceArray<float> above;
+  PieceArray<float> below;
   PieceArray<float> encode_scale;
   PieceArray<float> decode_scale;
+  PieceArray<float> zero;
   PieceArray<std::uint32_t> stored_scale;
 
   std::size_t count;
@@ -37,7 +39,24 @@ struct alignas(64) Piece {
   const std::byte* upcoming;
   std::size_t upcoming_value_size;
 
+  [[nodiscard]] std::uint8_t* code_bytes() { return reinterpret_cast<std::uint8_t*>(codes.data()); }
   [[nodiscard]] std::size_t blocks() const { return (count + block - 1) / block; }
+};
+
+struct CodingKernels {
+  // Bounding what each lane adds up in float32 keeps metrics within 1e-5 of the reference.
+  std::size_t longest_sum;
+  void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
+  // Whether measure() needs no restored values.
+  bool (*measures_at_once)(const math::Coding& coding);
+  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin,
+                             std::size_t end);
+  // Otherwise the first fills the piece's restored values, and the second sums their error.
+  void (*round_trip)(Piece& piece, const math::Coding& coding);
+  math::ShortSums (*compare)(const Piece& piece, std::size_t begin, std::size_t end);
+  // Values to packed codes, and packed codes to values.
+  void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
+  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
 };
 
 struct VectorKernels {
@@ -48,13 +67,9 @@ struct VectorKernels {
   // The same without the copy.
   float (*largest_magnitude)(const Values& stored);
   void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
-  void (*find_absmax)(Piece& piece);
-  void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
-  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin,
-                             std::size_t end);
-  // Values to packed codes, and packed codes to values.
-  void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
-  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
+  void (*find_absmax)(const Piece& piece, math::Side side, float* absmax);
+  const CodingKernels& coding;
+  const PartKernels& parts;
   GradientKernels& gradients;
   AdamKernels& adam;
 };

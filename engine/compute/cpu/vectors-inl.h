@@ -12,6 +12,7 @@
 #include <cfloat>
 
 #include "engine/compute/adam_kernels.h"
+#include "engine/compute/cpu/vector_kernels.h"
 #include "engine/compute/gradient_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +30,8 @@ constexpr IntTag kInts;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 
 // This target's kernels from other files.
+const CodingKernels& coding_kernels();
+const PartKernels& part_kernels();
 GradientKernels& gradient_kernels();
 AdamKernels& adam_kernels();
 
@@ -42,6 +45,10 @@ HWY_INLINE Floats load(const float* values) {
 
 HWY_INLINE void store(Floats values, float* out) {
   hn::StoreU(values, kFloats, out);
+}
+
+HWY_INLINE Floats first_values(const float* values, std::size_t count) {
+  return hn::IfThenElseZero(hn::FirstN(kFloats, count), load(values));
 }
 
 HWY_INLINE Ints load_bytes(const std::uint8_t* bytes) {

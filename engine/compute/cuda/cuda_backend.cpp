@@ -86,8 +86,8 @@ class CudaQueue final : public Queue, private cuda::Stream {
   void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
     cuda::launch_checksum(*this, values, count, xor_of_bits);
   }
-  void block_absmax(const Values& values, Count block, float* absmax) override {
-    cuda::launch_absmax(*this, values, block, absmax);
+  void block_absmax(const Values& values, Count block, math::Side side, float* absmax) override {
+    cuda::launch_absmax(*this, values, block, side, absmax);
   }
   void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
                 void* scales) override {
@@ -134,9 +134,6 @@ class CudaBackend final : public Backend {
   [[nodiscard]] Count chunk_values() const override { return Count{1} << 21U; }
   // Each has a stream. It takes two for copies to overlap kernels, and each costs pinned memory.
   [[nodiscard]] int threads_for(int wanted) const override { return std::clamp(wanted, 2, 8); }
-  [[nodiscard]] bool has_kernels(const math::Coding& coding) const override {
-    return coding.family == math::Family::integer || coding.family == math::Family::codebook;
-  }
   void check_health() const override { check(cudaFree(nullptr), "checking the card"); }
 
   [[nodiscard]] Count free_memory() const override {

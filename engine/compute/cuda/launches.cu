@@ -22,9 +22,13 @@ QS_KERNEL void checksum_kernel(const float* values, Count count, std::uint32_t* 
 
 template <class Visitor>
 void with_family(math::Family family, const Visitor& visit) {
+  using math::Family;
   switch (family) {
-    case math::Family::integer: visit(std::integral_constant<math::Family, math::Family::integer>()); break;
-    case math::Family::codebook: visit(std::integral_constant<math::Family, math::Family::codebook>()); break;
+    case Family::integer: return visit(std::integral_constant<Family, Family::integer>());
+    case Family::affine: return visit(std::integral_constant<Family, Family::affine>());
+    case Family::codebook: return visit(std::integral_constant<Family, Family::codebook>());
+    case Family::minifloat: return visit(std::integral_constant<Family, Family::minifloat>());
+    case Family::layout: check(cudaErrorInvalidValue, "looking for a kernel for this format");
   }
 }
 
@@ -32,25 +36,28 @@ void with_family(math::Family family, const Visitor& visit) {
 template <class Visitor>
 void with_scales(Stream& stream, const Values& values, const math::Coding& coding, void* stored,
                  const Visitor& visit) {
-  const auto visit_with = [&](auto scales) {
-    visit_dtype(values.dtype, [&](auto type) {
-      const auto* typed = static_cast<const decltype(type)*>(values.data);
-      with_family(coding.family, [&](auto family) { visit(typed, family, scales); });
-    });
-  };
   const BlockFinder finder(coding.block, values.count);
-  if (coding.known_absmax < 0 && fits_lanes(coding.block)) {
-    visit_with(FusedScales{finder, static_cast<unsigned>(coding.block / kPack), stored});
-    return;
-  }
-  const Count blocks = math::divide_up(values.count, coding.block);
-  auto* absmax = scratch<float>(stream, Stream::Use::absmax, blocks);
-  auto* pairs = scratch<ScalePair>(stream, Stream::Use::scales, blocks);
-  if (coding.known_absmax < 0) launch_absmax(stream, values, coding.block, absmax);
   with_family(coding.family, [&](auto family) {
-    launch(stream, blocks, scale_kernel<decltype(family)::value>, absmax, blocks, coding, pairs, stored);
+    constexpr math::Family kFamily = decltype(family)::value;
+    const auto visit_with = [&](auto scales) {
+      visit_dtype(values.dtype,
+                  [&](auto type) { visit(static_cast<const decltype(type)*>(values.data), family, scales); });
+    };
+    const bool is_known = coding.known.above >= 0;
+    if constexpr (kFamily != math::Family::affine) {
+      if (!is_known && fits_lanes(coding.block))
+        return visit_with(FusedScales{finder, static_cast<unsigned>(coding.block / kPack), stored});
+    }
+    const Count blocks = math::divide_up(values.count, coding.block);
+    const bool has_sides = kFamily == math::Family::affine;
+    auto* above = scratch<float>(stream, Stream::Use::absmax, has_sides ? 2 * blocks : blocks);
+    auto* table = scratch<math::BlockScale>(stream, Stream::Use::scales, blocks);
+    float* below = has_sides ? above + blocks : nullptr;
+    if (!is_known) launch_absmax(stream, values, coding.block, math::upper_side(coding), above);
+    if (!is_known && has_sides) launch_absmax(stream, values, coding.block, math::Side::negative, below);
+    launch(stream, blocks, scale_kernel<kFamily>, above, below, blocks, coding, table, stored);
+    visit_with(TabledScales{finder, table});
   });
-  visit_with(TabledScales{finder, pairs});
 }
 
 template <class Pointer>
@@ -63,7 +70,7 @@ void launch_checksum(Stream& stream, const float* values, Count count, std::uint
   launch(stream, threads_for(count), checksum_kernel, values, count, xor_of_bits);
 }
 
-void launch_absmax(Stream& stream, const Values& values, Count block, float* absmax) {
+void launch_absmax(Stream& stream, const Values& values, Count block, math::Side side, float* absmax) {
   const Count count = values.count;
   const BlockFinder finder(block, count);
   visit_dtype(values.dtype, [&](auto type) {
@@ -71,15 +78,15 @@ void launch_absmax(Stream& stream, const Values& values, Count block, float* abs
     const auto* typed = static_cast<const T*>(values.data);
     if (fits_lanes(block)) {
       launch(stream, threads_for(count), lane_absmax_kernel<T>, typed, count, finder,
-             static_cast<unsigned>(block / kPack), absmax);
+             static_cast<unsigned>(block / kPack), side, absmax);
       return;
     }
     auto* bits = reinterpret_cast<std::uint32_t*>(absmax);
     clear(stream, bits, math::divide_up(count, block) * sizeof *bits);
     if (block > kTile) {
-      launch(stream, threads_for(count), long_absmax_kernel<T>, typed, count, block, bits);
+      launch(stream, threads_for(count), long_absmax_kernel<T>, typed, count, block, side, bits);
     } else {
-      launch(stream, threads_for(count), short_absmax_kernel<T>, typed, count, finder, bits);
+      launch(stream, threads_for(count), short_absmax_kernel<T>, typed, count, finder, side, bits);
     }
   });
 }

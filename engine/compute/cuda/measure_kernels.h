@@ -56,13 +56,16 @@ QS_KERNEL void measure_kernel(const T* values, RowLayout layout, math::Coding co
           for_each_tile(part, [&](Count first) {
             FinitePack pack = load_pack(values, first, layout.count);
             const PackScales scale = scales.of(pack, first, layout.count, coding);
-            keep_within(pack, first, part);  // a zero is restored as zero, and adds to no sum
+            keep_within(pack, first, part);
+            // A zero that is restored as zero adds to no sum, but a codebook need not have that level.
+            const unsigned left_out = kFamily == math::Family::codebook ? pack.nonfinite | pack.outside : 0;
             for (unsigned bits = pack.nonfinite; bits != 0; bits &= bits - 1) ++nonfinite;
             QS_UNROLL
             for (unsigned i = 0; i < kPack; ++i) {
-              const int code = math::encode(coding, codebook, pack.values.at[i], scale.at[i].encode);
-              math::add_error(sums, pack.values.at[i],
-                              math::decode(coding, codebook, code, scale.at[i].decode));
+              const int code = math::encode(coding, codebook, pack.values.at[i], scale.at[i]);
+              math::add_error(
+                  sums, pack.values.at[i],
+                  (left_out >> i & 1U) != 0 ? 0 : math::decode(coding, codebook, code, scale.at[i]));
             }
           });
           return total_of_lanes(sums);

@@ -6,8 +6,15 @@
 
 namespace quantscope::cuda {
 
-template <math::Family kFamily>
-constexpr unsigned kCodesPerByte = kFamily == math::Family::integer ? 1 : 2;
+// Calls visit with the width of the coding's slots as a constant.
+template <math::Family kFamily, class Visitor>
+QS_DEVICE void with_slot_bits(const math::Coding& coding, const Visitor& visit) {
+  if constexpr (kFamily == math::Family::minifloat) {
+    if (math::slot_bits(coding) == 4) return visit(std::integral_constant<unsigned, 4>());
+    if (math::slot_bits(coding) == 16) return visit(std::integral_constant<unsigned, 16>());
+  }
+  visit(std::integral_constant<unsigned, kFamily == math::Family::codebook ? 4 : 8>());
+}
 
 template <class T, math::Family kFamily, class Scales>
 QS_KERNEL void quantize_kernel(const T* values, Count count, math::Coding coding, Scales scales,
@@ -18,19 +25,23 @@ QS_KERNEL void quantize_kernel(const T* values, Count count, math::Coding coding
     const FinitePack pack = load_pack(values, first, count);
     const PackScales scale = scales.of(pack, first, count, coding);
     // The zero past an odd end gets the code for zero, which is what fills that byte.
-    const auto code = [&](unsigned i) {
-      return math::encode(coding, codebook, pack.values.at[i], scale.at[i].encode);
-    };
-    Registers<std::uint8_t, kPack / kCodesPerByte<kFamily>> bytes;
+    Registers<int, kPack> code;
     QS_UNROLL
-    for (unsigned i = 0; i < sizeof bytes; ++i) {
-      if constexpr (kFamily == math::Family::integer) {
-        bytes.at[i] = static_cast<std::uint8_t>(code(i));
-      } else {
-        bytes.at[i] = math::pack_nibbles(code(2 * i), code(2 * i + 1), coding.nibbles);
+    for (unsigned i = 0; i < kPack; ++i)
+      code.at[i] = math::encode(coding, codebook, pack.values.at[i], scale.at[i]);
+    with_slot_bits<kFamily>(coding, [&](auto width) {
+      constexpr unsigned kBits = decltype(width)::value;
+      Registers<std::uint8_t, kPack * kBits / 8> bytes;
+      QS_UNROLL
+      for (unsigned i = 0; i < sizeof bytes; ++i) {
+        if constexpr (kBits == 4) {
+          bytes.at[i] = math::pack_nibbles(code.at[2 * i], code.at[2 * i + 1], coding.nibbles);
+        } else {
+          bytes.at[i] = static_cast<std::uint8_t>(code.at[8 * i / kBits] >> (8 * i % kBits));
+        }
       }
-    }
-    store_items(bytes, codes, first / kCodesPerByte<kFamily>, math::code_bytes(kFamily, count));
+      store_items(bytes, codes, first * kBits / 8, math::divide_up(count * kBits, 8));
+    });
   });
 }
 
@@ -45,10 +56,16 @@ QS_KERNEL void restore_kernel(const std::uint8_t* codes, const void* scales, mat
   const Positions stretch = own_stretch(count);
   for (Count first = stretch.begin + Count{lane()} * kHeld; first < stretch.end;
        first += Count{kWarp} * kHeld) {
-    const auto bytes = load_items<kHeld / kCodesPerByte<kFamily>>(codes, first / kCodesPerByte<kFamily>,
-                                                                  math::code_bytes(kFamily, count));
+    Registers<int, kHeld> code;
+    with_slot_bits<kFamily>(coding, [&](auto width) {
+      constexpr unsigned kBits = decltype(width)::value;
+      const auto bytes =
+          load_items<kHeld * kBits / 8>(codes, first * kBits / 8, math::divide_up(count * kBits, 8));
+      QS_UNROLL
+      for (unsigned i = 0; i < kHeld; ++i) code.at[i] = math::load_code<kBits>(coding, bytes.at, i);
+    });
     Count block = blocks.at(first);
-    float scale = math::load_scale(coding, scales, block);
+    math::BlockScale scale = math::load_scale(coding, scales, block);
     const Count left_in_block = blocks.end_of(block) - first;
     Registers<T, kHeld> restored;
     QS_UNROLL
@@ -56,8 +73,7 @@ QS_KERNEL void restore_kernel(const std::uint8_t* codes, const void* scales, mat
       if (left_in_block < kHeld && first + i < count && first + i == blocks.end_of(block)) {
         scale = math::load_scale(coding, scales, ++block);
       }
-      restored.at[i] =
-          math::from_float<T>(math::decode(coding, codebook, math::load_code(coding, bytes.at, i), scale));
+      restored.at[i] = math::from_float<T>(math::decode(coding, codebook, code.at[i], scale));
     }
     store_items(restored, out, first, count);
   }

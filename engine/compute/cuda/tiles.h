@@ -89,7 +89,9 @@ QS_DEVICE void store_items(const Registers<T, kCount>& held, T* items, Count fir
 struct FinitePack {
   Pack values;
   float absmax;
-  unsigned nonfinite;  // a bit for each value
+  // A bit for each value.
+  unsigned nonfinite;
+  unsigned outside;
 };
 
 template <class T>
@@ -122,6 +124,7 @@ QS_DEVICE void keep_within(FinitePack& pack, Count first, Positions wanted) {
     if (first + i >= wanted.begin && first + i < wanted.end) continue;
     pack.values.at[i] = 0;
     pack.nonfinite &= ~(1U << i);
+    pack.outside |= 1U << i;
   }
 }
 

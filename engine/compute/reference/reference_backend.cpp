@@ -5,6 +5,9 @@
 #include "engine/compute/host_backend.h"
 #include "engine/compute/reference/scalar_adam.h"
 #include "engine/compute/reference/scalar_gradients.h"
+#include "engine/compute/reference/scalar_parts.h"
+#include "engine/formats/block_layout.h"
+#include "engine/formats/format.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -19,10 +22,10 @@ Range block_range(Count block, Count length, Count count) {
   return {block * length, std::min((block + 1) * length, count)};
 }
 
-float absmax_of(const Values& values, Range range) {
+float absmax_of(const Values& values, Range range, math::Side side) {
   float absmax = 0;
   for (Count i = range.begin; i < range.end; ++i) {
-    absmax = std::max(absmax, fabsf(math::finite_or_zero(value_at(values, i))));
+    absmax = std::max(absmax, math::magnitude_on(side, math::finite_or_zero(value_at(values, i))));
   }
   return absmax;
 }
@@ -32,13 +35,30 @@ template <class Visitor>
 void encode_each(const Values& values, const math::Coding& coding, const Visitor& visit) {
   for (Count block = 0; block < math::divide_up(values.count, coding.block); ++block) {
     const Range range = block_range(block, coding.block, values.count);
-    const float absmax = coding.known_absmax >= 0 ? coding.known_absmax : absmax_of(values, range);
-    const math::BlockScale scale = math::block_scale(coding, absmax, block);
+    const math::Extent extent = coding.chosen != nullptr ? coding.chosen[block]
+                                : coding.known.above >= 0
+                                    ? coding.known
+                                    : math::Extent{absmax_of(values, range, math::upper_side(coding)),
+                                                   absmax_of(values, range, math::Side::negative)};
+    const math::BlockScale scale = math::block_scale(coding, extent, block);
     for (Count i = range.begin; i < range.end; ++i) {
       const float value = value_at(values, i);
-      visit(i, value, math::encode(coding, math::finite_or_zero(value), scale.encode), block, scale);
+      visit(i, value, math::encode(coding, math::finite_or_zero(value), scale), block, scale);
     }
   }
+}
+
+void encode_layout(const Values& values, const math::Coding& coding, std::uint8_t* blocks) {
+  std::vector<float> coded(values.count);
+  for (Count i = 0; i < values.count; ++i)
+    coded[i] = math::clamp_magnitude(math::finite_or_zero(value_at(values, i)), coding.clip);
+  coding.layout->encode(coded.data(), values.count / coding.layout->values, scalar_part_kernels(), blocks);
+}
+
+std::vector<float> decode_layout(const std::uint8_t* blocks, const math::Coding& coding, Count count) {
+  std::vector<float> restored(count);
+  coding.layout->decode(blocks, count / coding.layout->values, restored.data());
+  return restored;
 }
 
 class ReferenceQueue final : public HostQueue {
@@ -52,45 +72,52 @@ class ReferenceQueue final : public HostQueue {
     *xor_of_bits = bits;
   }
 
-  void block_absmax(const Values& values, Count block, float* absmax) override {
+  void block_absmax(const Values& values, Count block, math::Side side, float* absmax) override {
     for (Count i = 0; i < math::divide_up(values.count, block); ++i) {
-      absmax[i] = absmax_of(values, block_range(i, block, values.count));
+      absmax[i] = absmax_of(values, block_range(i, block, values.count), side);
     }
   }
 
   void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
                 void* scales) override {
-    int previous = 0;
+    if (coding.layout != nullptr) return encode_layout(values, coding, codes);
     encode_each(values, coding, [&](Count i, float, int code, Count block, const math::BlockScale& scale) {
-      math::store_scale(coding.storage, scales, block, scale.stored);
-      if (coding.family == math::Family::integer) {
-        codes[i] = static_cast<std::uint8_t>(code);
-      } else if (i % 2 == 0) {
-        codes[i / 2] = math::pack_nibbles(code, coding.codebook.zero_code, coding.nibbles);
-      } else {
-        codes[i / 2] = math::pack_nibbles(previous, code, coding.nibbles);
-      }
-      previous = code;
+      math::store_scale(coding, scales, block, scale.stored, scale.zero);
+      math::store_code(coding, codes, i, code);
     });
   }
 
   void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
                DType dtype, void* out) override {
+    std::vector<float> restored =
+        coding.layout != nullptr ? decode_layout(codes, coding, count) : std::vector<float>();
+    for (Count i = restored.size(); i < count; ++i)
+      restored.push_back(math::decode(coding, math::load_code(coding, codes, i),
+                                      math::load_scale(coding, scales, i / coding.block)));
     visit_dtype(dtype, [&]<class T>(T) {
-      for (Count i = 0; i < count; ++i) {
-        const float scale = math::load_scale(coding, scales, i / coding.block);
-        static_cast<T*>(out)[i] =
-            math::from_float<T>(math::decode(coding, math::load_code(coding, codes, i), scale));
-      }
+      std::ranges::transform(restored, static_cast<T*>(out), math::from_float<T>);
     });
   }
 
   void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
+    std::vector<float> restored(values.count);
+    if (coding.layout != nullptr) {
+      std::vector<std::uint8_t> blocks(kernel_code_bytes(coding, values.count));
+      encode_layout(values, coding, blocks.data());
+      restored = decode_layout(blocks.data(), coding, values.count);
+    } else {
+      encode_each(values, coding, [&](Count i, float, int code, Count, const math::BlockScale& scale) {
+        restored[i] = math::decode(coding, code, scale);
+      });
+    }
+    measure_restored(values, restored.data(), cut, rows);
+  }
+
+  void measure_restored(const Values& values, const float* restored, RowCut cut,
+                        math::ErrorSums* rows) override {
     std::fill_n(rows, cut.rows_touched(values.count), math::ErrorSums{});
-    encode_each(values, coding, [&](Count i, float value, int code, Count, const math::BlockScale& scale) {
-      math::add_error(rows[(cut.first_column + i) / cut.columns], value,
-                      math::decode(coding, code, scale.decode));
-    });
+    for (Count i = 0; i < values.count; ++i)
+      math::add_error(rows[(cut.first_column + i) / cut.columns], value_at(values, i), restored[i]);
   }
 };
 
@@ -98,6 +125,7 @@ class ReferenceBackend final : public HostBackend {
  public:
   [[nodiscard]] std::string name() const override { return "reference"; }
   [[nodiscard]] std::string description() const override { return "reference, scalar"; }
+  [[nodiscard]] const PartKernels* part_kernels() const override { return &scalar_part_kernels(); }
   [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
     return std::make_unique<ReferenceQueue>();
   }

@@ -1,21 +1,37 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/codebooks.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 32 codes into sixteen uneven levels, and their scale.
 struct Iq4Nl {
-  static constexpr unsigned kValues = 32;
+  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 4, .centre = 0, .searches = true};
+
   static constexpr std::array<float, 16> kLevels = {-127, -104, -83, -65, -49, -35, -22, -10,
                                                     1,    13,   25,  38,  53,  69,  89,  113};
 
-  math::Half scale;
-  Bytes<16> codes;
+  Half scale;
+  Bytes<16> nibbles;
 
-  void decode(float* out) const {
-    const float step = math::to_float(scale);
-    for (const unsigned code : unpack<4, 16>(codes)) *out++ = step * kLevels[code];
+  [[nodiscard]] auto codes() const { return unpack<4, 16>(nibbles); }
+  void set_codes(const std::uint8_t* codes) { pack<4, 16>(codes, nibbles); }
+  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale)}; }
+
+  static void encode(Parts parts, const PartKernels& kernels, Iq4Nl* blocks, std::uint8_t* codes) {
+    static const math::Codebook levels = make_codebook({kLevels.begin(), kLevels.end()});
+    static constexpr auto kReaches = reaches_from<15>(127, -134, 1);
+    PerPart steps;
+    PerPart offsets;
+    kernels.search(parts,
+                   {.method = ScaleSearch::Method::step,
+                    .weight = ScaleSearch::Weight::square,
+                    .reaches = kReaches,
+                    .codebook = &levels},
+                   steps, offsets);
+    set_scales(steps, parts.count, blocks);
+    kernels.nearest_codes(parts, levels, steps, codes);
   }
 };
 static_assert(sizeof(Iq4Nl) == 18);

@@ -1,26 +1,43 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 16 parts of 16 two-bit codes. Each part has a four-bit scale and, above it, a four-bit minimum.
 struct Q2K {
-  static constexpr unsigned kValues = 256;
+  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 2, .centre = 0, .searches = true};
 
-  Bytes<16> parts;
-  Bytes<64> codes;
-  math::Half scale_of_scales;
-  math::Half scale_of_minima;
+  Bytes<16> fields;
+  Bytes<64> bits;
+  Half scale_of_scales;
+  Half scale_of_minima;
 
-  void decode(float* out) const {
-    const auto code = unpack<2, 32>(codes);
-    for (unsigned part = 0; part < 16; ++part) {
-      const float step = math::to_float(scale_of_scales) * static_cast<float>(parts[part] & 15U);
-      const float minimum = math::to_float(scale_of_minima) * static_cast<float>(parts[part] >> 4U);
-      for (unsigned i = 16 * part; i < 16 * part + 16; ++i)
-        out[i] = step * static_cast<float>(code[i]) - minimum;
-    }
+  [[nodiscard]] auto codes() const { return unpack<2, 32>(bits); }
+  void set_codes(const std::uint8_t* codes) { pack<2, 32>(codes, bits); }
+
+  [[nodiscard]] Line line(unsigned part) const {
+    return {to_float(scale_of_scales) * static_cast<float>(fields[part] & 15U),
+            -(to_float(scale_of_minima) * static_cast<float>(fields[part] >> 4U))};
+  }
+
+  void set_lines(const float* steps, const float* offsets) {
+    const Multiples<16> scales = unsigned_multiples<16>(steps, 1, 15);
+    const Multiples<16> minima = unsigned_multiples<16>(offsets, -1, 15);
+    fields = joined<4>(scales.counts, minima.counts);
+    scale_of_scales = scales.unit;
+    scale_of_minima = minima.unit;
+  }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q2K* blocks, std::uint8_t* codes) {
+    static constexpr auto kReaches = reaches_from<16>(3, 2.5F, 0.1F);
+    encode_by_search(parts,
+                     {.method = ScaleSearch::Method::step_and_offset,
+                      .weight = ScaleSearch::Weight::magnitude,
+                      .reaches = kReaches,
+                      .highest = 3,
+                      .by_absolute_error = true},
+                     kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q2K) == 84);

@@ -1,30 +1,47 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 16 parts of 16 three-bit codes around 4. Each part has a six-bit scale around 32.
 struct Q3K {
-  static constexpr unsigned kValues = 256;
+  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 3, .centre = 4, .searches = true};
 
   Bytes<32> top_bits;
   Bytes<64> low_bits;
   Bytes<8> scale_low_bits;
   Bytes<4> scale_top_bits;
-  math::Half scale_of_scales;
+  Half scale_of_scales;
 
-  void decode(float* out) const {
-    const auto top = unpack<1, 32>(top_bits);
-    const auto low = unpack<2, 32>(low_bits);
-    const auto scale_top = unpack<2, 4>(scale_top_bits);
-    const auto scale_low = unpack<4, 8>(scale_low_bits);
-    for (unsigned part = 0; part < 16; ++part) {
-      const float step =
-          math::to_float(scale_of_scales) * static_cast<float>(16 * scale_top[part] + scale_low[part] - 32);
-      for (unsigned i = 16 * part; i < 16 * part + 16; ++i)
-        out[i] = step * static_cast<float>(4 * top[i] + low[i] - 4);
-    }
+  [[nodiscard]] auto codes() const { return joined<2>(unpack<2, 32>(low_bits), unpack<1, 32>(top_bits)); }
+  void set_codes(const std::uint8_t* codes) {
+    pack<2, 32>(codes, low_bits);
+    pack<1, 32, 2>(codes, top_bits);
+  }
+
+  [[nodiscard]] Line line(unsigned part) const {
+    const int low = scale_low_bits[part % 8] >> (part / 8 * 4) & 15;
+    const int top = scale_top_bits[part % 4] >> (part / 4 * 2) & 3;
+    return {to_float(scale_of_scales) * static_cast<float>(16 * top + low - 32)};
+  }
+
+  void set_lines(const float* steps, const float* /*offsets*/) {
+    const Multiples<16> scales = signed_multiples<16>(steps, 32);
+    pack<4, 8>(scales.counts.data(), scale_low_bits);
+    pack<2, 4, 4>(scales.counts.data(), scale_top_bits);
+    scale_of_scales = scales.unit;
+  }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q3K* blocks, std::uint8_t* codes) {
+    static constexpr auto kReaches = std::array{-4.0F};
+    encode_by_search(parts,
+                     {.method = ScaleSearch::Method::descent,
+                      .weight = ScaleSearch::Weight::square,
+                      .reaches = kReaches,
+                      .lowest = -4,
+                      .highest = 3},
+                     kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q3K) == 110);

@@ -1,21 +1,23 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 32 codes of four bits, their scale and their minimum.
 struct Q4_1 {
-  static constexpr unsigned kValues = 32;
+  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 4, .centre = 0};
 
-  math::Half scale;
-  math::Half minimum;
-  Bytes<16> codes;
+  Half scale;
+  Half minimum;
+  Bytes<16> nibbles;
 
-  void decode(float* out) const {
-    const float step = math::to_float(scale);
-    const float low = math::to_float(minimum);
-    for (const int code : unpack<4, 16>(codes)) *out++ = step * static_cast<float>(code) + low;
+  [[nodiscard]] auto codes() const { return unpack<4, 16>(nibbles); }
+  void set_codes(const std::uint8_t* codes) { pack<4, 16>(codes, nibbles); }
+  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale), to_float(minimum)}; }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q4_1* blocks, std::uint8_t* codes) {
+    encode_by_range(parts, kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q4_1) == 20);

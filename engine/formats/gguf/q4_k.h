@@ -1,19 +1,27 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/six_bit_lines.h"
 
 namespace quantscope::gguf {
 
-// 8 parts of 32 four-bit codes. Each part has a six-bit scale and a six-bit minimum.
-struct Q4K {
-  static constexpr unsigned kValues = 256;
+// 8 parts of 32 four-bit codes.
+struct Q4K : SixBitLines {
+  static constexpr Geometry kGeometry{.values = 256, .part = 32, .bits = 4, .centre = 0, .searches = true};
 
-  math::Half scale_of_scales;
-  math::Half scale_of_minima;
-  Bytes<12> parts;
-  Bytes<128> codes;
+  Bytes<128> nibbles;
 
-  void decode(float* out) const { decode_six_bit_parts(*this, unpack<4, 32>(codes), out); }
+  [[nodiscard]] auto codes() const { return unpack<4, 32>(nibbles); }
+  void set_codes(const std::uint8_t* codes) { pack<4, 32>(codes, nibbles); }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q4K* blocks, std::uint8_t* codes) {
+    static constexpr auto kReaches = reaches_from<21>(15, 14, 0.1F);
+    encode_by_search(parts,
+                     {.method = ScaleSearch::Method::step_and_offset,
+                      .weight = ScaleSearch::Weight::magnitude_and_rms,
+                      .reaches = kReaches,
+                      .highest = 15},
+                     kernels, blocks, codes);
+  }
 };
 static_assert(sizeof(Q4K) == 144);
 

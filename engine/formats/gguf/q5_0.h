@@ -1,22 +1,26 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 32 codes of five bits around 16, and their scale.
 struct Q5_0 {
-  static constexpr unsigned kValues = 32;
+  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 5, .centre = 16};
 
-  math::Half scale;
+  Half scale;
   Bytes<4> top_bits;
   Bytes<16> low_bits;
 
-  void decode(float* out) const {
-    const float step = math::to_float(scale);
-    const auto top = unpack<1, 1>(top_bits);
-    const auto low = unpack<4, 16>(low_bits);
-    for (unsigned i = 0; i < kValues; ++i) out[i] = step * static_cast<float>(16 * top[i] + low[i] - 16);
+  [[nodiscard]] auto codes() const { return joined<4>(unpack<4, 16>(low_bits), unpack<1, 1>(top_bits)); }
+  void set_codes(const std::uint8_t* codes) {
+    pack<4, 16>(codes, low_bits);
+    pack<1, 1, 4>(codes, top_bits);
+  }
+  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale)}; }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q5_0* blocks, std::uint8_t* codes) {
+    encode_by_extreme(parts, kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q5_0) == 22);

@@ -1,24 +1,30 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/six_bit_lines.h"
 
 namespace quantscope::gguf {
 
 // Q4_K with a fifth bit for each code.
-struct Q5K {
-  static constexpr unsigned kValues = 256;
+struct Q5K : SixBitLines {
+  static constexpr Geometry kGeometry{.values = 256, .part = 32, .bits = 5, .centre = 0, .searches = true};
 
-  math::Half scale_of_scales;
-  math::Half scale_of_minima;
-  Bytes<12> parts;
   Bytes<32> top_bits;
   Bytes<128> low_bits;
 
-  void decode(float* out) const {
-    const auto top = unpack<1, 32>(top_bits);
-    auto codes = unpack<4, 32>(low_bits);
-    for (unsigned i = 0; i < kValues; ++i) codes[i] = static_cast<std::uint8_t>(16 * top[i] + codes[i]);
-    decode_six_bit_parts(*this, codes, out);
+  [[nodiscard]] auto codes() const { return joined<4>(unpack<4, 32>(low_bits), unpack<1, 32>(top_bits)); }
+  void set_codes(const std::uint8_t* codes) {
+    pack<4, 32>(codes, low_bits);
+    pack<1, 32, 4>(codes, top_bits);
+  }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q5K* blocks, std::uint8_t* codes) {
+    static constexpr auto kReaches = reaches_from<16>(31, 30.5F, 0.1F);
+    encode_by_search(parts,
+                     {.method = ScaleSearch::Method::step_and_offset,
+                      .weight = ScaleSearch::Weight::magnitude_and_rms,
+                      .reaches = kReaches,
+                      .highest = 31},
+                     kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q5K) == 176);

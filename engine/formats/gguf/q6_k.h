@@ -1,26 +1,43 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 16 parts of 16 six-bit codes around 32. Each part has a signed byte as its scale.
 struct Q6K {
-  static constexpr unsigned kValues = 256;
+  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 6, .centre = 32, .searches = true};
 
   Bytes<128> low_bits;
   Bytes<64> top_bits;
   std::array<std::int8_t, 16> scales;
-  math::Half scale_of_scales;
+  Half scale_of_scales;
 
-  void decode(float* out) const {
-    const auto top = unpack<2, 32>(top_bits);
-    const auto low = unpack<4, 64>(low_bits);
-    for (unsigned part = 0; part < 16; ++part) {
-      const float step = math::to_float(scale_of_scales) * static_cast<float>(scales[part]);
-      for (unsigned i = 16 * part; i < 16 * part + 16; ++i)
-        out[i] = step * static_cast<float>(16 * top[i] + low[i] - 32);
-    }
+  [[nodiscard]] auto codes() const { return joined<4>(unpack<4, 64>(low_bits), unpack<2, 32>(top_bits)); }
+  void set_codes(const std::uint8_t* codes) {
+    pack<4, 64>(codes, low_bits);
+    pack<2, 32, 4>(codes, top_bits);
+  }
+  [[nodiscard]] Line line(unsigned part) const {
+    return {to_float(scale_of_scales) * static_cast<float>(scales[part])};
+  }
+
+  void set_lines(const float* steps, const float* /*offsets*/) {
+    const Multiples<16> rounded = signed_multiples<16>(steps, 128);
+    for (unsigned part = 0; part < 16; ++part)
+      scales[part] = static_cast<std::int8_t>(rounded.counts[part] - 128);
+    scale_of_scales = rounded.unit;
+  }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q6K* blocks, std::uint8_t* codes) {
+    static constexpr auto kReaches = reaches_from<19>(-32, -31.1F, -0.1F);
+    encode_by_search(parts,
+                     {.method = ScaleSearch::Method::step,
+                      .weight = ScaleSearch::Weight::square,
+                      .reaches = kReaches,
+                      .lowest = -32,
+                      .highest = 31},
+                     kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q6K) == 210);

@@ -1,19 +1,33 @@
 #pragma once
 
-#include "engine/formats/gguf/bit_fields.h"
+#include "engine/formats/gguf/block.h"
 
 namespace quantscope::gguf {
 
 // 32 signed bytes and their scale.
 struct Q8_0 {
-  static constexpr unsigned kValues = 32;
+  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 8, .centre = 128};
 
-  math::Half scale;
-  std::array<std::int8_t, kValues> codes;
+  Half scale;
+  Bytes<32> twos_complement;
 
-  void decode(float* out) const {
-    const float step = math::to_float(scale);
-    for (unsigned i = 0; i < kValues; ++i) out[i] = step * static_cast<float>(codes[i]);
+  [[nodiscard]] auto codes() const { return with_other_top_bit(twos_complement.data()); }
+  void set_codes(const std::uint8_t* codes) { twos_complement = with_other_top_bit(codes); }
+  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale)}; }
+
+  static void encode(Parts parts, const PartKernels& kernels, Q8_0* blocks, std::uint8_t* codes) {
+    PerPart steps;
+    kernels.signed_extremes(parts, steps);
+    for (std::size_t i = 0; i < parts.count; ++i) steps[i] = std::abs(steps[i]) / 127;
+    set_scales(steps, parts.count, blocks);
+    kernels.even_codes(parts, {.centre = 128, .top = 255, .halves_go_away_from_centre = true}, steps, nullptr,
+                       codes);
+  }
+
+  static Bytes<32> with_other_top_bit(const std::uint8_t* bytes) {
+    Bytes<32> turned;
+    for (unsigned i = 0; i < 32; ++i) turned[i] = bytes[i] ^ 0x80U;
+    return turned;
   }
 };
 static_assert(sizeof(Q8_0) == 34);

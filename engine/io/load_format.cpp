@@ -1,0 +1,66 @@
+#include "engine/io/load_format.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "engine/core/tensor_view.h"
+#include "engine/core/text.h"
+#include "engine/formats/codebooks.h"
+#include "engine/formats/registry.h"
+#include "engine/io/open_source.h"
+
+namespace quantscope {
+
+std::string read_levels(const std::string& path, std::vector<std::filesystem::path>* files) {
+  constexpr Count kMostRead = 4096;  // enough to say that there are too many
+  const auto source = open_source(path);
+  const Catalog& catalog = source->catalog();
+  if (catalog.tensors.size() != 1 || catalog.tensors[0].content != TensorInfo::Content::floats)
+    throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
+  const TensorView view(*source, 0);
+  const Count count = std::min(view.size(), kMostRead);
+  std::vector<double> stored(count);
+  std::vector<float> values(count);
+  view.read({0, count}, stored.data());
+  convert_to_float({stored.data(), view.info().dtype, count}, values.data());
+  if (files != nullptr) *files = catalog.files;
+  try {
+    return fmt::format("{}", fmt::join(normalised_levels({values.begin(), values.end()}), ","));
+  } catch (const Error& failure) {
+    throw Error(path + ": " + failure.what());
+  }
+}
+
+Format load_format(const std::string& spec) {
+  std::vector<std::string> parts = split(spec, ':');
+  const auto file = std::ranges::find_if(
+      parts, [](const std::string& part) { return lower_case(trim(part)).starts_with("file="); });
+  if (file == parts.end()) return parse_format(spec);
+  const std::vector<OptionInfo>& options = FormatSpec::parse(parts[0]).entry->options;
+  const auto is_option = [&](const std::string& key) {
+    return std::ranges::count(options, key, &OptionInfo::key) > 0;
+  };
+  if (!is_option(kLevelsOption)) return parse_format(spec);
+  // The path may have colons of its own.
+  const auto end = std::find_if(file + 1, parts.end(), [&](const std::string& part) {
+    return part.find('=') != std::string::npos && is_option(part.substr(0, part.find('=')));
+  });
+  const std::string path = join({file, end}, ":").substr(file->find('=') + 1);
+  std::vector<std::filesystem::path> files;
+  *file = fmt::format("{}={}", kLevelsOption, read_levels(path, &files));
+  parts.erase(file + 1, end);
+  Format format = parse_format(join(parts, ":"));
+  format.spec = spec;
+  format.files = std::move(files);
+  return format;
+}
+
+std::vector<Format> load_formats(const std::vector<std::string>& specs) {
+  std::vector<Format> formats(specs.size());
+  std::ranges::transform(specs, formats.begin(), load_format);
+  return formats;
+}
+
+}  // namespace quantscope
