@@ -9,7 +9,7 @@ namespace {
 
 using State = GridCell::State;
 
-constexpr double kSampleValues = 3e6;
+constexpr double kSampleValues = 2e6;
 constexpr Count kMostCachedCells = 200'000;  // a cache entry is ten times as large as a cell
 
 // Bands of rows from all over a tensor, in memory.
@@ -22,7 +22,7 @@ class RowSample {
         std::clamp<Count>(std::llround(share * static_cast<double>(view.rows())), 1, view.rows());
     // A strided band takes a read for each column.
     const Count bands =
-        columns < view.columns() ? wanted : std::min<Count>(wanted, view.is_strided() ? 2 : 16);
+        columns < view.columns() ? wanted : std::min<Count>(wanted, view.is_strided() ? 1 : 16);
     const Count band_rows = wanted / bands;
     const Count band_bytes = band_rows * columns * size_of(view.info().dtype);
     values_.resize(bands * band_bytes);

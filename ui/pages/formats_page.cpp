@@ -169,10 +169,12 @@ void FormatsPage::show_stage() {
   const Survey& shown = survey();
   const bool is_outdated = stage_->command != surveyed_;
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
-  finding()->setText((is_outdated        ? "Measuring again. Before the change: "
-                      : is_preview       ? "Preview, from a sample of rows: "
-                      : shown.is_final() ? ""
-                                         : "So far: ") +
+  finding()->setText((is_outdated ? "Measuring again. Before the change: "
+                      : shown.awaited > 0
+                          ? (is_preview ? "Preview of the faster formats: "
+                                        : "Of the faster formats: ")
+                      : is_preview ? "Preview, from a sample of rows: "
+                                   : "") +
                      qt_text(survey_finding(shown)));
   QStringList notes = {shown.source->catalog().synthetic ? "Synthetic data." : "",
                        "A click adds a format to the other pages.", kProxyCaveat};
