@@ -11,6 +11,7 @@ namespace quantscope::cli {
 namespace {
 
 void survey_formats(const Arguments& arguments) {
+  arguments.refuse_together("--tensor", {"--include", "--exclude", "--keep"});
   std::vector<std::string> specs = arguments.all("--format", surveyed_format_specs());
   std::ranges::copy(arguments.all("--also"), std::back_inserter(specs));
   GridOptions options{.formats = load_formats(specs), .rules = rules_from(arguments)};

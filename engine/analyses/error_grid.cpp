@@ -159,11 +159,16 @@ ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const 
   execution.expect(run.work(quick) + run.work(searching));
   const double share =
       kSampleValues / static_cast<double>(std::max<Count>(grid_work(source->catalog(), options).values, 1));
-  for (const auto& [stage, part] : {std::pair(quick, share), {searching, share}, {quick, 1.0}}) {
-    if ((part == share && share > 0.5) || run.work(stage) == 0) continue;
+  const auto run_stage = [&](GridRun::Stage stage, double part) {
+    if (run.work(stage) == 0) return;
     run.run(stage, part);
     options.on_stage(grid);
+  };
+  if (share <= 0.5) {
+    run_stage(quick, share);
+    run_stage(searching, share);
   }
+  run_stage(quick, 1);
   run.run(searching, 1);
   return grid;
 }

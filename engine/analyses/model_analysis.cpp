@@ -62,12 +62,8 @@ class TensorAnalysis {
     const Count columns = view().columns();
     if (std::string problem = format.obstacle(columns); !problem.empty())
       return {.bytes = info().bytes, .obstacle = std::move(problem)};
-    const Shape& shape = info().shape;
-    const bool has_more_axes = shape.size() > 2;
     return {.bytes = stored_size(format, info().elements, columns).total(),
-            .joins_axes =
-                has_more_axes &&
-                !format.obstacle(shape.end()[selected_.axis + 1 == std::ssize(shape) ? -2 : -1]).empty()};
+            .joins_axes = joins_axes(format, view())};
   }
 
   // All that needs no reading.
@@ -95,14 +91,19 @@ class TensorAnalysis {
 
 }  // namespace
 
+bool joins_axes(const Format& format, const TensorView& view) {
+  const Shape& shape = view.info().shape;
+  return shape.size() > 2 &&
+         !format.obstacle(shape.end()[view.axis() + 1 == std::ssize(shape) ? -2 : -1]).empty();
+}
+
 std::string TensorResult::status(std::size_t format) const {
   const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
   if (!metrics) return formats[format].obstacle;
   std::vector<std::string> remarks;
   if (metrics->sums.nonfinite > 0)
     remarks.push_back("non-finite values: " + std::to_string(metrics->sums.nonfinite));
-  if (formats[format].joins_axes)
-    remarks.emplace_back("only the whole row divides into blocks, not the last axis");
+  if (formats[format].joins_axes) remarks.emplace_back(kJoinsAxes);
   return remarks.empty() ? "ok" : join(remarks, "; ");
 }
 

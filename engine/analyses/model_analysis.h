@@ -17,8 +17,8 @@ struct FormatResult {
   std::optional<ErrorMetrics> metrics;  // none where there is an obstacle
   Count bytes = 0;                      // then its source size
   std::string obstacle;
-  bool joins_axes = false;  // its blocks divide the rows, but not the last axis
-  bool is_stored = true;    // false where the other checkpoint has no such tensor, and so no size
+  bool joins_axes = false;
+  bool is_stored = true;  // false where the other checkpoint has no such tensor, and so no size
 };
 
 struct TensorResult {
@@ -69,6 +69,10 @@ struct ModelOptions {
 Work model_work(const Catalog& catalog, const ModelOptions& options);
 ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
                           Execution& execution);
+
+// Whether its blocks divide the rows but not the last axis, which the peers need too.
+bool joins_axes(const Format& format, const TensorView& view);
+inline constexpr const char* kJoinsAxes = "only the whole row divides into blocks, not the last axis";
 
 // A row for each tensor and format.
 Table model_table(const ModelResult& result);

@@ -37,6 +37,7 @@ std::optional<SurveyPoint> point_of(const ErrorGrid& grid, std::size_t format,
     if (cell.state == GridCell::State::open) return std::nullopt;
     point.size += stored_size(point.format, info.elements, grid.view(tensor).columns());
     point.is_preview = point.is_preview || cell.state == GridCell::State::sampled;
+    point.joins_axes = point.joins_axes || joins_axes(point.format, grid.view(tensor));
     covered += info.elements;
     total.signal += cell.signal;
     total.noise += cell.noise;
@@ -68,15 +69,25 @@ std::string point_text(const SurveyPoint& point) {
                      point.bits());
 }
 
-// The one with the least error among those whose codes have this many bits.
-const SurveyPoint* best_with(const Survey& survey, unsigned bits, bool runtime_only) {
+// Of those that a runtime loads, the one with the least error among those whose codes have this many bits.
+const SurveyPoint* best_with(const Survey& survey, unsigned bits) {
   const SurveyPoint* best = nullptr;
   for (const SurveyPoint& point : survey.points) {
     const bool counts = point.holds_all && point.sqnr_db && point.format.coding.bits == bits &&
-                        !(runtime_only && point.format.has_fitted_levels());
+                        !point.format.has_fitted_levels() && !point.format.canonical.starts_with("codebook");
     if (counts && (best == nullptr || point.sqnr_db > best->sqnr_db)) best = &point;
   }
   return best;
+}
+
+std::string status_of(const SurveyPoint& point) {
+  std::vector<std::string> remarks;
+  if (point.is_preview) remarks.emplace_back("preview");
+  if (!point.holds_all) remarks.emplace_back("cannot hold every tensor");
+  if (point.holds_all && !point.sqnr_db) remarks.emplace_back("no tensor to quantize");
+  if (point.joins_axes) remarks.push_back(std::string("in some tensors ") + kJoinsAxes);
+  if (point.format.has_fitted_levels()) remarks.emplace_back("ours: no runtime loads it");
+  return remarks.empty() ? "ok" : join(remarks, "; ");
 }
 
 }  // namespace
@@ -100,14 +111,14 @@ Survey survey_of(const ErrorGrid& grid, bool common_only) {
   }
   survey.awaited = grid.formats.size() - survey.points.size();
   mark_best(survey.points);
+  if (std::ranges::any_of(survey.points, &SurveyPoint::joins_axes))
+    survey.notes.emplace_back(
+        "Some formats hold a convolution only with its axes joined, which their own tools do not do.");
   return survey;
 }
 
 Table survey_table(const Survey& survey) {
   using Row = const SurveyPoint&;
-  const auto status = [](Row row) {
-    return row.is_preview ? "preview" : row.holds_all ? "ok" : "cannot hold every tensor";
-  };
   return make_table<SurveyPoint>(
       survey.points,
       {{column("format"), [](Row row) { return row.format.spec; }},
@@ -128,7 +139,7 @@ Table survey_table(const Survey& survey) {
        {column("worst_tensor"),
         [source = survey.source](Row row) { return row.worst != nullptr ? Cell(row.worst->name) : Cell(); }},
        {column("worst_sqnr_db"), [](Row row) { return optional_cell(row.worst_sqnr_db); }},
-       {column("status"), status},
+       {column("status"), status_of},
        {column("backend"), [backend = survey.backend](Row) { return backend; }}});
 }
 
@@ -137,8 +148,8 @@ std::string survey_finding(const Survey& survey) {
     return "No tensor here is quantized by these formats.";
   std::vector<std::string> leaders;
   for (const unsigned bits : {4, 8}) {
-    if (const SurveyPoint* best = best_with(survey, bits, true))
-      leaders.push_back(fmt::format("{} is the most exact {}-bit format", point_text(*best), bits));
+    if (const SurveyPoint* best = best_with(survey, bits))
+      leaders.push_back(fmt::format("{} is the most exact deployed {}-bit format", point_text(*best), bits));
   }
   const auto last_best = std::find_if(survey.points.rbegin(), survey.points.rend(),
                                       [](const SurveyPoint& point) { return point.is_best; });

@@ -17,7 +17,8 @@ struct SurveyPoint {
   std::optional<double> sqnr_db;
   const TensorInfo* worst = nullptr;
   std::optional<double> worst_sqnr_db;
-  bool holds_all = true;  // that have values
+  bool holds_all = true;    // that have values
+  bool joins_axes = false;  // of some tensor
   bool is_preview = false;
   bool is_best = false;  // no other that holds all is both as small and as exact
 

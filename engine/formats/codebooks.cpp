@@ -18,9 +18,9 @@ namespace {
       math::kCodebookSize));
 }
 
-// Commas are decimal marks beside semicolons, and in a list such as `-0,5 0 0,5`.
-bool has_decimal_commas(const std::string& text) {
-  if (text.find(';') != std::string::npos) return true;
+// Such as `-0,5 0 0,5`.
+bool may_have_decimal_commas(const std::string& text) {
+  if (text.find(',') == std::string::npos) return false;
   const std::vector<std::string> words = split(trim(text), ' ');
   return words.size() > 1 && text.find('.') == std::string::npos &&
          std::ranges::none_of(words, [](const std::string& word) {
@@ -72,7 +72,10 @@ std::vector<float> parse_levels(std::string_view typed) {
   std::ranges::replace_if(
       text, [](char mark) { return std::string_view("[]()\t\r\n").find(mark) != std::string_view::npos; },
       ' ');
-  std::ranges::replace(text, ',', has_decimal_commas(text) ? '.' : ' ');
+  const bool has_semicolons = text.find(';') != std::string::npos;
+  if (!has_semicolons && may_have_decimal_commas(text))
+    fail_as_codebook("these commas may be decimal marks; part such numbers with semicolons");
+  std::ranges::replace(text, ',', has_semicolons ? '.' : ' ');
   std::ranges::replace(text, ';', ' ');
   std::vector<double> numbers;
   for (const std::string& word : split(text, ' ')) {

@@ -45,7 +45,7 @@ void set_clipping(Format& format, const std::string& typed) {
   } else if (typed.starts_with('p') && number > 0 && number <= 100) {
     format.fitting = Fitting::percentile;
     format.percentile = *number;
-  } else if (!typed.starts_with('p') && number > 0) {
+  } else if (!typed.starts_with('p') && number >= FLT_TRUE_MIN) {
     format.coding.clip = static_cast<float>(std::min<double>(*number, FLT_MAX));
   } else {
     throw Error(
@@ -180,7 +180,7 @@ FormatEntry own_codebook_entry() {
                                    {"-1,-0.55,-0.25,0,0.2,0.4,0.65,1", "-1,-0.3,0.3,1"},
                                    Number::any,
                                    "2 to 16 numbers, in any order and at any scale",
-                                   "X,X,..."});
+                                   "X,X,... (or file=PATH)"});
   return {"codebook",
           "codebook",
           "Your own levels, scaled per block. file=PATH reads them from a file",
@@ -194,7 +194,7 @@ FormatEntry own_codebook_entry() {
 FormatEntry fitted_entry(std::string name, std::string description, const std::vector<float>& start) {
   Format format = build_codebook(start, {{"block", "32"}, {"scale", "f16"}, {"pack", "high"}});
   format.fitting = Fitting::levels_and_scales;
-  return without_options(std::move(name), "fitted (ours)", std::move(description), format);
+  return without_options(std::move(name), "fitted", std::move(description), format);
 }
 
 FormatEntry minifloat_entry(std::string name, std::string description, math::Minifloat type) {
@@ -208,7 +208,11 @@ FormatEntry minifloat_entry(std::string name, std::string description, math::Min
           std::move(description),
           {any_block_option()},
           [type](const OptionValues& options) {
-            return build_minifloat(type, any_block_in(options), ScaleStorage::f32);
+            const BlockRule block = any_block_in(options);
+            // Two codes share a byte, which a block must not part.
+            if (type.magnitude_bits() == 3 && (block.kind == BlockRule::Kind::row || block.size % 2 != 0))
+              throw Error("block must be even, or tensor");
+            return build_minifloat(type, block, ScaleStorage::f32);
           }};
 }
 
@@ -237,7 +241,7 @@ FormatEntry two_level_entry(std::string name, std::string description, math::Min
 
 FormatEntry gguf_entry(std::string name, std::string description) {
   const BlockLayout* layout = gguf_type_named(name).layout;
-  return without_options(std::move(name), "GGUF", std::move(description),
+  return without_options(std::move(name), "gguf", std::move(description),
                          {.block = {BlockRule::Kind::whole, layout->values},
                           .coding = {.family = Family::layout,
                                      .storage = ScaleStorage::none,

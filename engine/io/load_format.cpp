@@ -19,6 +19,10 @@ std::string read_levels(const std::string& path, std::vector<std::filesystem::pa
   const Catalog& catalog = source->catalog();
   if (catalog.tensors.size() != 1 || catalog.tensors[0].content != TensorInfo::Content::floats)
     throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
+  // No page shows this file's notes.
+  for (const std::string& note : catalog.notes) {
+    if (note.starts_with("Ambiguous")) throw Error(path + ": " + note + " Mend the file, or type the levels");
+  }
   const TensorView view(*source, 0);
   const Count count = std::min(view.size(), kMostRead);
   std::vector<double> stored(count);
@@ -39,13 +43,10 @@ Format load_format(const std::string& spec) {
       parts, [](const std::string& part) { return lower_case(trim(part)).starts_with("file="); });
   if (file == parts.end()) return parse_format(spec);
   const std::vector<OptionInfo>& options = FormatSpec::parse(parts[0]).entry->options;
-  const auto is_option = [&](const std::string& key) {
-    return std::ranges::count(options, key, &OptionInfo::key) > 0;
-  };
-  if (!is_option(kLevelsOption)) return parse_format(spec);
-  // The path may have colons of its own.
+  if (std::ranges::count(options, kLevelsOption, &OptionInfo::key) == 0) return parse_format(spec);
+  // The path may have colons of its own, up to what looks like the next option.
   const auto end = std::find_if(file + 1, parts.end(), [&](const std::string& part) {
-    return part.find('=') != std::string::npos && is_option(part.substr(0, part.find('=')));
+    return part.find('=') != std::string::npos && part.find('/') == std::string::npos;
   });
   const std::string path = join({file, end}, ":").substr(file->find('=') + 1);
   std::vector<std::filesystem::path> files;

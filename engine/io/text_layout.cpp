@@ -283,6 +283,16 @@ void doubt_columns_of_words(const Cells& cells, TextLayout& layout) {
   }
 }
 
+// In a table of one column, nothing else tells a damaged first value from a title.
+void doubt_title_of_one_column(const SampledRow& title, TextLayout& layout) {
+  const std::string_view cell = title.cells[0];
+  const std::size_t digit = cell.find_first_of("0123456789");
+  if (title.cells.size() == 1 && !is_whole_text(cell) &&
+      cell.find_first_of(".,", digit) != std::string_view::npos)
+    layout.doubts.push_back(fmt::format("line {}, '{}', is taken for a title, but may be a damaged number",
+                                        title.number, cell.substr(0, 40)));
+}
+
 [[noreturn]] void fail_without_table(const InputFile& file, const std::vector<SampledLine>& sample) {
   if (sample.empty()) file.fail(std::string("this text holds no table of numbers; ") + kKindsThatOpen);
   file.fail(
@@ -377,6 +387,7 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   layout.index_columns = index ? *index : infer_index_columns(rows, header, layout);
   std::fill_n(layout.is_numeric.begin(), std::min<Count>(layout.index_columns, width), false);
   doubt_columns_of_words(rows.back().cells, layout);
+  if (header != nullptr && width == 1) doubt_title_of_one_column(*header, layout);
   if (std::ranges::count(layout.is_numeric, true) == 0)
     file.fail(fmt::format("none of its {} is left for numbers", counted(width, "column")));
   return layout;

@@ -40,6 +40,7 @@ class SurveyTest : public QObject {
     QCOMPARE(cells(rows[3], items), "q8_0 192 12 0 0 32 384 no");
     QCOMPARE(rows[3]["sqnr_db"],
              cli_table({"analyze", model_, "--format", "q8_0", "--summary"})[0]["sqnr_db"]);
+    QS_CONTAINS(rows[3]["status"], "cannot hold every tensor; in some tensors only the whole row divides");
     rows = cli_table(arguments << "--common");
     QCOMPARE(cells(rows[2], "format elements bytes covered_share best_trade_off"), "q8_0 200 236 1 yes");
   }
@@ -52,6 +53,11 @@ class SurveyTest : public QObject {
     QCOMPARE(cells(rows[0], "bytes sqnr_db"), cells(rows[1], "bytes sqnr_db"));
     QCOMPARE(rows[0]["bytes"], "48");
     QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + file, "--csv", file}).errors, "input");
+    QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + file + ":zero=on"}).errors,
+                "unknown option 'zero'");
+    const QString damaged = write_file(folder_.filePath("damaged"), "(1.0)\n0.25\n0.5\n");
+    QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + damaged}).errors,
+                "may be a damaged number");
     QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + model_}).errors, "must hold one tensor");
   }
 

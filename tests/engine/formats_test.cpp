@@ -155,7 +155,7 @@ class FormatsTest : public QObject {
   void an_own_codebook_is_sorted_scaled_and_packed_to_its_width() {
     const Floats values = {8, -8, 3, -1, 0};
     for (const char* levels :
-         {"4,-4,1,-1,1", "[-1, -0.25, 0.25, 1]", "-1;-0,25;0,25;1", "−1 -0,25 0,25 +1"}) {
+         {"4,-4,1,-1,1", "[-1, -0.25, 0.25, 1]", "-1;-0,25;0,25;1", "−1 -0.25 0.25 +1"}) {
       const PackedTensor packed = current_engine().pack(values, std::string("codebook:levels=") + levels);
       QCOMPARE(packed.codes, (Bytes{0b01'10'00'11, 0b01}));
       QCOMPARE(current_engine().restore(packed), (Floats{8, -8, 2, -2, -2}));
@@ -179,8 +179,9 @@ class FormatsTest : public QObject {
     QS_CONTAINS(refusal("mxfp4:zero=on"), "it takes scale=floor|ceil");
     QS_CONTAINS(refusal("int4:block=32:group=32"), "block or group, not both");
     QS_CONTAINS(refusal("int4:clip=p101"), "clip must be none, mse, a percentile");
-    for (const char* spec : {"codebook", "codebook:levels=0,0", "codebook:levels=0,nan",
-                             "codebook:levels=0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16"})
+    for (const char* spec :
+         {"codebook", "codebook:levels=-1,0 1", "codebook:levels=0,0", "codebook:levels=0,nan",
+          "codebook:levels=0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16"})
       QS_CONTAINS(refusal(spec), "a codebook has 2 to 16 different finite numbers");
     QS_CONTAINS(error_of([] { static_cast<void>(current_engine().pack(Floats(48), "q4_0")); }),
                 "rows of 48 do not divide into blocks of 32");

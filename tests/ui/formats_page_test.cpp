@@ -76,6 +76,10 @@ class FormatsPageTest : public QObject {
     note(measure_grid(open_source("random:normal:2048x4096"),
                       {.formats = parse_formats({"nf4", "q6_k"}), .on_stage = note}, execution));
     QCOMPARE(stages.join(", "), "nf4?, nf4? q6_k?, nf4 q6_k?, nf4 q6_k");
+    stages.clear();
+    measure_grid(open_source("random:normal:1000x2000"),
+                 {.formats = parse_formats({"nf4"}), .on_stage = note}, execution);
+    QCOMPARE(stages, QStringList{"nf4"});
   }
 };
 

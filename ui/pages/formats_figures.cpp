@@ -63,8 +63,9 @@ TradeOffData survey_chart(const Survey& survey, Range code_bits, const Workspace
                      .joined_name = "Best trade-offs",
                      .placeholder = "No format of this width has a figure here."};
   for (const std::string& family : family_names())
-    chart.groups.push_back(
-        {.name = qt_text(family), .kind = Series::Kind::dots, .colour = family_colour(family)});
+    chart.groups.push_back({.name = qt_text(family) + (family == "fitted" ? " (ours)" : ""),
+                            .kind = Series::Kind::dots,
+                            .colour = family_colour(family)});
   for (std::size_t i = 0; i < survey.points.size(); ++i) {
     const SurveyPoint& point = survey.points[i];
     if (!point.sqnr_db || point.format.coding.bits < code_bits.begin ||

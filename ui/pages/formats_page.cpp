@@ -104,6 +104,7 @@ void FormatsPage::start_survey() {
     add_option(command, "--tensor", name);
     caption += " · " + name_text(name);
   }
+  if (options.tensor) options.rules = {.axes = options.rules.axes, .use_presets = options.rules.use_presets};
   add_selection_options(command, options.rules);
   add_axis_options(command, options.rules);
   add_backend_option(command, workspace);
@@ -171,8 +172,7 @@ void FormatsPage::show_stage() {
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
   finding()->setText((is_outdated ? "Measuring again. Before the change: "
                       : shown.awaited > 0
-                          ? (is_preview ? "Preview of the faster formats: "
-                                        : "Of the faster formats: ")
+                          ? (is_preview ? "Preview of the faster formats: " : "Of the faster formats: ")
                       : is_preview ? "Preview, from a sample of rows: "
                                    : "") +
                      qt_text(survey_finding(shown)));
