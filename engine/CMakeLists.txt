@@ -33,5 +33,5 @@ set_source_files_properties(
   core/dtype.cpp core/tiled_reader.cpp compute/cpu/vector_kernels.cpp compute/cpu/cpu_backend.cpp analyses/heat_map.cpp
   compute/cpu/vector_adam.cpp compute/cpu/vector_gradients.cpp compute/finite_values.cpp analyses/digits_network.cpp
   compute/cpu/vector_coding.cpp compute/cpu/vector_parts.cpp compute/tight_codes.cpp
-  formats/gguf_types.cpp io/stored_tensor.cpp io/fp8_weights.cpp
+  formats/gguf_types.cpp io/stored_tensor.cpp io/fp8_weights.cpp io/tensor_writer.cpp
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

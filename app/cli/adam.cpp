@@ -7,7 +7,7 @@
 #include "engine/analyses/adam_comparison.h"
 #include "engine/analyses/adam_state.h"
 #include "engine/core/error.h"
-#include "engine/core/parameter_count.h"
+#include "engine/core/quantities.h"
 #include "engine/core/text.h"
 #include "engine/io/npy.h"
 #include "engine/io/open_source.h"

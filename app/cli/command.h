@@ -66,6 +66,8 @@ Command inspect_command();
 Command compare_command();
 Command formats_command();
 Command survey_command();
+Command plan_command();
+Command export_command();
 Command ste_command();
 Command adam_command();
 Command memory_command();

@@ -7,6 +7,7 @@
 #include "engine/compute/backends.h"
 #include "engine/core/text.h"
 #include "engine/formats/optimizers.h"
+#include "engine/io/load_importance.h"
 #include "engine/io/open_source.h"
 
 namespace quantscope::cli {
@@ -55,6 +56,16 @@ Rules rules_from(const Arguments& arguments) {
               .use_presets = !arguments.has("--no-presets")};
   for (const std::string& rule : arguments.all("--axis")) rules.axes.push_back(AxisRule::parse(rule));
   return rules;
+}
+
+Parameter importance_parameter() {
+  return {"--importance", value, "FILE",
+          "Weight the errors by an imatrix, a dump of activations or QuantScope's own file"};
+}
+
+SharedImportance importance_from(const Arguments& arguments, const Catalog& catalog) {
+  if (!arguments.has("--importance")) return nullptr;
+  return load_importance(arguments.text("--importance"), catalog, arguments.interrupt());
 }
 
 Parameter optimizer_parameter(const std::string& by_default) {

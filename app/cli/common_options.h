@@ -6,6 +6,7 @@
 #include "app/cli/command.h"
 #include "engine/compute/backends.h"
 #include "engine/compute/execution.h"
+#include "engine/core/importance.h"
 #include "engine/core/tensor_source.h"
 
 namespace quantscope::cli {
@@ -23,6 +24,9 @@ std::vector<Parameter> selection_parameters();
 std::vector<Parameter> layout_parameters();
 Parameter keep_parameter();
 Rules rules_from(const Arguments& arguments);
+
+Parameter importance_parameter();
+SharedImportance importance_from(const Arguments& arguments, const Catalog& catalog);
 
 Parameter optimizer_parameter(const std::string& by_default);
 

@@ -28,7 +28,7 @@ void inspect_tensor(const Arguments& arguments) {
                             : load_format(arguments.text("--format", default_format_specs().front()));
   const InspectedTensor tensor(source, tensor_from(arguments, source->catalog()), rules_from(arguments),
                                format);
-  const Output output(arguments, files_behind(source->catalog(), {format}));
+  const Output output(arguments, files_behind(source->catalog(), {format}, nullptr));
   const std::string view = arguments.text("--view", view_names().front());
   std::unique_ptr<Execution> execution = execution_from(arguments, view_work(tensor, view));
   const ViewResult result = inspect(tensor, view, range, *execution);

@@ -1,7 +1,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
 #include "engine/analyses/training_memory.h"
-#include "engine/core/parameter_count.h"
+#include "engine/core/quantities.h"
 #include "engine/core/text.h"
 
 namespace quantscope::cli {

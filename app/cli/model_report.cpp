@@ -15,6 +15,7 @@ std::vector<Parameter> model_report_parameters() {
   std::vector<Parameter> parameters = {
       {"--summary", Parameter::Kind::flag, "", "Totals, instead of a row for each tensor"},
       {"--group-by", Parameter::Kind::value, "layer|role|expert", "Totals for each of those", groupings},
+      importance_parameter(),
       keep_parameter()};
   for (const auto& group :
        {selection_parameters(), layout_parameters(), engine_parameters(), output_parameters()})
@@ -24,8 +25,10 @@ std::vector<Parameter> model_report_parameters() {
 
 void report_on_model(const Arguments& arguments, const std::shared_ptr<const TensorSource>& source,
                      const std::vector<Format>& formats) {
-  const ModelOptions options{.formats = formats, .rules = rules_from(arguments)};
-  const Output output(arguments, files_behind(source->catalog(), formats));
+  const ModelOptions options{.formats = formats,
+                             .rules = rules_from(arguments),
+                             .importance = importance_from(arguments, source->catalog())};
+  const Output output(arguments, files_behind(source->catalog(), formats, options.importance.get()));
   const ModelResult result =
       analyze_model(source, options, *execution_from(arguments, model_work(source->catalog(), options)));
 

@@ -17,7 +17,8 @@ void survey_formats(const Arguments& arguments) {
   GridOptions options{.formats = load_formats(specs), .rules = rules_from(arguments)};
   const auto source = source_from(arguments);
   if (arguments.has("--tensor")) options.tensor = tensor_from(arguments, source->catalog());
-  const Output output(arguments, files_behind(source->catalog(), options.formats));
+  options.importance = importance_from(arguments, source->catalog());
+  const Output output(arguments, files_behind(source->catalog(), options.formats, options.importance.get()));
   const Survey survey = survey_of(
       measure_grid(source, options, *execution_from(arguments, grid_work(source->catalog(), options))),
       arguments.has("--common"));
@@ -39,6 +40,7 @@ Command survey_command() {
         {"--also", repeated, "SPEC", "A format besides those; may repeat"},
         {"--tensor", value, "NAME", "Only this tensor"},
         {"--common", flag, "", "Only the tensors that every format holds"},
+        importance_parameter(),
         keep_parameter()},
        selection_parameters(),
        layout_parameters(),

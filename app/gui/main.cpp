@@ -41,10 +41,12 @@ void declare_arguments(QCommandLineParser& parser) {
   parser.addVersionOption();
   parser.addPositionalArgument(
       "SOURCE", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample.", "[SOURCE]");
-  parser.addOptions({{"page", "The page to show first.", "NAME", "model"},
-                     {"theme", "light or dark.", "NAME"},
-                     {"screenshot", "Wait for the page's result, save the window and exit. Needs no display.",
-                      "FILE.png"}});
+  parser.addOptions(
+      {{"page", "The page to show first.", "NAME", "model"},
+       {"importance", "An imatrix, a dump of activations, or QuantScope's importance file.", "FILE"},
+       {"theme", "light or dark.", "NAME"},
+       {"screenshot", "Wait for the page's result, save the window and exit. Needs no display.",
+        "FILE.png"}});
 }
 
 int run(const QCommandLineParser& parser) {
@@ -70,6 +72,12 @@ int run(const QCommandLineParser& parser) {
     window.setWindowState(Qt::WindowMaximized);
   }
   window.show_page(parser.value("page"));
+  if (parser.isSet("importance")) {
+    QObject::connect(
+        &services.workspace, &Workspace::source_changed, &window,
+        [&] { services.workspace.load_importance(parser.value("importance").toStdString()); },
+        Qt::SingleShotConnection);
+  }
   services.workspace.open(parser.positionalArguments().value(0, "sample").toStdString());
   window.show();
   if (!is_screenshot) return QApplication::exec();

@@ -1,9 +1,11 @@
 // One glossary for every table, so that a column has the same title, rounding and tooltip everywhere.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "engine/compute/error_metrics.h"
+#include "engine/compute/weighted_error.h"
 #include "engine/core/table.h"
 
 namespace quantscope {
@@ -27,6 +29,22 @@ void add_metric_fields(std::vector<Field<Row>>& fields, std::initializer_list<st
                         return metrics != nullptr ? cell(*metrics) : Cell();
                       }});
   }
+}
+
+// Adds the weighted columns after sqnr_db. `weighted_of` gives a row's optional sums.
+template <class Row, class WeightedOf>
+void add_weighted_fields(std::vector<Field<Row>>& fields, WeightedOf weighted_of) {
+  const auto decibels = [weighted_of](const Row& row) {
+    const std::optional<WeightedError>& sums = weighted_of(row);
+    return sums ? Cell(sqnr_db(sums->signal, sums->noise)) : Cell();
+  };
+  const auto cost = [weighted_of](const Row& row) {
+    const std::optional<WeightedError>& sums = weighted_of(row);
+    return sums ? Cell(sums->cost) : Cell();
+  };
+  const auto plain =
+      std::ranges::find(fields, "sqnr_db", [](const Field<Row>& field) { return field.column.name; });
+  fields.insert(plain + 1, {{column("weighted_sqnr_db"), decibels}, {column("cost"), cost}});
 }
 
 }  // namespace quantscope

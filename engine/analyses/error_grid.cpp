@@ -27,8 +27,9 @@ class RowSample {
     const Count band_bytes = band_rows * columns * size_of(view.info().dtype);
     values_.resize(bands * band_bytes);
     for (Count band = 0; band < bands; ++band) {
-      const Count first =
-          (band * (view.rows() / bands) + (view.rows() / bands - band_rows) / 2) * view.columns();
+      const Count first_row = band * (view.rows() / bands) + (view.rows() / bands - band_rows) / 2;
+      const Count first = first_row * view.columns();
+      for (Count row = 0; row < band_rows; ++row) rows_.push_back(first_row + row);
       view.read({first, first + band_rows * columns}, &values_[band * band_bytes], stop);
     }
     source_.emplace(values_.data(), values_.size(), view.info().dtype, Shape{bands * band_rows, columns},
@@ -37,7 +38,15 @@ class RowSample {
 
   [[nodiscard]] TensorView view() const { return {*source_, 0}; }
 
+  // From those of the whole tensor.
+  [[nodiscard]] ValueWeights weights(const ValueWeights& whole) const {
+    ValueWeights own{{}, {whole.columns.data(), whole.columns.data() + view().columns()}};
+    for (const Count row : rows_) own.rows.push_back(whole.rows[row]);
+    return own;
+  }
+
  private:
+  std::vector<Count> rows_;
   std::vector<std::byte> values_;
   std::optional<MemorySource> source_;
 };
@@ -48,9 +57,8 @@ class GridRun {
 
   GridRun(ErrorGrid& grid, MetricsCache* cache, Execution& execution)
       : grid_(grid), cache_(grid.cells.size() <= kMostCachedCells ? cache : nullptr), execution_(execution) {
-    for (std::size_t tensor = 0; tensor < grid.tensors.size(); ++tensor) {
-      for (std::size_t format = 0; grid.is_quantized(tensor) && format < grid.formats.size(); ++format)
-        look_up(tensor, format);
+    for (std::size_t tensor = 0; cache_ != nullptr && tensor < grid.tensors.size(); ++tensor) {
+      if (grid.is_quantized(tensor)) look_up(tensor);
     }
   }
 
@@ -72,16 +80,8 @@ class GridRun {
       grid_.source->check_unchanged(grid_.tensors[tensor].index);
       std::optional<RowSample> sample;
       if (share < 1) sample.emplace(grid_.view(tensor), share, execution_.stop_token());
-      const TensorView view = sample ? sample->view() : grid_.view(tensor);
-      const double factor =
-          static_cast<double>(grid_.info(tensor).elements) / static_cast<double>(view.size());
-      const std::vector<ErrorMetrics> metrics = measure(view, trials_of(formats), execution_);
-      for (std::size_t i = 0; i < formats.size(); ++i) {
-        cell(tensor, formats[i]) = {sample ? State::sampled : State::measured,
-                                    factor * metrics[i].sums.signal, factor * metrics[i].sums.noise};
-        if (!sample && cache_ != nullptr)
-          cache_->store(grid_.tensors[tensor], grid_.formats[formats[i]], execution_.backend(), metrics[i]);
-      }
+      const std::vector<GridCell> found = measure_cells(tensor, formats, sample ? &*sample : nullptr);
+      for (std::size_t i = 0; i < formats.size(); ++i) cell(tensor, formats[i]) = found[i];
       return Execution::Merge();
     });
   }
@@ -91,14 +91,50 @@ class GridRun {
     return grid_.cells[tensor * grid_.formats.size() + format];
   }
 
-  void look_up(std::size_t tensor, std::size_t format) {
-    if (!grid_.formats[format].obstacle(grid_.view(tensor).columns()).empty()) {
-      cell(tensor, format).state = State::unheld;
-    } else if (const auto known =
-                   cache_ != nullptr
-                       ? cache_->find(grid_.tensors[tensor], grid_.formats[format], execution_.backend())
-                       : std::nullopt) {
-      cell(tensor, format) = {State::measured, known->sums.signal, known->sums.noise};
+  // With weights, one pass gives the plain sums too.
+  std::vector<GridCell> measure_cells(std::size_t tensor, const std::vector<std::size_t>& formats,
+                                      const RowSample* sample) {
+    const SelectedTensor& selected = grid_.tensors[tensor];
+    const TensorView view = sample != nullptr ? sample->view() : grid_.view(tensor);
+    const State state = sample != nullptr ? State::sampled : State::measured;
+    const double factor = static_cast<double>(grid_.info(tensor).elements) / static_cast<double>(view.size());
+    MetricsCache* cache = sample != nullptr ? nullptr : cache_;
+    std::optional<ViewWeights> weights =
+        grid_.importance ? grid_.importance->weights(selected.index, grid_.view(tensor)) : std::nullopt;
+    std::vector<GridCell> cells;
+    if (!weights) {
+      for (const ErrorMetrics& metrics : measure(view, trials_of(formats), execution_)) {
+        if (cache != nullptr)
+          cache->plain.store({selected, grid_.formats[formats[cells.size()]], execution_.backend()}, metrics);
+        cells.push_back({state, factor * metrics.sums.signal, factor * metrics.sums.noise});
+      }
+      return cells;
+    }
+    if (sample != nullptr) weights = {sample->weights(weights->error), sample->weights(weights->cost)};
+    for (const PlainAndWeighted& sums : measure_weighted(view, trials_of(formats), *weights, execution_)) {
+      if (cache != nullptr)
+        cache->weighted.store(
+            {selected, grid_.formats[formats[cells.size()]], execution_.backend(), grid_.importance}, sums);
+      const auto [signal, noise, cost] = sums.weighted;
+      cells.push_back({state, factor * sums.signal, factor * sums.noise,
+                       WeightedError{factor * signal, factor * noise, factor * cost}});
+    }
+    return cells;
+  }
+
+  void look_up(std::size_t tensor) {
+    const SelectedTensor& selected = grid_.tensors[tensor];
+    const bool is_weighted =
+        grid_.importance && grid_.importance->obstacle(selected.index, grid_.view(tensor)).empty();
+    for (const std::size_t i : due(tensor, Stage::all)) {
+      const Format& format = grid_.formats[i];
+      if (const auto sums =
+              cache_->weighted.find({selected, format, execution_.backend(), grid_.importance})) {
+        cell(tensor, i) = {State::measured, sums->signal, sums->noise, sums->weighted};
+      } else if (const auto metrics = cache_->plain.find({selected, format, execution_.backend()});
+                 metrics && !is_weighted) {
+        cell(tensor, i) = {State::measured, metrics->sums.signal, metrics->sums.noise};
+      }
     }
   }
 
@@ -130,6 +166,13 @@ Selection grid_selection(const Catalog& catalog, const GridOptions& options) {
 
 }  // namespace
 
+bool ErrorGrid::has_every_figure() const {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].state == State::open && is_quantized(i / formats.size())) return false;
+  }
+  return true;
+}
+
 Work grid_work(const Catalog& catalog, const GridOptions& options) {
   Work work{.formats = options.formats};
   for (const SelectedTensor& tensor : grid_selection(catalog, options).tensors) {
@@ -139,17 +182,33 @@ Work grid_work(const Catalog& catalog, const GridOptions& options) {
   return work;
 }
 
-ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options,
-                       Execution& execution) {
-  using enum GridRun::Stage;
+ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options) {
   const Selection selection = grid_selection(source->catalog(), options);
   ErrorGrid grid{source,
                  options.formats,
                  selection.tensors,
                  std::vector<GridCell>(selection.tensors.size() * options.formats.size()),
                  source->catalog().notes,
-                 execution.backend().name()};
+                 {},
+                 options.importance};
   std::ranges::copy(selection.notes, std::back_inserter(grid.notes));
+  if (options.importance)
+    grid.notes.insert(grid.notes.begin(), coverage_note(*options.importance, *source, grid.tensors));
+  for (std::size_t tensor = 0; tensor < grid.tensors.size(); ++tensor) {
+    const Count columns = grid.is_quantized(tensor) ? grid.view(tensor).columns() : 0;
+    for (std::size_t format = 0; format < grid.formats.size(); ++format) {
+      if (!grid.formats[format].obstacle(columns).empty())
+        grid.cells[tensor * grid.formats.size() + format].state = State::unheld;
+    }
+  }
+  return grid;
+}
+
+ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options,
+                       Execution& execution) {
+  using enum GridRun::Stage;
+  ErrorGrid grid = unmeasured_grid(source, options);
+  grid.backend = execution.backend().name();
   GridRun run(grid, options.cache, execution);
   if (!options.on_stage) {
     execution.expect(run.work(all));

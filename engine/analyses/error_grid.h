@@ -11,6 +11,7 @@ struct GridCell {
   State state = State::open;
   double signal = 0;  // of a sample, scaled up to the whole tensor
   double noise = 0;
+  std::optional<WeightedError> weighted;
 };
 
 struct ErrorGrid {
@@ -20,6 +21,7 @@ struct ErrorGrid {
   std::vector<GridCell> cells;  // a row for each tensor; those of kept tensors stay open
   std::vector<std::string> notes;
   std::string backend;
+  SharedImportance importance;
 
   [[nodiscard]] const TensorInfo& info(std::size_t tensor) const {
     return source->catalog().tensors[tensors[tensor].index];
@@ -33,6 +35,8 @@ struct ErrorGrid {
   [[nodiscard]] const GridCell& at(std::size_t tensor, std::size_t format) const {
     return cells[tensor * formats.size() + format];
   }
+  // Be it of a sample.
+  [[nodiscard]] bool has_every_figure() const;
 };
 
 struct GridOptions {
@@ -40,11 +44,14 @@ struct GridOptions {
   Rules rules;
   std::optional<std::size_t> tensor;  // in the place of all that the rules select
   MetricsCache* cache = nullptr;
+  SharedImportance importance;
   // With this, samples come before the whole tensors, and the formats that search come after the others.
   std::function<void(const ErrorGrid&)> on_stage;
 };
 
 Work grid_work(const Catalog& catalog, const GridOptions& options);
+// It knows only which format holds which tensor.
+ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options);
 ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options,
                        Execution& execution);
 

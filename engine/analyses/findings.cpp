@@ -142,6 +142,16 @@ Finding model_finding(const ModelResult& result) {
   return finding;
 }
 
+std::string weighted_statement(const ModelResult& result, const TensorInfo& tensor, const Format& format) {
+  const auto found = std::ranges::find(result.tensors, &tensor, &TensorResult::info);
+  const auto place = std::ranges::find(result.formats, format.canonical, &Format::canonical);
+  if (!result.importance || found == result.tensors.end() || place == result.formats.end()) return {};
+  if (const auto& weighted = (*found)->formats[place - result.formats.begin()].weighted)
+    return fmt::format("Weighted by importance, it is at {}.", decibel_text(weighted->sqnr_db()));
+  return (*found)->unweighted.empty() ? ""
+                                      : fmt::format("It has no weighted figure: {}.", (*found)->unweighted);
+}
+
 Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
                        const std::vector<LargeValue>& largest) {
   if (largest.empty()) return {"No value of this tensor is finite."};

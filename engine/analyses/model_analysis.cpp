@@ -19,36 +19,79 @@ class TensorAnalysis {
 
   // The values that will be read, once for each pass.
   [[nodiscard]] Count work(const Backend& backend) const {
-    const std::vector<Trial> trials = trials_for(known(backend));
-    if (trials.empty()) return 0;
-    return info().elements * (trials.front().format.counterpart ? 1 : passes_needed(view(), trials, backend));
+    const std::vector<FormatResult> results = known(backend);
+    Count passes = 0;
+    for (const std::vector<Trial>& trials :
+         {trials_for(results, is_open), trials_for(results, lacks_weights())}) {
+      if (!trials.empty())
+        passes += trials.front().format.counterpart ? 1 : passes_needed(view(), trials, backend);
+    }
+    return info().elements * passes;
   }
 
   TensorResult run(Execution& execution) const {
     source_.check_unchanged(selected_.index);
     TensorResult result{&info(), selected_, known(execution.backend())};
-    const std::vector<Trial> trials = trials_for(result.formats);
-    if (trials.empty()) return result;
-    const Counterpart* counterpart = trials.front().format.counterpart.get();
-    const std::vector<ErrorMetrics> measured =
-        counterpart != nullptr ? std::vector{measure_difference(
-                                     view(), counterpart->view(selected_.index, selected_.axis), execution)}
-                               : measure(view(), trials, execution);
-    auto next = measured.begin();
-    for (std::size_t i = 0; i < result.formats.size(); ++i) {
-      if (!is_open(result.formats[i])) continue;
-      if (options_.cache != nullptr)
-        options_.cache->store(selected_, options_.formats[i], execution.backend(), *next);
-      result.formats[i].metrics = *next++;
-    }
+    if (options_.importance && info().has_values())
+      result.unweighted = options_.importance->obstacle(selected_.index, view());
+    add_metrics(result.formats, execution);
+    add_weighted(result.formats, execution);
     return result;
   }
 
  private:
+  using Filter = std::function<bool(const FormatResult&)>;
   [[nodiscard]] const TensorInfo& info() const { return source_.catalog().tensors[selected_.index]; }
   [[nodiscard]] TensorView view() const { return {source_, selected_.index, selected_.axis}; }
 
   static bool is_open(const FormatResult& result) { return !result.metrics && result.obstacle.empty(); }
+
+  [[nodiscard]] Filter lacks_weights() const {
+    const bool is_covered = options_.importance && info().has_values() &&
+                            options_.importance->obstacle(selected_.index, view()).empty();
+    return [is_covered](const FormatResult& result) {
+      return is_covered && !result.weighted && result.obstacle.empty();
+    };
+  }
+
+  [[nodiscard]] std::optional<TensorView> other_view(const Trial& trial) const {
+    if (!trial.format.counterpart) return std::nullopt;
+    return trial.format.counterpart->view(selected_.index, selected_.axis);
+  }
+
+  void add_metrics(std::vector<FormatResult>& results, Execution& execution) const {
+    const std::vector<Trial> trials = trials_for(results, is_open);
+    if (trials.empty()) return;
+    const std::optional<TensorView> other = other_view(trials.front());
+    const std::vector<ErrorMetrics> measured =
+        other ? std::vector{measure_difference(view(), *other, execution)}
+              : measure(view(), trials, execution);
+    for (std::size_t i = 0, next = 0; i < results.size(); ++i) {
+      if (!is_open(results[i])) continue;
+      if (options_.cache != nullptr)
+        options_.cache->plain.store({selected_, options_.formats[i], execution.backend()}, measured[next]);
+      results[i].metrics = measured[next++];
+    }
+  }
+
+  void add_weighted(std::vector<FormatResult>& results, Execution& execution) const {
+    const Filter is_due = lacks_weights();
+    const std::vector<Trial> trials = trials_for(results, is_due);
+    const std::optional<ViewWeights> weights =
+        trials.empty() ? std::nullopt : options_.importance->weights(selected_.index, view());
+    if (!weights) return;
+    const std::optional<TensorView> other = other_view(trials.front());
+    const std::vector<PlainAndWeighted> measured =
+        other ? std::vector{measure_weighted_difference(view(), *other, *weights, execution)}
+              : measure_weighted(view(), trials, *weights, execution);
+    for (std::size_t i = 0, next = 0; i < results.size(); ++i) {
+      if (!is_due(results[i])) continue;
+      if (options_.cache != nullptr)
+        options_.cache->weighted.store(
+            {selected_, options_.formats[i], execution.backend(), options_.importance}, measured[next]);
+      results[i].weighted = measured[next++].weighted;
+    }
+  }
 
   [[nodiscard]] FormatResult unmeasured(const Format& format) const {
     if (format.counterpart) {
@@ -71,15 +114,19 @@ class TensorAnalysis {
     std::vector<FormatResult> results;
     for (const Format& format : options_.formats) {
       FormatResult& result = results.emplace_back(unmeasured(format));
-      if (options_.cache != nullptr) result.metrics = options_.cache->find(selected_, format, backend);
+      if (options_.cache == nullptr) continue;
+      result.metrics = options_.cache->plain.find({selected_, format, backend});
+      if (const auto sums = options_.cache->weighted.find({selected_, format, backend, options_.importance}))
+        result.weighted = sums->weighted;
     }
     return results;
   }
 
-  [[nodiscard]] std::vector<Trial> trials_for(const std::vector<FormatResult>& known) const {
+  [[nodiscard]] std::vector<Trial> trials_for(const std::vector<FormatResult>& known,
+                                              const Filter& is_due) const {
     std::vector<Trial> trials;
     for (std::size_t i = 0; i < known.size(); ++i) {
-      if (is_open(known[i])) trials.push_back({options_.formats[i]});
+      if (is_due(known[i])) trials.push_back({options_.formats[i]});
     }
     return trials;
   }
@@ -104,25 +151,13 @@ std::string TensorResult::status(std::size_t format) const {
   if (metrics->sums.nonfinite > 0)
     remarks.push_back("non-finite values: " + std::to_string(metrics->sums.nonfinite));
   if (formats[format].joins_axes) remarks.emplace_back(kJoinsAxes);
+  if (!unweighted.empty() && !selected.kept) remarks.push_back(unweighted);
   return remarks.empty() ? "ok" : join(remarks, "; ");
 }
 
 std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
   const std::optional<ErrorMetrics>& metrics = formats[format].metrics;
   return metrics && !selected.kept ? metrics->sqnr_db() : std::nullopt;
-}
-
-std::optional<ErrorMetrics> MetricsCache::find(const SelectedTensor& tensor, const Format& format,
-                                               const Backend& backend) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = metrics_.find({tensor.index, tensor.axis, format.canonical, &backend});
-  return found != metrics_.end() ? std::optional(found->second) : std::nullopt;
-}
-
-void MetricsCache::store(const SelectedTensor& tensor, const Format& format, const Backend& backend,
-                         const ErrorMetrics& metrics) {
-  const std::scoped_lock lock(mutex_);
-  metrics_[{tensor.index, tensor.axis, format.canonical, &backend}] = metrics;
 }
 
 Work model_work(const Catalog& catalog, const ModelOptions& options) {
@@ -142,7 +177,8 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
                      .selected_tensors = selection.tensors.size(),
                      .notes = source->catalog().notes,
                      .backend = execution.backend().name(),
-                     .rules = options.rules};
+                     .rules = options.rules,
+                     .importance = options.importance};
   if (result.is_comparison())
     std::ranges::copy(options.formats.front().counterpart->notes(), std::back_inserter(result.notes));
   const std::vector<bool> is_state = mark_optimizer_state(source->catalog());
@@ -152,6 +188,8 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
     result.notes.push_back("This counts " + counted(static_cast<Count>(count), "tensor") +
                            " of optimizer state as weights; an exclude rule leaves them out.");
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
+  if (options.importance)
+    result.notes.insert(result.notes.begin(), coverage_note(*options.importance, *source, selection.tensors));
   for (const SelectedTensor& tensor : selection.tensors) {
     execution.expect(TensorAnalysis(*source, tensor, options).work(execution.backend()));
   }
@@ -211,6 +249,7 @@ Table model_table(const ModelResult& result) {
                       const std::optional<ErrorMetrics>& metrics = row.result().metrics;
                       return metrics ? &*metrics : nullptr;
                     });
+  if (result.importance) add_weighted_fields(fields, [](const Row& row) { return row.result().weighted; });
   fields.push_back({column("status"), [](const Row& row) { return row.tensor->status(row.format); }});
   fields.push_back({column("kept"), [](const Row& row) { return row.tensor->selected.kept ? "yes" : "no"; }});
   fields.push_back({column("backend"), [owner](const Row&) { return owner->backend; }});

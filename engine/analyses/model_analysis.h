@@ -1,9 +1,7 @@
 // The error of each format on each tensor of a source.
 #pragma once
 
-#include <map>
-#include <mutex>
-
+#include "engine/analyses/metrics_cache.h"
 #include "engine/analyses/selection.h"
 #include "engine/compute/backends.h"
 #include "engine/compute/error_metrics.h"
@@ -19,12 +17,14 @@ struct FormatResult {
   std::string obstacle;
   bool joins_axes = false;
   bool is_stored = true;  // false where the other checkpoint has no such tensor, and so no size
+  std::optional<WeightedError> weighted;
 };
 
 struct TensorResult {
   const TensorInfo* info = nullptr;
   SelectedTensor selected;
   std::vector<FormatResult> formats;
+  std::string unweighted;  // why the importance does not apply
 
   [[nodiscard]] std::string status(std::size_t format) const;
   // Its SQNR, if totals count it.
@@ -40,28 +40,17 @@ struct ModelResult {
   std::vector<std::string> notes;
   std::string backend;
   Rules rules;
+  SharedImportance importance;
 
   [[nodiscard]] bool is_comparison() const { return !formats.empty() && formats.front().counterpart; }
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
-};
-
-// Remembers the metrics of one source, so that a change of formats measures only what is new.
-class MetricsCache {
- public:
-  [[nodiscard]] std::optional<ErrorMetrics> find(const SelectedTensor& tensor, const Format& format,
-                                                 const Backend& backend) const;
-  void store(const SelectedTensor& tensor, const Format& format, const Backend& backend,
-             const ErrorMetrics& metrics);
-
- private:
-  mutable std::mutex mutex_;
-  std::map<std::tuple<std::size_t, int, std::string, const Backend*>, ErrorMetrics> metrics_;
 };
 
 struct ModelOptions {
   std::vector<Format> formats;
   Rules rules;
   MetricsCache* cache = nullptr;
+  SharedImportance importance;
   // Called after each tensor with the result so far, never from two threads at once.
   std::function<void(const ModelResult&)> on_tensor;
 };

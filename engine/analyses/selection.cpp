@@ -68,6 +68,24 @@ Selection select_one_or_by_rules(const Catalog& catalog, std::optional<std::size
   return tensor ? Selection{{{*tensor}}} : select_tensors(catalog, rules);
 }
 
+std::string coverage_note(const Importance& importance, const TensorSource& source,
+                          const std::vector<SelectedTensor>& tensors) {
+  std::vector<std::string> uncovered;
+  std::vector<std::string> unfitting;
+  for (const SelectedTensor& tensor : tensors) {
+    const TensorInfo& info = source.catalog().tensors[tensor.index];
+    if (tensor.kept || !info.has_values() ||
+        importance.obstacle(tensor.index, {source, tensor.index, tensor.axis}).empty())
+      continue;
+    (importance.tensors[tensor.index].input.values.empty() ? uncovered : unfitting).push_back(info.name);
+  }
+  std::string note = fmt::format("Importance is from {}, read as {}.",
+                                 importance.files.back().filename().string(), importance.kind);
+  if (!uncovered.empty()) note += fmt::format(" It does not cover {}.", some_of(uncovered));
+  if (!unfitting.empty()) note += fmt::format(" Its width differs for {}.", some_of(unfitting));
+  return note;
+}
+
 int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor) {
   const auto rank = static_cast<int>(tensor.shape.size());
   if (rank < 2 || !tensor.has_values()) return 0;

@@ -1,6 +1,7 @@
 // Applies the user's rules and a source's preset to its tensors.
 #pragma once
 
+#include "engine/core/importance.h"
 #include "engine/core/tensor_source.h"
 
 namespace quantscope {
@@ -22,6 +23,10 @@ Selection select_tensors(const Catalog& catalog, const Rules& rules);
 // The one tensor if it is given, whatever the rules.
 Selection select_one_or_by_rules(const Catalog& catalog, std::optional<std::size_t> tensor,
                                  const Rules& rules);
+
+// Says which of the tensors to be quantized the importance leaves out.
+std::string coverage_note(const Importance& importance, const TensorSource& source,
+                          const std::vector<SelectedTensor>& tensors);
 
 int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
 bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor);

@@ -7,13 +7,6 @@
 namespace quantscope {
 namespace {
 
-struct NaturalOrder {
-  bool operator()(const std::string& a, const std::string& b) const { return natural_less(a, b); }
-};
-
-template <class Value>
-using NaturalMap = std::map<std::string, Value, NaturalOrder>;
-
 constexpr const char* kWholeSource = "all";
 
 std::string group_of(const TensorInfo& tensor, Grouping grouping) {
@@ -25,16 +18,6 @@ std::string group_of(const TensorInfo& tensor, Grouping grouping) {
   const NameParts parts = split_name(tensor.name);
   if (grouping == Grouping::role) return parts.role;
   return parts.layer.empty() ? "other" : parts.layer;
-}
-
-// Numbers the keys in their order, and returns them.
-std::vector<std::string> number_keys(NaturalMap<std::size_t>& map) {
-  std::vector<std::string> keys;
-  for (auto& [key, number] : map) {
-    number = keys.size();
-    keys.push_back(key);
-  }
-  return keys;
 }
 
 }  // namespace
@@ -54,6 +37,7 @@ void Total::add(const TensorResult& tensor) {
   covered += tensor.info->elements;
   signal += result.metrics->sums.signal;
   noise += result.metrics->sums.noise;
+  add_if_any(weighted, result.weighted);
   if (const auto decibels = result.metrics->sqnr_db();
       decibels && (!worst_sqnr_db || decibels < worst_sqnr_db)) {
     worst = &tensor;
@@ -89,43 +73,31 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
     if (total.to_quantize == 0) return Cell();
     return Cell(static_cast<double>(total.covered) / static_cast<double>(total.to_quantize));
   };
-  Table table = make_table<Total>(
-      summarize(result, grouping),
-      {{column("group"), [](const Total& total) { return total.group; }},
-       {column(result.is_comparison() ? "other" : "format"),
-        [owner](const Total& total) { return owner->formats[total.format].spec; }},
-       {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
-       {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
-       {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},
-       {column("sqnr_db"), [](const Total& total) { return optional_cell(total.sqnr_db()); }},
-       {column("covered_share"), covered_share},
-       {column("worst_tensor"),
-        [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
-       {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
-       {column("backend"), [owner](const Total&) { return owner->backend; }}});
+  std::vector<Field<Total>> fields = {
+      {column("group"), [](const Total& total) { return total.group; }},
+      {column(result.is_comparison() ? "other" : "format"),
+       [owner](const Total& total) { return owner->formats[total.format].spec; }},
+      {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
+      {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
+      {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},
+      {column("sqnr_db"), [](const Total& total) { return optional_cell(total.sqnr_db()); }},
+      {column("covered_share"), covered_share},
+      {column("worst_tensor"),
+       [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
+      {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
+      {column("backend"), [owner](const Total&) { return owner->backend; }}};
+  if (result.importance) add_weighted_fields(fields, [](const Total& total) { return total.weighted; });
+  Table table = make_table(summarize(result, grouping), std::move(fields));
   for (Column& shown : table.columns) shown.detail = shown.detail && shown.name != "bytes";
   return table;
 }
 
 LayerMap layer_map(const ModelResult& result) {
-  constexpr std::size_t kMostCells = std::size_t{1} << 20U;
-  NaturalMap<std::size_t> roles;
-  NaturalMap<std::size_t> layers;
-  std::vector<std::pair<NameParts, const TensorResult*>> placed;
-  for (const auto& tensor : result.tensors) {
-    if (tensor->selected.kept || !tensor->info->has_values()) continue;
-    NameParts parts = split_name(tensor->info->name);
-    if (parts.layer.empty()) continue;
-    roles.emplace(parts.role, 0);
-    layers.emplace(parts.layer, 0);
-    placed.emplace_back(std::move(parts), tensor.get());
-  }
-  if (layers.size() < 2 || roles.size() * layers.size() > kMostCells) return {};
-  LayerMap map{number_keys(roles), number_keys(layers),
-               std::vector<const TensorResult*>(roles.size() * layers.size())};
-  for (const auto& [parts, tensor] : placed)
-    map.cells[roles[parts.role] * layers.size() + layers[parts.layer]] = tensor;
-  return map;
+  std::vector<const TensorInfo*> quantized(result.tensors.size());
+  std::ranges::transform(result.tensors, quantized.begin(), [](const auto& tensor) {
+    return !tensor->selected.kept && tensor->info->has_values() ? tensor->info : nullptr;
+  });
+  return layer_map(quantized);
 }
 
 }  // namespace quantscope

@@ -1,6 +1,7 @@
 // Totals over tensors. They come from merged sums, never from averaged decibels.
 #pragma once
 
+#include "engine/analyses/layer_map.h"
 #include "engine/analyses/model_analysis.h"
 
 namespace quantscope {
@@ -20,7 +21,8 @@ struct Total {
   Count covered = 0;      // those of them that the format holds
   double signal = 0;
   double noise = 0;
-  const TensorResult* worst = nullptr;  // null where nothing was quantized
+  std::optional<WeightedError> weighted;  // of the tensors that importance covers
+  const TensorResult* worst = nullptr;    // null where nothing was quantized
   std::optional<double> worst_sqnr_db;
 
   void add(const TensorResult& tensor);
@@ -33,13 +35,7 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping);
 
 Table summary_table(const ModelResult& result, Grouping grouping);
 
-// The quantized tensors, placed by role and layer. Empty unless their names give at least two layers.
-struct LayerMap {
-  std::vector<std::string> roles;
-  std::vector<std::string> layers;
-  std::vector<const TensorResult*> cells;  // a row for each role; null where a layer lacks it
-};
-
+// Of the tensors that are quantized.
 LayerMap layer_map(const ModelResult& result);
 
 }  // namespace quantscope

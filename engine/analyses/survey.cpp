@@ -41,6 +41,7 @@ std::optional<SurveyPoint> point_of(const ErrorGrid& grid, std::size_t format,
     covered += info.elements;
     total.signal += cell.signal;
     total.noise += cell.noise;
+    add_if_any(point.weighted, cell.weighted);
     if (const double decibels = sqnr_db(cell.signal, cell.noise);
         point.worst == nullptr || decibels < point.worst_sqnr_db) {
       point.worst = &info;
@@ -58,9 +59,13 @@ void mark_best(std::vector<SurveyPoint>& points) {
     return std::pair(point.bytes(), -point.sqnr_db.value_or(0));
   });
   std::optional<double> best;
+  std::optional<double> best_weighted;
   for (SurveyPoint& point : points) {
     point.is_best = point.holds_all && point.sqnr_db > best;
     if (point.is_best) best = point.sqnr_db;
+    if (!point.holds_all || !point.weighted || point.weighted->sqnr_db() <= best_weighted) continue;
+    point.is_best_weighted = true;
+    best_weighted = point.weighted->sqnr_db();
   }
 }
 
@@ -97,7 +102,10 @@ bool Survey::is_final() const {
 }
 
 Survey survey_of(const ErrorGrid& grid, bool common_only) {
-  Survey survey{.source = grid.source, .notes = grid.notes, .backend = grid.backend};
+  Survey survey{.source = grid.source,
+                .notes = grid.notes,
+                .backend = grid.backend,
+                .has_importance = grid.importance != nullptr};
   std::vector<std::size_t> tensors;
   for (std::size_t tensor = 0; tensor < grid.tensors.size(); ++tensor) {
     if (!common_only || is_held_by_all(grid, tensor)) tensors.push_back(tensor);
@@ -119,28 +127,29 @@ Survey survey_of(const ErrorGrid& grid, bool common_only) {
 
 Table survey_table(const Survey& survey) {
   using Row = const SurveyPoint&;
-  return make_table<SurveyPoint>(
-      survey.points,
-      {{column("format"), [](Row row) { return row.format.spec; }},
-       {column("family"), [](Row row) { return row.format.family; }},
-       {column("bits_per_weight"),
-        [](Row row) { return optional_cell(bits_per_weight(row.bytes(), row.elements)); }},
-       {column("sqnr_db"), [](Row row) { return optional_cell(row.sqnr_db); }},
-       {column("best_trade_off"), [](Row row) { return row.is_best ? "yes" : "no"; }},
-       {column("covered_share"), [](Row row) { return row.covered_share; }},
-       {main_column("bytes"), [](Row row) { return count_cell(row.bytes()); }},
-       {column("code_bytes"), [](Row row) { return count_cell(row.size.codes); }},
-       {column("scale_bytes"), [](Row row) { return count_cell(row.size.scales); }},
-       {column("table_bytes"), [](Row row) { return count_cell(row.size.tables); }},
-       {column("padding_bytes"), [](Row row) { return count_cell(row.size.padding); }},
-       {column("kept_bytes"), [](Row row) { return count_cell(row.kept_bytes); }},
-       {column("unheld_bytes"), [](Row row) { return count_cell(row.unheld_bytes); }},
-       {column("elements"), [](Row row) { return count_cell(row.elements); }},
-       {column("worst_tensor"),
-        [source = survey.source](Row row) { return row.worst != nullptr ? Cell(row.worst->name) : Cell(); }},
-       {column("worst_sqnr_db"), [](Row row) { return optional_cell(row.worst_sqnr_db); }},
-       {column("status"), status_of},
-       {column("backend"), [backend = survey.backend](Row) { return backend; }}});
+  std::vector<Field<SurveyPoint>> fields = {
+      {column("format"), [](Row row) { return row.format.spec; }},
+      {column("family"), [](Row row) { return row.format.family; }},
+      {column("bits_per_weight"),
+       [](Row row) { return optional_cell(bits_per_weight(row.bytes(), row.elements)); }},
+      {column("sqnr_db"), [](Row row) { return optional_cell(row.sqnr_db); }},
+      {column("best_trade_off"), [](Row row) { return row.is_best ? "yes" : "no"; }},
+      {column("covered_share"), [](Row row) { return row.covered_share; }},
+      {main_column("bytes"), [](Row row) { return count_cell(row.bytes()); }},
+      {column("code_bytes"), [](Row row) { return count_cell(row.size.codes); }},
+      {column("scale_bytes"), [](Row row) { return count_cell(row.size.scales); }},
+      {column("table_bytes"), [](Row row) { return count_cell(row.size.tables); }},
+      {column("padding_bytes"), [](Row row) { return count_cell(row.size.padding); }},
+      {column("kept_bytes"), [](Row row) { return count_cell(row.kept_bytes); }},
+      {column("unheld_bytes"), [](Row row) { return count_cell(row.unheld_bytes); }},
+      {column("elements"), [](Row row) { return count_cell(row.elements); }},
+      {column("worst_tensor"),
+       [source = survey.source](Row row) { return row.worst != nullptr ? Cell(row.worst->name) : Cell(); }},
+      {column("worst_sqnr_db"), [](Row row) { return optional_cell(row.worst_sqnr_db); }},
+      {column("status"), status_of},
+      {column("backend"), [backend = survey.backend](Row) { return backend; }}};
+  if (survey.has_importance) add_weighted_fields(fields, [](Row row) { return row.weighted; });
+  return make_table(survey.points, std::move(fields));
 }
 
 std::string survey_finding(const Survey& survey) {

@@ -15,12 +15,14 @@ struct SurveyPoint {
   Count elements = 0;
   double covered_share = 0;
   std::optional<double> sqnr_db;
+  std::optional<WeightedError> weighted;  // of the tensors that importance covers
   const TensorInfo* worst = nullptr;
   std::optional<double> worst_sqnr_db;
   bool holds_all = true;    // that have values
   bool joins_axes = false;  // of some tensor
   bool is_preview = false;
   bool is_best = false;  // no other that holds all is both as small and as exact
+  bool is_best_weighted = false;
 
   [[nodiscard]] Count bytes() const { return size.total() + kept_bytes + unheld_bytes; }
   [[nodiscard]] double bits() const { return bits_per_weight(bytes(), elements).value_or(0); }
@@ -32,6 +34,7 @@ struct Survey {
   std::size_t awaited = 0;          // formats that have none yet
   std::vector<std::string> notes;
   std::string backend;
+  bool has_importance = false;
 
   [[nodiscard]] bool is_final() const;
 };

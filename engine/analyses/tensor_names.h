@@ -1,11 +1,19 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
-#include "engine/core/count.h"
+#include "engine/core/text.h"
 
 namespace quantscope {
+
+struct NaturalOrder {
+  bool operator()(const std::string& a, const std::string& b) const { return natural_less(a, b); }
+};
+
+template <class Value>
+using NaturalMap = std::map<std::string, Value, NaturalOrder>;
 
 // A name cut at its first numbered part: h.3.mlp.c_fc.weight is role mlp.c_fc of layer h.3.
 struct NameParts {

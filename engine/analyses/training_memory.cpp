@@ -10,7 +10,7 @@
 #include "engine/analyses/selection.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
-#include "engine/core/parameter_count.h"
+#include "engine/core/quantities.h"
 #include "engine/core/text.h"
 #include "engine/io/load_format.h"
 

@@ -24,5 +24,9 @@ using RangeFilter = std::function<bool(Range positions)>;
 // Without a quantizer only `original` is filled. Parts that `wanted` refuses are not read.
 void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted = {});
+// Each chunk is read once, for all of the quantizers.
+void stream_round_trips(
+    const TensorView& view, const std::vector<Quantizer>& quantizers, Execution& execution,
+    const std::function<Execution::Merge(std::size_t quantizer, const RoundTrip&)>& visit);
 
 }  // namespace quantscope

@@ -12,6 +12,13 @@ std::string_view name_of(DType dtype) {
   return "f32";
 }
 
+std::optional<DType> dtype_named(std::string_view name) {
+  for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::bf16}) {
+    if (name == name_of(dtype)) return dtype;
+  }
+  return std::nullopt;
+}
+
 void convert_to_float(const Values& values, float* out) {
   visit_dtype(values.dtype, [&]<class T>(T) {
     const T* stored = static_cast<const T*>(values.data);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "engine/core/count.h"
@@ -29,6 +30,7 @@ inline std::size_t size_of(DType dtype) {
 }
 
 std::string_view name_of(DType dtype);
+std::optional<DType> dtype_named(std::string_view name);
 
 // Values in memory, aligned for their type.
 struct Values {

@@ -37,6 +37,10 @@ TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype) {
           .bytes = *elements * size_of(dtype)};
 }
 
+std::string stack_name(const TensorInfo& slice) {
+  return slice.name.substr(0, slice.name.rfind('.'));
+}
+
 Shape row_major_strides(const Shape& shape) {
   Shape strides(shape.size());
   for (Count axis = shape.size(), stride = 1; axis-- > 0; stride *= shape[axis]) strides[axis] = stride;

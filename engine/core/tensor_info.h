@@ -39,6 +39,8 @@ struct TensorInfo {
 
 TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype);
 
+// Of a slice.
+std::string stack_name(const TensorInfo& slice);
 Shape row_major_strides(const Shape& shape);
 void set_strides(TensorInfo& tensor, Shape strides);
 // Weights in a form that is not read as numbers.

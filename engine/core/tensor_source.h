@@ -16,6 +16,9 @@ struct Catalog {
   Preset preset;
   std::vector<std::string> notes;            // for the user, on how it was opened
   std::vector<std::filesystem::path> files;  // inputs, which no output may replace
+  std::filesystem::path folder;              // where its config and tokenizer would be
+  bool is_folder = false;                    // opened as a whole model, and not as one file
+  bool is_gguf = false;
   bool synthetic = false;
   bool is_text = false;
 

@@ -86,4 +86,13 @@ void TensorView::read(Range positions, void* out, const std::stop_token& stop) c
   source_->check_unchanged(tensor_);
 }
 
+std::vector<float> read_all_floats(const TensorView& view) {
+  if (view.size() == 0) return {};
+  std::vector<double> stored(view.size());
+  std::vector<float> values(view.size());
+  view.read({0, view.size()}, stored.data());
+  convert_to_float({stored.data(), view.info().dtype, view.size()}, values.data());
+  return values;
+}
+
 }  // namespace quantscope

@@ -39,4 +39,7 @@ class TensorView {
   std::vector<StridedAxis> strided_axes_;  // none where the view is one run of stored values
 };
 
+// For small tensors.
+std::vector<float> read_all_floats(const TensorView& view);
+
 }  // namespace quantscope

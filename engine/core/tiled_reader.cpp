@@ -155,6 +155,7 @@ void read_as(const std::vector<StridedAxis>& axes, Range wanted, const StorageRe
 void read_strided(const std::vector<StridedAxis>& axes, std::size_t value_size, Range wanted,
                   const StorageReader& read_storage, std::byte* out) {
   switch (value_size) {
+    case 1: read_as<std::uint8_t>(axes, wanted, read_storage, out); break;
     case 2: read_as<std::uint16_t>(axes, wanted, read_storage, out); break;
     case 4: read_as<std::uint32_t>(axes, wanted, read_storage, out); break;
     default: read_as<std::uint64_t>(axes, wanted, read_storage, out);

@@ -84,6 +84,8 @@ ModelConfig config_beside(const fs::path& folder, Catalog& catalog) {
 std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Shard> shards, Catalog catalog) {
   const ModelConfig config = config_beside(folder, catalog);
   catalog.preset = preset_for(config.model_type);
+  catalog.folder = folder / ".";
+  catalog.is_folder = true;
   return make_file_source(std::move(shards), std::move(catalog), config.fp8_block);
 }
 
@@ -99,6 +101,7 @@ std::unique_ptr<TensorSource> open_one_file(const SharedFile& file, FileKind kin
     catalog.notes.push_back(
         fmt::format("Open this file's folder to apply the {} preset.", config.model_type));
   }
+  if (!of_folder.files.empty()) catalog.folder = file->path().parent_path() / ".";
   std::vector<Shard> shards;
   shards.push_back(read_shard(file, kind));
   return make_file_source(std::move(shards), std::move(catalog), config.fp8_block);
@@ -114,6 +117,7 @@ std::unique_ptr<TensorSource> open_checkpoint(const fs::path& path, const std::s
       is_folder ? model_files_in(path, catalog.notes) : std::vector<std::string>();
   const auto first = std::make_shared<const InputFile>(is_folder ? path / names.front() : path);
   const FileKind kind = detect_kind(*first);
+  catalog.is_gguf = kind == FileKind::gguf;
   // A converter has renamed and laid out a GGUF file's tensors anew, so no preset fits them.
   if (kind == FileKind::gguf) return make_file_source(open_gguf_parts(first), std::move(catalog));
   if (kind == FileKind::text && !is_folder) return open_text_table(path, {}, label);

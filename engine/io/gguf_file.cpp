@@ -22,6 +22,8 @@ class GgufHeader {
   explicit GgufHeader(const SharedFile& file)
       : file_(*file), cursor_(*file, bytes_of_file(file), file->size()) {}
 
+  std::vector<Range> model_metadata;
+
   // Returns the number of tensors.
   Count read_metadata() {
     cursor_.skip(4);
@@ -34,6 +36,7 @@ class GgufHeader {
     const auto tensors = cursor_.next<Count>();
     check_tensor_count(file_, tensors);
     for (auto left = cursor_.next<Count>(); left > 0; --left) {
+      const Count begin = cursor_.position();
       const std::string key = text();
       const auto type = cursor_.next<std::uint32_t>();
       if (numbers_.contains(key) && value_bytes(type) > 0) {
@@ -42,6 +45,8 @@ class GgufHeader {
       } else {
         skip_values(type, 1, 0);
       }
+      if (!key.starts_with("split.") && key != "general.alignment" && key != "general.file_type")
+        model_metadata.push_back({begin, cursor_.position()});
     }
     if (number("general.alignment") == 0 || number("general.alignment") > UINT32_MAX)
       file_.fail(fmt::format("damaged: its alignment is {}", number("general.alignment")));
@@ -153,7 +158,10 @@ GgufFile read_gguf(const SharedFile& file) {
   for (Count left = header.read_metadata(); left > 0; --left) placed.push_back(header.read_tensor());
   std::ranges::stable_sort(placed, {}, &GgufHeader::Placed::offset);
 
-  GgufFile result{{file}, header.number("split.no"), std::max<Count>(header.number("split.count"), 1)};
+  GgufFile result{{file},
+                  header.number("split.no"),
+                  std::max<Count>(header.number("split.count"), 1),
+                  std::move(header.model_metadata)};
   Count end = 0;
   for (std::size_t i = 0; i < placed.size(); ++i) {
     auto& [info, type, offset] = placed[i];
@@ -168,8 +176,9 @@ GgufFile read_gguf(const SharedFile& file) {
       file->fail(fmt::format("damaged: tensor '{}' overlaps the one before it", info.name));
     if (info.bytes > 0) end = begin + info.bytes;
     const bool has_blocks = type != nullptr && type->layout != nullptr;
-    RangeReader read = has_blocks ? decoded_blocks(bytes_of_file(file, begin), *type)
-                                  : values_in_bytes(bytes_of_file(file), begin, size_of(info.dtype));
+    RangeReader read =
+        has_blocks ? decoded_blocks(bytes_of_file(file, begin), *type)
+                   : values_in_bytes(bytes_of_file(file), begin, type != nullptr ? type->block_bytes : 1);
     result.shard.tensors.push_back({std::move(info), file, std::move(read)});
   }
   if (end > file->size()) fail_as_truncated(*file, end);

@@ -1,6 +1,8 @@
 #include "engine/io/output_file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,6 +17,8 @@ namespace quantscope {
 namespace fs = std::filesystem;
 
 namespace {
+
+constexpr const char* kOwnDescriptors = "/proc/self/fd";
 
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
@@ -45,12 +49,27 @@ void OutputFile::open_temporary() {
   const fs::file_status old = fs::status(target_, failure);
   if (fs::exists(old) && access(target_.c_str(), W_OK) != 0) fail(last_system_error());
 
+  // Without a name, nothing is left of it after a kill. Not every file system can do that.
+  const int unnamed = access(kOwnDescriptors, X_OK) != 0
+                          ? -1
+                          : open(fs::absolute(target_, failure).parent_path().c_str(),
+                                 O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (unnamed >= 0) {
+    stream_ = fdopen(unnamed, "w");
+  } else {
+    name_temporary([&] { return (stream_ = std::fopen(temporary_.c_str(), "wxe")) != nullptr; });
+  }
+  if (stream_ != nullptr && fs::exists(old)) fchmod(fileno(stream_), static_cast<mode_t>(old.permissions()));
+}
+
+void OutputFile::name_temporary(const std::function<bool()>& create) {
   static std::atomic<int> serial = 0;
-  do {
+  while (true) {
     temporary_ = target_.parent_path() / fmt::format(".quantscope-{}-{}.tmp", getpid(), serial++);
-    stream_ = std::fopen(temporary_.c_str(), "wxe");
-  } while (stream_ == nullptr && errno == EEXIST);
-  if (stream_ != nullptr && fs::exists(old)) fs::permissions(temporary_, old.permissions(), failure);
+    if (create()) return;
+    temporary_.clear();
+    if (errno != EEXIST) fail(last_system_error());
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -63,13 +82,41 @@ void OutputFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail(last_system_error());
 }
 
-void OutputFile::commit() {
-  if (std::fflush(stream_) != 0) fail(last_system_error());
-  if (temporary_.empty()) return;
-  if (fsync(fileno(stream_)) != 0 || std::fclose(std::exchange(stream_, nullptr)) != 0 ||
-      std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+void OutputFile::reserve(Count bytes) {
+  if (target_.empty()) fail("a checkpoint cannot go to a pipe or a device");
+  // So that a full disk shows now, where the file system can tell.
+  const auto size = static_cast<off_t>(bytes);
+  if (fallocate(fileno(stream_), 0, 0, size) != 0 &&
+      (errno != EOPNOTSUPP || ftruncate(fileno(stream_), size) != 0))
     fail(last_system_error());
+}
+
+void OutputFile::write_at(Count offset, const void* data, Count bytes) {
+  for (Count done = 0; done < bytes;) {
+    const ssize_t written = pwrite(fileno(stream_), static_cast<const char*>(data) + done, bytes - done,
+                                   static_cast<off_t>(offset + done));
+    if (written < 0 && errno != EINTR) fail(last_system_error());
+    done += std::max<ssize_t>(written, 0);
   }
+}
+
+void OutputFile::flush() {
+  if (std::fflush(stream_) != 0 || (!target_.empty() && fsync(fileno(stream_)) != 0))
+    fail(last_system_error());
+}
+
+void OutputFile::commit() {
+  flush();
+  if (target_.empty()) return;
+  if (temporary_.empty()) {
+    const std::string open_file = fmt::format("{}/{}", kOwnDescriptors, fileno(stream_));
+    name_temporary([&] {
+      return linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0 ||
+      std::rename(temporary_.c_str(), target_.c_str()) != 0)
+    fail(last_system_error());
   temporary_.clear();
 }
 

@@ -22,15 +22,22 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  // In the place of write(), for a file whose size is known. It is no pipe.
+  void reserve(Count bytes);
+  void write_at(Count offset, const void* data, Count bytes);
+  // After this, commit() needs no more room on the disk.
+  void flush();
   void commit();
 
  private:
   [[noreturn]] void fail(const std::string& cause) const;
   void open_temporary();
+  void name_temporary(const std::function<bool()>& create);
 
-  std::filesystem::path named_;      // as the user gave it
-  std::filesystem::path target_;     // past symbolic links
-  std::filesystem::path temporary_;  // empty for a pipe or a device, which is written directly
+  std::filesystem::path named_;  // as the user gave it
+  std::filesystem::path
+      target_;  // past symbolic links; empty for a pipe or a device, which is written directly
+  std::filesystem::path temporary_;  // empty while it has no name
   std::FILE* stream_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 
 #include "engine/io/gguf_file.h"
 #include "engine/io/npy.h"
+#include "engine/io/packed_file.h"
 #include "engine/io/safetensors_header.h"
 #include "engine/io/text_file.h"
 #include "engine/io/torch_file.h"
@@ -28,7 +29,7 @@ Shard read_zip(const SharedFile& file) {
 
 Shard read_shard(const SharedFile& file, FileKind kind) {
   switch (kind) {
-    case FileKind::safetensors: return read_safetensors(file);
+    case FileKind::safetensors: return with_packed_restored(read_safetensors(file));
     case FileKind::npy: return read_npy(file);
     case FileKind::zip: return read_zip(file);
     case FileKind::legacy_torch: return read_legacy_torch(file);

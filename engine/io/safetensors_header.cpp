@@ -30,6 +30,7 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   explicit HeaderParser(const InputFile& file) : file_(file) {}
 
   std::vector<HeaderEntry> entries;
+  Metadata metadata;
 
   bool key(std::string& text) override {
     if (depth_ == 1) {
@@ -64,6 +65,9 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
   bool string(std::string& text) override {
+    constexpr std::size_t kMostOwnKeys = 16;
+    if (depth_ == 2 && in_metadata_ && field_.starts_with("quantscope_") && metadata.size() < kMostOwnKeys)
+      metadata[field_] = text;
     if (depth_ != 2 || in_metadata_ || field_ != "dtype") return other_value();
     entries.back().dtype = text;
     return true;
@@ -180,7 +184,7 @@ Shard read_safetensors(const SharedFile& shared) {
   for (HeaderEntry& entry : parser.entries)
     tensors.push_back(checked_tensor(std::move(entry), file, data_start));
   check_placement(tensors, file);
-  Shard shard{shared};
+  Shard shard{.file = shared, .metadata = std::move(parser.metadata)};
   shard.tensors.reserve(tensors.size());
   for (auto& [info, offset] : tensors) {
     RangeReader read =

@@ -25,10 +25,8 @@ void swap_byte_order(void* values, Count count, Count size) {
 }  // namespace
 
 std::optional<StoredType> stored_type_named(std::string_view name) {
-  for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::bf16}) {
-    if (name == name_of(dtype))
-      return StoredType{std::string(name), size_of(dtype), TensorInfo::Content::floats, dtype};
-  }
+  if (const std::optional<DType> dtype = dtype_named(name))
+    return StoredType{std::string(name), size_of(*dtype), TensorInfo::Content::floats, *dtype};
   if (name.starts_with("f8_")) return StoredType{std::string(name), 1, TensorInfo::Content::undecoded};
   constexpr auto kOthers = std::to_array<std::pair<std::string_view, Count>>({{"bool", 1},
                                                                               {"i8", 1},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -20,10 +21,13 @@ struct StoredTensor {
   RangeReader read;  // stored values, in the info's dtype where they are floats
 };
 
+using Metadata = std::map<std::string, std::string>;
+
 struct Shard {
   SharedFile file;
   std::vector<StoredTensor> tensors;
   std::vector<std::string> notes;
+  Metadata metadata;  // our own keys in a safetensors header
 };
 
 struct StoredType {

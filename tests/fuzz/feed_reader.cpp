@@ -10,7 +10,9 @@
 #include "engine/core/tensor_view.h"
 #include "engine/io/csv_reader.h"
 #include "engine/io/file_source.h"
+#include "engine/io/imatrix.h"
 #include "engine/io/model_json.h"
+#include "engine/io/plan_file.h"
 #include "engine/io/readers.h"
 
 namespace quantscope::test {
@@ -39,8 +41,8 @@ void read_some(const TensorSource& source, std::size_t tensor) {
 }  // namespace
 
 const std::vector<std::string>& fuzz_targets() {
-  static const std::vector<std::string> names = {"safetensors", "npy",  "zip",    "pickle",
-                                                 "gguf",        "text", "report", "index"};
+  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",   "pickle", "gguf",
+                                                 "text",        "report", "index", "plan",   "imatrix"};
   return names;
 }
 
@@ -60,7 +62,14 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
       const ModelConfig config = read_model_config(path);
       return read_shard_index(path).empty() ? config.model_type : "";
     }
+    if (target == "plan") {
+      const Catalog catalog{.tensors = {float_tensor_info("bias", {5}, DType::f32),
+                                        float_tensor_info("fit4", {3, 32}, DType::f32)}};
+      return read_plan(path, catalog).front().text();
+    }
     const auto file = std::make_shared<const InputFile>(path);
+    if (target == "imatrix")
+      return is_legacy_imatrix(*file) && !read_legacy_imatrix(file).empty() ? "" : "another kind";
     if (detect_kind(*file) != kinds.at(target)) return "another kind";
     const auto source = make_file_source({read_shard(file, kinds.at(target))}, {});
     for (std::size_t i = 0; i < std::min<std::size_t>(source->catalog().tensors.size(), 50); ++i) {

@@ -23,6 +23,7 @@ class FindingsTest : public QObject {
 
   void a_cut_file_is_refused_and_a_spoiled_one_does_no_harm() {
     for (const auto& [target, name] : {std::pair("safetensors", "fp8.safetensors"),
+                                       {"safetensors", "../stored/packed-1.safetensors"},
                                        {"npy", "fortran.npy"},
                                        {"zip", "deflated.npz"},
                                        {"zip", "views.pt"},

@@ -10,18 +10,20 @@ install_packages "${build_packages[@]}" clang-19 libclang-rt-19-dev
 
 seconds=${1:-600}
 targets=("${@:2}")
-declare -A seeds=([safetensors]='*.safetensors' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf'
-  [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json')
+declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf'
+  [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json' [plan]='../stored/*.json'
+  [imatrix]='../plan/*.dat')
 ((${#targets[@]} > 0)) || targets=("${!seeds[@]}")
 
 build=build/fuzz
 mkdir -p $build
-flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all "-fsanitize=address,undefined")
-printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/formats/{gguf_types,codebooks}.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
-  grep -vE 'version|machine|counterpart|digits|distributions|generated|sample_model|open_source|checkpoint|hub_cache' |
+flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
+  -fno-sanitize-recover=all "-fsanitize=address,undefined")
+printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/{formats,compute,compute/cpu,compute/reference}/*.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
+  grep -vE 'version|digits|distributions|generated|sample_model|open_source|hub_cache|load_|checkpoint|_check|check_|backends' |
   while read -r file; do echo "$file -o $build/$(basename "$file").o"; done |
   xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c
-clang++-19 "${flags[@]}" -fsanitize=fuzzer $build/*.o -lfmt -lzip -o $build/fuzzer
+clang++-19 "${flags[@]}" -fsanitize=fuzzer $build/*.o -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
 
 status=0
 for target in "${targets[@]}"; do

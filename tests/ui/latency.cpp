@@ -15,6 +15,7 @@
 #include "tests/support/tensors.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
+#include "ui/charts/trade_off_chart.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
@@ -105,11 +106,42 @@ void measure_curves(WindowDriver& app) {
   app.click_tab("Model");
 }
 
+// From a move of the budget's slider until the new plan is painted.
+void measure_replanning(const QString& path) {
+  constexpr int kMoves = 100;
+  std::vector<NamedTensor> tensors;
+  for (int i = 0; i < 1000; ++i) {
+    const qint64 rows = 4 + i % 25 * 3;
+    Floats values = gaussian(rows * 256, i);
+    for (float& value : values) value *= static_cast<float>(1 + i * 37 % 101);
+    tensors.push_back({QString("layer.%1.role_%2.weight").arg(i / 25).arg(i % 25), {rows, 256}, values});
+  }
+  WindowDriver app(write_file(path, safetensors(tensors)));
+  app.click_tab("Plan");
+  auto& chart = app.find<ui::TradeOffChart>();
+  std::vector<double> moves;
+  for (int move = 0; move < kMoves; ++move) {
+    const ui::TradeOff* before = chart.data().points.data();
+    bool drawn = false;
+    PaintWatch watch([&] { drawn = chart.data().points.data() != before; });
+    chart.installEventFilter(&watch);
+    QElapsedTimer clock;
+    clock.start();
+    app.find<QSlider>("Bits").setValue(30 + 3 * move);
+    while (!drawn) QCoreApplication::processEvents();
+    moves.push_back(milliseconds(clock));
+  }
+  std::sort(moves.begin(), moves.end());
+  fmt::print("Plan, 1,000 tensors: replanned in {:.0f} ms (median), {:.0f} ms (slowest)\n", moves[kMoves / 2],
+             moves.back());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const QApplication application(argc, argv);
   const QTemporaryDir folder;
+  measure_replanning(folder.filePath("model"));
   WindowDriver app(
       write_file(folder.filePath("w"), safetensors({{"w", {4096, 4096}, gaussian(4096UL * 4096)}})));
   fmt::print("{}; {}\n", processor_name(), app.text("summary").section(" · ", -1).toStdString());

@@ -81,6 +81,8 @@ void HeatMapView::fit_colours() {
 double HeatMapView::heat_of(double value) const {
   if (data_.scale == HeatMapData::Scale::magnitude)
     return std::sqrt(std::min(std::abs(value) / colours_.high, 1.0));
+  if (data_.scale == HeatMapData::Scale::named)
+    return (value + 0.6) / (static_cast<double>(data_.names.size()) + 0.4);
   return 0.9 * std::clamp((colours_.high - value) / colours_.length(), 0.0, 1.0) + (theme().dark ? 0.1 : 0);
 }
 
@@ -94,6 +96,9 @@ QRectF HeatMapView::cell_box(const HeatGrid& grid, std::size_t cell) const {
 QMarginsF HeatMapView::extra_margins() const {
   const QFontMetricsF metrics(small_font());
   const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
+  double widest = 0;
+  for (const QString& name : data_.names) widest = std::max(widest, metrics.horizontalAdvance(name));
+  if (widest > 0) return {0, 0, kBarWidth + widest + 6, 0};
   return {0, 0,
           kBarWidth + metrics.horizontalAdvance(by_magnitude ? "0.0000" : "00.0") + metrics.height() + 6, 0};
 }
@@ -128,7 +133,22 @@ void HeatMapView::draw_content(QPainter& painter) {
     painter.drawText(area().adjusted(8, 0, -8, -8), Qt::AlignHCenter | Qt::AlignBottom | Qt::TextWordWrap,
                      "The largest is about the same in every cell. Zoom in for single numbers.");
   }
+  if (data_.scale == HeatMapData::Scale::named) return draw_names(painter);
   draw_colour_bar(painter);
+}
+
+// The last is at the top, as the largest is on a colour bar.
+void HeatMapView::draw_names(QPainter& painter) const {
+  const QFontMetricsF metrics(small_font());
+  const double step =
+      std::min(metrics.height() + 6, area().height() / static_cast<double>(data_.names.size()));
+  QRectF swatch(area().right() + 8, area().top(), kBarWidth, std::min(step - 1, metrics.height()));
+  painter.setPen(theme().text);
+  for (qsizetype i = data_.names.size(); i-- > 0; swatch.translate(0, step)) {
+    painter.fillRect(swatch, QColor(theme().heat(heat_of(static_cast<double>(i)))));
+    painter.drawText(QPointF(swatch.right() + 5, swatch.center().y() + metrics.capHeight() / 2),
+                     data_.names[i]);
+  }
 }
 
 void HeatMapView::draw_image(QPainter& painter, const HeatGrid& grid) const {
@@ -172,7 +192,8 @@ void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
   const auto fits = [&](const char* text) { return metrics.horizontalAdvance(text) + 3 < size.width(); };
   int digits = fits(by_magnitude ? "-0.0000" : "00") ? 2 : 0;
   if (fits(by_magnitude ? "-0.000000" : "00.0")) digits = 3;
-  if (size.height() < metrics.height() || grid.cell_width * grid.cell_height > 1) digits = 0;
+  if (size.height() < metrics.height() || grid.cell_width * grid.cell_height > 1 || !data_.names.isEmpty())
+    digits = 0;
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
     const QRectF box = cell_box(grid, cell) & area();
     if (box.isEmpty()) continue;
@@ -257,8 +278,10 @@ Table HeatMapView::table() const {
                           [=, names = data_.x.names](std::size_t i) {
                             return place(names, grid->first_column + i % grid->width * grid->cell_width);
                           }},
-                         {{"value"}, [grid](std::size_t i) {
-                            return std::isnan(grid->cells[i]) ? Cell() : float_cell(grid->cells[i]);
+                         {{"value"}, [=, names = data_.names](std::size_t i) {
+                            if (std::isnan(grid->cells[i])) return Cell();
+                            return names.isEmpty() ? float_cell(grid->cells[i])
+                                                   : place(names, static_cast<Count>(grid->cells[i]));
                           }}});
 }
 

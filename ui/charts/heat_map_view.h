@@ -22,6 +22,7 @@ struct HeatMapData {
   enum class Scale : std::uint8_t {
     magnitude,   // large stands out; by the square root, so that small values keep some contrast
     low_is_hot,  // linear
+    named,       // a cell is a place among the names
   };
 
   PlotAxis x;
@@ -31,6 +32,7 @@ struct HeatMapData {
   Count rows = 0;
   Count columns = 0;
   HeatGrid overview;
+  QStringList names;
   std::function<ReadOut(Count row, Count column, const HeatGrid& grid, std::size_t cell)> describe;
   QString placeholder = " ";  // shown when there are no cells
 };
@@ -75,6 +77,7 @@ class HeatMapView : public Plot {
   void draw_image(QPainter& painter, const HeatGrid& grid) const;
   void draw_cells(QPainter& painter, const HeatGrid& grid) const;
   void draw_colour_bar(QPainter& painter) const;
+  void draw_names(QPainter& painter) const;
 
   HeatMapData data_;
   HeatGrid detail_;

@@ -42,7 +42,7 @@ std::vector<QRectF> label_places(QPointF dot, QSizeF size, bool prefers_left) {
 void TradeOffChart::show_data(TradeOffData data, bool keep_view) {
   data_ = std::move(data);
   legend_ = data_.groups;
-  legend_.push_back({.name = data_.joined_name});
+  if (!data_.joined_name.isEmpty()) legend_.push_back({.name = data_.joined_name});
   legend_.insert(legend_.end(), data_.lines.begin(), data_.lines.end());
   Span x{HUGE_VAL, -HUGE_VAL};
   Span y = x;

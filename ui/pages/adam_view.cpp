@@ -6,7 +6,7 @@
 #include <QTabBar>
 
 #include "engine/core/error.h"
-#include "engine/core/parameter_count.h"
+#include "engine/core/quantities.h"
 #include "engine/io/open_source.h"
 #include "ui/charts/chart_group.h"
 #include "ui/pages/adam_figures.h"

@@ -29,6 +29,8 @@ std::vector<ReadOut::Line> details_of(const SurveyPoint& point) {
       {point.is_preview ? "SQNR of a sample" : "SQNR", number_text(point.sqnr_db.value_or(NAN)) + " dB"},
       {"Bits per weight", number_text(point.bits())},
       {"Size", qt_text(short_bytes(point.bytes()))}};
+  if (point.weighted)
+    lines.insert(lines.begin() + 2, {"Weighted", number_text(point.weighted->sqnr_db()) + " dB"});
   if (!point.holds_all) lines.push_back({"Covered", qt_text(percent(point.covered_share))});
   if (point.format.has_fitted_levels()) lines.push_back({"Ours", "no runtime loads it"});
   return lines;
@@ -54,9 +56,10 @@ QString short_label(const Format& format) {
   return words.join(' ');
 }
 
-TradeOffData survey_chart(const Survey& survey, Range code_bits, const Workspace& workspace) {
+TradeOffData survey_chart(const Survey& survey, Range code_bits, bool weighted, const Workspace& workspace) {
   TradeOffData chart{.x = {"Bits per weight, all counted"},
-                     .y = {survey.is_final() ? "SQNR (dB)" : "SQNR (dB); faint dots are a preview"},
+                     .y = {QString(weighted ? "Weighted SQNR (dB)" : "SQNR (dB)") +
+                           (survey.is_final() ? "" : "; faint dots are a preview")},
                      .lines = {{.name = "Gaussian bound, 6.02 dB per bit",
                                 .points = {{0, 0}, {64, 64 * kGaussianDbPerBit}},
                                 .dashed = true}},
@@ -68,15 +71,16 @@ TradeOffData survey_chart(const Survey& survey, Range code_bits, const Workspace
                             .colour = family_colour(family)});
   for (std::size_t i = 0; i < survey.points.size(); ++i) {
     const SurveyPoint& point = survey.points[i];
-    if (!point.sqnr_db || point.format.coding.bits < code_bits.begin ||
-        point.format.coding.bits >= code_bits.end)
+    const std::optional<double> decibels = !weighted        ? point.sqnr_db
+                                           : point.weighted ? std::optional(point.weighted->sqnr_db())
+                                                            : std::nullopt;
+    if (!decibels || point.format.coding.bits < code_bits.begin || point.format.coding.bits >= code_bits.end)
       continue;
-    chart.points.push_back({.at = {point.bits(), *point.sqnr_db},
-                            .label = short_label(point.format) +
-                                     (std::isinf(*point.sqnr_db) ? ", exact" : "") +
+    chart.points.push_back({.at = {point.bits(), *decibels},
+                            .label = short_label(point.format) + (std::isinf(*decibels) ? ", exact" : "") +
                                      (point.holds_all ? "" : " · " + qt_text(percent(point.covered_share))),
                             .group = family_colour(point.format.family),
-                            .is_joined = point.is_best,
+                            .is_joined = weighted ? point.is_best_weighted : point.is_best,
                             .is_hollow = !point.holds_all,
                             .is_faint = point.is_preview,
                             .is_ringed = is_chosen(point.format, workspace),

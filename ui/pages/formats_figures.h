@@ -13,7 +13,7 @@ std::size_t family_colour(const std::string& family);
 QString short_label(const Format& format);
 
 // Of the formats whose codes have bits in this range. Those of the workspace are ringed.
-TradeOffData survey_chart(const Survey& survey, Range code_bits, const Workspace& workspace);
+TradeOffData survey_chart(const Survey& survey, Range code_bits, bool weighted, const Workspace& workspace);
 // Of the workspace's formats.
 StackedBarData size_bars(const Survey& survey, const Workspace& workspace);
 

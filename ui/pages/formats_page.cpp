@@ -21,6 +21,7 @@ FormatsPage::FormatsPage(Services& services)
       levelling_(services.jobs),
       scope_(new QComboBox),
       common_(new QCheckBox("Only tensors that all hold")),
+      weighted_(new QCheckBox("Weighted")),
       widths_(make_tabs({"Up to 8 bits", "4 bits", "All"})),
       chart_(new TradeOffChart(services.exporter, "Formats chart")),
       sizes_(new StackedBars(services.exporter, "Size chart")),
@@ -38,12 +39,16 @@ FormatsPage::FormatsPage(Services& services)
        {&Workspace::tensor_changed, &Workspace::formats_changed, &Workspace::current_format_changed,
         &Workspace::rules_changed, &Workspace::backend_changed})
     connect(workspace, change, this, &FormatsPage::invalidate);
+  connect(workspace, &Workspace::importance_changed, this, [this, workspace] {
+    weighted_->setVisible(workspace->importance() != nullptr);
+    retry();
+  });
   connect(scope_, &QComboBox::currentIndexChanged, this, &FormatsPage::invalidate);
   const auto show_anew = [this] {
     chart_->reset_view();
     show_stage();
   };
-  connect(common_, &QCheckBox::toggled, this, show_anew);
+  for (QCheckBox* box : {common_, weighted_}) connect(box, &QCheckBox::toggled, this, show_anew);
   connect(widths_, &QTabBar::currentChanged, this, show_anew);
   connect(chart_, &TradeOffChart::point_clicked, this, &FormatsPage::choose);
   connect(table_, &TablePanel::row_activated, this, &FormatsPage::choose);
@@ -61,6 +66,9 @@ void FormatsPage::lay_out() {
   Card* main = make_card(widths_, chart_->make_menu_button(), chart_);
   main->header()->insertWidget(main->header()->count() - 1, scope_);
   main->header()->insertWidget(main->header()->count() - 1, common_);
+  main->header()->insertWidget(main->header()->count() - 1, weighted_);
+  weighted_->setToolTip("Charts SQNR weighted by importance, over the tensors that it covers");
+  weighted_->hide();
   QSplitter* details = make_splitter(
       Qt::Vertical,
       {{make_card(make_label("Size of your formats", "title"), sizes_->make_menu_button(), sizes_), 48},
@@ -89,7 +97,9 @@ void FormatsPage::refresh() {
 
 void FormatsPage::start_survey() {
   const Workspace& workspace = services_.workspace;
-  GridOptions options{.formats = parse_formats(surveyed_format_specs()), .rules = workspace.rules()};
+  GridOptions options{.formats = parse_formats(surveyed_format_specs()),
+                      .rules = workspace.rules(),
+                      .importance = workspace.importance()};
   CommandArguments command = {"survey", workspace.source_spec()};
   QString caption = source_title(workspace.source_spec());
   for (const Format& format : workspace.own_formats()) {
@@ -107,6 +117,7 @@ void FormatsPage::start_survey() {
   if (options.tensor) options.rules = {.axes = options.rules.axes, .use_presets = options.rules.use_presets};
   add_selection_options(command, options.rules);
   add_axis_options(command, options.rules);
+  add_importance_option(command, workspace);
   add_backend_option(command, workspace);
   if (std::exchange(surveyed_, command) == command) return;
   set_failure(std::nullopt);
@@ -181,9 +192,9 @@ void FormatsPage::show_stage() {
   for (const std::string& note : shown.notes) notes.append(name_text(note));
   notes_->setText(notes.join(' ').trimmed());
   chart_->set_caption(stage_->caption + (is_preview ? " · preview" : ""), "formats");
-  chart_->show_data(
-      survey_chart(shown, kWidths[static_cast<std::size_t>(widths_->currentIndex())], services_.workspace),
-      true);
+  chart_->show_data(survey_chart(shown, kWidths[static_cast<std::size_t>(widths_->currentIndex())],
+                                 shown.has_importance && weighted_->isChecked(), services_.workspace),
+                    true);
   sizes_->set_caption(stage_->caption, "sizes");
   sizes_->show_data(size_bars(shown, services_.workspace));
   CommandArguments command = stage_->command;

@@ -53,6 +53,7 @@ class FormatsPage : public Page {
   std::shared_ptr<const Stage> stage_;
   QComboBox* scope_;
   QCheckBox* common_;
+  QCheckBox* weighted_;
   QTabBar* widths_;
   TradeOffChart* chart_;
   StackedBars* sizes_;

@@ -5,7 +5,7 @@
 #include <QTabBar>
 
 #include "engine/core/error.h"
-#include "engine/core/parameter_count.h"
+#include "engine/core/quantities.h"
 #include "ui/charts/stacked_bars.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/choice_button.h"

@@ -66,13 +66,18 @@ ChartData model_chart(const ModelResult& result, const std::string& metric,
   ChartData chart{.x = tensor_axis(tensors),
                   .y = {is_share ? "Zeroed (%)" : "SQNR (dB)"},
                   .placeholder = result.is_complete() ? "No tensor has a finite figure to draw." : " "};
-  const auto cell_of = metric_cell(metric);
+  const bool is_weighted = metric == "weighted_sqnr_db";
+  if (is_weighted) chart.y.title = "Weighted SQNR (dB)";
+  const auto value_of = [is_weighted, cell_of = metric_cell(is_weighted ? "sqnr_db" : metric)](
+                            const FormatResult& each) -> double {
+    if (is_weighted) return each.weighted ? each.weighted->sqnr_db() : NAN;
+    return each.metrics ? number_in(cell_of(*each.metrics)).value_or(NAN) : NAN;
+  };
   for (std::size_t format = 0; format < result.formats.size(); ++format) {
     Series& series = chart.series.emplace_back(Series{
         .name = qt_text(result.formats[format].spec), .kind = Series::Kind::dots, .colour = colours[format]});
     for (const TensorResult* tensor : tensors) {
-      const std::optional<ErrorMetrics>& metrics = tensor->formats[format].metrics;
-      const double value = metrics ? number_in(cell_of(*metrics)).value_or(NAN) : NAN;
+      const double value = value_of(tensor->formats[format]);
       series.points.emplace_back(static_cast<double>(series.points.size()), is_share ? 100 * value : value);
     }
   }
@@ -82,25 +87,31 @@ ChartData model_chart(const ModelResult& result, const std::string& metric,
   return chart;
 }
 
-HeatMapData layer_heat_map(const ModelResult& result, const LayerMap& map, std::size_t format) {
+HeatMapData layer_heat_frame(const LayerMap& map, const std::function<double(std::size_t tensor)>& value_of) {
   HeatMapData data{.x = {"Layer", PlotAxis::Scale::whole, short_layer_names(map.layers)},
                    .y = {{}, PlotAxis::Scale::whole},
-                   .unit = "SQNR (dB)",
-                   .scale = HeatMapData::Scale::low_is_hot,
                    .rows = map.roles.size(),
                    .columns = map.layers.size(),
                    .overview = {.height = map.roles.size(), .width = map.layers.size()}};
   for (const std::string& role : map.roles) data.y.names.append(name_text(role));
-  for (const TensorResult* tensor : map.cells) {
-    data.overview.cells.push_back(
-        tensor != nullptr ? static_cast<float>(tensor->counted_sqnr_db(format).value_or(NAN)) : NAN);
-  }
+  for (const std::optional<std::size_t> tensor : map.cells)
+    data.overview.cells.push_back(tensor ? static_cast<float>(value_of(*tensor)) : NAN);
+  return data;
+}
+
+HeatMapData layer_heat_map(const ModelResult& result, const LayerMap& map, std::size_t format) {
+  HeatMapData data = layer_heat_frame(
+      map, [&](std::size_t tensor) { return result.tensors[tensor]->counted_sqnr_db(format).value_or(NAN); });
+  data.unit = "SQNR (dB)";
+  data.scale = HeatMapData::Scale::low_is_hot;
   data.describe = [owner = result, cells = map.cells](Count, Count, const HeatGrid&, std::size_t cell) {
-    if (cells[cell] == nullptr) return ReadOut{"No such tensor"};
-    ReadOut shown{name_text(cells[cell]->info->name)};
+    const std::optional<std::size_t> place = cells[cell];
+    if (!place) return ReadOut{"No such tensor"};
+    const TensorResult& tensor = *owner.tensors[*place];
+    ReadOut shown{name_text(tensor.info->name)};
     for (std::size_t i = 0; i < owner.formats.size(); ++i) {
-      shown.lines.push_back({qt_text(owner.formats[i].spec),
-                             number_text(cells[cell]->counted_sqnr_db(i).value_or(NAN)) + " dB"});
+      shown.lines.push_back(
+          {qt_text(owner.formats[i].spec), number_text(tensor.counted_sqnr_db(i).value_or(NAN)) + " dB"});
     }
     return shown;
   };

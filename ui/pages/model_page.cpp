@@ -91,6 +91,14 @@ QWidget* ModelPage::make_chart_card() {
   card->header()->addStretch();
   card->header()->addWidget(chart_->make_menu_button());
   card->body()->addWidget(chart_);
+  const auto offer_weighted = [this] {
+    metric_->removeItem(metric_->findData("weighted_sqnr_db"));
+    if (services_.workspace.importance())
+      metric_->insertItem(1, "Weighted SQNR of each tensor", "weighted_sqnr_db");
+  };
+  metric_->setObjectName("metric");
+  metric_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  connect(&services_.workspace, &Workspace::importance_changed, this, offer_weighted);
   connect(metric_, &QComboBox::activated, this, &ModelPage::invalidate);
   connect(chart_, &Chart::point_clicked, this, [this](std::size_t format, double x) {
     open(charted_tensors(view_->result)[static_cast<std::size_t>(x)]->selected.index, format);
@@ -104,8 +112,8 @@ QWidget* ModelPage::make_map_card() {
   card->header()->addWidget(map_view_->make_menu_button());
   card->body()->addWidget(map_view_);
   connect(map_view_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
-    const TensorResult* tensor = view_->map.cells[row * view_->map.layers.size() + column];
-    if (tensor != nullptr) open(tensor->selected.index, std::nullopt);
+    if (const auto tensor = view_->map.cells[row * view_->map.layers.size() + column])
+      open(view_->result.tensors[*tensor]->selected.index, std::nullopt);
   });
   return map_card_ = card;
 }

@@ -50,6 +50,9 @@ TensorPage::TensorPage(Services& services)
         &Workspace::current_format_changed, &Workspace::rules_changed, &Workspace::backend_changed}) {
     connect(workspace, change, this, &TensorPage::invalidate);
   }
+  connect(&services.model, &ModelRun::changed, this, [this] {
+    if (!patience_.isActive()) show_finding();
+  });
   connect(chart_, &TensorChartPanel::drawn, this, &TensorPage::start_the_rest);
   connect(chart_, &TensorChartPanel::failed, this, [this](const JobFailure& failure) {
     if (!started_) heat_->show_tensor(nullptr);
@@ -149,10 +152,17 @@ void TensorPage::start_the_rest() {
   largest_slot_.run({work, [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
+void TensorPage::show_finding() {
+  if (!results_ || results_->largest() == nullptr) return finding()->clear();
+  const std::string weighted = weighted_statement(services_.model.result(), results_->tensor->view().info(),
+                                                  results_->tensor->format());
+  finding()->setText(qt_text(trim(results_->finding.statement + ' ' + weighted)));
+}
+
 void TensorPage::show_largest() {
   patience_.stop();
   const bool is_known = results_ && results_->largest() != nullptr;
-  finding()->setText(is_known ? qt_text(results_->finding.statement) : QString());
+  show_finding();
   warning_->set_text(is_known ? qt_text(results_->finding.warning) : QString());
   largest_->show_table(is_known
                            ? TablePanel::Content{results_->views["largest"]->table, "largest",

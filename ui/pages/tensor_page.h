@@ -29,6 +29,7 @@ class TensorPage : public Page {
   // The main chart has the cores to itself until it is drawn.
   void start_the_rest();
   void show_largest();
+  void show_finding();
 
   Services& services_;
   JobSlot largest_slot_;

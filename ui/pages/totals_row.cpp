@@ -35,6 +35,7 @@ class TotalCard final : public QAbstractButton {
                                           .arg(QString::number(total.worst_sqnr_db.value_or(0), 'f', 1),
                                                name_text(total.worst->info->name))
                                     : "";
+    if (total.weighted) worst_ = QString("weighted %1 · ").arg(total.weighted->sqnr_db(), 0, 'f', 1) + worst_;
     setAccessibleName(QStringList{qt_text(format.spec), figure_, size_, worst_}.join(", "));
     setToolTip(tooltip_text(accessibleName() +
                             "\nSQNR is over the quantized tensors; the size includes those that are kept.\n" +

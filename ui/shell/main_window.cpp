@@ -17,10 +17,12 @@
 #include "ui/pages/gradients_page.h"
 #include "ui/pages/memory_page.h"
 #include "ui/pages/model_page.h"
+#include "ui/pages/plan_page.h"
 #include "ui/pages/tensor_page.h"
 #include "ui/shell/appearance.h"
 #include "ui/shell/format_bar.h"
 #include "ui/shell/help_menu.h"
+#include "ui/shell/importance_menu.h"
 #include "ui/shell/job_status.h"
 #include "ui/shell/open_menu.h"
 #include "ui/shell/rules_editor.h"
@@ -42,6 +44,7 @@ MainWindow::MainWindow(Services& services)
     : services_(services),
       open_menu_(new OpenMenu(this, services.workspace)),
       compare_menu_(open_menu_->make_compare_menu()),
+      importance_menu_(make_importance_menu(this, services.workspace)),
       formats_(new FormatBar(services.workspace)),
       generate_(make_button("Generate")),
       rules_(make_button("Rules")),
@@ -85,6 +88,8 @@ void MainWindow::add_pages() {
   add_page(model, "Model");
   add_page(new TensorPage(services_), "Tensor");
   add_page(new FormatsPage(services_), "Formats");
+  auto* plan = new PlanPage(services_);
+  add_page(plan, "Plan");
   add_page(make_gradients_page(services_), "Gradients");
   add_page(make_adam_page(services_), "Adam");
   add_page(new MemoryPage(services_), "Memory");
@@ -106,6 +111,7 @@ void MainWindow::add_pages() {
     if (!page().uses_selection()) show_page("tensor");
   };
   connect(model, &ModelPage::tensor_opened, this, show_tensor);
+  connect(plan, &PlanPage::tensor_opened, this, show_tensor);
   connect(dock_, &SourceDock::tensor_opened, this, show_tensor);
   connect(pages_, &QTabWidget::currentChanged, this, &MainWindow::show_summary);
 }
@@ -134,6 +140,14 @@ void MainWindow::add_tool_bar() {
   rules_->setToolTip("Which tensors are analysed or kept, and along which axis");
   connect(rules_, &QPushButton::clicked, this,
           [this] { (new RulesEditor(this, services_.workspace))->show_below(rules_); });
+  QPushButton* importance = make_button("Importance", "menu");
+  importance->setToolTip("Weight errors by how much each input channel is used");
+  importance->setMenu(importance_menu_);
+  connect(&services_.workspace, &Workspace::importance_changed, this, [this, importance] {
+    importance->setText(services_.workspace.importance() ? "Importance (on)" : "Importance");
+    error_->set_text({});
+  });
+
   auto* backend = new QComboBox;
   backend->setObjectName("backend");
   backend->setAccessibleName("Backend");
@@ -150,7 +164,7 @@ void MainWindow::add_tool_bar() {
     bar->addWidget(margin);
   };
   add_margin();
-  for (QWidget* button : {open, compare, generate_, rules_}) bar->addWidget(button);
+  for (QWidget* button : {open, compare, generate_, rules_, importance}) bar->addWidget(button);
   bar->addSeparator();
   bar->addWidget(formats_);
   bar->addWidget(make_label("Backend", "muted"));
@@ -176,6 +190,7 @@ void MainWindow::add_menus() {
   formats_->add_action()->setShortcut(QKeySequence("Ctrl+N"));
   analysis->addAction(formats_->add_action());
   analysis->addAction("&Rules…", QKeySequence("Ctrl+R"), rules_, &QPushButton::click);
+  analysis->addMenu(importance_menu_);
   analysis->addAction("&Find a tensor", QKeySequence::Find, dock_, &SourceDock::focus_filter);
   analysis->addAction("&Cancel work", QKeySequence("Ctrl+."), &services_.jobs, &JobRunner::cancel_all);
 

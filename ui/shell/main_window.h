@@ -51,6 +51,7 @@ class MainWindow : public QMainWindow {
   Services& services_;
   OpenMenu* open_menu_;
   QMenu* compare_menu_;
+  QMenu* importance_menu_;
   FormatBar* formats_;
   QPushButton* generate_;
   QPushButton* rules_;

@@ -9,14 +9,6 @@
 namespace quantscope::ui {
 namespace {
 
-std::vector<std::string> lines_of(const QPlainTextEdit* field) {
-  std::vector<std::string> lines;
-  for (const QString& line : field->toPlainText().split('\n')) {
-    if (!line.trimmed().isEmpty()) lines.push_back(line.trimmed().toStdString());
-  }
-  return lines;
-}
-
 std::vector<std::string> axis_texts(const Rules& rules) {
   std::vector<std::string> texts;
   texts.reserve(rules.axes.size());
@@ -57,12 +49,8 @@ RulesEditor::RulesEditor(QWidget* parent, Workspace& workspace)
 
 QPlainTextEdit* RulesEditor::add_field(const QString& title, const QString& example,
                                        const std::vector<std::string>& lines) {
-  auto* field = new QPlainTextEdit(qt_text(join(lines, "\n")));
-  field->setObjectName(title);
-  field->setAccessibleName(title);
-  field->setPlaceholderText("such as " + example);
-  field->setTabChangesFocus(true);
-  field->setFixedHeight(2 * fontMetrics().lineSpacing() + 20);
+  QPlainTextEdit* field = make_lines_field(title, example, 2);
+  field->setPlainText(qt_text(join(lines, "\n")));
   column_->addWidget(make_label(title, "title"));
   column_->addWidget(field);
   connect(field, &QPlainTextEdit::textChanged, this, [this] { pause_.start(); });
@@ -71,9 +59,9 @@ QPlainTextEdit* RulesEditor::add_field(const QString& title, const QString& exam
 
 void RulesEditor::apply() {
   pause_.stop();
-  Rules rules{lines_of(include_), lines_of(exclude_), lines_of(keep_), {}, presets_->isChecked()};
+  Rules rules{lines_of(*include_), lines_of(*exclude_), lines_of(*keep_), {}, presets_->isChecked()};
   problem_->hide();
-  for (const std::string& line : lines_of(axes_)) {
+  for (const std::string& line : lines_of(*axes_)) {
     try {
       rules.axes.push_back(AxisRule::parse(line));
     } catch (const Error& failure) {

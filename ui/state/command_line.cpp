@@ -49,14 +49,23 @@ void add_backend_option(CommandArguments& arguments, const Workspace& workspace)
   if (workspace.backend() != "auto") add_option(arguments, "--backend", workspace.backend());
 }
 
+void add_importance_option(CommandArguments& arguments, const Workspace& workspace) {
+  if (workspace.importance()) add_option(arguments, "--importance", workspace.importance()->spec);
+}
+
+void add_measuring_options(CommandArguments& arguments, const Workspace& workspace) {
+  add_selection_options(arguments, workspace.rules());
+  add_axis_options(arguments, workspace.rules());
+  add_importance_option(arguments, workspace);
+  add_backend_option(arguments, workspace);
+}
+
 CommandArguments analyze_arguments(const Workspace& workspace) {
   CommandArguments arguments = {"analyze", workspace.source_spec()};
   for (const Format& format : workspace.formats()) add_option(arguments, "--format", format.spec);
   if (!workspace.compared_spec().empty())
     arguments = {"compare", workspace.source_spec(), workspace.compared_spec()};
-  add_selection_options(arguments, workspace.rules());
-  add_axis_options(arguments, workspace.rules());
-  add_backend_option(arguments, workspace);
+  add_measuring_options(arguments, workspace);
   return arguments;
 }
 

@@ -21,6 +21,10 @@ void add_selection_options(CommandArguments& arguments, const Rules& rules);
 void add_axis_options(CommandArguments& arguments, const Rules& rules);
 void add_backend_option(CommandArguments& arguments, const Workspace& workspace);
 
+void add_importance_option(CommandArguments& arguments, const Workspace& workspace);
+// The rules, the importance and the backend.
+void add_measuring_options(CommandArguments& arguments, const Workspace& workspace);
+
 CommandArguments analyze_arguments(const Workspace& workspace);
 // For the selected tensor under the current format; the view is still to be added.
 CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo& tensor);

@@ -21,6 +21,10 @@ class Exporter : public QObject {
   // `name` is the suggested file name, and gives the type. `inputs` are protected, as the source's files are.
   void save_table(QWidget* parent, const QString& name, const Table& table, const Paths& inputs = {});
   void save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes);
+  // The writer runs in a job, and returns what to tell the user, or nothing. A name with no type is a
+  // folder's.
+  using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
+  void save(QWidget* parent, const QString& name, Paths inputs, const Writer& write);
   void copy_command(const CommandArguments& arguments);
 
  Q_SIGNALS:
@@ -28,10 +32,6 @@ class Exporter : public QObject {
   void failed(const QString& message);
 
  private:
-  using Writer =
-      std::function<void(const std::filesystem::path&, const Paths& inputs, const std::stop_token&)>;
-  void ask_and_write(QWidget* parent, const QString& name, Paths inputs, const Writer& write);
-
   const Workspace& workspace_;
   JobRunner& jobs_;
   QString folder_;

@@ -16,6 +16,7 @@ ModelRun::ModelRun(Workspace& workspace, JobRunner& jobs) : workspace_(workspace
   connect(&workspace, &Workspace::backend_changed, this, &ModelRun::restart);
   connect(&workspace, &Workspace::formats_changed, this, &ModelRun::restart);
   connect(&workspace, &Workspace::rules_changed, this, &ModelRun::restart);
+  connect(&workspace, &Workspace::importance_changed, this, &ModelRun::restart);
 }
 
 void ModelRun::forget() {
@@ -30,8 +31,9 @@ void ModelRun::restart() {
   if (!patience_.isActive()) patience_.start(200);
   const auto work = [this, source = workspace_.source(), formats = workspace_.formats(),
                      rules = workspace_.rules(), backend = workspace_.backend(), cache = cache_,
+                     importance = workspace_.importance(),
                      arguments = analyze_arguments(workspace_)](const JobContext& job) -> Delivery {
-    ModelOptions options{formats, rules, cache.get()};
+    ModelOptions options{formats, rules, cache.get(), importance};
     EngineCall call(backend, model_work(source->catalog(), options), job.control);
     const auto delivery = [&](const ModelResult& result) -> Delivery {
       Count values = 0;

@@ -5,6 +5,7 @@
 #include "engine/analyses/checkpoint_comparison.h"
 #include "engine/core/error.h"
 #include "engine/formats/registry.h"
+#include "engine/io/load_importance.h"
 #include "engine/io/open_source.h"
 #include "engine/io/source_spec.h"
 #include "engine/io/text_file.h"
@@ -20,33 +21,42 @@ std::optional<std::size_t> place_in(const std::vector<Format>& formats, const Fo
 
 }  // namespace
 
-Workspace::Workspace(JobRunner& jobs) : opening_(jobs), formats_(parse_formats(default_format_specs())) {
+Workspace::Workspace(JobRunner& jobs)
+    : opening_(jobs), weighing_(jobs), formats_(parse_formats(default_format_specs())) {
   while (colours_.size() < formats_.size()) colours_.push_back(colours_.size());
 }
 
 void Workspace::open(const std::string& spec) {
-  opening_.run({[this, spec, other = spec == spec_ ? compared_spec() : ""](const JobContext&) -> Delivery {
-                  const auto source = open_source(spec);
-                  std::optional<Format> counterpart;
-                  QString problem;
-                  try {
-                    if (!other.empty())
-                      counterpart = counterpart_format(source->catalog(), open_source(other));
-                  } catch (const Error& failure) {
-                    problem = "The comparison has ended: " + qt_text(failure.what());
-                  }
-                  return [this, full = absolute_spec(spec), source, other, counterpart, problem] {
-                    const bool was_comparing = comparison_.has_value();
-                    set_counterpart(other, counterpart);
-                    adopt(full, source);
-                    if (was_comparing || counterpart) Q_EMIT formats_changed();
-                    if (!problem.isEmpty()) Q_EMIT open_failed(problem);
-                  };
-                },
-                [this, spec](const JobFailure& failure) {
-                  Q_EMIT open_failed(failure.message);
-                  if (failure.message.contains(kTextOverrideHint)) Q_EMIT text_refused(qt_text(spec));
-                }});
+  opening_.run(
+      {[this, spec, other = spec == spec_ ? compared_spec() : "",
+        weighed = spec == spec_ && importance_ ? importance_->spec : ""](const JobContext& job) -> Delivery {
+         const auto source = open_source(spec);
+         std::optional<Format> counterpart;
+         QString problem;
+         try {
+           if (!other.empty()) counterpart = counterpart_format(source->catalog(), open_source(other));
+         } catch (const Error& failure) {
+           problem = "The comparison has ended: " + qt_text(failure.what());
+         }
+         SharedImportance importance;
+         try {
+           if (!weighed.empty())
+             importance = quantscope::load_importance(weighed, source->catalog(), job.control.stop);
+         } catch (const Error& failure) {
+           problem = "The importance is no longer used: " + qt_text(failure.what());
+         }
+         return [this, full = absolute_spec(spec), source, other, counterpart, importance, problem] {
+           const bool was_comparing = comparison_.has_value();
+           set_counterpart(other, counterpart);
+           adopt(full, source, importance);
+           if (was_comparing || counterpart) Q_EMIT formats_changed();
+           if (!problem.isEmpty()) Q_EMIT open_failed(problem);
+         };
+       },
+       [this, spec](const JobFailure& failure) {
+         Q_EMIT open_failed(failure.message);
+         if (failure.message.contains(kTextOverrideHint)) Q_EMIT text_refused(qt_text(spec));
+       }});
 }
 
 void Workspace::compare_with(const std::string& spec) {
@@ -78,7 +88,8 @@ void Workspace::set_counterpart(const std::string& spec, const std::optional<For
                    std::exchange(current_format_, 0)};
 }
 
-void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> source) {
+void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> source,
+                      SharedImportance importance) {
   const std::vector<TensorInfo>& tensors = source->catalog().tensors;
   const bool is_reload = spec == spec_;
   // Rules name the tensors of one model.
@@ -91,7 +102,10 @@ void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> sour
   if (tensor_was_chosen_) tensor_ = same != tensors.end() ? same - tensors.begin() : 0;
   spec_ = std::move(spec);
   source_ = std::move(source);
+  weighing_.clear();
+  const bool was_weighted = std::exchange(importance_, std::move(importance)) != nullptr;
   Q_EMIT source_changed();
+  if (was_weighted || importance_) Q_EMIT importance_changed();
 }
 
 std::optional<std::size_t> Workspace::find_format(const Format& format) const {
@@ -145,6 +159,20 @@ void Workspace::set_rules(const Rules& rules) {
   if (rules == rules_) return;
   rules_ = rules;
   Q_EMIT rules_changed();
+}
+
+void Workspace::load_importance(const std::string& spec) {
+  if (!source_) return;
+  weighing_.run({[this, spec, source = source_](const JobContext& job) -> Delivery {
+                   return [this, loaded = quantscope::load_importance(
+                                     spec, source->catalog(), job.control.stop)] { set_importance(loaded); };
+                 },
+                 [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+}
+
+void Workspace::set_importance(SharedImportance importance) {
+  importance_ = std::move(importance);
+  Q_EMIT importance_changed();
 }
 
 void Workspace::set_backend(const std::string& name) {

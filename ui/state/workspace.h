@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/importance.h"
 #include "engine/core/tensor_source.h"
 #include "engine/formats/format.h"
 #include "ui/state/job_runner.h"
@@ -54,6 +55,11 @@ class Workspace : public QObject {
   [[nodiscard]] const Rules& rules() const { return rules_; }
   void set_rules(const Rules& rules);
 
+  // Of the open source.
+  [[nodiscard]] const SharedImportance& importance() const { return importance_; }
+  void load_importance(const std::string& spec);
+  void remove_importance() { set_importance(nullptr); }
+
   [[nodiscard]] const std::string& backend() const { return backend_; }
   void set_backend(const std::string& name);
 
@@ -70,6 +76,7 @@ class Workspace : public QObject {
   void formats_changed();
   void current_format_changed();
   void rules_changed();
+  void importance_changed();
   void backend_changed();
   void tensor_changed();
 
@@ -82,10 +89,12 @@ class Workspace : public QObject {
     std::size_t current_format;
   };
 
-  void adopt(std::string spec, std::shared_ptr<const TensorSource> source);
+  void adopt(std::string spec, std::shared_ptr<const TensorSource> source, SharedImportance importance);
+  void set_importance(SharedImportance importance);
   void set_counterpart(const std::string& spec, const std::optional<Format>& counterpart);
 
   JobSlot opening_;
+  JobSlot weighing_;
   std::string spec_;
   std::shared_ptr<const TensorSource> source_;
   std::vector<Format> formats_;
@@ -93,6 +102,7 @@ class Workspace : public QObject {
   std::size_t current_format_ = 0;
   std::optional<Comparison> comparison_;
   Rules rules_;
+  SharedImportance importance_;
   std::string backend_ = "auto";
   std::optional<std::size_t> tensor_;
   bool tensor_was_chosen_ = false;

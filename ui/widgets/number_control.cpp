@@ -87,6 +87,10 @@ QString NumberControl::text() const {
   return field_->text().trimmed();
 }
 
+void NumberControl::set_text(const QString& text) {
+  field_->setText(text);
+}
+
 std::optional<double> NumberControl::optional_value() const {
   return text().isEmpty() ? std::nullopt : std::optional(value());
 }

@@ -30,6 +30,7 @@ class NumberControl : public QWidget {
   void show_automatic(double value);
   void show_automatic(const QString& text);
   [[nodiscard]] QString text() const;
+  void set_text(const QString& text);
 
   // These throw, naming the control, when the text is no such number.
   [[nodiscard]] std::optional<double> optional_value() const;

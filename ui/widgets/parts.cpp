@@ -1,6 +1,7 @@
 #include "ui/widgets/parts.h"
 
 #include <QMenu>
+#include <QPlainTextEdit>
 #include <QScreen>
 #include <QSplitter>
 #include <QTabBar>
@@ -76,6 +77,24 @@ QTabBar* make_tabs(const QStringList& titles) {
   tabs->setExpanding(false);
   for (const QString& title : titles) tabs->addTab(title);
   return tabs;
+}
+
+QPlainTextEdit* make_lines_field(const QString& name, const QString& example, int lines) {
+  auto* field = new QPlainTextEdit;
+  field->setObjectName(name);
+  field->setAccessibleName(name);
+  field->setPlaceholderText("such as " + example);
+  field->setTabChangesFocus(true);
+  field->setFixedHeight(lines * field->fontMetrics().lineSpacing() + 20);
+  return field;
+}
+
+std::vector<std::string> lines_of(const QPlainTextEdit& field) {
+  std::vector<std::string> lines;
+  for (const QString& line : field.toPlainText().split('\n')) {
+    if (!line.trimmed().isEmpty()) lines.push_back(line.trimmed().toStdString());
+  }
+  return lines;
 }
 
 QPushButton* make_save_button(const QString& subject) {

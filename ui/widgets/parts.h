@@ -7,6 +7,7 @@
 #include <QPushButton>
 #include <initializer_list>
 
+class QPlainTextEdit;
 class QSplitter;
 class QTabBar;
 
@@ -20,6 +21,9 @@ QPushButton* make_button(const QString& text, const char* role = "");
 QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
 
 QTabBar* make_tabs(const QStringList& titles);
+// For one entry on each line.
+QPlainTextEdit* make_lines_field(const QString& name, const QString& example, int lines);
+std::vector<std::string> lines_of(const QPlainTextEdit& field);
 // With an empty menu.
 QPushButton* make_save_button(const QString& subject);
 // Gives the widget a row that begins with the title, as wide as that of every other setting.

@@ -1,3 +1,4 @@
+// Large numbers as users type them.
 #pragma once
 
 #include <string>
@@ -12,5 +13,8 @@ namespace quantscope {
 Count parse_parameter_count(std::string_view text);
 // 124 M, 7 B
 std::string parameters_text(Count count);
+
+// Such as 70MB, 1.5 GiB, 4G or 70000000, rounded down to a byte. It throws likewise.
+Count parse_byte_size(std::string_view text);
 
 }  // namespace quantscope

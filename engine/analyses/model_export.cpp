@@ -1,0 +1,121 @@
+#include "engine/analyses/model_export.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "engine/analyses/llama_quantize.h"
+#include "engine/analyses/selection.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/io/checkpoint_writer.h"
+#include "engine/io/export_folder.h"
+
+namespace quantscope {
+namespace {
+
+bool goes_to_folder(const Catalog& catalog, const std::filesystem::path& output) {
+  std::error_code ignored;
+  if (output.empty()) return false;
+  if (std::filesystem::is_directory(output, ignored) || !output.has_filename()) return true;
+  return catalog.is_folder && output.extension() != ".safetensors";
+}
+
+void refuse_misleading_name(const std::filesystem::path& output, bool is_gguf) {
+  constexpr std::array kOthers = {".npy",  ".npz",  ".pt",  ".pth", ".bin",
+                                  ".ckpt", ".onnx", ".csv", ".txt", ".json"};
+  if (std::ranges::count(kOthers, output.extension()) > 0 || (!is_gguf && output.extension() == ".gguf")) {
+    throw Error(fmt::format("{0}: this export is {1}; end its name in .{1}", output.string(),
+                            is_gguf ? "gguf" : "safetensors"));
+  }
+}
+
+}  // namespace
+
+Assignment uniform_assignment(const TensorSource& source, const Format& format, const Rules& rules,
+                              ExportOptions::Kind kind, std::vector<std::string>& notes) {
+  const Catalog& catalog = source.catalog();
+  const auto shared = std::make_shared<const Format>(format);
+  const Selection selection = select_tensors(catalog, rules);
+  std::ranges::copy(selection.notes, std::back_inserter(notes));
+  Assignment assignment(catalog.tensors.size(), {.is_ignored = true});
+  std::vector<std::string> unheld;
+  for (const SelectedTensor& tensor : selection.tensors) {
+    const TensorInfo& info = catalog.tensors[tensor.index];
+    assignment[tensor.index] = {};
+    if (tensor.kept || !info.has_values()) continue;
+    if (kind == ExportOptions::Kind::llama_quantize && !llama_quantize_converts(info)) continue;
+    if (format.obstacle(TensorView(source, tensor.index, tensor.axis).columns()).empty()) {
+      assignment[tensor.index] = {shared, tensor.axis};
+    } else {
+      unheld.push_back(info.name);
+    }
+  }
+  if (!unheld.empty())
+    notes.push_back(
+        fmt::format("Left as they are, since {} cannot hold their rows: {}.", format.spec, some_of(unheld)));
+  return assignment;
+}
+
+Work export_work(const Catalog& catalog, const Assignment& assignment) {
+  Work work;
+  std::set<const Format*> seen;
+  for (std::size_t i = 0; i < assignment.size(); ++i) {
+    const Format* format = assignment[i].format.get();
+    if (format == nullptr) continue;
+    work.values += catalog.tensors[i].elements;
+    if (seen.insert(format).second) work.formats.push_back(*format);
+  }
+  return work;
+}
+
+std::vector<std::string> export_model(const TensorSource& source, const ExportOptions& options,
+                                      Execution& execution) {
+  const Catalog& catalog = source.catalog();
+  const std::filesystem::path& output = options.output;
+  Paths inputs = options.inputs;
+  std::ranges::copy(catalog.files, std::back_inserter(inputs));
+  for (const Format& format : export_work(catalog, options.assignment).formats)
+    std::ranges::copy(format.files, std::back_inserter(inputs));
+  if (options.kind == ExportOptions::Kind::llama_quantize) {
+    save_file(llama_quantize_arguments(catalog, options.assignment), output, inputs);
+    return {"Now run: " + llama_quantize_usage(output, catalog)};
+  }
+
+  const bool is_packed = options.kind == ExportOptions::Kind::packed;
+  const bool is_gguf = catalog.is_gguf && !is_packed && output.extension() != ".safetensors";
+  refuse_misleading_name(output, is_gguf);
+  const CheckpointWriter writer(source, options.assignment,
+                                is_packed ? Container::packed
+                                : is_gguf ? Container::gguf
+                                          : Container::safetensors,
+                                options.dtype);
+  std::vector<std::string> notes;
+  if (goes_to_folder(catalog, output)) {
+    ExportFolder folder(output, catalog, inputs);
+    folder.copy_model_files(options.dtype);
+    // Under the usual name, transformers would take codes for a model that lacks its weights.
+    notes = writer.write(folder.add(is_packed ? "packed.safetensors"
+                                    : is_gguf ? "model.gguf"
+                                              : "model.safetensors"),
+                         execution);
+    folder.commit();
+  } else {
+    OutputFile file(output, inputs);
+    notes = writer.write(file, execution);
+    file.commit();
+  }
+  Count ignored = 0;
+  for (std::size_t i = 0; i < catalog.tensors.size(); ++i)
+    ignored += options.assignment[i].is_ignored ? catalog.tensors[i].bytes : 0;
+  if (is_packed && ignored > 0)
+    notes.push_back(fmt::format("That includes {} of tensors that totals leave out.", short_bytes(ignored)));
+  notes.insert(notes.begin(),
+               fmt::format("Wrote {} of {} to {}.", short_bytes(writer.bytes()),
+                           is_packed ? "packed weights" : "restored weights", output.string()));
+  return notes;
+}
+
+}  // namespace quantscope

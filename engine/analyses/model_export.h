@@ -1,0 +1,30 @@
+// A source written again, with each tensor as an assignment says.
+#pragma once
+
+#include "engine/compute/backends.h"
+#include "engine/compute/execution.h"
+#include "engine/io/output_file.h"
+#include "engine/io/plan_file.h"
+
+namespace quantscope {
+
+struct ExportOptions {
+  enum class Kind : std::uint8_t { restored, packed, llama_quantize };
+
+  Assignment assignment;
+  std::filesystem::path output;
+  Kind kind = Kind::restored;
+  std::optional<DType> dtype;  // of floats; without one, each keeps its own
+  Paths inputs;                // besides the source's files and the formats'
+};
+
+// One format for all that the rules leave to it and it can hold.
+Assignment uniform_assignment(const TensorSource& source, const Format& format, const Rules& rules,
+                              ExportOptions::Kind kind, std::vector<std::string>& notes);
+
+Work export_work(const Catalog& catalog, const Assignment& assignment);
+// Says what it has written, and then anything odd that it met.
+std::vector<std::string> export_model(const TensorSource& source, const ExportOptions& options,
+                                      Execution& execution);
+
+}  // namespace quantscope

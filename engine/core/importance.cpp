@@ -1,0 +1,89 @@
+#include "engine/core/importance.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace quantscope {
+namespace {
+
+// Near the original, the KL divergence is half the Fisher-weighted squared error.
+constexpr float kCostOfSensitivity = 0.5F;
+
+// `length` channels, each over `repeat` neighbouring columns, or else the rows.
+struct Channels {
+  Count length = 0;
+  Count repeat = 1;
+  bool are_rows = false;
+};
+
+Channels channels_of(const AxisWeights& weights, const TensorView& view) {
+  const Shape& shape = view.info().shape;
+  if (shape.size() < 2 || (!weights.axis && weights.values.size() == view.columns())) return {view.columns()};
+  const int axis = weights.axis.value_or(view.axis() == 0 ? 1 : 0);
+  if (axis >= std::ssize(shape)) return {};
+  Channels channels{.length = shape[axis], .are_rows = axis == view.axis()};
+  for (int later = axis + 1; later < std::ssize(shape); ++later)
+    channels.repeat *= later == view.axis() ? 1 : shape[later];
+  return channels;
+}
+
+void multiply_by(ValueWeights& product, const AxisWeights& weights, const TensorView& view) {
+  if (weights.values.empty()) return;
+  const Channels channels = channels_of(weights, view);
+  std::vector<float>& target = channels.are_rows ? product.rows : product.columns;
+  const Count repeat = channels.are_rows ? 1 : channels.repeat;
+  for (Count i = 0; i < target.size(); ++i) target[i] *= weights.values[i / repeat % weights.values.size()];
+}
+
+const AxisWeights& input_of_cost(const TensorImportance& tensor) {
+  return tensor.input_by_loss.values.empty() ? tensor.input : tensor.input_by_loss;
+}
+
+double mean_weight(const AxisWeights& weights) {
+  const std::vector<float>& values = weights.values;
+  return values.empty()
+             ? 1
+             : std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+std::string Importance::obstacle(std::size_t tensor, const TensorView& view) const {
+  const TensorImportance& own = tensors[tensor];
+  if (own.input.values.empty()) return "importance does not cover it";
+  for (const AxisWeights* weights : {&own.input, &own.input_by_loss, &own.output_sensitivity}) {
+    const Count width = weights->values.size();
+    const Count channels = channels_of(*weights, view).length;
+    const bool is_one_for_all = width == 1 && weights == &own.output_sensitivity;
+    if (width > 0 && width != channels && !is_one_for_all)
+      return fmt::format("importance's width differs: it has {} channels, and the tensor {}", width,
+                         channels);
+  }
+  return {};
+}
+
+std::optional<ViewWeights> Importance::weights(std::size_t tensor, const TensorView& view) const {
+  if (!obstacle(tensor, view).empty()) return std::nullopt;
+  const std::vector<float> ones(view.columns(), 1);
+  ViewWeights found{{std::vector<float>(view.rows(), 1), ones},
+                    {std::vector<float>(view.rows(), has_sensitivity ? kCostOfSensitivity : 1), ones}};
+  multiply_by(found.error, tensors[tensor].input, view);
+  multiply_by(found.cost, input_of_cost(tensors[tensor]), view);
+  multiply_by(found.cost, tensors[tensor].output_sensitivity, view);
+  return found;
+}
+
+double Importance::typical_cost() const {
+  std::vector<double> costs;
+  for (const TensorImportance& tensor : tensors) {
+    if (!tensor.input.values.empty())
+      costs.push_back(mean_weight(input_of_cost(tensor)) * mean_weight(tensor.output_sensitivity));
+  }
+  if (costs.empty()) return 1;
+  std::ranges::sort(costs);
+  return costs[costs.size() / 2] * (has_sensitivity ? kCostOfSensitivity : 1);
+}
+
+}  // namespace quantscope

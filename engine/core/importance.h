@@ -1,0 +1,55 @@
+// How much each channel of a model's tensors matters. It weights errors, and changes no code.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/tensor_view.h"
+
+namespace quantscope {
+
+struct AxisWeights {
+  std::vector<float> values;  // none where the file has none
+  std::optional<int> axis;    // of the tensor; without one, whichever is its input axis
+};
+
+struct TensorImportance {
+  AxisWeights input;               // the mean square of each input channel
+  AxisWeights input_by_loss;       // takes its place in costs
+  AxisWeights output_sensitivity;  // the mean square of the loss's gradient at each output channel
+};
+
+// A value's weight is that of its row times that of its column.
+struct ValueWeights {
+  std::vector<float> rows;
+  std::vector<float> columns;
+};
+
+struct ViewWeights {
+  ValueWeights error;
+  ValueWeights cost;
+};
+
+// Of one source.
+struct Importance {
+  std::string spec;                       // opens it again, from any folder
+  std::string kind;                       // as users know it
+  std::vector<TensorImportance> tensors;  // in the catalog's order
+  std::vector<std::filesystem::path> files;
+  bool has_sensitivity = false;
+
+  // Why it does not weight the view of this tensor, or nothing.
+  [[nodiscard]] std::string obstacle(std::size_t tensor, const TensorView& view) const;
+  // None where there is an obstacle.
+  [[nodiscard]] std::optional<ViewWeights> weights(std::size_t tensor, const TensorView& view) const;
+  // The cost of a unit of squared error in the median tensor.
+  [[nodiscard]] double typical_cost() const;
+};
+
+// Null where there is none.
+using SharedImportance = std::shared_ptr<const Importance>;
+
+}  // namespace quantscope
