@@ -33,39 +33,42 @@ CheckResult run_check(const Check& check, const Backend& backend, int threads, c
 
 std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const JobControl& control) {
   const auto wants = [&](const char* name) { return options.backend == "auto" || options.backend == name; };
-  std::vector<std::pair<const Backend*, Check>> plan;
+  using BackendList = std::vector<const Backend*>;
+  std::vector<std::pair<BackendList, Check>> plan;
   std::vector<CheckResult> not_run;
-  const auto add = [&](const Backend& backend, bool large) {
-    plan.emplace_back(&backend, known_values_check());
-    for (const Check& check : kernel_checks()) plan.emplace_back(&backend, check);
-    for (const Check& check : comparison_checks(backend)) plan.emplace_back(&backend, check);
+  const auto add = [&](const BackendList& alike, bool large) {
+    const Backend& backend = *alike.front();
+    plan.emplace_back(alike, known_values_check());
+    for (const Check& check : kernel_checks()) plan.emplace_back(alike, check);
+    for (const Check& check : comparison_checks(backend)) plan.emplace_back(alike, check);
     if (!large) return;
     for (const Check& check : {large_tensor_check(), large_training_check()}) {
       if (backend.free_memory() >= check.bytes_needed) {
-        plan.emplace_back(&backend, check);
+        plan.emplace_back(BackendList{&backend}, check);
       } else {
         not_run.push_back({backend.name(), backend.description(), check.name, unavailable,
                            "it needs " + short_bytes(check.bytes_needed) + " of free memory"});
       }
     }
   };
-  if (wants("reference")) plan.emplace_back(&reference_backend(), known_values_check());
-  for (const auto& target : cpu_backends_by_target()) {
-    if (wants("cpu")) add(*target, options.large && target == cpu_backends_by_target().front());
-  }
+  if (wants("reference")) plan.emplace_back(BackendList{&reference_backend()}, known_values_check());
+  BackendList targets;
+  for (const auto& target : cpu_backends_by_target()) targets.push_back(target.get());
+  if (wants("cpu")) add(targets, options.large);
   // Opened apart from the one in use, so that a card which fails its first check is examined all the same.
   std::unique_ptr<Backend> card;
   try {
-    if (wants("cuda")) add(*(card = open_cuda_backend()), options.large);
+    if (wants("cuda")) add({(card = open_cuda_backend()).get()}, options.large);
   } catch (const Error& failure) {
     not_run.push_back({"cuda", "", "all", unavailable, failure.what()});
   }
 
   std::vector<CheckResult> results;
-  for (const auto& [backend, check] : plan) {
-    results.push_back(run_check(check, *backend, options.threads, control));
-    if (control.progress)
-      control.progress(static_cast<double>(results.size()) / static_cast<double>(plan.size()));
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    const Check check = std::move(plan[i].second);  // what it remembers of the reference goes with it
+    for (const Backend* backend : plan[i].first)
+      results.push_back(run_check(check, *backend, options.threads, control));
+    if (control.progress) control.progress(static_cast<double>(i + 1) / static_cast<double>(plan.size()));
   }
   results.insert(results.end(), not_run.begin(), not_run.end());
   return results;

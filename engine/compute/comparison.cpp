@@ -17,10 +17,9 @@ using Bytes = std::vector<std::uint8_t>;
 class FirstDifference {
  public:
   void compare(std::string_view what, const Bytes& expected, const Bytes& actual) {
-    const auto differing =
-        std::mismatch(expected.begin(), expected.end(), actual.begin(), actual.end()).first;
-    if (text.empty() && expected != actual)
-      text = fmt::format("{} differ at byte {}", what, differing - expected.begin());
+    if (!text.empty() || expected == actual) return;
+    text = fmt::format("{} differ at byte {}", what,
+                       std::ranges::mismatch(expected, actual).in1 - expected.begin());
   }
 
   void compare(std::string_view what, std::optional<double> expected, std::optional<double> actual,
@@ -66,10 +65,23 @@ void compare_metrics(FirstDifference& first, const ErrorMetrics& expected, const
 
 }  // namespace
 
-std::string difference_from_reference(const TensorView& view, const Trial& trial, Execution& execution) {
+ReferenceOutcome reference_outcome(const TensorView& view, const Trial& trial, const Execution& execution) {
   Execution reference(reference_backend(), execution.threads(), {execution.stop_token()});
+  ReferenceOutcome outcome{quantize(view, trial.format, reference),
+                           measure(view, {trial}, reference).front()};
+  for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16})
+    outcome.restored[dtype] = restored_bytes(outcome.packed, dtype, reference);
+  return outcome;
+}
+
+std::string difference_from_reference(const TensorView& view, const Trial& trial, Execution& execution) {
+  return difference_from(reference_outcome(view, trial, execution), view, trial, execution);
+}
+
+std::string difference_from(const ReferenceOutcome& outcome, const TensorView& view, const Trial& trial,
+                            Execution& execution) {
   FirstDifference first;
-  const PackedTensor expected = quantize(view, trial.format, reference);
+  const PackedTensor& expected = outcome.packed;
   const PackedTensor actual = quantize(view, trial.format, execution);
   first.compare("the mean scale", expected.scale_offset, actual.scale_offset, 0);
   first.compare("the tensor's scale", expected.tensor_scale, actual.tensor_scale, 0);
@@ -77,12 +89,11 @@ std::string difference_from_reference(const TensorView& view, const Trial& trial
   if (expected.group_absmax != actual.group_absmax) return "the scales' scales differ";
   first.compare("the scales", expected.scales, actual.scales);
   first.compare("the codes", expected.codes, actual.codes);
-  for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16}) {
-    first.compare(fmt::format("the values restored to {}", name_of(dtype)),
-                  restored_bytes(expected, dtype, reference), restored_bytes(expected, dtype, execution));
+  for (const auto& [dtype, bytes] : outcome.restored) {
+    first.compare(fmt::format("the values restored to {}", name_of(dtype)), bytes,
+                  restored_bytes(expected, dtype, execution));
   }
-  compare_metrics(first, measure(view, {trial}, reference).front(),
-                  measure(view, {trial}, execution).front());
+  compare_metrics(first, outcome.metrics, measure(view, {trial}, execution).front());
   return first.text;
 }
 

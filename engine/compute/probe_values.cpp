@@ -24,7 +24,8 @@ std::vector<float> awkward_values(Count count, bool with_extremes) {
   std::vector<float> values(count);
   for (Count i = 0; i < count; ++i) {
     // Steps of the golden ratio spread evenly and never repeat.
-    const double even = 2 * std::fmod(0.6180339887498949 * static_cast<double>(i + 1), 1.0) - 1;
+    const double turns = 0.6180339887498949 * static_cast<double>(i + 1);
+    const double even = 2 * (turns - std::floor(turns)) - 1;
     float value = static_cast<float>(even / (1.02 - std::abs(even)));
     if (i % 7 == 3) value = std::round(value) + 0.5F;
     if (i % 29 == 11) value = 0;

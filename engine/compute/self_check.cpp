@@ -17,31 +17,52 @@
 namespace quantscope {
 namespace {
 
-std::string compare_on(const std::string& spec, Shape shape, DType dtype, bool with_extremes,
-                       Execution& execution, int axis = 0) {
-  constexpr Count kPeriod = 10'007;  // a prime, so that no block or row sees the same values twice
-  const Format format = parse_format(spec);
-  while (!format.obstacle(shape[1]).empty()) ++shape[1];
-  const RepeatingSource source(awkward_values(std::min(shape[0] * shape[1], kPeriod), with_extremes), dtype,
-                               shape);
-  const float clip = with_extremes || dtype != DType::f16 ? FLT_MAX : 3;
-  const std::string difference = difference_from_reference({source, 0, axis}, {format, clip}, execution);
-  return difference.empty()
-             ? ""
-             : fmt::format("{} on {} {}: {}", spec, shape_text(shape), name_of(dtype), difference);
+// Awkward values under one format. The reference runs once, however many backends are held to it.
+class Probe {
+ public:
+  Probe(const std::string& spec, Shape shape, DType dtype, bool with_extremes, int axis = 0)
+      : trial_{parse_format(spec), with_extremes || dtype != DType::f16 ? FLT_MAX : 3}, axis_(axis) {
+    constexpr Count kPeriod = 10'007;  // a prime, so that no block or row sees the same values twice
+    while (!trial_.format.obstacle(shape[1]).empty()) ++shape[1];
+    source_ = std::make_shared<RepeatingSource>(
+        awkward_values(std::min(shape[0] * shape[1], kPeriod), with_extremes), dtype, shape);
+  }
+
+  std::string difference(Execution& execution) {
+    const TensorView view(*source_, 0, axis_);
+    if (!expected_) expected_ = reference_outcome(view, trial_, execution);
+    const std::string found = difference_from(*expected_, view, trial_, execution);
+    return found.empty() ? ""
+                         : fmt::format("{} on {} {}: {}", trial_.format.spec, shape_text(view.info().shape),
+                                       name_of(view.info().dtype), found);
+  }
+
+ private:
+  Trial trial_;
+  int axis_;
+  std::shared_ptr<const TensorSource> source_;
+  std::optional<ReferenceOutcome> expected_;
+};
+
+std::vector<Probe> probes_of(const std::string& spec) {
+  const std::array<Shape, 5> shapes = {{{1, 1}, {5, 3}, {3, 257}, {1, 2049}, {7, 1201}}};
+  std::vector<Probe> probes;
+  for (const DType dtype : {DType::f32, DType::bf16, DType::f16, DType::f64}) {
+    for (const Shape& shape : shapes) probes.emplace_back(spec, shape, dtype, false);
+    probes.emplace_back(spec, shapes.back(), dtype, true);
+  }
+  return probes;
 }
 
-std::string compare_variant(const std::string& spec, Execution& execution) {
-  const std::array<Shape, 5> shapes = {{{1, 1}, {5, 3}, {3, 257}, {1, 2049}, {7, 1201}}};
-  for (const DType dtype : {DType::f32, DType::bf16, DType::f16, DType::f64}) {
-    for (const Shape& shape : shapes) {
-      std::string difference = compare_on(spec, shape, dtype, false, execution);
-      if (difference.empty() && &shape == &shapes.back())
-        difference = compare_on(spec, shape, dtype, true, execution);
-      if (!difference.empty()) return difference;
-    }
-  }
-  return {};
+Check variant_check(const std::string& spec) {
+  return {spec, [spec, probes = std::vector<Probe>()](Execution& execution) mutable -> std::string {
+            if (probes.empty()) probes = probes_of(spec);
+            for (Probe& probe : probes) {
+              if (std::string difference = probe.difference(execution); !difference.empty())
+                return difference;
+            }
+            return {};
+          }};
 }
 
 // Rows and blocks that cross chunks, and a block longer than one.
@@ -53,7 +74,7 @@ std::string compare_streaming(Execution& execution) {
         std::string("int3:group=500:zero=on"), std::string("int5:zero=on:clip=p99"), std::string("nvfp4"),
         fmt::format("nf4:block={}", chunk + 2)}) {
     std::string difference =
-        compare_on(spec, shape, DType::bf16, false, execution, spec == "int8:block=row" ? 1 : 0);
+        Probe(spec, shape, DType::bf16, false, spec == "int8:block=row" ? 1 : 0).difference(execution);
     if (!difference.empty()) return difference;
   }
   return {};
@@ -157,8 +178,7 @@ Check known_values_check() {
 std::vector<Check> comparison_checks(const Backend& backend) {
   std::vector<Check> checks;
   for (const std::string& spec : format_variants()) {
-    if (!can_run(parse_format(spec), backend)) continue;
-    checks.push_back({spec, [spec](Execution& execution) { return compare_variant(spec, execution); }});
+    if (can_run(parse_format(spec), backend)) checks.push_back(variant_check(spec));
   }
   checks.push_back({"streaming", compare_streaming});
   return checks;
@@ -169,7 +189,7 @@ std::string quick_check(const Backend& backend) {
   std::vector<std::string> specs = default_format_specs();
   specs.insert(specs.end(), {"int4:group=1000:zero=on", "mxfp4", "fp8-e4m3"});
   for (const std::string& spec : specs) {
-    std::string difference = compare_on(spec, {3, 1001}, DType::f32, true, execution);
+    std::string difference = Probe(spec, {3, 1001}, DType::f32, true).difference(execution);
     if (!difference.empty()) return difference;
   }
   // As a chunk of a large tensor comes: in 16 bits, over several groups of threads, with its absmax known.
