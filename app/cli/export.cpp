@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "engine/analyses/model_export.h"
 #include "engine/io/load_format.h"
+#include "engine/io/plan_file.h"
 
 namespace quantscope::cli {
 namespace {

@@ -4,6 +4,7 @@
 #include "engine/analyses/tensor_views.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
+#include "engine/io/files_behind.h"
 #include "engine/io/load_format.h"
 #include "engine/io/open_source.h"
 

@@ -7,6 +7,7 @@
 #include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/findings.h"
 #include "engine/analyses/summary.h"
+#include "engine/io/files_behind.h"
 
 namespace quantscope::cli {
 

@@ -1,9 +1,9 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/plan_report.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
+#include "engine/io/files_behind.h"
 
 namespace quantscope::cli {
 namespace {
@@ -66,7 +66,7 @@ Command plan_command() {
             {"--rule", repeated, "GLOB=SPEC",
              "Give the tensors that match this format, or keep or ignore them; the last match wins"},
             {"--tie", repeated, "GLOB,...",
-             "The tensors that match share a format. Also: experts, embeddings. May repeat"},
+             "The tensors that match share a format. Also: @experts, @embeddings. May repeat"},
             {"--output", value, "FILE", "Write the plan as JSON, for export"},
             keep_parameter()},
            selection_parameters(),

@@ -2,9 +2,9 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/findings.h"
 #include "engine/formats/registry.h"
+#include "engine/io/files_behind.h"
 #include "engine/io/load_format.h"
 
 namespace quantscope::cli {

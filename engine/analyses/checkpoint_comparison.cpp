@@ -34,14 +34,6 @@ Format counterpart_format(const Catalog& original, std::shared_ptr<const TensorS
   return format;
 }
 
-std::vector<std::filesystem::path> files_behind(const Catalog& catalog, const std::vector<Format>& formats,
-                                                const Importance* importance) {
-  std::vector<std::filesystem::path> files = catalog.files;
-  if (importance != nullptr) std::ranges::copy(importance->files, std::back_inserter(files));
-  for (const Format& format : formats) std::ranges::copy(format.files, std::back_inserter(files));
-  return files;
-}
-
 Table tensor_table(const ModelResult& result) {
   Table own = model_table(result);
   if (!result.is_comparison()) return own;

@@ -10,9 +10,6 @@ Format counterpart_format(const Catalog& original, std::shared_ptr<const TensorS
 
 // A row for each tensor and format. In a comparison, the tensors that only the other has come last.
 Table tensor_table(const ModelResult& result);
-// Those of the source, the formats and the importance, which no output may replace.
-std::vector<std::filesystem::path> files_behind(const Catalog& catalog, const std::vector<Format>& formats,
-                                                const Importance* importance);
 // What could not be compared, or nothing.
 std::string mismatch_statement(const ModelResult& result);
 

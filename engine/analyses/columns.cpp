@@ -48,6 +48,7 @@ constexpr auto kGlossary = std::to_array<Entry>({
      "SQNR with each value weighted by the mean square of its input channel"},
     {"cost", "Cost", number,
      "What plans minimise: predicted KL divergence, or without sensitivities the squared error", kDetail},
+    {"cost_basis", "Basis", text, "What the cost measures: weight_error, output_error or loss", kDetail},
     {"cosine", "Cosine", cosine, "The cosine of the original and the restored values", kDetail},
     {"median_row_sqnr_db", "Median row dB", decibels,
      "The SQNR of the typical row; one huge weight cannot carry it"},

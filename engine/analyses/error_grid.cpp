@@ -106,17 +106,19 @@ class GridRun {
       for (const ErrorMetrics& metrics : measure(view, trials_of(formats), execution_)) {
         if (cache != nullptr)
           cache->plain.store({selected, grid_.formats[formats[cells.size()]], execution_.backend()}, metrics);
-        cells.push_back({state, factor * metrics.sums.signal, factor * metrics.sums.noise});
+        cells.push_back(
+            {state, metrics.sums.nonfinite > 0, factor * metrics.sums.signal, factor * metrics.sums.noise});
       }
       return cells;
     }
-    if (sample != nullptr) weights = {sample->weights(weights->error), sample->weights(weights->cost)};
+    if (sample != nullptr)
+      weights = {sample->weights(weights->error), sample->weights(weights->cost), weights->rows_feed_softmax};
     for (const PlainAndWeighted& sums : measure_weighted(view, trials_of(formats), *weights, execution_)) {
       if (cache != nullptr)
         cache->weighted.store(
             {selected, grid_.formats[formats[cells.size()]], execution_.backend(), grid_.importance}, sums);
       const auto [signal, noise, cost] = sums.weighted;
-      cells.push_back({state, factor * sums.signal, factor * sums.noise,
+      cells.push_back({state, sums.nonfinite > 0, factor * sums.signal, factor * sums.noise,
                        WeightedError{factor * signal, factor * noise, factor * cost}});
     }
     return cells;
@@ -130,10 +132,11 @@ class GridRun {
       const Format& format = grid_.formats[i];
       if (const auto sums =
               cache_->weighted.find({selected, format, execution_.backend(), grid_.importance})) {
-        cell(tensor, i) = {State::measured, sums->signal, sums->noise, sums->weighted};
+        cell(tensor, i) = {State::measured, sums->nonfinite > 0, sums->signal, sums->noise, sums->weighted};
       } else if (const auto metrics = cache_->plain.find({selected, format, execution_.backend()});
                  metrics && !is_weighted) {
-        cell(tensor, i) = {State::measured, metrics->sums.signal, metrics->sums.noise};
+        cell(tensor, i) = {State::measured, metrics->sums.nonfinite > 0, metrics->sums.signal,
+                           metrics->sums.noise};
       }
     }
   }

@@ -9,6 +9,7 @@ struct GridCell {
   enum class State : std::uint8_t { open, sampled, measured, unheld };
 
   State state = State::open;
+  bool has_nonfinite = false;
   double signal = 0;  // of a sample, scaled up to the whole tensor
   double noise = 0;
   std::optional<WeightedError> weighted;

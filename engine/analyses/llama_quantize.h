@@ -1,7 +1,8 @@
 // An assignment as the arguments of llama.cpp's llama-quantize.
 #pragma once
 
-#include "engine/io/plan_file.h"
+#include "engine/core/tensor_source.h"
+#include "engine/formats/assignment.h"
 
 namespace quantscope {
 

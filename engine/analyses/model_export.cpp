@@ -12,6 +12,8 @@
 #include "engine/core/text.h"
 #include "engine/io/checkpoint_writer.h"
 #include "engine/io/export_folder.h"
+#include "engine/io/files_behind.h"
+#include "engine/io/model_folder.h"
 
 namespace quantscope {
 namespace {
@@ -21,6 +23,38 @@ bool goes_to_folder(const Catalog& catalog, const std::filesystem::path& output)
   if (output.empty()) return false;
   if (std::filesystem::is_directory(output, ignored) || !output.has_filename()) return true;
   return catalog.is_folder && output.extension() != ".safetensors";
+}
+
+// Under the usual name, transformers would take codes for a model that lacks its weights.
+constexpr const char* kPackedName = "packed.safetensors";
+
+// An adapter's loader, for one, looks for a name of its own.
+std::string restored_name(const Catalog& catalog) {
+  std::vector<std::string> names;
+  for (const std::filesystem::path& file : catalog.files) {
+    if (file.extension() == ".safetensors") names.push_back(file.filename().string());
+  }
+  return names.size() == 1 && names[0] != kPackedName && sibling_shards(names[0]).empty()
+             ? names[0]
+             : "model.safetensors";
+}
+
+// Why a packed file is larger than its total.
+void add_size_notes(const Catalog& catalog, const Assignment& assignment, std::vector<std::string>& notes) {
+  Count ignored = 0;
+  Count widened = 0;
+  for (std::size_t i = 0; i < assignment.size(); ++i) {
+    const TensorInfo& info = catalog.tensors[i];
+    ignored += assignment[i].is_ignored ? info.bytes : 0;
+    if (!assignment[i].format && info.has_values())
+      widened += std::max(info.elements * size_of(info.dtype), info.bytes) - info.bytes;
+  }
+  if (ignored > 0)
+    notes.push_back(fmt::format("That includes {} of tensors that totals leave out.", short_bytes(ignored)));
+  if (widened > 0)
+    notes.push_back(
+        fmt::format("Kept tensors that were already quantized are written as floats, which adds {}.",
+                    short_bytes(widened)));
 }
 
 void refuse_misleading_name(const std::filesystem::path& output, bool is_gguf) {
@@ -75,10 +109,8 @@ std::vector<std::string> export_model(const TensorSource& source, const ExportOp
                                       Execution& execution) {
   const Catalog& catalog = source.catalog();
   const std::filesystem::path& output = options.output;
-  Paths inputs = options.inputs;
-  std::ranges::copy(catalog.files, std::back_inserter(inputs));
-  for (const Format& format : export_work(catalog, options.assignment).formats)
-    std::ranges::copy(format.files, std::back_inserter(inputs));
+  Paths inputs = files_behind(catalog, export_work(catalog, options.assignment).formats, nullptr);
+  std::ranges::copy(options.inputs, std::back_inserter(inputs));
   if (options.kind == ExportOptions::Kind::llama_quantize) {
     save_file(llama_quantize_arguments(catalog, options.assignment), output, inputs);
     return {"Now run: " + llama_quantize_usage(output, catalog)};
@@ -94,24 +126,20 @@ std::vector<std::string> export_model(const TensorSource& source, const ExportOp
                                 options.dtype);
   std::vector<std::string> notes;
   if (goes_to_folder(catalog, output)) {
-    ExportFolder folder(output, catalog, inputs);
+    ExportFolder folder(output,
+                        is_packed ? kPackedName
+                        : is_gguf ? "model.gguf"
+                                  : restored_name(catalog),
+                        catalog, inputs);
     folder.copy_model_files(options.dtype);
-    // Under the usual name, transformers would take codes for a model that lacks its weights.
-    notes = writer.write(folder.add(is_packed ? "packed.safetensors"
-                                    : is_gguf ? "model.gguf"
-                                              : "model.safetensors"),
-                         execution);
+    notes = writer.write(folder.weights(), execution);
     folder.commit();
   } else {
     OutputFile file(output, inputs);
     notes = writer.write(file, execution);
     file.commit();
   }
-  Count ignored = 0;
-  for (std::size_t i = 0; i < catalog.tensors.size(); ++i)
-    ignored += options.assignment[i].is_ignored ? catalog.tensors[i].bytes : 0;
-  if (is_packed && ignored > 0)
-    notes.push_back(fmt::format("That includes {} of tensors that totals leave out.", short_bytes(ignored)));
+  if (is_packed) add_size_notes(catalog, options.assignment, notes);
   notes.insert(notes.begin(),
                fmt::format("Wrote {} of {} to {}.", short_bytes(writer.bytes()),
                            is_packed ? "packed weights" : "restored weights", output.string()));

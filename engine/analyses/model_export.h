@@ -3,8 +3,9 @@
 
 #include "engine/compute/backends.h"
 #include "engine/compute/execution.h"
+#include "engine/core/tensor_source.h"
+#include "engine/formats/assignment.h"
 #include "engine/io/output_file.h"
-#include "engine/io/plan_file.h"
 
 namespace quantscope {
 

@@ -8,9 +8,16 @@
 #include "engine/analyses/columns.h"
 #include "engine/analyses/findings.h"
 #include "engine/core/text.h"
+#include "engine/io/plan_file.h"
 
 namespace quantscope {
 namespace {
+
+// As files and tables have it.
+std::string basis_word(CostBasis basis) {
+  constexpr std::array kWords = {"weight_error", "output_error", "loss"};
+  return kWords[static_cast<std::size_t>(basis)];
+}
 
 std::string optimality_text(const Plan& plan) {
   if (plan.least_possible_cost >= plan.total.cost) return "No plan that fits costs less.";
@@ -39,6 +46,7 @@ Table plan_table(const Plan& plan) {
     fields.push_back(
         {column("weighted_sqnr_db"), [](Row row) { return optional_cell(row.weighted_sqnr_db); }});
   fields.push_back({main_column("cost"), [](Row row) { return row.offer.cost; }});
+  fields.push_back({column("cost_basis"), [word = basis_word(plan.basis)](Row) { return word; }});
   fields.push_back({column("status"), [](Row row) { return row.status; }});
   return make_table(plan.tensors, std::move(fields));
 }
@@ -47,6 +55,7 @@ std::string plan_finding(const Plan& plan) {
   std::string text = fmt::format(
       "The plan takes {} ({:.2f} bits per weight), with a {} of {:.3g}", short_bytes(plan.total.bytes),
       bits_per_weight(plan.total.bytes, plan.elements).value_or(0), cost_name(plan.basis), plan.total.cost);
+  if (plan.basis == CostBasis::loss) text += " nats per token";
   if (plan.best_uniform && plan.best_uniform->total.cost > plan.total.cost) {
     text +=
         fmt::format(". That is {} of the cost of {}, the best single format that fits",
@@ -58,7 +67,7 @@ std::string plan_finding(const Plan& plan) {
 std::vector<std::string> plan_notes(const Plan& plan) {
   std::vector<std::string> notes;
   if (plan.basis == CostBasis::weight_error)
-    notes.push_back(std::string("With no importance, this plan rests on weight error alone. ") +
+    notes.push_back(std::string("With no importance that applies, this plan rests on weight error alone. ") +
                     kProxyCaveat);
   if (plan.basis == CostBasis::output_error)
     notes.emplace_back(
@@ -79,7 +88,7 @@ std::vector<std::string> plan_notes(const Plan& plan) {
 std::string plan_text(const Plan& plan) {
   return plan_text(
       plan.source->catalog(), plan.assignment(),
-      {plan.budget, plan.total.bytes, plan.total.cost, plan.least_possible_cost, cost_name(plan.basis)});
+      {plan.budget, plan.total.bytes, plan.total.cost, plan.least_possible_cost, basis_word(plan.basis)});
 }
 
 }  // namespace quantscope

@@ -50,6 +50,11 @@ PlanRule PlanRule::parse(const std::string& text) {
   }
 }
 
+bool PlanRule::matches(const TensorInfo& tensor) const {
+  return glob_matches(pattern, tensor.name) ||
+         (tensor.stack_index && glob_matches(pattern, stack_name(tensor)));
+}
+
 std::vector<Format> PlanSettings::formats() const {
   std::vector<Format> all = candidates;
   for (const PlanRule& rule : rules) {

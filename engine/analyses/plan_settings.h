@@ -1,7 +1,8 @@
 // What a plan may choose from, and what it must obey.
 #pragma once
 
-#include "engine/io/plan_file.h"
+#include "engine/core/tensor_source.h"
+#include "engine/formats/assignment.h"
 
 namespace quantscope {
 
@@ -11,11 +12,13 @@ struct PlanRule {
 
   // From `GLOB=SPEC`, `GLOB=keep` or `GLOB=ignore`.
   static PlanRule parse(const std::string& text);
+  // By its name, or that of its stack.
+  [[nodiscard]] bool matches(const TensorInfo& tensor) const;
 };
 
 struct PlanSettings {
   std::vector<Format> candidates;
-  bool may_keep = false;              // a tensor that some candidate holds
+  bool may_keep = false;              // even a tensor that every candidate holds
   bool obeys_llama_quantize = false;  // keeps what that program never quantizes
   std::vector<PlanRule> rules;        // the last match wins
   std::vector<std::string> ties;      // see tie_groups

@@ -19,14 +19,10 @@ Assignment Plan::assignment() const {
   return all;
 }
 
-Planner::Planner(ErrorGrid grid, const PlanSettings& settings)
-    : grid_(std::move(grid)), uncovered_cost_(grid_.importance ? grid_.importance->typical_cost() : 1) {
+Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move(grid)) {
   for (const Format& format : grid_.formats) formats_.push_back(std::make_shared<const Format>(format));
-  for (const PlanRule& rule : settings.rules) {
-    const auto matches = [&](const TensorInfo& info) { return glob_matches(rule.pattern, info.name); };
-    if (std::ranges::none_of(grid_.source->catalog().tensors, matches))
-      grid_.notes.push_back(fmt::format("The rule '{}' matches no tensor.", rule.pattern));
-  }
+  choose_basis();
+  note_idle_rules(settings.rules);
   for (std::size_t row = 0; row < grid_.tensors.size(); ++row) add_member(row, settings);
   if (elements_ == 0) throw Error(grid_.source->catalog().label + ": the rules leave no values to plan for");
 
@@ -41,7 +37,8 @@ Planner::Planner(ErrorGrid grid, const PlanSettings& settings)
       add_group({i}, settings);
     }
   }
-  for (std::vector<std::size_t>& members : tie_groups(infos, settings.ties, grid_.notes)) {
+  for (std::vector<std::size_t>& members :
+       tie_groups(grid_.source->catalog(), infos, settings.ties, grid_.notes)) {
     for (std::size_t& member : members) member = tieable[member];
     add_group(std::move(members), settings);
   }
@@ -53,12 +50,34 @@ Planner::Planner(ErrorGrid grid, const PlanSettings& settings)
   std::ranges::stable_sort(uniform_, {}, [](const UniformPlan& plan) { return plan.total.bytes; });
 }
 
+void Planner::choose_basis() {
+  std::vector<std::size_t> covered;
+  for (std::size_t row = 0; grid_.importance && row < grid_.tensors.size(); ++row) {
+    const std::size_t index = grid_.tensors[row].index;
+    if (grid_.is_quantized(row) && grid_.importance->obstacle(index, grid_.view(row)).empty())
+      covered.push_back(index);
+  }
+  if (covered.empty()) return;
+  basis_ = grid_.importance->has_sensitivity ? CostBasis::loss : CostBasis::output_error;
+  uncovered_cost_ = grid_.importance->typical_cost(covered);
+}
+
+void Planner::note_idle_rules(const std::vector<PlanRule>& rules) {
+  for (const PlanRule& rule : rules) {
+    const bool is_used = std::ranges::any_of(grid_.tensors, [&](const SelectedTensor& tensor) {
+      return rule.matches(grid_.source->catalog().tensors[tensor.index]) &&
+             !(rule.treatment.format && tensor.kept);
+    });
+    if (!is_used)
+      grid_.notes.push_back(
+          fmt::format("The rule '{}' matches no tensor that it could change.", rule.pattern));
+  }
+}
+
 void Planner::add_member(std::size_t row, const PlanSettings& settings) {
   const TensorInfo& info = grid_.info(row);
-  const auto rule = std::find_if(settings.rules.rbegin(), settings.rules.rend(), [&](const PlanRule& each) {
-    return glob_matches(each.pattern, info.name) ||
-           (info.stack_index && glob_matches(each.pattern, stack_name(info)));
-  });
+  const auto rule = std::find_if(settings.rules.rbegin(), settings.rules.rend(),
+                                 [&](const PlanRule& each) { return each.matches(info); });
   const Treatment* ruled = rule != settings.rules.rend() ? &rule->treatment : nullptr;
   if (ruled != nullptr && ruled->is_ignored) return;
   elements_ += info.elements;
@@ -110,12 +129,12 @@ void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& se
     throw Error(fmt::format("{} cannot hold tensor '{}', which is tied to one that a rule gives it",
                             grid_.formats[*format].spec, grid_.info(members_[*unheld_by(*format)].row).name));
   }
-  // First, so that it wins over a format of the same size that changes nothing.
-  if (fixed || settings.may_keep) group.choices.push_back(fixed.value_or(Choice()));
   for (std::size_t format = 0; !fixed && format < settings.candidates.size(); ++format) {
     if (unheld_by(format) == group.members.end()) group.choices.emplace_back(format);
   }
-  if (group.choices.empty()) group.choices.emplace_back();
+  // A candidate keeps what it cannot hold. That comes first, to win over a format that changes nothing.
+  if (group.choices.empty() || settings.may_keep || group.choices.size() < settings.candidates.size())
+    group.choices.insert(group.choices.begin(), fixed.value_or(Choice()));
   for (const Choice choice : group.choices) {
     Offer& total = group.offers.emplace_back();
     for (const std::size_t i : group.members) total += offer_of(members_[i], choice);
@@ -177,10 +196,11 @@ PlannedTensor Planner::planned(const Member& member, const Group& group, Choice 
   std::vector<std::string> remarks;
   if (!member.status.empty()) remarks.push_back(member.status);
   if (group.members.size() > 1) remarks.push_back("tied to " + counted(group.members.size() - 1, "other"));
-  if (!group.is_fixed && !choice && group.choices.size() == 1) remarks.emplace_back("no candidate holds it");
+  if (group.is_unheld()) remarks.emplace_back("no candidate holds it");
   if (choice) {
     const GridCell& cell = grid_.at(member.row, *choice);
     tensor.sqnr_db = sqnr_db(cell.signal, cell.noise);
+    if (cell.has_nonfinite) remarks.emplace_back("non-finite values");
     if (cell.weighted) tensor.weighted_sqnr_db = cell.weighted->sqnr_db();
     if (grid_.importance && !cell.weighted)
       remarks.push_back(grid_.importance->obstacle(selected.index, grid_.view(member.row)));
@@ -189,14 +209,19 @@ PlannedTensor Planner::planned(const Member& member, const Group& group, Choice 
   return tensor;
 }
 
+void Planner::refuse_budget(Count budget) const {
+  const Count least = knapsack_.least_bytes();
+  Count unheld = 0;
+  for (const Group& group : groups_) unheld += group.is_unheld() ? group.members.size() : 0;
+  throw Error(fmt::format(
+      "a budget of {} bytes is too small: the smallest possible size is {} bytes ({}, or {:.4f} bits per "
+      "weight){}",
+      budget, least, short_bytes(least), std::ceil(bits_per_weight(least, elements_).value_or(0) * 1e4) / 1e4,
+      unheld > 0 ? fmt::format(", with {} that no candidate holds", counted(unheld, "tensor")) : ""));
+}
+
 Plan Planner::solve(Count budget) const {
-  if (const Count least = knapsack_.least_bytes(); budget < least) {
-    throw Error(
-        fmt::format("a budget of {} bytes is too small: the smallest possible size is {} bytes ({}, or "
-                    "{:.4f} bits per weight)",
-                    budget, least, short_bytes(least),
-                    std::ceil(bits_per_weight(least, elements_).value_or(0) * 1e4) / 1e4));
-  }
+  if (budget < knapsack_.least_bytes()) refuse_budget(budget);
   const Allocation allocation = knapsack_.solve(budget);
   Plan plan{.source = grid_.source,
             .tensors = std::vector<PlannedTensor>(members_.size()),
@@ -204,16 +229,16 @@ Plan Planner::solve(Count budget) const {
             .budget = budget,
             .total = allocation.total,
             .least_possible_cost = allocation.least_possible_cost,
+            .basis = basis_,
             .is_preview = std::ranges::count(grid_.cells, GridCell::State::sampled, &GridCell::state) > 0,
             .notes = grid_.notes};
-  if (grid_.importance)
-    plan.basis = grid_.importance->has_sensitivity ? CostBasis::loss : CostBasis::output_error;
+
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     for (const std::size_t member : groups_[i].members)
       plan.tensors[member] = planned(members_[member], groups_[i], groups_[i].choices[allocation.picks[i]]);
   }
   for (const UniformPlan& uniform : uniform_) {
-    if (uniform.total.bytes <= budget &&
+    if (uniform.holds_all && uniform.total.bytes <= budget &&
         (!plan.best_uniform || uniform.total.cost < plan.best_uniform->total.cost))
       plan.best_uniform = uniform;
   }

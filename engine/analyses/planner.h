@@ -36,7 +36,7 @@ struct Plan {
   double least_possible_cost = 0;
   CostBasis basis = CostBasis::weight_error;
   bool is_preview = false;
-  std::optional<UniformPlan> best_uniform;  // within the budget
+  std::optional<UniformPlan> best_uniform;  // that holds all, within the budget
   std::vector<std::string> notes;
 
   [[nodiscard]] Assignment assignment() const;
@@ -72,8 +72,13 @@ class Planner {
     std::vector<Choice> choices;
     std::vector<Offer> offers;
     bool is_fixed = false;
+
+    [[nodiscard]] bool is_unheld() const { return !is_fixed && choices == std::vector{Choice()}; }
   };
 
+  void choose_basis();
+  void note_idle_rules(const std::vector<PlanRule>& rules);
+  [[noreturn]] void refuse_budget(Count budget) const;
   void add_member(std::size_t row, const PlanSettings& settings);
   void add_group(std::vector<std::size_t> members, const PlanSettings& settings);
   [[nodiscard]] std::optional<Choice> fixed_choice(const std::vector<std::size_t>& members) const;
@@ -83,7 +88,8 @@ class Planner {
 
   ErrorGrid grid_;
   std::vector<std::shared_ptr<const Format>> formats_;
-  double uncovered_cost_;
+  CostBasis basis_ = CostBasis::weight_error;
+  double uncovered_cost_ = 1;
   std::vector<Member> members_;
   std::vector<Group> groups_;
   Count elements_ = 0;

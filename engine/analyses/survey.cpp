@@ -70,8 +70,10 @@ void mark_best(std::vector<SurveyPoint>& points) {
 }
 
 std::string point_text(const SurveyPoint& point) {
-  return fmt::format("{} ({:.1f} dB at {:.2f} bits)", point.format.spec, point.sqnr_db.value_or(NAN),
-                     point.bits());
+  const std::string weighted =
+      point.weighted ? fmt::format(", or {:.1f} weighted,", point.weighted->sqnr_db()) : "";
+  return fmt::format("{} ({:.1f} dB{} at {:.2f} bits)", point.format.spec, point.sqnr_db.value_or(NAN),
+                     weighted, point.bits());
 }
 
 // Of those that a runtime loads, the one with the least error among those whose codes have this many bits.

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <numeric>
 
 #include "engine/analyses/tensor_names.h"
+#include "engine/core/error.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -35,13 +37,14 @@ std::string tie_key(const std::string& tie, const TensorInfo& tensor) {
   if (tensor.stack_index) return stack_name(tensor);
   if (!expert_in_name(tensor.name)) return {};
   std::vector<std::string> parts = split(tensor.name, '.');
-  parts.erase(std::ranges::find(parts, kTieExperts) + 1);
+  parts.erase(std::ranges::find(parts, "experts") + 1);
   return join(parts, ".");
 }
 
 }  // namespace
 
-std::vector<std::vector<std::size_t>> tie_groups(const std::vector<const TensorInfo*>& tensors,
+std::vector<std::vector<std::size_t>> tie_groups(const Catalog& catalog,
+                                                 const std::vector<const TensorInfo*>& tensors,
                                                  const std::vector<std::string>& ties,
                                                  std::vector<std::string>& notes) {
   std::vector<std::size_t> leaders(tensors.size());
@@ -63,7 +66,12 @@ std::vector<std::vector<std::size_t>> tie_groups(const std::vector<const TensorI
     return ties_any;
   };
   tie_by([](const TensorInfo& tensor) { return tensor.stack_index ? stack_name(tensor) : ""; });
+  if (catalog.ties_embeddings && tie_by(std::bind_front(tie_key, kTieEmbeddings)))
+    notes.emplace_back("The embeddings share a format, as the config ties them. Each stored copy counts.");
   for (const std::string& tie : ties) {
+    if (tie.starts_with('@') && tie != kTieEmbeddings && tie != kTieExperts)
+      throw Error(fmt::format("unknown tie '{}'; besides globs there are {} and {}", tie, kTieEmbeddings,
+                              kTieExperts));
     if (!tie_by([&](const TensorInfo& tensor) { return tie_key(tie, tensor); }))
       notes.push_back(fmt::format("The tie '{}' joins no two matrices.", tie));
   }

@@ -67,7 +67,7 @@ void Execution::run_in_order(Count tasks, const std::function<Merge(Count)>& wor
   }
 
   // The limit on unmerged tasks is what bounds memory.
-  std::vector<Merge> unmerged(4 * static_cast<std::size_t>(threads_));
+  std::vector<Merge> unmerged(std::min(4 * static_cast<Count>(threads_), most_tasks_));
   Count started = 0;
   Count merged = 0;
   const auto next = [&](tbb::flow_control& flow) {

@@ -37,6 +37,9 @@ class Execution {
   // The same with a lane for each task. These calls do not nest.
   void run_on_lanes(Count tasks, const std::function<Merge(Count task, Lane&)>& work);
 
+  // Between those calls: so many tasks at most are begun and not yet merged.
+  void limit_tasks(Count most) { most_tasks_ = most; }
+
   // Progress is counted in values, once for each pass over them.
   void expect(Count values);
   void advance(Count values);
@@ -49,6 +52,7 @@ class Execution {
 
   const Backend& backend_;
   int threads_;
+  Count most_tasks_ = UINT64_MAX;
   JobControl control_;
   std::unique_ptr<State> state_;
 };

@@ -53,8 +53,9 @@ std::vector<float> stream_packed(const TensorView& view, const Format& format, E
   std::uint8_t last_byte = 0;
   stream_round_trip(view, &quantizer, execution, [&](const RoundTrip& trip) -> Execution::Merge {
     if (!std::ranges::all_of(trip.original, [](float value) { return std::isfinite(value); })) {
-      throw Error(fmt::format("tensor '{}' has non-finite values, which {} cannot hold; keep it with a rule",
-                              view.info().name, format.spec));
+      throw Error(fmt::format(
+          "tensor '{}' has non-finite values, which {} cannot hold; plan or export again with --keep for it",
+          view.info().name, format.spec));
     }
     const Count first = trip.first;
     return [&, first, own_scales = Piece(trip.scales.begin(), trip.scales.end()),

@@ -26,6 +26,7 @@ struct PlainAndWeighted {
   double signal = 0;
   double noise = 0;
   WeightedError weighted;
+  Count nonfinite = 0;
 };
 
 // The view is not empty.

@@ -72,15 +72,16 @@ std::optional<ViewWeights> Importance::weights(std::size_t tensor, const TensorV
   multiply_by(found.error, tensors[tensor].input, view);
   multiply_by(found.cost, input_of_cost(tensors[tensor]), view);
   multiply_by(found.cost, tensors[tensor].output_sensitivity, view);
+  found.rows_feed_softmax =
+      tensors[tensor].feeds_softmax && !channels_of(tensors[tensor].input, view).are_rows;
   return found;
 }
 
-double Importance::typical_cost() const {
-  std::vector<double> costs;
-  for (const TensorImportance& tensor : tensors) {
-    if (!tensor.input.values.empty())
-      costs.push_back(mean_weight(input_of_cost(tensor)) * mean_weight(tensor.output_sensitivity));
-  }
+double Importance::typical_cost(const std::vector<std::size_t>& among) const {
+  std::vector<double> costs(among.size());
+  std::ranges::transform(among, costs.begin(), [&](std::size_t i) {
+    return mean_weight(input_of_cost(tensors[i])) * mean_weight(tensors[i].output_sensitivity);
+  });
   if (costs.empty()) return 1;
   std::ranges::sort(costs);
   return costs[costs.size() / 2] * (has_sensitivity ? kCostOfSensitivity : 1);

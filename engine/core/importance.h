@@ -20,6 +20,7 @@ struct TensorImportance {
   AxisWeights input;               // the mean square of each input channel
   AxisWeights input_by_loss;       // takes its place in costs
   AxisWeights output_sensitivity;  // the mean square of the loss's gradient at each output channel
+  bool feeds_softmax = false;
 };
 
 // A value's weight is that of its row times that of its column.
@@ -31,6 +32,7 @@ struct ValueWeights {
 struct ViewWeights {
   ValueWeights error;
   ValueWeights cost;
+  bool rows_feed_softmax = false;  // which is blind to an error that all rows share
 };
 
 // Of one source.
@@ -45,8 +47,8 @@ struct Importance {
   [[nodiscard]] std::string obstacle(std::size_t tensor, const TensorView& view) const;
   // None where there is an obstacle.
   [[nodiscard]] std::optional<ViewWeights> weights(std::size_t tensor, const TensorView& view) const;
-  // The cost of a unit of squared error in the median tensor.
-  [[nodiscard]] double typical_cost() const;
+  // The cost of a unit of squared error in the median of these tensors, which it covers.
+  [[nodiscard]] double typical_cost(const std::vector<std::size_t>& among) const;
 };
 
 // Null where there is none.

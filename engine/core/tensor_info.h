@@ -41,6 +41,10 @@ TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype);
 
 // Of a slice.
 std::string stack_name(const TensorInfo& slice);
+// The length of a row along that output axis, of a tensor that is not empty.
+inline Count columns_of(const TensorInfo& tensor, int axis) {
+  return tensor.elements / (tensor.shape.size() > 1 ? tensor.shape[axis] : 1);
+}
 Shape row_major_strides(const Shape& shape);
 void set_strides(TensorInfo& tensor, Shape strides);
 // Weights in a form that is not read as numbers.

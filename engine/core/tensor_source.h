@@ -18,6 +18,7 @@ struct Catalog {
   std::vector<std::filesystem::path> files;  // inputs, which no output may replace
   std::filesystem::path folder;              // where its config and tokenizer would be
   bool is_folder = false;                    // opened as a whole model, and not as one file
+  bool ties_embeddings = false;              // by its config
   bool is_gguf = false;
   bool synthetic = false;
   bool is_text = false;

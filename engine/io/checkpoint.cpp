@@ -86,6 +86,7 @@ std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Sha
   catalog.preset = preset_for(config.model_type);
   catalog.folder = folder / ".";
   catalog.is_folder = true;
+  catalog.ties_embeddings = config.ties_embeddings;
   return make_file_source(std::move(shards), std::move(catalog), config.fp8_block);
 }
 

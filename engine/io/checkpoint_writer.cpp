@@ -5,6 +5,7 @@
 #include "engine/compute/packed_stream.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/io/export_folder.h"
 #include "engine/io/packed_file.h"
 
 namespace quantscope {
@@ -16,6 +17,13 @@ void require_writable(const TensorInfo& info) {
   throw Error(
       fmt::format("tensor '{}' ({}) cannot be exported: {}; open the model from before it was quantized",
                   info.name, info.stored_type, obstacle(info)));
+}
+
+// However many threads there are.
+Count tasks_within_memory(const TensorView& view, const Backend& backend) {
+  constexpr Count kMemory = 100'000'000;
+  constexpr Count kBytesPerValue = 24;  // as read, as float32, as a code, restored, and as written
+  return std::max<Count>(kMemory / kBytesPerValue / Chunking(view, backend).length(), 2);
 }
 
 }  // namespace
@@ -43,10 +51,11 @@ CheckpointWriter::CheckpointWriter(const TensorSource& source, const Assignment&
       add_plain(i, own, stacks);
     }
   }
+  Metadata metadata =
+      container == Container::packed ? packed_metadata(packed, slices) : Metadata{{"format", "pt"}};
+  metadata[kExportMark] = "1";
   layout_ = container == Container::gguf ? lay_out_gguf(outputs_, catalog.files.front())
-                                         : lay_out_safetensors(outputs_, container == Container::packed
-                                                                             ? packed_metadata(packed, slices)
-                                                                             : Metadata{{"format", "pt"}});
+                                         : lay_out_safetensors(outputs_, metadata);
 }
 
 // The slices of a stack come in order, and go back into it.
@@ -119,6 +128,7 @@ std::vector<std::string> CheckpointWriter::write(OutputFile& file, Execution& ex
     const Format* format = assignment_[item.tensor].format.get();
     const TensorPlace place{&file, outputs_[item.output].offset + item.offset, item.dtype};
     if (info.elements == 0) continue;
+    if (info.has_values()) execution.limit_tasks(tasks_within_memory(view(item), execution.backend()));
     if (format != nullptr && container_ == Container::packed) {
       write_packed(item, file, execution);
     } else if (format == nullptr && (!info.has_values() || item.dtype == info.dtype)) {

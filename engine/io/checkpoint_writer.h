@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/io/plan_file.h"
+#include "engine/core/tensor_source.h"
+#include "engine/formats/assignment.h"
 #include "engine/io/tensor_layout.h"
 #include "engine/io/tensor_writer.h"
 

@@ -8,7 +8,10 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/io/file_kind.h"
 #include "engine/io/json_file.h"
+#include "engine/io/model_folder.h"
+#include "engine/io/safetensors_header.h"
 
 namespace quantscope {
 namespace {
@@ -20,6 +23,16 @@ bool describes_model(const std::string& name) {
       "normalizer.json",   "*.py",       "LICENSE*"};
   return !name.starts_with('.') && name != "quantize_config.json" &&
          std::ranges::any_of(kPatterns, [&](const char* pattern) { return glob_matches(pattern, name); });
+}
+
+bool is_our_export(const std::filesystem::path& path) {
+  try {
+    const auto file = std::make_shared<const InputFile>(path);
+    return detect_kind(*file) == FileKind::safetensors &&
+           read_safetensors(file).metadata.contains(kExportMark);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 // transformers would otherwise cast the weights back, or look for codes.
@@ -35,13 +48,28 @@ std::string adjusted_config(const InputFile& file, std::optional<DType> dtype) {
 
 }  // namespace
 
-ExportFolder::ExportFolder(std::filesystem::path path, const Catalog& source, Paths inputs)
+ExportFolder::ExportFolder(std::filesystem::path path, const std::string& weights, const Catalog& source,
+                           Paths inputs)
     : path_(std::move(path)), model_(source.folder), inputs_(std::move(inputs)) {
   std::error_code failure;
   if (std::filesystem::equivalent(path_, model_, failure))
     throw Error(path_.string() + ": cannot write: it is the source's own folder");
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(path_, failure)) {
+    const std::string name = entry.path().filename().string();
+    if (name == weights && is_our_export(entry.path())) {
+      is_earlier_export_ = true;
+    } else if (may_hold_weights(name) || name.ends_with(".index.json")) {
+      refuse_for(name);
+    }
+  }
   is_new_ = std::filesystem::create_directory(path_, failure);
   if (failure) throw Error(fmt::format("{}: cannot make the folder: {}", path_.string(), failure.message()));
+  add(weights);
+}
+
+void ExportFolder::refuse_for(const std::string& name) const {
+  throw Error(
+      fmt::format("{}: cannot write: it already holds {}; give a new or empty folder", path_.string(), name));
 }
 
 ExportFolder::~ExportFolder() {
@@ -70,6 +98,10 @@ void ExportFolder::copy_model_files(std::optional<DType> dtype) {
 }
 
 OutputFile& ExportFolder::add(const std::string& name) {
+  std::error_code ignored;
+  const std::filesystem::file_status there = std::filesystem::symlink_status(path_ / name, ignored);
+  if (std::filesystem::is_symlink(there) || (std::filesystem::exists(there) && !is_earlier_export_))
+    refuse_for(name);
   return files_.emplace_back(path_ / name, inputs_);
 }
 

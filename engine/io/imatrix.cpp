@@ -70,24 +70,4 @@ MeanSquares read_gguf_imatrix(const TensorSource& source) {
   return found;
 }
 
-std::string gguf_name_of(const std::string& name) {
-  static const std::map<std::string, std::string> roles = {
-      {"self_attn.q_proj", "attn_q"}, {"self_attn.k_proj", "attn_k"},
-      {"self_attn.v_proj", "attn_v"}, {"self_attn.o_proj", "attn_output"},
-      {"mlp.gate_proj", "ffn_gate"},  {"mlp.up_proj", "ffn_up"},
-      {"mlp.down_proj", "ffn_down"},  {"attn.c_attn", "attn_qkv"},
-      {"attn.c_proj", "attn_output"}, {"mlp.c_fc", "ffn_up"},
-      {"mlp.c_proj", "ffn_down"}};
-  if (name == "lm_head.weight") return "output.weight";
-  const std::vector<std::string> parts = split(name, '.');
-  if (parts.size() < 5 || parts.back() != "weight") return {};
-  const auto layer = parts.end() - 4;
-  const bool is_of_decoder = std::all_of(parts.begin(), layer, [](const std::string& part) {
-    return part == "model" || part == "layers" || part == "language_model" || part == "transformer" ||
-           part == "h";
-  });
-  const auto role = roles.find(layer[1] + '.' + layer[2]);
-  return is_of_decoder && role != roles.end() ? fmt::format("blk.{}.{}.weight", *layer, role->second) : "";
-}
-
 }  // namespace quantscope

@@ -16,7 +16,4 @@ bool is_legacy_imatrix(const InputFile& file);
 MeanSquares read_legacy_imatrix(const SharedFile& file);
 MeanSquares read_gguf_imatrix(const TensorSource& source);
 
-// What llama.cpp's converter calls this weight of a Llama-like or GPT-2 model, or nothing.
-std::string gguf_name_of(const std::string& name);
-
 }  // namespace quantscope

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/error.h"
-#include "engine/io/limits.h"
 
 namespace quantscope {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 // Only looks for what would make the tree too large. The parser proper reports all else.
 class JsonSizeCheck final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit JsonSizeCheck(const InputFile& file) : file_(file) {}
+  JsonSizeCheck(const InputFile& file, Count most_values) : file_(file), most_values_(most_values) {}
 
   bool start_object(std::size_t size) override { return start_array(size); }
   bool start_array(std::size_t /*size*/) override {
@@ -25,8 +24,8 @@ class JsonSizeCheck final : public nlohmann::json_sax<nlohmann::json> {
   bool end_object() override { return end_array(); }
   bool end_array() override { return depth_-- > 0; }
   bool null() override {
-    if (++values_ > limits::kJsonValues)
-      file_.fail(fmt::format("the JSON has more values than the limit of {}", limits::kJsonValues));
+    if (++values_ > most_values_)
+      file_.fail(fmt::format("the JSON has more values than the limit of {}", most_values_));
     return true;
   }
   bool key(std::string& /*text*/) override { return true; }
@@ -43,6 +42,7 @@ class JsonSizeCheck final : public nlohmann::json_sax<nlohmann::json> {
 
  private:
   const InputFile& file_;
+  Count most_values_;
   Count depth_ = 0;
   Count values_ = 0;
 };
@@ -60,8 +60,8 @@ std::string read_json_text(const InputFile& file) {
   return file.read_text({0, file.size()});
 }
 
-JsonValue JsonValue::parse_object(const std::string& text, const InputFile& file) {
-  JsonSizeCheck check(file);
+JsonValue JsonValue::parse_object(const std::string& text, const InputFile& file, Count most_values) {
+  JsonSizeCheck check(file, most_values);
   nlohmann::json::sax_parse(text, &check, nlohmann::json::input_format_t::json, true,
                             /*ignore_comments=*/true);
   try {
@@ -86,6 +86,10 @@ bool JsonValue::is_null() const {
 
 std::optional<std::string> JsonValue::text() const {
   return json_at(node_).is_string() ? std::optional(json_at(node_).get<std::string>()) : std::nullopt;
+}
+
+std::optional<bool> JsonValue::truth() const {
+  return json_at(node_).is_boolean() ? std::optional(json_at(node_).get<bool>()) : std::nullopt;
 }
 
 std::optional<Count> JsonValue::count() const {

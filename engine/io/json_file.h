@@ -5,6 +5,7 @@
 
 #include "engine/core/tensor_info.h"
 #include "engine/io/input_file.h"
+#include "engine/io/limits.h"
 
 namespace quantscope {
 
@@ -12,12 +13,14 @@ namespace quantscope {
 class JsonValue {
  public:
   // Errors name the file.
-  static JsonValue parse_object(const std::string& text, const InputFile& file);
+  static JsonValue parse_object(const std::string& text, const InputFile& file,
+                                Count most_values = limits::kJsonValues);
 
   // Null where there is no such member.
   [[nodiscard]] JsonValue operator[](const char* key) const;
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] std::optional<std::string> text() const;
+  [[nodiscard]] std::optional<bool> truth() const;
   [[nodiscard]] std::optional<Count> count() const;
   [[nodiscard]] std::optional<std::vector<JsonValue>> list() const;
   [[nodiscard]] std::optional<std::vector<std::pair<std::string, JsonValue>>> members() const;

@@ -11,6 +11,7 @@ constexpr Count kTensors = 500'000;
 constexpr Count kRank = 64;
 constexpr Count kNesting = 64;
 constexpr Count kJsonValues = 1'000'000;
+constexpr Count kTensorListValues = 10 * kTensors;  // in the JSON of our own files
 constexpr Count kPickleValues = 4'000'000;
 constexpr Count kPickleInstructions = 20'000'000;
 constexpr Count kInflatedBytes = 256'000'000'000;

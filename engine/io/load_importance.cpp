@@ -3,140 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
-#include "engine/io/file_kind.h"
-#include "engine/io/imatrix.h"
-#include "engine/io/json_file.h"
+#include "engine/io/importance_file.h"
 #include "engine/io/model_folder.h"
-#include "engine/io/open_source.h"
-#include "engine/io/safetensors_header.h"
 #include "engine/io/source_spec.h"
 
 namespace quantscope {
 namespace {
 
-constexpr const char* kImportanceMark = "quantscope_importance";
-constexpr const char* kActivations = "activations";
-using NamedImportance = std::map<std::string, TensorImportance>;
-
-// Its shape is that of the weight, with 1 on every other axis.
-AxisWeights broadcast_weights(const TensorView& view, const InputFile& file) {
-  const Shape& shape = view.info().shape;
-  const auto axis = std::ranges::max_element(shape);
-  if (view.size() == 0 || (axis != shape.end() && *axis != view.size())) {
-    file.fail(fmt::format("tensor '{}' ({}) must lie along one axis, as 1x768 does", view.info().name,
-                          shape_text(shape)));
-  }
-  return {read_all_floats(view),
-          shape.size() > 1 && view.size() > 1 ? std::optional<int>(axis - shape.begin()) : std::nullopt};
-}
-
-NamedImportance read_own_importance(const TensorSource& source, const InputFile& file) {
-  static const std::map<std::string, AxisWeights TensorImportance::*> parts = {
-      {"input", &TensorImportance::input},
-      {"input_by_loss", &TensorImportance::input_by_loss},
-      {"output_sensitivity", &TensorImportance::output_sensitivity}};
-  NamedImportance found;
-  for (std::size_t i = 0; i < source.catalog().tensors.size(); ++i) {
-    const std::string& name = source.catalog().tensors[i].name;
-    const std::size_t dot = name.rfind('.');
-    const auto part = parts.find(name.substr(dot + 1));
-    if (dot == std::string::npos || part == parts.end())
-      file.fail(
-          fmt::format("tensor '{}' ends in none of .input, .input_by_loss and .output_sensitivity", name));
-    found[name.substr(0, dot)].*part->second = broadcast_weights({source, i}, file);
-  }
-  for (const auto& [name, tensor] : found) {
-    const AxisWeights& sensitivity = tensor.output_sensitivity;
-    if (tensor.input.values.empty()) file.fail(fmt::format("'{}.input' is missing", name));
-    if (sensitivity.values.empty() != found.begin()->second.output_sensitivity.values.empty())
-      file.fail(
-          fmt::format("only one of '{}' and '{}' has an output_sensitivity", found.begin()->first, name));
-    if (sensitivity.values.size() > 1 && !sensitivity.axis)
-      file.fail(fmt::format("'{}.output_sensitivity' must show its axis, as 768x1 does", name));
-  }
-  return found;
-}
-
-// The last axis is the channel.
-std::vector<float> mean_squares_of(const TensorView& view, const std::stop_token& stop) {
-  constexpr Count kPiece = Count{1} << 18U;
-  const Count width = view.info().shape.empty() ? 1 : view.info().shape.back();
-  std::vector<double> sums(width);
-  std::vector<double> stored(kPiece);
-  std::vector<float> values(kPiece);
-  for (Count first = 0, channel = 0; first < view.size(); first += kPiece) {
-    if (stop.stop_requested()) throw Cancelled();
-    const Count count = std::min(kPiece, view.size() - first);
-    view.read({first, first + count}, stored.data(), stop);
-    convert_to_float({stored.data(), view.info().dtype, count}, values.data());
-    for (const double value : std::span(values).first(count)) {
-      sums[channel] += value * value;
-      channel = channel + 1 == width ? 0 : channel + 1;
-    }
-  }
-  std::vector<float> means(width);
-  const Count rows = view.size() / width;
-  std::ranges::transform(sums, means.begin(),
-                         [&](double sum) { return static_cast<float>(sum / static_cast<double>(rows)); });
-  return means;
-}
-
-NamedImportance of_inputs(MeanSquares&& inputs) {
-  NamedImportance found;
-  for (auto& [name, values] : std::move(inputs)) found[name].input.values = std::move(values);
-  return found;
-}
-
-NamedImportance read_importance(const std::string& path, Importance& about, const std::stop_token& stop) {
-  std::error_code ignored;
-  const bool is_file =
-      PathSpec::parse(path).text_options.empty() && !std::filesystem::is_directory(path, ignored);
-  const SharedFile file = is_file ? std::make_shared<const InputFile>(path) : nullptr;
-  about.kind = "an imatrix";
-  about.files = {path};
-  if (file && is_legacy_imatrix(*file)) return of_inputs(read_legacy_imatrix(file));
-  const auto source = open_source(is_file ? std::filesystem::path("./") / path : std::filesystem::path(path));
-  const Catalog& catalog = source->catalog();
-  about.files = catalog.files;
-  if (catalog.is_gguf) return of_inputs(read_gguf_imatrix(*source));
-  if (file && detect_kind(*file) == FileKind::safetensors) {
-    if (const auto metadata = read_safetensors(file).metadata; metadata.contains(kImportanceMark)) {
-      require_version(*file, "importance file", parse_count(metadata.at(kImportanceMark)), 1);
-      about.kind = "QuantScope's own format";
-      return read_own_importance(*source, *file);
-    }
-  }
-  for (const std::string& note : catalog.notes) {
-    if (note.starts_with("Ambiguous")) throw Error(fmt::format("{}: {}", path, note));
-  }
-  about.kind = kActivations;
-  MeanSquares inputs;
-  for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
-    if (catalog.tensors[i].has_values())
-      inputs[catalog.tensors[i].name] = mean_squares_of({*source, i}, stop);
-  }
-  return of_inputs(std::move(inputs));
-}
-
-void require_usable(const NamedImportance& entries, const std::string& path) {
-  for (const auto& [name, tensor] : entries) {
-    for (const AxisWeights* weights : {&tensor.input, &tensor.input_by_loss, &tensor.output_sensitivity}) {
-      if (!std::ranges::all_of(weights->values,
-                               [](float value) { return value >= 0 && std::isfinite(value); }))
-        throw Error(fmt::format("{}: the importance of '{}' is negative or not finite", path, name));
-    }
-  }
+// What llama.cpp's converter calls this weight of a Llama-like or GPT-2 model, or nothing.
+std::string gguf_name_of(const std::string& name) {
+  static const std::map<std::string, std::string> roles = {
+      {"self_attn.q_proj", "attn_q"}, {"self_attn.k_proj", "attn_k"},
+      {"self_attn.v_proj", "attn_v"}, {"self_attn.o_proj", "attn_output"},
+      {"mlp.gate_proj", "ffn_gate"},  {"mlp.up_proj", "ffn_up"},
+      {"mlp.down_proj", "ffn_down"},  {"attn.c_attn", "attn_qkv"},
+      {"attn.c_proj", "attn_output"}, {"mlp.c_fc", "ffn_up"},
+      {"mlp.c_proj", "ffn_down"}};
+  if (name == "lm_head.weight") return "output.weight";
+  const std::vector<std::string> parts = split(name, '.');
+  if (parts.size() < 5 || parts.back() != "weight") return {};
+  const auto layer = parts.end() - 4;
+  const bool is_of_decoder = std::all_of(parts.begin(), layer, [](const std::string& part) {
+    return part == "model" || part == "layers" || part == "language_model" || part == "transformer" ||
+           part == "h";
+  });
+  const auto role = roles.find(layer[1] + '.' + layer[2]);
+  return is_of_decoder && role != roles.end() ? fmt::format("blk.{}.{}.weight", *layer, role->second) : "";
 }
 
 // Files name a weight, or its layer, with or without the prefix that a task's head adds.
 class EntryFinder {
  public:
-  explicit EntryFinder(const NamedImportance& entries) {
-    for (const auto& [name, entry] : entries) {
+  explicit EntryFinder(const ImportanceFile& file) {
+    for (const auto& [name, entry] : file.entries) {
       const std::string layer = layer_of(name);
       add(by_layer_, layer, entry);
       add(by_short_layer_, without_prefix(layer), entry);
@@ -197,11 +99,16 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
   const std::string path = spec.substr(equals + 1);
   std::string pattern = equals == std::string::npos ? "" : spec.substr(0, equals);
   if (path.empty()) throw Error("the name of the importance file is empty");
-  Importance importance{.spec = spec.substr(0, equals + 1) +
-                                absolute_spec(is_path_spec(path) ? path : "./" + path)};
-  const NamedImportance entries = read_importance(path, importance, stop);
-  require_usable(entries, path);
-  if (entries.empty()) throw Error(path + ": it holds no floats to take importance from");
+  std::error_code ignored;
+  if (std::ranges::any_of(catalog.files,
+                          [&](const auto& own) { return std::filesystem::equivalent(own, path, ignored); }))
+    throw Error(path + ": this is the source itself, and not its importance");
+  const ImportanceFile file = read_importance_file(path, stop);
+  const auto& entries = file.entries;
+  Importance importance{
+      .spec = spec.substr(0, equals + 1) + absolute_spec(is_path_spec(path) ? path : "./" + path),
+      .kind = file.kind,
+      .files = file.files};
   if (!pattern.empty() && entries.size() > 1)
     throw Error(
         fmt::format("{}: GLOB=FILE takes a file of one tensor, and this has {}", path, entries.size()));
@@ -210,7 +117,7 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
   const auto matrices = std::ranges::count_if(catalog.tensors, is_matrix);
   const bool is_lone_dump = entries.size() == 1 && importance.kind == kActivations;
   if (pattern.empty() && is_lone_dump && (matrices == 1 || catalog.tensors.size() == 1)) pattern = "*";
-  const EntryFinder finder(entries);
+  const EntryFinder finder(file);
   bool covers_any = false;
   for (const TensorInfo& info : catalog.tensors) {
     TensorImportance& own = importance.tensors.emplace_back();

@@ -43,6 +43,8 @@ ModelConfig read_model_config(const std::filesystem::path& path) {
   const JsonValue config =
       JsonValue::parse_object(std::regex_replace(read_json_text(file), python_floats, "null"), file);
   ModelConfig found{config["model_type"].text().value_or("")};
+  // transformers leaves out what equals its default.
+  found.ties_embeddings = config["tie_word_embeddings"].truth().value_or(!found.model_type.empty());
   const JsonValue block = config["quantization_config"]["weight_block_size"];
   for (const JsonValue& length : block.list().value_or(std::vector(block.is_null() ? 0 : 1, block)))
     found.fp8_block.push_back(std::min(length.count().value_or(0), kMaxElements));

@@ -16,6 +16,7 @@ std::map<std::string, std::vector<std::string>> read_shard_index(const std::file
 // What a config.json says, as far as it does.
 struct ModelConfig {
   std::string model_type;
+  bool ties_embeddings = false;
   Shape fp8_block;  // the weights that share a scale
 };
 

@@ -30,6 +30,7 @@ bool is_stream(const fs::path& path) {
 OutputFile::OutputFile(fs::path target, const Paths& inputs) : named_(std::move(target)) {
   std::error_code ignored;
   if (named_.empty()) throw Error("the name of the output file is empty");
+  if (named_ == "-") fail("this output needs a file; standard output is /dev/stdout");
   for (const fs::path& input : inputs) {
     if (fs::equivalent(named_, input, ignored)) fail("it is one of the inputs");
   }

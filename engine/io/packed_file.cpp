@@ -31,8 +31,8 @@ class Unpacker {
     if (!info.has_values()) fields.reject("it is empty, or not of a float type");
     const int axis = fields.axis("axis", info.shape);
     const Format format = format_of(fields);
-    const Count rows = info.shape.size() > 1 ? info.shape[axis] : 1;
-    const Count columns = info.elements / rows;
+    const Count columns = columns_of(info, axis);
+    const Count rows = info.elements / columns;
     if (const std::string problem = format.obstacle(columns); !problem.empty()) fields.reject(problem);
 
     const PackedSizes sizes = packed_sizes(format, rows, columns);
@@ -117,8 +117,9 @@ Shard with_packed_restored(Shard shard) {
   if (!shard.metadata.contains(kPackedVersionKey)) return shard;
   const InputFile& file = *shard.file;
   require_version(file, "packed export", parse_count(shard.metadata[kPackedVersionKey]), kPackedVersion);
-  const JsonFields contents(JsonValue::parse_object(shard.metadata[kPackedContentsKey], file), file,
-                            "the list of packed tensors");
+  const JsonFields contents(
+      JsonValue::parse_object(shard.metadata[kPackedContentsKey], file, limits::kTensorListValues), file,
+      "the list of packed tensors");
   Unpacker unpacker(shard);
   StoredTensors tensors;
   for (const JsonValue& entry : contents.list("packed")) tensors.push_back(unpacker.restored(entry));

@@ -61,8 +61,7 @@ class PlanReader {
     } catch (const Error& failure) {
       file_.fail(fmt::format("tensor '{}': {}", info.name, failure.what()));
     }
-    const std::string problem =
-        format->obstacle(info.elements / (info.shape.size() > 1 ? info.shape[axis] : 1));
+    const std::string problem = format->obstacle(columns_of(info, axis));
     if (!problem.empty()) file_.fail(fmt::format("{} cannot hold tensor '{}': {}", spec, info.name, problem));
     return {format, axis};
   }
@@ -76,10 +75,6 @@ class PlanReader {
 };
 
 }  // namespace
-
-std::string Treatment::text() const {
-  return format ? format->spec : is_ignored ? kIgnoreWord : kKeepWord;
-}
 
 // A line for each tensor, so that it can be edited and compared.
 std::string plan_text(const Catalog& catalog, const Assignment& assignment, const PlanTotals& totals) {
@@ -110,7 +105,7 @@ std::string plan_text(const Catalog& catalog, const Assignment& assignment, cons
 
 Assignment read_plan(const std::filesystem::path& path, const Catalog& catalog) {
   const InputFile file(path);
-  const JsonValue plan = JsonValue::parse_object(read_json_text(file), file);
+  const JsonValue plan = JsonValue::parse_object(read_json_text(file), file, limits::kTensorListValues);
   if (plan[kPlanVersionKey].is_null()) file.fail("this JSON is not a plan; `plan --output` writes one");
   const JsonFields fields(plan, file, "the plan");
   require_version(file, "plan", fields.count(kPlanVersionKey), kPlanVersion);

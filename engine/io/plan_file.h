@@ -1,27 +1,10 @@
-// A plan as it is stored: what becomes of each tensor of one model.
+// A plan as it is stored.
 #pragma once
 
-#include <memory>
-
 #include "engine/core/tensor_source.h"
-#include "engine/formats/format.h"
+#include "engine/formats/assignment.h"
 
 namespace quantscope {
-
-inline constexpr const char* kKeepWord = "keep";
-inline constexpr const char* kIgnoreWord = "ignore";
-
-struct Treatment {
-  std::shared_ptr<const Format> format;  // without one, it stays as it is
-  int axis = 0;
-  bool is_ignored = false;  // then it counts in no total
-
-  // The format's spec, keep or ignore.
-  [[nodiscard]] std::string text() const;
-};
-
-// One for each tensor of a catalog, in its order.
-using Assignment = std::vector<Treatment>;
 
 // For whoever reads the file. An export needs none of it.
 struct PlanTotals {

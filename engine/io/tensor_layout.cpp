@@ -33,6 +33,8 @@ FileLayout after_header(std::string header, std::vector<OutputTensor>& tensors, 
 }  // namespace
 
 FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadata& metadata) {
+  if (tensors.size() > limits::kTensors)
+    throw Error(fmt::format("the export would have more tensors than the limit of {}", limits::kTensors));
   std::vector<std::string> pairs;
   for (const auto& [key, value] : metadata) pairs.push_back(json_text(key) + ':' + json_text(value));
   std::string entries = R"({"__metadata__":{)" + join(pairs, ",") + '}';

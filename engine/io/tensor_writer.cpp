@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "engine/compute/round_trip.h"
 #include "engine/core/tiled_reader.h"
@@ -36,16 +38,21 @@ class BandWriter {
     const Shape& shape = view.info().shape;
     before_ = std::accumulate(shape.begin(), shape.begin() + view.axis(), Count{1}, std::multiplies());
     after_ = columns_ / before_;
+    if (before_ > 1) band_.reserve(std::min(view.size(), kBandValues));
   }
 
   void append(const std::vector<T>& values) {
-    band_.insert(band_.end(), values.begin(), values.end());
-    if (before_ == 1 || band_.size() >= kBandValues) flush();
+    if (before_ == 1) return write(std::exchange(first_, first_ + values.size()), values);
+    for (std::span<const T> rest = values; !rest.empty();) {
+      const std::span<const T> part = rest.first(std::min(rest.size(), kBandValues - band_.size()));
+      band_.insert(band_.end(), part.begin(), part.end());
+      rest = rest.subspan(part.size());
+      if (band_.size() == kBandValues) flush();
+    }
   }
 
   void flush() {
-    if (before_ == 1) write(first_, band_);
-    for (Count index = 0; before_ > 1 && index < before_; ++index) write_stretch(index);
+    for (Count index = 0; !band_.empty() && index < before_; ++index) write_stretch(index);
     first_ += band_.size();
     band_.clear();
   }
@@ -85,14 +92,43 @@ class BandWriter {
   std::vector<T> gathered_;
 };
 
+// The allocator keeps what each thread frees, so the first buffers are made on the caller's, and all are
+// reused.
+template <class T>
+class SpareBuffers {
+ public:
+  explicit SpareBuffers(Count size) : spare_(2) {
+    for (std::vector<T>& buffer : spare_) buffer.reserve(size);
+  }
+
+  std::vector<T> take(Count size) {
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back();
+    std::vector<T> buffer = std::move(spare_.back());
+    spare_.pop_back();
+    buffer.resize(size);
+    return buffer;
+  }
+  void give_back(std::vector<T> buffer) {
+    const std::scoped_lock lock(mutex_);
+    spare_.push_back(std::move(buffer));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::vector<T>> spare_;
+};
+
 template <class T>
 WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, const TensorPlace& place,
                          Execution& execution) {
   constexpr float kOverflowsHalf = 65520;
   BandWriter<T> writer(view, place);
+  // A chunk reaches to the end of its last block.
+  SpareBuffers<T> buffers(std::min(view.size(), 2 * Chunking(view, execution.backend()).length()));
   WrittenOddities total;
   stream_round_trip(view, quantizer, execution, [&](const RoundTrip& trip) -> Execution::Merge {
-    std::vector<T> values(trip.original.size());
+    std::vector<T> values = buffers.take(trip.original.size());
     WrittenOddities found;
     for (Count i = 0; i < values.size(); ++i) {
       const bool is_finite = std::isfinite(trip.original[i]);
@@ -102,8 +138,9 @@ WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, con
       found.saturated +=
           std::is_same_v<T, math::Half> && is_finite && std::abs(value) >= kOverflowsHalf ? 1 : 0;
     }
-    return [&, found, values = std::move(values)] {
+    return [&, found, values = std::move(values)]() mutable {
       writer.append(values);
+      buffers.give_back(std::move(values));
       total = {total.nonfinite + found.nonfinite, total.saturated + found.saturated};
     };
   });

@@ -7,6 +7,7 @@ Needs torch, transformers and safetensors. docs/importance.md describes the file
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import save
@@ -75,7 +76,7 @@ def watch(model: torch.nn.Module) -> dict[int, Matrix]:
     return matrices
 
 
-def measure(model: torch.nn.Module, windows: Tensor) -> dict[str, Tensor]:
+def measure(model: torch.nn.Module, head: Tensor, windows: Tensor) -> dict[str, Tensor]:
     matrices = watch(model)
     torch.manual_seed(0)
     for window in windows:
@@ -89,6 +90,8 @@ def measure(model: torch.nn.Module, windows: Tensor) -> dict[str, Tensor]:
     for name, weight in model.named_parameters(remove_duplicate=False):
         if id(weight) in matrices and matrices[id(weight)].input_rows > 0:
             entries |= matrices[id(weight)].entries(name, windows.numel())
+        if weight is head and f"{name}.input" in entries:
+            entries[f"{name}.feeds_softmax"] = torch.tensor(1.0)
     return entries
 
 
@@ -116,8 +119,9 @@ def main() -> None:
         parser.error(f"{given.text} has {len(tokens)} tokens, and a window takes {given.length}")
     windows = tokens.unfold(0, given.length, given.length)
     windows = windows[:: max(len(windows) // given.windows, 1)][: given.windows]
-    model: torch.nn.Module = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    entries = measure(model.to(given.device).eval(), windows.to(given.device))
+    model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    model = model.to(given.device).eval()
+    entries = measure(model, model.get_output_embeddings().weight, windows.to(given.device))
     unfinished = given.output.with_name(f".{given.output.name}.tmp")
     unfinished.write_bytes(save(entries, metadata={"quantscope_importance": "1"}))
     unfinished.replace(given.output)

@@ -53,6 +53,22 @@ class ExportCommandTest : public QObject {
                 "the source's own folder");
   }
 
+  void only_an_earlier_export_of_its_kind_is_replaced() {
+    const QString model = write_small_gpt2(folder_.filePath("source"));
+    write_small_gpt2(folder_.filePath("other"));
+    write_file(folder_.filePath("project/config.json"), "mine");
+    exported(model, "codes", {"--format", "int8", "--packed"});
+    for (const auto& [name, held] : {std::pair("other", "model.safetensors"),
+                                     {"project", "config.json"},
+                                     {"codes", "packed.safetensors"}}) {
+      QS_CONTAINS(run_cli({"export", model, "--format", "nf4", "--output", folder_.filePath(name)}).errors,
+                  QString("already holds ") + held);
+    }
+    QCOMPARE(QDir(folder_.filePath("project")).entryList(QDir::Files | QDir::Hidden),
+             QStringList{"config.json"});
+    QCOMPARE(read_file(folder_.filePath("project/config.json")), "mine");
+  }
+
   void views_integers_and_stacks_are_written_as_they_were() {
     const QString views = fixture("files/views.pt");
     const QString out = exported(views, "views.safetensors", {"--format", "int8", "--keep", "*"});

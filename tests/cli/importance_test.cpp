@@ -62,6 +62,21 @@ class ImportanceTest : public QObject {
     QCOMPARE(uncovered["status"], "importance does not cover it");
   }
 
+  // The errors of the columns are (0, 0.5) and (0.25, 0) in size, so with equal rows half of each is shared.
+  void a_softmax_cancels_most_of_what_the_rows_share() {
+    const QString file = own_file({{"a.weight.input", {1, 2}, {1, 4}},
+                                   {"a.weight.output_sensitivity", {1}, {2}},
+                                   {"a.weight.feeds_softmax", {1}, {1}}});
+    QS_NEAR(analyzed(file)[0]["cost"].toDouble(), 0.5 * (1 - 0.95 / 2), 1e-12);
+  }
+
+  void importance_that_fits_nothing_changes_no_cost() {
+    const QString file = own_file({{"a.weight.input", {1, 3}, {5, 5, 5}}});
+    const CsvRow row =
+        cli_table({"plan", model_, "--bits", "32", "--format", "int8", "--importance", file})[0];
+    QCOMPARE(cells(row, "cost cost_basis"), "0.3125 weight_error");
+  }
+
   void a_dump_gives_the_mean_square_of_each_channel() {
     const QList<CsvRow> rows = analyzed(
         write_file(folder_.filePath("dump"),
@@ -113,6 +128,7 @@ class ImportanceTest : public QObject {
     QS_CONTAINS(refusal(own_file({{"a.input", {1, 2}, {1, 4}}}, "2")), "use a newer QuantScope");
     QS_CONTAINS(refusal(own_file({{"a.input", {1, 2}, {1, 4}}}), {"--csv", folder_.filePath("own")}),
                 "one of the inputs");
+    QS_CONTAINS(refusal(model_), "the source itself");
     QS_CONTAINS(refusal(fixture("plan/model.gguf")), "not an importance matrix");
     QS_CONTAINS(refusal(fixture("plan/imatrix.dat")), "covers no matrix");
     QS_CONTAINS(

@@ -76,7 +76,7 @@ class PlanTest : public QObject {
 
   void rules_and_ties_are_obeyed() {
     QCOMPARE(planned({"--size", "528"}), "keep int8 int2 int2 int8");
-    QCOMPARE(planned({"--size", "560", "--tie", "experts", "--tie", "embeddings"}),
+    QCOMPARE(planned({"--size", "560", "--tie", "@experts", "--tie", "@embeddings"}),
              "keep int8 int8 int4 int4");
     QCOMPARE(planned({"--size", "528", "--tie", "*.0.w, *.1.w", "--rule", "*.1.w=int2"}),
              "keep int2 int2 int4 int8");
@@ -85,13 +85,32 @@ class PlanTest : public QObject {
              "keep nf4:block=32 nf4:block=32 keep");
   }
 
+  void a_config_ties_the_embeddings() {
+    write_file(folder_.filePath("tied/model.safetensors"), read_file(model_));
+    for (const bool ties : {true, false}) {
+      write_file(folder_.filePath("tied/config.json"),
+                 ties ? "{\"tie_word_embeddings\": true}" : "{\"tie_word_embeddings\": false}");
+      const QList<CsvRow> rows =
+          cli_table(QStringList{"plan", folder_.filePath("tied"), "--size", "528"} + formats_);
+      QCOMPARE(rows[3]["format"] == rows[4]["format"], ties);
+    }
+  }
+
+  void a_candidate_keeps_what_it_cannot_hold() {
+    QCOMPARE(planned({"--bits", "32", "--format", "q4_k"}), "keep keep keep keep keep");
+    QS_CONTAINS(run_cli({"plan", model_, "--bits", "5", "--format", "q4_k"}).errors,
+                "4 tensors that no candidate holds");
+    const QString odd = write_file(folder_.filePath("odd"), safetensors({{"w", {1, 2}, {1, NAN}}}));
+    QCOMPARE(cli_table({"plan", odd, "--bits", "32", "--format", "int8"})[0]["status"], "non-finite values");
+  }
+
   void what_cannot_be_done_is_refused() {
     QS_CONTAINS(refusal({"--size", "239"}), "the smallest possible size is 240 bytes");
     QS_CONTAINS(refusal({}), "2 quantscope-cli: give a budget");
     QS_CONTAINS(refusal({"--size", "1,500MB"}), "could be read in two ways");
     QS_CONTAINS(refusal({"--bits", "9", "--rule", "wte*"}), "expected GLOB=SPEC");
     QS_CONTAINS(refusal({"--bits", "9", "--rule", "wte*=q4_k"}), "cannot hold tensor 'wte.weight'");
-    QS_CONTAINS(refusal({"--bits", "9", "--tie", "embeddings", "--rule", "wte*=nf4", "--keep", "lm*"}),
+    QS_CONTAINS(refusal({"--bits", "9", "--tie", "@embeddings", "--rule", "wte*=nf4", "--keep", "lm*"}),
                 "'lm_head.weight' is set to keep and 'wte.weight' is set to nf4");
     QS_CONTAINS(refusal({"--bits", "9", "--output", model_}), "one of the inputs");
   }

@@ -1,3 +1,4 @@
+#include <QDir>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
@@ -53,6 +54,7 @@ class PlanPageTest : public QObject {
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     app.click("Save the plan…");
     app.answer_file_dialog(app.path("plan.json"));
+    QDir().mkdir(app.path("restored"));
     app.click("Export restored values…");
     app.answer_file_dialog(app.path("restored"));
     const QString source = app.workspace().source_spec().c_str();

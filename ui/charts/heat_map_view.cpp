@@ -81,9 +81,13 @@ void HeatMapView::fit_colours() {
 double HeatMapView::heat_of(double value) const {
   if (data_.scale == HeatMapData::Scale::magnitude)
     return std::sqrt(std::min(std::abs(value) / colours_.high, 1.0));
-  if (data_.scale == HeatMapData::Scale::named)
-    return (value + 0.6) / (static_cast<double>(data_.names.size()) + 0.4);
+
   return 0.9 * std::clamp((colours_.high - value) / colours_.length(), 0.0, 1.0) + (theme().dark ? 0.1 : 0);
+}
+
+QColor HeatMapView::colour_of(float value) const {
+  if (data_.scale != HeatMapData::Scale::named) return theme().heat(heat_of(value));
+  return theme().series_colour(data_.name_colours[static_cast<std::size_t>(value)]);
 }
 
 QRectF HeatMapView::cell_box(const HeatGrid& grid, std::size_t cell) const {
@@ -145,7 +149,7 @@ void HeatMapView::draw_names(QPainter& painter) const {
   QRectF swatch(area().right() + 8, area().top(), kBarWidth, std::min(step - 1, metrics.height()));
   painter.setPen(theme().text);
   for (qsizetype i = data_.names.size(); i-- > 0; swatch.translate(0, step)) {
-    painter.fillRect(swatch, QColor(theme().heat(heat_of(static_cast<double>(i)))));
+    painter.fillRect(swatch, colour_of(static_cast<float>(i)));
     painter.drawText(QPointF(swatch.right() + 5, swatch.center().y() + metrics.capHeight() / 2),
                      data_.names[i]);
   }
@@ -175,8 +179,10 @@ void HeatMapView::draw_image(QPainter& painter, const HeatGrid& grid) const {
     const Count row = cell_at(y, shown.top() - box.top(), box.height(), grid.height);
     for (Count i = 0; row != coloured_row && i < grid.width; ++i) {
       const float value = grid.cells[row * grid.width + i];
-      colours[i] =
-          std::isnan(value) ? neutral : shades[static_cast<std::size_t>(heat_of(value) * (kShades - 1))];
+      colours[i] = std::isnan(value) ? neutral
+                   : !data_.names.isEmpty()
+                       ? colour_of(value).rgb()
+                       : shades[static_cast<std::size_t>(heat_of(value) * (kShades - 1))];
     }
     coloured_row = row;
     std::transform(columns.begin(), columns.end(), reinterpret_cast<QRgb*>(image.scanLine(y)),
@@ -198,7 +204,7 @@ void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
     const QRectF box = cell_box(grid, cell) & area();
     if (box.isEmpty()) continue;
     const float value = grid.cells[cell];
-    const QColor colour = std::isnan(value) ? theme().grid : QColor(theme().heat(heat_of(value)));
+    const QColor colour = std::isnan(value) ? theme().grid : colour_of(value);
     painter.fillRect(QRectF(box.topLeft().toPoint(), box.bottomRight().toPoint() - QPoint(1, 1)), colour);
     const bool is_cut = box.width() < size.width() * 0.9 || box.height() < metrics.height() - 1;
     if (digits == 0 || is_cut || (std::isnan(value) && !by_magnitude)) continue;

@@ -33,6 +33,7 @@ struct HeatMapData {
   Count columns = 0;
   HeatGrid overview;
   QStringList names;
+  std::vector<std::size_t> name_colours;  // among the theme's series
   std::function<ReadOut(Count row, Count column, const HeatGrid& grid, std::size_t cell)> describe;
   QString placeholder = " ";  // shown when there are no cells
 };
@@ -73,6 +74,7 @@ class HeatMapView : public Plot {
   [[nodiscard]] std::optional<Hit> hit(QPointF pixel) const;
   [[nodiscard]] QRectF cell_box(const HeatGrid& grid, std::size_t cell) const;
   [[nodiscard]] double heat_of(double value) const;
+  [[nodiscard]] QColor colour_of(float value) const;
   void fit_colours();
   void draw_image(QPainter& painter, const HeatGrid& grid) const;
   void draw_cells(QPainter& painter, const HeatGrid& grid) const;

@@ -20,7 +20,7 @@ void StackedBars::place() {
   for (qsizetype bar = 0; bar < data_.bars.size(); ++bar) longest = std::max(longest, length_of(bar));
   // A far larger limit would leave nothing of the bars.
   if (data_.limit < 4 * longest) longest = std::max(longest, data_.limit.value_or(0));
-  const PlotView home{{0, longest > 0 ? longest * 1.1 : 1},
+  const PlotView home{{0, longest > 0 ? longest * 1.18 : 1},
                       {-0.5, static_cast<double>(data_.bars.size()) - 0.5}};
   set_frame({.x = {data_.title + ", " + data_.unit},
              .y = {.names = data_.bars},

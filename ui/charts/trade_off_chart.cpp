@@ -44,10 +44,15 @@ void TradeOffChart::show_data(TradeOffData data, bool keep_view) {
   legend_ = data_.groups;
   if (!data_.joined_name.isEmpty()) legend_.push_back({.name = data_.joined_name});
   legend_.insert(legend_.end(), data_.lines.begin(), data_.lines.end());
+  right_ = -HUGE_VAL;
+  for (const TradeOff& point : data_.points) {
+    if (!point.is_hollow) right_ = std::max(right_, 1.3 * data_.x.position_of(point.at.x()));
+  }
+  if (right_ <= 0) right_ = HUGE_VAL;
   Span x{HUGE_VAL, -HUGE_VAL};
   Span y = x;
   for (const TradeOff& point : data_.points) {
-    const QPointF at(data_.x.position_of(point.at.x()), data_.y.position_of(point.at.y()));
+    const QPointF at(x_of(point), data_.y.position_of(point.at.y()));
     x = {std::min(x.low, at.x()), std::max(x.high, at.x())};
     if (std::isfinite(at.y())) y = {std::min(y.low, at.y()), std::max(y.high, at.y())};
   }
@@ -57,9 +62,13 @@ void TradeOffChart::show_data(TradeOffData data, bool keep_view) {
             home, {home.x.length() * 1e-4, home.y.length() * 1e-4}, keep_view);
 }
 
+double TradeOffChart::x_of(const TradeOff& point) const {
+  return std::min(data_.x.position_of(point.at.x()), point.is_hollow ? right_ : HUGE_VAL);
+}
+
 QPointF TradeOffChart::pixel_of(const TradeOff& point) const {
   const double y = data_.y.position_of(point.at.y());
-  return to_pixel({data_.x.position_of(point.at.x()), std::isfinite(y) ? y : top_});
+  return to_pixel({x_of(point), std::isfinite(y) ? y : top_});
 }
 
 std::vector<const TradeOff*> TradeOffChart::visible_points() const {
@@ -107,12 +116,14 @@ void TradeOffChart::draw_content(QPainter& painter) {
     if (point.is_joined && !hidden_.contains(data_.joined_name)) joined.append(pixel_of(point));
   }
   draw_line(painter, joined, QPen(with_alpha(theme().text, 0.45), 1.4));
-  const std::vector<const TradeOff*> points = visible_points();
+  std::vector<const TradeOff*> points = visible_points();
+  std::ranges::stable_sort(points, {}, &TradeOff::is_featured);
   for (const TradeOff* point : points) {
+    const double radius = kDotRadius + (point->is_featured ? 2.5 : 0);
     const QColor colour = with_alpha(colour_of(legend_[point->group]), point->is_faint ? 0.5 : 1);
     painter.setPen(point->is_hollow ? QPen(colour, 1.6) : QPen(theme().surface, 0.8));
     painter.setBrush(point->is_hollow ? theme().surface : colour);
-    painter.drawEllipse(pixel_of(*point), kDotRadius, kDotRadius);
+    painter.drawEllipse(pixel_of(*point), radius, radius);
     painter.setPen(QPen(theme().text, 1));
     painter.setBrush(Qt::NoBrush);
     if (point->is_ringed) painter.drawEllipse(pixel_of(*point), kDotRadius + 2.5, kDotRadius + 2.5);
@@ -126,13 +137,20 @@ void TradeOffChart::draw_labels(QPainter& painter, std::vector<const TradeOff*> 
   std::vector<QRectF> taken;
   taken.reserve(2 * points.size());
   for (const TradeOff* point : points) taken.push_back(dot_box(pixel_of(*point)));
+  for (const Series& line : data_.lines) {
+    for (std::size_t i = 0; !line.dashed && i < line.points.size(); ++i)
+      taken.emplace_back(pixel_of({line.points[i]}), QSizeF(1, 1));
+  }
   const auto rank = [](const TradeOff* point) {
     return point->is_joined ? 0 : point->is_ringed ? 1 : point->is_hollow ? 2 : 3;
   };
   std::ranges::stable_sort(points, {}, rank);
   for (const TradeOff* point : points) {
     const QPointF dot = pixel_of(*point);
-    const QString text = metrics.elidedText(point->label, Qt::ElideMiddle, area().width() / 3);
+    const bool is_far = x_of(*point) < data_.x.position_of(point->at.x());
+    const QString text =
+        metrics.elidedText(point->label + (is_far ? QString(", at %1 →").arg(point->at.x(), 0, 'f', 0) : ""),
+                           Qt::ElideMiddle, area().width() / 3);
     std::vector<QRectF> places =
         label_places(dot, {metrics.horizontalAdvance(text), metrics.height() - 3}, point->is_joined);
     if (rank(point) == 3) places.resize(6);  // those that need no line to their dot

@@ -15,6 +15,7 @@ struct TradeOff {
   bool is_hollow = false;
   bool is_faint = false;
   bool is_ringed = false;
+  bool is_featured = false;  // larger, and above the others
   std::vector<ReadOut::Line> details;
   std::size_t key = 0;  // for whoever is told of a click
 };
@@ -53,6 +54,7 @@ class TradeOffChart : public Plot {
 
  private:
   void toggle(std::size_t entry);
+  [[nodiscard]] double x_of(const TradeOff& point) const;
   [[nodiscard]] std::vector<const TradeOff*> visible_points() const;
   [[nodiscard]] const TradeOff* point_near(QPointF pixel) const;
   void draw_line(QPainter& painter, const QPolygonF& pixels, const QPen& pen) const;
@@ -61,7 +63,8 @@ class TradeOffChart : public Plot {
   TradeOffData data_;
   std::vector<Series> legend_;  // the groups, the joining line, the other lines
   QSet<QString> hidden_;
-  double top_ = 0;  // the position of an infinite y
+  double top_ = 0;           // the position of an infinite y
+  double right_ = HUGE_VAL;  // that of the hollow points which lie far beyond the others
 };
 
 }  // namespace quantscope::ui

@@ -152,7 +152,8 @@ void FormatsPage::start_levels() {
     return;
   const Format format = workspace.compared_spec().empty() ? workspace.formats()[workspace.current_format()]
                                                           : workspace.own_formats().front();
-  levels_title_->setText(name_text(info.name));
+  levels_title_->setText(
+      levels_title_->fontMetrics().elidedText(name_text(info.name), Qt::ElideLeft, width() / 6));
   levels_->set_caption(name_text(info.name) + " · " + qt_text(format.spec), "levels");
   const auto work = [=, this, source = workspace.source(), rules = workspace.rules(),
                      backend = workspace.backend(),

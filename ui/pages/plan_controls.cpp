@@ -28,6 +28,7 @@ PlanControls::PlanControls()
     connect(control, &NumberControl::edited, this, [this, other = other] {
       const QSignalBlocker quiet(other);
       other->set_text({});
+      other->show_automatic(QString());
       Q_EMIT edited();
     });
   }
@@ -46,6 +47,7 @@ QPlainTextEdit* PlanControls::add_lines(const QString& title, const QString& hel
   QPlainTextEdit* field = add(make_lines_field(title, example, lines));
   field->setToolTip(help);
   connect(field, &QPlainTextEdit::textChanged, &pause_, qOverload<>(&QTimer::start));
+  connect(field, &QPlainTextEdit::textChanged, this, &PlanControls::editing);
   return field;
 }
 

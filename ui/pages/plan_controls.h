@@ -36,6 +36,8 @@ class PlanControls : public Settings {
 
  Q_SIGNALS:
   void edited();
+  // Before that, while text is being typed.
+  void editing();
 
  private:
   QPlainTextEdit* add_lines(const QString& title, const QString& help, const QString& example, int lines);

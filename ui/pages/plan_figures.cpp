@@ -16,6 +16,20 @@ QString treatment_label(const Treatment& treatment) {
   return treatment.format ? short_label(*treatment.format) : qt_text(treatment.text());
 }
 
+std::vector<std::size_t> lasting_colours(const QStringList& names, const HeatMapData& earlier) {
+  constexpr std::size_t kNew = SIZE_MAX;
+  std::vector<std::size_t> colours;
+  for (const QString& name : names)
+    colours.push_back(earlier.names.contains(name) ? earlier.name_colours[earlier.names.indexOf(name)]
+                                                   : kNew);
+  std::size_t next = 0;
+  for (std::size_t& colour : colours) {
+    while (std::ranges::count(colours, next) > 0) ++next;
+    if (colour == kNew) colour = next;
+  }
+  return colours;
+}
+
 }  // namespace
 
 TradeOffData plan_chart(const Planner& planner, const Plan& plan) {
@@ -51,6 +65,7 @@ TradeOffData plan_chart(const Planner& planner, const Plan& plan) {
          .label = short_label(uniform.format),
          .group = 1,
          .is_hollow = !uniform.holds_all,
+         .is_faint = true,
          .is_ringed = plan.best_uniform && plan.best_uniform->format.canonical == uniform.format.canonical,
          .details = details_of(uniform.total),
          .key = uniform.total.bytes});
@@ -60,8 +75,7 @@ TradeOffData plan_chart(const Planner& planner, const Plan& plan) {
     chart.points.push_back({.at = point_at(plan.total),
                             .label = "This plan",
                             .is_joined = true,
-                            .is_faint = plan.is_preview,
-                            .is_ringed = true,
+                            .is_featured = true,
                             .details = details_of(plan.total),
                             .key = plan.total.bytes});
   }
@@ -91,7 +105,8 @@ LayerMap plan_layers(const Plan& plan) {
   return map;
 }
 
-HeatMapData plan_heat_map(const std::shared_ptr<const Plan>& plan, const LayerMap& map) {
+HeatMapData plan_heat_map(const std::shared_ptr<const Plan>& plan, const LayerMap& map,
+                          const HeatMapData& earlier) {
   const auto bits_of = [](const PlannedTensor& tensor) {
     return bits_per_weight(tensor.offer.bytes, tensor.info->elements).value_or(NAN);
   };
@@ -109,6 +124,7 @@ HeatMapData plan_heat_map(const std::shared_ptr<const Plan>& plan, const LayerMa
   data.unit = "Format";
   data.scale = HeatMapData::Scale::named;
   data.names = names;
+  data.name_colours = lasting_colours(names, earlier);
   data.describe = [plan, bits_of, cells = map.cells](Count, Count, const HeatGrid&, std::size_t cell) {
     const std::optional<std::size_t> place = cells[cell];
     if (!place) return ReadOut{"No such tensor"};

@@ -12,6 +12,8 @@ namespace quantscope::ui {
 TradeOffData plan_chart(const Planner& planner, const Plan& plan);
 
 LayerMap plan_layers(const Plan& plan);
-HeatMapData plan_heat_map(const std::shared_ptr<const Plan>& plan, const LayerMap& map);
+// Formats that the earlier map has too keep their colours.
+HeatMapData plan_heat_map(const std::shared_ptr<const Plan>& plan, const LayerMap& map,
+                          const HeatMapData& earlier);
 
 }  // namespace quantscope::ui

@@ -1,9 +1,10 @@
 #include "ui/pages/plan_page.h"
 
+#include <QGraphicsOpacityEffect>
 #include <QSplitter>
 
-#include "engine/analyses/checkpoint_comparison.h"
 #include "engine/analyses/plan_report.h"
+#include "engine/io/files_behind.h"
 #include "ui/pages/plan_exports.h"
 #include "ui/pages/plan_figures.h"
 #include "ui/state/engine_call.h"
@@ -38,7 +39,8 @@ struct PlanPage::View {
     }
     layers = is_same_problem ? earlier->layers : plan_layers(*plan);
     chart = plan_chart(*planner, *plan);
-    if (!layers.cells.empty()) map = plan_heat_map(plan, layers);
+    if (!layers.cells.empty())
+      map = plan_heat_map(plan, layers, earlier != nullptr ? earlier->map : HeatMapData());
     table = plan_table(*plan);
   }
 };
@@ -52,6 +54,7 @@ PlanPage::PlanPage(Services& services)
       exports_(new PlanExports(services)),
       chart_(new TradeOffChart(services.exporter, "Plan chart")),
       map_(new HeatMapView(services.exporter, "Plan map")),
+      fading_(new QGraphicsOpacityEffect(this)),
       table_(new TablePanel(services, make_label("Every tensor", "title"), "Plan table")),
       notes_(make_paragraph("fine")) {
   lay_out();
@@ -71,6 +74,7 @@ PlanPage::PlanPage(Services& services)
        {&Workspace::formats_changed, &Workspace::rules_changed, &Workspace::backend_changed})
     connect(workspace, change, this, &PlanPage::invalidate);
   connect(controls_, &PlanControls::edited, this, &PlanPage::invalidate);
+  connect(controls_, &PlanControls::editing, this, [this] { exports_->offer(nullptr, {}); });
   connect(chart_, &TradeOffChart::point_clicked, controls_, &PlanControls::set_size);
   connect(table_, &TablePanel::row_activated, this, &PlanPage::open);
   connect(map_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
@@ -84,7 +88,11 @@ void PlanPage::lay_out() {
   Card* curve = make_card(make_label("Cost against size", "title"), chart_->make_menu_button(), chart_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{curve, 50}, {map_card_, 50}});
   auto* row = new QHBoxLayout;
-  row->addWidget(make_splitter(Qt::Vertical, {{figures, 64}, {table_, 36}}), 1);
+  QSplitter* results = make_splitter(Qt::Vertical, {{figures, 64}, {table_, 36}});
+  fading_->setOpacity(0.3);
+  fading_->setEnabled(false);
+  results->setGraphicsEffect(fading_);
+  row->addWidget(results, 1);
   row->addWidget(make_side_card({controls_, exports_}));
   body()->addLayout(row, 1);
   body()->addWidget(notes_);
@@ -170,13 +178,13 @@ void PlanPage::start_planning() {
                  }});
 }
 
-// The last plan stays in sight, greyed, and cannot be exported.
+// The last plan stays in sight, faded, and cannot be exported.
 void PlanPage::withdraw(const QString& statement) {
   planning_.clear();
   finding()->setText(statement);
   exports_->offer(nullptr, {});
   if (view_) table_->show_table({.table = view_->table, .is_partial = true});
-  table_->setEnabled(false);
+  fading_->setEnabled(view_ != nullptr);
 }
 
 void PlanPage::show_view(const std::shared_ptr<const View>& view) {
@@ -197,7 +205,7 @@ void PlanPage::show_view(const std::shared_ptr<const View>& view) {
   map_->set_caption(caption, "plan-map");
   map_->show_data(view->map, keeps_view);
   const Paths inputs = files_behind(catalog, view->grid->formats, view->grid->importance.get());
-  table_->setEnabled(true);
+  fading_->setEnabled(false);
   table_->show_table({.table = view->table,
                       .file_stem = "plan",
                       .command = view->command,

@@ -5,6 +5,8 @@
 #include "ui/pages/plan_controls.h"
 #include "ui/state/services.h"
 
+class QGraphicsOpacityEffect;
+
 namespace quantscope::ui {
 
 class HeatMapView;
@@ -55,6 +57,7 @@ class PlanPage : public Page {
   TradeOffChart* chart_;
   HeatMapView* map_;
   QWidget* map_card_ = nullptr;
+  QGraphicsOpacityEffect* fading_;
   TablePanel* table_;
   QLabel* notes_;
 };

@@ -4,7 +4,7 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 
-#include "engine/analyses/checkpoint_comparison.h"
+#include "engine/io/files_behind.h"
 
 namespace quantscope::ui {
 
@@ -34,13 +34,17 @@ void Exporter::save(QWidget* parent, const QString& name, Paths inputs, const Wr
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
   const QString type = QFileInfo(name).suffix();
-  auto* dialog = type.isEmpty() ? new QFileDialog(parent->window(), "Name a folder to write", folder_)
-                                : new QFileDialog(parent->window(), "Save " + type.toUpper(), folder_,
-                                                  type.toUpper() + " (*." + type + ")");
+  auto* dialog = new QFileDialog(parent->window(), "Save " + type.toUpper(), folder_);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(type);
-  dialog->selectFile(name);
+  if (type.isEmpty()) {
+    dialog->setWindowTitle("Choose an empty folder, or that of an earlier export");
+    dialog->setFileMode(QFileDialog::Directory);
+  } else {
+    dialog->setNameFilter(type.toUpper() + " (*." + type + ")");
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(type);
+    dialog->selectFile(name);
+  }
   connect(dialog, &QFileDialog::fileSelected, this, [this, inputs, write](const QString& path) {
     folder_ = QFileInfo(path).absolutePath();
     jobs_.submit(
