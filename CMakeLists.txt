@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(QuantScope VERSION 0.1.0 LANGUAGES CXX)
 
 option(QUANTSCOPE_GUI "Build the window" ON)
-option(QUANTSCOPE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(QUANTSCOPE_TESTS "Build the tests" ON)
 option(QUANTSCOPE_WERROR "Treat warnings as errors" OFF)
 option(QUANTSCOPE_UNITY "Compile several files of a folder together" ON)
 set(QUANTSCOPE_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for wherever nvcc is found")
@@ -14,6 +14,11 @@ include(resources/cmake/embed_text.cmake)
 include(resources/cmake/unity.cmake)
 
 add_subdirectory(engine)
+add_subdirectory(engine/library)
+# Within another project, the library is all that is built.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 add_subdirectory(app/cli)
 
 if(QUANTSCOPE_GUI)
@@ -21,6 +26,8 @@ if(QUANTSCOPE_GUI)
   add_subdirectory(ui)
   add_subdirectory(app/gui)
 endif()
+
+include(resources/cmake/install.cmake)
 
 if(QUANTSCOPE_TESTS)
   enable_testing()

@@ -31,6 +31,15 @@ add_tests(engine)
 add_tests(cli)
 add_tests(card)
 
+# A plain program cannot load a library that was built with a sanitizer.
+if(NOT QUANTSCOPE_SANITIZE)
+  add_tests(install)
+  target_compile_definitions(package_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+endif()
+# So that the compiler's warnings and the linter reach it.
+add_executable(worst-tensor ${PROJECT_SOURCE_DIR}/docs/example/worst_tensor.cpp)
+target_link_libraries(worst-tensor PRIVATE QuantScope::engine)
+
 add_executable(pack-tensor peers/pack_tensor.cpp)
 target_link_libraries(pack-tensor PRIVATE quantscope_engine)
 

@@ -74,4 +74,6 @@ Command memory_command();
 Command bench_command();
 Command selftest_command();
 
+std::vector<Command> all_commands();
+
 }  // namespace quantscope::cli

@@ -46,11 +46,7 @@ int main(int argc, char** argv) {
   try {
     prepare_process();
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
-    parse_and_run(argc, argv,
-                  {list_command(), analyze_command(), inspect_command(), compare_command(), formats_command(),
-                   survey_command(), plan_command(), export_command(), ste_command(), adam_command(),
-                   memory_command(), bench_command(), selftest_command()},
-                  stop_on_signals());
+    parse_and_run(argc, argv, all_commands(), stop_on_signals());
     return 0;
   } catch (const Cancelled& stopped) {
     return report(stopped.what(), kInterrupted);

@@ -109,13 +109,14 @@ def prove(model, given, work, verdicts):
         subprocess.run([sys.executable, script, folder, given.importance_text, importance], check=True)
     (total,) = table("analyze", folder, "--summary", "--format", "nf4")
     size, weighted = int(total["bytes"]), ("--importance", importance)
+    most_bytes = 1.001 * size  # a few bytes for each tensor make no other size
     plan = planned("plan", folder, work, "--size", size, *weighted)
     rows = [
         plan,
         planned("plan for llama.cpp", folder, work, "--size", size, "--runtime", "llama.cpp", *weighted),
         planned("plan at 4 bits", folder, work, "--bits", 4, *weighted),
         planned("plan at 6 bits", folder, work, "--bits", 6, *weighted),
-        *single_formats(folder, work, importance, plan.plan, size),
+        *single_formats(folder, work, importance, plan.plan, most_bytes),
     ]
     unweighted = planned("plan without importance", folder, work, "--size", size)
     unweighted.cost = math.nan  # it is in other units
@@ -142,7 +143,7 @@ def prove(model, given, work, verdicts):
         print(f"| {row.name} | {row.size} | {figures} |", flush=True)
 
     nf4 = next(row for row in rows if row.name == "nf4")
-    best = min((row for row in rows if row.is_single and row.size <= size), key=lambda row: row.kl)
+    best = min((row for row in rows if row.is_single and row.size <= most_bytes), key=lambda row: row.kl)
     assert plan.size <= nf4.size == size
     verdicts.at_most(f"{model}, the plan's KL over nf4's", plan.kl / nf4.kl, 0.5, f"{size} bytes")
     verdicts.at_most(f"{model}, over the best single format's", plan.kl / best.kl, 0.999, best.name)

@@ -184,6 +184,27 @@ class ShellTest : public QObject {
         run_program(program, {"--page", "nothing", "--screenshot", folder.filePath("b.png")}, bare).exit_code,
         2);
   }
+
+  void edits_to_formats_and_rules_are_undone_and_redone() {
+    WindowDriver app;
+    const QByteArray first = app.exported_csv();
+    app.workspace().remove_format(1);
+    app.workspace().set_rules({.exclude = {"wte.*"}});
+    app.settle();
+    const QStringList edited = app.column("Model table", "Format");
+    QCOMPARE(edited.size(), 6 * 3);
+    app.press(QKeySequence("Ctrl+Z"));
+    QCOMPARE(app.column("Model table", "Format").size(), 7 * 3);
+    app.press(QKeySequence("Ctrl+Z"));
+    QCOMPARE(app.csv_of_copied_command(), first);
+    QCOMPARE(app.workspace().colour_of(app.workspace().formats()[1]), 1U);
+    app.press(QKeySequence("Ctrl+Shift+Z"));
+    app.press(QKeySequence("Ctrl+Shift+Z"));
+    QCOMPARE(app.column("Model table", "Format"), edited);
+    app.press(QKeySequence("Ctrl+Z"));
+    app.workspace().remove_format(0);
+    QVERIFY(app.workspace().can_undo() && !app.workspace().can_redo());
+  }
 };
 
 QTEST_MAIN(ShellTest)

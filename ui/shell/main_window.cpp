@@ -186,6 +186,19 @@ void MainWindow::add_menus() {
   file->addSeparator();
   file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
+  QMenu* edit = menuBar()->addMenu("&Edit");
+  Workspace* workspace = &services_.workspace;
+  QAction* undo = edit->addAction("&Undo", QKeySequence::Undo, workspace, &Workspace::undo);
+  QAction* redo = edit->addAction("&Redo", QKeySequence("Ctrl+Shift+Z"), workspace, &Workspace::redo);
+  const auto enable_steps = [=] {
+    undo->setEnabled(workspace->can_undo());
+    redo->setEnabled(workspace->can_redo());
+  };
+  enable_steps();
+  for (const auto change :
+       {&Workspace::source_changed, &Workspace::formats_changed, &Workspace::rules_changed})
+    connect(workspace, change, this, enable_steps);
+
   QMenu* analysis = menuBar()->addMenu("&Analysis");
   formats_->add_action()->setShortcut(QKeySequence("Ctrl+N"));
   analysis->addAction(formats_->add_action());

@@ -93,7 +93,10 @@ void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> sour
   const std::vector<TensorInfo>& tensors = source->catalog().tensors;
   const bool is_reload = spec == spec_;
   // Rules name the tensors of one model.
-  if (!is_reload) rules_ = {};
+  if (!is_reload) {
+    rules_ = {};
+    history_ = {};
+  }
   const auto same = std::find_if(tensors.begin(), tensors.end(), [&](const TensorInfo& info) {
     return is_reload && tensor_ && info.name == source_->catalog().tensors[*tensor_].name;
   });
@@ -123,6 +126,7 @@ void Workspace::add_format(Format format) {
     set_current_format(*index);
     return;
   }
+  history_.record(choices());
   std::size_t colour = 0;
   while (std::find(colours_.begin(), colours_.end(), colour) != colours_.end()) ++colour;
   colours_.push_back(colour);
@@ -133,12 +137,14 @@ void Workspace::add_format(Format format) {
 
 void Workspace::replace_format(std::size_t index, Format format) {
   if (find_format(format)) return;
+  history_.record(choices());
   formats_[index] = std::move(format);
   Q_EMIT formats_changed();
 }
 
 void Workspace::remove_format(std::size_t index) {
   if (formats_.size() == 1) return;
+  history_.record(choices());
   formats_.erase(formats_.begin() + static_cast<std::ptrdiff_t>(index));
   colours_.erase(colours_.begin() + static_cast<std::ptrdiff_t>(index));
   if (current_format_ > index || current_format_ == formats_.size()) --current_format_;
@@ -157,8 +163,27 @@ void Workspace::set_current_format(std::size_t index) {
 
 void Workspace::set_rules(const Rules& rules) {
   if (rules == rules_) return;
+  history_.record(choices());
   rules_ = rules;
   Q_EMIT rules_changed();
+}
+
+Workspace::Choices Workspace::choices() const {
+  if (comparison_) return {comparison_->formats, comparison_->colours, comparison_->current_format, rules_};
+  return {formats_, colours_, current_format_, rules_};
+}
+
+// A comparison goes on unless the formats behind it change.
+void Workspace::restore(std::optional<Choices> choices) {
+  if (!choices) return;
+  if (!std::ranges::equal(choices->formats, own_formats(), {}, &Format::spec, &Format::spec)) {
+    comparison_.reset();
+    formats_ = std::move(choices->formats);
+    colours_ = std::move(choices->colours);
+    current_format_ = choices->current_format;
+    Q_EMIT formats_changed();
+  }
+  if (std::exchange(rules_, choices->rules) != choices->rules) Q_EMIT rules_changed();
 }
 
 void Workspace::load_importance(const std::string& spec) {

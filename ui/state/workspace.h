@@ -9,6 +9,7 @@
 #include "engine/core/importance.h"
 #include "engine/core/tensor_source.h"
 #include "engine/formats/format.h"
+#include "ui/state/history.h"
 #include "ui/state/job_runner.h"
 
 namespace quantscope::ui {
@@ -55,6 +56,12 @@ class Workspace : public QObject {
   [[nodiscard]] const Rules& rules() const { return rules_; }
   void set_rules(const Rules& rules);
 
+  // Of edits to the formats and the rules, since the source was opened.
+  void undo() { restore(history_.undo(choices())); }
+  void redo() { restore(history_.redo(choices())); }
+  [[nodiscard]] bool can_undo() const { return history_.can_undo(); }
+  [[nodiscard]] bool can_redo() const { return history_.can_redo(); }
+
   // Of the open source.
   [[nodiscard]] const SharedImportance& importance() const { return importance_; }
   void load_importance(const std::string& spec);
@@ -89,6 +96,15 @@ class Workspace : public QObject {
     std::size_t current_format;
   };
 
+  struct Choices {
+    std::vector<Format> formats;
+    std::vector<std::size_t> colours;
+    std::size_t current_format;
+    Rules rules;
+  };
+
+  [[nodiscard]] Choices choices() const;
+  void restore(std::optional<Choices> choices);
   void adopt(std::string spec, std::shared_ptr<const TensorSource> source, SharedImportance importance);
   void set_importance(SharedImportance importance);
   void set_counterpart(const std::string& spec, const std::optional<Format>& counterpart);
@@ -102,6 +118,7 @@ class Workspace : public QObject {
   std::size_t current_format_ = 0;
   std::optional<Comparison> comparison_;
   Rules rules_;
+  History<Choices> history_;
   SharedImportance importance_;
   std::string backend_ = "auto";
   std::optional<std::size_t> tensor_;

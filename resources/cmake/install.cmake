@@ -1,0 +1,45 @@
+# What `cmake --install` and CPack deliver.
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DOCDIR share/doc/quantscope)
+include(GNUInstallDirs)
+set(desktop ${PROJECT_SOURCE_DIR}/resources/desktop)
+set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+install(TARGETS quantscope-cli)
+install(FILES ${PROJECT_BINARY_DIR}/quantscope-cli.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/quantscope-cli.bash DESTINATION ${completions} RENAME quantscope-cli)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES resources/data/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources/data)
+install(PROGRAMS resources/scripts/make_importance.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources/scripts)
+
+install(TARGETS quantscope_library EXPORT QuantScope FILE_SET HEADERS)
+install(EXPORT QuantScope NAMESPACE QuantScope:: FILE QuantScopeConfig.cmake
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/QuantScope)
+write_basic_package_version_file(QuantScopeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/QuantScopeConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/QuantScope)
+
+if(QUANTSCOPE_GUI)
+  install(TARGETS quantscope)
+  install(FILES ${desktop}/quantscope.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${desktop}/quantscope.bash DESTINATION ${completions} RENAME quantscope)
+  install(FILES ${desktop}/quantscope.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
+  install(FILES ${desktop}/quantscope.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages)
+  install(FILES resources/icons/quantscope.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
+  # These are loaded while it runs, so no scan of the programs finds them.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-inter")
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME quantscope)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The QuantScope project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Workbench for low-precision numbers in machine learning")
+set(CPACK_PACKAGE_DESCRIPTION "Measures what quantization does to a checkpoint, plans a format for each tensor,
+and compares straight-through estimators and 8-bit optimizers.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
