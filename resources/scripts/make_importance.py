@@ -11,10 +11,9 @@ from typing import Any
 
 import torch
 from safetensors.torch import save
+from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.pytorch_utils import Conv1D
-
-Tensor = torch.Tensor
 
 
 class Matrix:
