@@ -12,7 +12,8 @@ std::vector<std::uint8_t> tighten(const std::uint8_t* slots, const math::Coding&
   std::uint64_t pending = 0;
   for (Count i = 0; i < positions.size(); ++i) {
     pending |= (static_cast<std::uint64_t>(math::load_code(own, slots, i)) & ((1U << own.bits) - 1)) << held;
-    if ((held += own.bits) < 32) continue;
+    held += own.bits;
+    if (held < 32) continue;
     std::memcpy(next, &pending, 4);
     next += 4;
     pending >>= 32U;

@@ -21,7 +21,8 @@ std::string read_levels(const std::string& path, std::vector<std::filesystem::pa
     throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
   // No page shows this file's notes.
   for (const std::string& note : catalog.notes) {
-    if (note.starts_with("Ambiguous")) throw Error(path + ": " + note + " Mend the file, or type the levels");
+    if (note.starts_with("Ambiguous"))
+      throw Error(fmt::format("{}: {} Mend the file, or type the levels", path, note));
   }
   const TensorView view(*source, 0);
   const Count count = std::min(view.size(), kMostRead);

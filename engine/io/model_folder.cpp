@@ -80,8 +80,8 @@ std::vector<std::string> model_files_in(const fs::path& folder, std::vector<std:
   const FileNames all = names_in_folder(folder);
   for (const auto& [usual, ending] :
        {std::pair("model.safetensors", ".safetensors"), std::pair("pytorch_model.bin", ".bin")}) {
-    const FileNames alike = ending_in(all, ending);
-    const FileNames indexes = ending_in(all, ending + std::string(".index.json"));
+    FileNames alike = ending_in(all, ending);
+    FileNames indexes = ending_in(all, ending + std::string(".index.json"));
     if (is_present(folder / usual)) {
       if (std::ranges::count_if(alike, may_hold_weights) > 1)
         notes.push_back(fmt::format("Opened {}, and not the other files beside it.", usual));

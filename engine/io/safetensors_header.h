@@ -5,6 +5,6 @@
 namespace quantscope {
 
 // Reads and checks the header alone: every tensor returned lies within the file, apart from the others.
-Shard read_safetensors(const SharedFile& file);
+Shard read_safetensors(const SharedFile& shared);
 
 }  // namespace quantscope

@@ -248,9 +248,9 @@ Count titled_index_columns(SampledRows rows, const Cells& titles, std::size_t wi
     const Cells rest(titles.begin() + static_cast<std::ptrdiff_t>(i) + 1, titles.end());
     const bool names_the_index =
         !is_whole_text(title) && rest.size() > 1 && rest[0] == "0" && counts_up(rest);
-    if (!title.empty() && !names_the_index &&
-        !(is_whole && (std::ranges::count(kIndexTitles, title) > 0 || title.starts_with("unnamed"))))
-      return i;
+    const bool has_index_title =
+        is_whole && (std::ranges::count(kIndexTitles, title) > 0 || title.starts_with("unnamed"));
+    if (!title.empty() && !names_the_index && !has_index_title) return i;
   }
   return most;
 }

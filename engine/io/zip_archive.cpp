@@ -133,7 +133,8 @@ class ZipArchive::State {
   zip_int64_t read_for_libzip(void* out, Count wanted) {
     const Count bytes = std::min(wanted, file_->size() - position_);
     try {
-      if (!archive_ && (directory_bytes_ += bytes) > limits::kHeaderBytes)
+      if (!archive_) directory_bytes_ += bytes;
+      if (directory_bytes_ > limits::kHeaderBytes)
         file_->fail(fmt::format("its directory is larger than the limit of {} bytes", limits::kHeaderBytes));
       read_through_window({position_, position_ + bytes}, out);
     } catch (...) {

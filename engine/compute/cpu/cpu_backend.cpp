@@ -41,7 +41,8 @@ class RowWalk {
     for (Count begin = 0, length = 0; begin < count; begin += length) {
       length = std::min({left_, count - begin, longest_});
       visit(Range{begin, begin + length}, *row_);
-      if ((left_ -= length) > 0) continue;
+      left_ -= length;
+      if (left_ > 0) continue;
       ++row_;
       left_ = columns_;
     }

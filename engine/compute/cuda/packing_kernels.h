@@ -35,7 +35,8 @@ QS_KERNEL void quantize_kernel(const T* values, Count count, math::Coding coding
       QS_UNROLL
       for (unsigned i = 0; i < sizeof bytes; ++i) {
         if constexpr (kBits == 4) {
-          bytes.at[i] = math::pack_nibbles(code.at[2 * i], code.at[2 * i + 1], coding.nibbles);
+          bytes.at[i] = math::pack_nibbles(code.at[std::size_t{2} * i], code.at[std::size_t{2} * i + 1],
+                                           coding.nibbles);
         } else {
           bytes.at[i] = static_cast<std::uint8_t>(code.at[8 * i / kBits] >> (8 * i % kBits));
         }
