@@ -20,7 +20,7 @@ mkdir -p $build
 flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
   -fno-sanitize-recover=all "-fsanitize=address,undefined")
 printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/{formats,compute,compute/cpu,compute/reference}/*.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
-  grep -vE 'version|digits|distributions|generated|sample_model|open_source|hub_cache|load_|checkpoint|_check|check_|backends' |
+  grep -vE 'version|digits|distributions|generated|sample_model|open_source|hub_cache|load_|importance_file|checkpoint|_check|check_|backends' |
   while read -r file; do echo "$file -o $build/$(basename "$file").o"; done |
   xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c
 clang++-19 "${flags[@]}" -fsanitize=fuzzer $build/*.o -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
