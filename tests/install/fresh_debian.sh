@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Proves the last commit on a fresh Debian 12 without CUDA. Run it as root: fresh_debian.sh MIRROR_URL
+# Tries the last commit on a fresh Debian 12 without CUDA. Run it as root: fresh_debian.sh MIRROR_URL
 # One system builds, as root and as a user with sudo. Another gets only the .deb.
 set -euo pipefail
 
