@@ -11,12 +11,13 @@
 #include "engine/io/gguf_file.h"
 #include "engine/io/json_file.h"
 #include "engine/io/limits.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
 
 Count rounded_up(Count value, Count step) {
-  return (value + step - 1) / step * step;
+  return math::divide_up(value, step) * step;
 }
 
 template <class T>

@@ -11,7 +11,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 import torch
-from harness import PROGRAM, Verdicts
+from harness import PROGRAM, Verdicts, finish_gguf
 from safetensors.torch import save_file
 
 ROUNDS = 7
@@ -33,10 +33,7 @@ def write_kinds(folder, tensors):
     writer = gguf.GGUFWriter(folder / "plain.gguf", "none")
     for name, array in arrays.items():
         writer.add_tensor(name, array)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish_gguf(writer)
 
 
 def time_analyses(folder, verdicts):

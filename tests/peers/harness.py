@@ -36,6 +36,13 @@ def nf4_round_trip(values):
     return bnb.dequantize_4bit(*bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"))
 
 
+def finish_gguf(writer):
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 class Verdicts:
     """Prints each figure beside its target, and remembers a miss for the exit status."""
 

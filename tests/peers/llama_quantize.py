@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from harness import PROGRAM, Verdicts, table
+from harness import PROGRAM, Verdicts, finish_gguf, table
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 
@@ -46,10 +46,7 @@ def convert(folder, path):
         writer.add_tensor(
             names.get_name(name, [".weight"]), values.astype(np.float16 if values.ndim > 1 else np.float32)
         )
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish_gguf(writer)
 
 
 def run(*command):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import torch
 from bitsandbytes import functional as bnb
+from harness import finish_gguf
 from safetensors.torch import save_file
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
@@ -128,13 +129,6 @@ def safetensors_files():
     save_file(tensors, FILES / "packed.safetensors")
 
 
-def finish(writer):
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-
-
 def gguf_files():
     """Random bytes reach every bit of a layout."""
     writer = gguf.GGUFWriter(FILES / "types.gguf", "llama")
@@ -154,14 +148,14 @@ def gguf_files():
     expect(
         "types.gguf", {f"blk.0.ffn_up_exps.weight.{i}": v for i, v in enumerate(gguf.dequantize(stack, kind))}
     )
-    finish(writer)
+    finish_gguf(writer)
 
     writer = gguf.GGUFWriter(FILES / "part.gguf", "llama", split_max_tensors=1)
     for name, dtype in (("a", np.float32), ("b", np.float16)):
         values = np.random.randn(3, 8).astype(dtype)
         writer.add_tensor(name, values)
         expect("part-00002-of-00002.gguf", {name: values})
-    finish(writer)
+    finish_gguf(writer)
 
 
 def text_files():

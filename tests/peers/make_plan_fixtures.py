@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gguf
 import numpy as np
+from harness import finish_gguf
 
 FOLDER = Path(__file__).resolve().parent.parent / "fixtures" / "plan"
 
@@ -13,10 +14,7 @@ def write_gguf(name, tensors):
     writer = gguf.GGUFWriter(FOLDER / name, "llama")
     for tensor_name, values in tensors.items():
         writer.add_tensor(tensor_name, values)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish_gguf(writer)
 
 
 def main():
