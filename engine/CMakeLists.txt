@@ -8,7 +8,8 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  core/*.cpp formats/*.cpp compute/*.cpp compute/reference/*.cpp compute/cpu/*.cpp io/*.cpp analyses/*.cpp)
+  core/*.cpp formats/*.cpp compute/*.cpp compute/reference/*.cpp compute/cpu/*.cpp io/*.cpp analyses/*.cpp
+  workspace/*.cpp)
 add_library(quantscope_engine STATIC ${sources})
 target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

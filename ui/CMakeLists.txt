@@ -7,4 +7,4 @@ compile_by_folder(quantscope_ui)
 
 file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
 qt_add_resources(quantscope_ui resources PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
-  FILES ${icons} ${PROJECT_SOURCE_DIR}/resources/style.qss)
+  FILES ${icons} ${PROJECT_SOURCE_DIR}/resources/style.qss ${PROJECT_SOURCE_DIR}/resources/report.css)

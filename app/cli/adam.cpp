@@ -11,6 +11,7 @@
 #include "engine/core/text.h"
 #include "engine/io/npy.h"
 #include "engine/io/open_source.h"
+#include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {
 namespace {
@@ -24,9 +25,7 @@ AdamSettings adam_settings_from(const Arguments& arguments) {
 }
 
 AdamOptions adam_options_from(const Arguments& arguments) {
-  const char* by_default = arguments.has("--gradients") ? "replay"
-                           : arguments.has("SOURCE")    ? "quadratic"
-                                                        : "fixed";
+  const char* by_default = implied_problem(arguments.has("SOURCE"), arguments.has("--gradients"));
   AdamOptions options{.problem = &problem_named(arguments.text("--problem", by_default)),
                       .optimizers = parse_optimizers(arguments.all("--optimizer")),
                       .settings = adam_settings_from(arguments),
@@ -34,7 +33,8 @@ AdamOptions adam_options_from(const Arguments& arguments) {
                       .seeds = arguments.count("--seeds").value_or(1),
                       .first_seed = seed_from(arguments),
                       .noise = arguments.number("--noise"),
-                      .wants_times = arguments.has("--summary"),
+                      .wants_times = arguments.has("--summary") || arguments.has("--save"),
+                      .wants_picture = arguments.has("--save"),
                       .wants_last_parameters = arguments.has("--output")};
   for (const std::string& typed : arguments.all("--params"))
     options.sizes.push_back(parse_parameter_count(typed));
@@ -57,17 +57,14 @@ void compare_adams(const Arguments& arguments) {
   if (arguments.has("--output")) {
     check_writable(arguments.text("--output"), inputs);
     if (arguments.text("--output") == "-") throw UsageError("--output needs the name of a file");
-    const auto place_of = [&](const char* option) {
-      return std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text(option)));
-    };
-    if (arguments.has("--csv") && place_of("--output") == place_of("--csv"))
-      throw UsageError("--output and --csv name the same file");
+    refuse_same_file(arguments, "--output", "--csv");
   }
   const AdamResult result = compare_optimizers(options, *execution_from(arguments, {}));
+  arguments.outcome().run = std::make_shared<const SavedRun>(SavedRun{result});
   if (result.last_parameters) {
     save_npy(*result.last_parameters, options.start->info().shape, arguments.text("--output"), inputs);
     if (const std::optional<Count> step = result.sizes[0].runs[0].first_nonfinite_step)
-      print_notes(
+      output.note(
           {fmt::format("The saved parameters are those of step {}, where they ceased to be finite.", *step)});
   }
   output.write(arguments.has("--summary") ? adam_summary_table(result) : adam_table(result));
@@ -88,7 +85,7 @@ void examine_state(const Arguments& arguments) {
   const StateResult result = analyze_state(source, options, *execution_from(arguments, {}));
   output.write(state_table(result));
   output.remark(join(state_findings(result), "\n"));
-  print_notes(source->catalog().notes);
+  output.note(source->catalog().notes);
 }
 
 }  // namespace

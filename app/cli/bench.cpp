@@ -5,6 +5,7 @@
 #include "engine/analyses/benchmark_report.h"
 #include "engine/compute/backends.h"
 #include "engine/core/text.h"
+#include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {
 namespace {
@@ -26,11 +27,12 @@ void bench(const Arguments& arguments) {
   const std::vector<std::string> inputs = arguments.all("--baseline");
   const Output output(arguments, {inputs.begin(), inputs.end()});
   const BenchmarkRows rows = run_benchmark(options, {arguments.interrupt(), terminal_progress()});
+  arguments.outcome().run = std::make_shared<const SavedRun>(SavedRun{rows});
   output.write(benchmark_table(rows, baseline));
   output.remark(benchmark_finding(rows, baseline));
   if (options.backends != std::vector<std::string>{"auto"}) return;
   if (const auto [card, problem] = backends().card_state(); card == nullptr)
-    print_notes({"CUDA was not timed: " + problem + "."});
+    output.note({"CUDA was not timed: " + problem + "."});
 }
 
 }  // namespace

@@ -54,4 +54,10 @@ void Arguments::refuse_together(const std::string& name, const std::vector<std::
   }
 }
 
+std::vector<Parameter> Command::all_parameters() const {
+  std::vector<Parameter> all;
+  for (const auto& group : parameters) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
 }  // namespace quantscope::cli

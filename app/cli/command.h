@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/core/count.h"
+#include "engine/workspace/saved_workspace.h"
 
 namespace quantscope::cli {
 
@@ -29,6 +30,15 @@ struct Parameter {
   std::vector<std::string> choices;  // any value, if empty
 };
 
+// What a command has given, for --save.
+struct Outcome {
+  Table table;
+  std::vector<std::string> remarks;
+  std::vector<std::string> notes;
+  std::shared_ptr<const SavedRun> run;
+  Paths inputs;
+};
+
 class Arguments {
  public:
   Arguments(std::map<std::string, std::vector<std::string>> given, std::stop_token interrupt)
@@ -45,10 +55,12 @@ class Arguments {
   [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
   void refuse_together(const std::string& name, const std::vector<std::string>& others) const;
   [[nodiscard]] const std::stop_token& interrupt() const { return interrupt_; }
+  [[nodiscard]] Outcome& outcome() const { return *outcome_; }
 
  private:
   std::map<std::string, std::vector<std::string>> given_;
   std::stop_token interrupt_;
+  std::shared_ptr<Outcome> outcome_ = std::make_shared<Outcome>();
 };
 
 struct Command {
@@ -58,6 +70,8 @@ struct Command {
   std::vector<std::string> examples;               // the arguments after the command's name
   std::function<void(const Arguments&)> run;       // none where one of its own commands must follow
   std::vector<Command> commands;
+
+  [[nodiscard]] std::vector<Parameter> all_parameters() const;
 };
 
 Command list_command();

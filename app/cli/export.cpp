@@ -1,5 +1,6 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
+#include "app/cli/saving.h"
 #include "engine/analyses/model_export.h"
 #include "engine/io/load_format.h"
 #include "engine/io/plan_file.h"
@@ -29,10 +30,11 @@ void export_source(const Arguments& arguments) {
     options.assignment = uniform_assignment(*source, load_format(arguments.text("--format")),
                                             rules_from(arguments), options.kind, notes);
   }
+  const Output output(arguments, source->catalog().files);
   const std::vector<std::string> outcome = export_model(
       *source, options, *execution_from(arguments, export_work(source->catalog(), options.assignment)));
-  print_notes(notes);
-  print_notes(outcome);
+  output.note(notes);
+  output.note(outcome);
 }
 
 }  // namespace
@@ -56,7 +58,8 @@ Command export_command() {
             keep_parameter()},
            selection_parameters(),
            layout_parameters(),
-           engine_parameters()},
+           engine_parameters(),
+           {save_parameter()}},
           {"sample --format nf4 --packed --output sample-nf4.safetensors",
            "hf:openai-community/gpt2 --plan plan.json --output gpt2-planned",
            "model.gguf --plan plan.json --llama-quantize --output types.txt"},

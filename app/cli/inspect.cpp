@@ -38,7 +38,7 @@ void inspect_tensor(const Arguments& arguments) {
   output.write(result.table);
   output.remark(printable(tensor.view().info().name) + " under " + format.spec + ", with output axis " +
                 std::to_string(tensor.view().axis()) + ", on the " + backend + " backend.");
-  print_notes(source->catalog().notes);
+  output.note(source->catalog().notes);
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ Command list_command() {
     const Output output(arguments, source->catalog().files);
     const Selection selection = select_tensors(source->catalog(), rules);
     output.write(tensor_listing(source, rules));
-    print_notes(source->catalog().notes);
-    print_notes(selection.notes);
+    output.note(source->catalog().notes);
+    output.note(selection.notes);
   };
   return {"list",
           "List a source's tensors, from its headers alone",

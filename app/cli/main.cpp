@@ -45,7 +45,6 @@ int main(int argc, char** argv) {
   using namespace quantscope::cli;
   try {
     prepare_process();
-    std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
     parse_and_run(argc, argv, all_commands(), stop_on_signals());
     return 0;
   } catch (const Cancelled& stopped) {

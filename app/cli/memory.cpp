@@ -25,7 +25,7 @@ void print_memory(const Arguments& arguments) {
   const MemoryResult result = project_memory(options);
   output.write(memory_table(result));
   output.remark(memory_finding(result));
-  print_notes(result.notes);
+  output.note(result.notes);
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ void report_on_model(const Arguments& arguments, const std::shared_ptr<const Ten
   output.remark((source->catalog().synthetic ? "Synthetic data. " : "") + finding.statement + " " +
                 kProxyCaveat);
   if (!finding.warning.empty()) output.remark("Warning: " + finding.warning);
-  print_notes(result.notes);
+  output.note(result.notes);
 }
 
 }  // namespace quantscope::cli

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "app/cli/aligned_table.h"
+#include "app/cli/saving.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
@@ -35,17 +36,21 @@ std::size_t terminal_width() {
 }  // namespace
 
 std::vector<Parameter> output_parameters() {
-  return {{"--csv", Parameter::Kind::value, "FILE", "Write the table as CSV; - is standard output"}};
+  return {{"--csv", Parameter::Kind::value, "FILE", "Write the table as CSV; - is standard output"},
+          save_parameter()};
 }
 
 Output::Output(const Arguments& arguments, Paths inputs)
-    : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()) {
+    : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()), outcome_(arguments.outcome()) {
+  outcome_.inputs = inputs_;
+  if (arguments.has("--save")) check_writable(arguments.text("--save"), inputs_);
   if (!arguments.has("--csv")) return;
   csv_ = arguments.text("--csv");
   if (csv_ != "-") check_writable(*csv_, inputs_);
 }
 
 void Output::write(const Table& table) const {
+  outcome_.table = table;
   const auto print_line = [&](std::string_view line) {
     if (interrupt_.stop_requested()) throw Cancelled();
     print(line);
@@ -61,9 +66,25 @@ void Output::write(const Table& table) const {
 }
 
 void Output::remark(const std::string& text) const {
-  if (csv_ || text.empty()) return;
+  if (text.empty()) return;
+  outcome_.remarks.push_back(text);
+  if (csv_) return;
   print("\n" + text + "\n");
   flush();
+}
+
+void Output::note(const std::vector<std::string>& notes) const {
+  outcome_.notes.insert(outcome_.notes.end(), notes.begin(), notes.end());
+  print_notes(notes);
+}
+
+void refuse_same_file(const Arguments& arguments, const std::string& option, const std::string& other) {
+  const auto place_of = [&](const std::string& name) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::current_path() / arguments.text(name), ignored);
+  };
+  if (arguments.has(option) && arguments.has(other) && place_of(option) == place_of(other))
+    throw UsageError(option + " and " + other + " name the same file");
 }
 
 void print_notes(const std::vector<std::string>& notes) {

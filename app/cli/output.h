@@ -16,14 +16,20 @@ class Output {
   void write(const Table& table) const;
   // A paragraph below an aligned table. CSV stays one kind of row, so there it is left out.
   void remark(const std::string& text) const;
+  // To standard error.
+  void note(const std::vector<std::string>& notes) const;
 
  private:
   std::optional<std::string> csv_;
   Paths inputs_;
   std::stop_token interrupt_;
+  Outcome& outcome_;
 };
 
-// To standard error.
+// Of those that are no part of a result.
 void print_notes(const std::vector<std::string>& notes);
+
+// Two outputs.
+void refuse_same_file(const Arguments& arguments, const std::string& option, const std::string& other);
 
 }  // namespace quantscope::cli

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "app/cli/saving.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
 
@@ -48,9 +49,7 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, const 
   parent.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App* parser = parent.add_subcommand(command.name, command.summary);
-    for (const auto& group : command.parameters) {
-      for (const Parameter& parameter : group) add_parameter(*parser, parameter);
-    }
+    for (const Parameter& parameter : command.all_parameters()) add_parameter(*parser, parameter);
     const std::string words = words_before + " " + command.name;
     add_commands(*parser, command.commands, words);
     const std::string prefix = "\n  " + words + " ";
@@ -58,7 +57,8 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, const 
   }
 }
 
-void run_chosen(const CLI::App& parser, const Command& command, const std::stop_token& interrupt) {
+void run_chosen(const CLI::App& parser, const Command& command, const std::string& name,
+                const std::stop_token& interrupt) {
   std::vector<std::string> names;
   for (const Command& inner : command.commands) {
     names.push_back(inner.name);
@@ -68,11 +68,14 @@ void run_chosen(const CLI::App& parser, const Command& command, const std::stop_
         throw UsageError("options go after '" + inner.name + "', and " + option->get_name() +
                          " is before it");
     }
-    run_chosen(*parser.get_subcommand(inner.name), inner, interrupt);
+    run_chosen(*parser.get_subcommand(inner.name), inner, name.empty() ? inner.name : name + ' ' + inner.name,
+               interrupt);
     return;
   }
   if (!command.run) throw UsageError("give a command: " + join_as_prose(names, "or"));
-  command.run(arguments_of(parser, interrupt));
+  const Arguments arguments = arguments_of(parser, interrupt);
+  if (arguments.has("--save")) return run_and_save(command, name, arguments);
+  command.run(arguments);
 }
 
 }  // namespace
@@ -92,7 +95,7 @@ void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
   } catch (const CLI::ParseError& failure) {
     throw UsageError(failure.what());
   }
-  run_chosen(program, {.commands = commands}, interrupt);
+  run_chosen(program, {.commands = commands}, "", interrupt);
 }
 
 }  // namespace quantscope::cli

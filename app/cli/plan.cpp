@@ -27,10 +27,7 @@ void make_plan(const Arguments& arguments) {
   const Output output(arguments, inputs);
   if (arguments.has("--output")) {
     check_writable(arguments.text("--output"), inputs);
-    if (arguments.has("--csv") &&
-        std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text("--csv"))) ==
-            std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.text("--output"))))
-      throw UsageError("--csv and --output name the same file");
+    refuse_same_file(arguments, "--csv", "--output");
   }
   const auto solve = [&](ErrorGrid grid) {
     const Planner planner(std::move(grid), settings);
@@ -45,7 +42,7 @@ void make_plan(const Arguments& arguments) {
   const std::string finding = (catalog.synthetic ? "Synthetic data. " : "") + plan_finding(plan);
   output.remark(finding);
   if (arguments.has("--csv")) print_notes({finding});
-  print_notes(plan_notes(plan));
+  output.note(plan_notes(plan));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "engine/analyses/step_learning.h"
 #include "engine/core/text.h"
 #include "engine/io/open_source.h"
+#include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {
 namespace {
@@ -83,7 +84,7 @@ void probe(const Arguments& arguments) {
   const ProbeResult result = probe_source(source, options, *execution_from(arguments, {}));
   output.write(arguments.has("--summary") ? probe_summary_table(result) : probe_table(result));
   output.remark((source->catalog().synthetic ? "Synthetic data. " : "") + probe_finding(result));
-  print_notes(result.notes);
+  output.note(result.notes);
 }
 
 void learn(const Arguments& arguments) {
@@ -101,7 +102,7 @@ void learn(const Arguments& arguments) {
   const LearningResult result = learn_steps(source, options, *execution_from(arguments, {}));
   output.write(learning_table(result));
   output.remark(learning_finding(result));
-  print_notes(result.notes);
+  output.note(result.notes);
 }
 
 void train(const Arguments& arguments) {
@@ -114,6 +115,7 @@ void train(const Arguments& arguments) {
   const Output output(arguments, {});
   const TrainingResult result = train_digits(options, *execution_from(arguments, {}));
   output.write(arguments.has("--summary") ? training_summary_table(result) : training_table(result));
+  arguments.outcome().run = std::make_shared<const SavedRun>(SavedRun{result});
   output.remark(training_finding(result));
   output.remark(kDigitsCredit);
 }

@@ -25,7 +25,7 @@ void survey_formats(const Arguments& arguments) {
   output.write(survey_table(survey));
   output.remark((source->catalog().synthetic ? "Synthetic data. " : "") + survey_finding(survey) + " " +
                 kProxyCaveat);
-  print_notes(survey.notes);
+  output.note(survey.notes);
 }
 
 }  // namespace

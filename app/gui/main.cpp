@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <QStandardPaths>
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
 #include "engine/core/version.h"
 #include "ui/shell/appearance.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/recovery.h"
 #include "ui/shell/screenshot.h"
 #include "ui/widgets/theme.h"
 
@@ -40,7 +42,8 @@ void declare_arguments(QCommandLineParser& parser) {
   parser.addHelpOption();
   parser.addVersionOption();
   parser.addPositionalArgument(
-      "SOURCE", "A file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample.", "[SOURCE]");
+      "SOURCE", "A workspace, a file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample.",
+      "[SOURCE]");
   parser.addOptions(
       {{"page", "The page to show first.", "NAME", "model"},
        {"importance", "An imatrix, a dump of activations, or QuantScope's importance file.", "FILE"},
@@ -71,19 +74,33 @@ int run(const QCommandLineParser& parser) {
     window.resize(window.screen()->availableSize());
     window.setWindowState(Qt::WindowMaximized);
   }
-  window.show_page(parser.value("page"));
+  const auto show_page = [&] { window.show_page(parser.value("page")); };
+  show_page();
+  if (parser.isSet("page"))
+    QObject::connect(&window.document(), &Document::opened, &window, show_page, Qt::SingleShotConnection);
   if (parser.isSet("importance")) {
     QObject::connect(
         &services.workspace, &Workspace::source_changed, &window,
         [&] { services.workspace.load_importance(parser.value("importance").toStdString()); },
         Qt::SingleShotConnection);
   }
-  services.workspace.open(parser.positionalArguments().value(0, "sample").toStdString());
+  std::optional<std::string> source;
+  if (!parser.positionalArguments().isEmpty()) source = parser.positionalArguments().front().toStdString();
+
+  if (is_screenshot) {
+    window.stop_remembering();
+    services.workspace.open(source.value_or("sample"));
+    window.show();
+    save_screenshot(window, parser.value("screenshot"), services.workspace);
+    return 0;
+  }
+  Recovery recovery(window, services,
+                    QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/QuantScope");
+  recovery.start(source);
   window.show();
-  if (!is_screenshot) return QApplication::exec();
-  window.stop_remembering();
-  save_screenshot(window, parser.value("screenshot"), services.workspace);
-  return 0;
+  const int code = QApplication::exec();
+  recovery.finish();
+  return code;
 }
 
 }  // namespace

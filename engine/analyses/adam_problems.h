@@ -69,4 +69,9 @@ struct ProblemEntry {
 const std::vector<ProblemEntry>& problem_registry();
 const ProblemEntry& problem_named(const std::string& name);
 
+// Where none is named.
+inline const char* implied_problem(bool has_start, bool has_gradients) {
+  return has_gradients ? "replay" : has_start ? "quadratic" : "fixed";
+}
+
 }  // namespace quantscope

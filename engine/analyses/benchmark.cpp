@@ -11,6 +11,7 @@
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
 #include "engine/core/text.h"
+#include "engine/core/version.h"
 #include "engine/formats/estimators.h"
 #include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
@@ -124,6 +125,9 @@ class Trials {
     BenchmarkRow row{.work = {kernel_names()[static_cast<std::size_t>(variant.kernel)], variant.spec,
                               execution_.backend().name(), 0, elements},
                      .device = execution_.backend().device(),
+                     .processor = processor_name(),
+                     .vector_width = widest_vector_target(),
+                     .version = version(),
                      .repeats = repeats_,
                      .seconds = sample(workload.run, lane.queue())};
     if (workload.run_with_transfer)

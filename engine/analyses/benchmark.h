@@ -48,7 +48,11 @@ struct Timing {
 struct BenchmarkRow {
   BenchmarkCase work;
   std::string device;
-  std::string card;  // the machine's, whatever ran this row
+  // Of the machine and the program, whatever ran this row.
+  std::string processor;
+  std::string vector_width;
+  std::string card;
+  std::string version;
   Count repeats = 0;
   Timing seconds;
   std::optional<double> with_transfer_seconds;

@@ -8,11 +8,8 @@
 
 #include "engine/analyses/columns.h"
 
-#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/core/error.h"
-#include "engine/core/machine.h"
 #include "engine/core/text.h"
-#include "engine/core/version.h"
 #include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
 #include "engine/io/csv_reader.h"
@@ -117,10 +114,10 @@ Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baselin
       {column("gb_per_second"), [](Row row) { return row.gb_per_second; }},
       {column("limit_share"), [](Row row) { return row.gb_per_second / row.limit_gb_per_second; }},
       {column("with_transfer_seconds"), [](Row row) { return optional_cell(row.with_transfer_seconds); }},
-      {column("processor"), [](Row) { return processor_name(); }},
-      {column("vector_width"), [](Row) { return widest_vector_target(); }},
+      {column("processor"), [](Row row) { return row.processor; }},
+      {column("vector_width"), [](Row row) { return row.vector_width; }},
       {column("card"), [](Row row) { return row.card; }},
-      {column("version"), [](Row) { return version(); }}};
+      {column("version"), [](Row row) { return row.version; }}};
   if (baseline) {
     const auto earlier = [known = *baseline](Row row) { return baseline_seconds(known, row.work); };
     fields.push_back(

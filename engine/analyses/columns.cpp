@@ -178,10 +178,16 @@ constexpr auto kGlossary = std::to_array<Entry>({
 
 }  // namespace
 
-Column column(std::string_view name) {
+std::optional<Column> find_column(std::string_view name) {
   for (const Entry& entry : kGlossary) {
-    if (entry.name == name) return {std::string(name), entry.title, entry.style, entry.help, entry.detail};
+    if (entry.name == name)
+      return Column{std::string(name), entry.title, entry.style, entry.help, entry.detail};
   }
+  return std::nullopt;
+}
+
+Column column(std::string_view name) {
+  if (std::optional<Column> found = find_column(name)) return std::move(*found);
   throw std::logic_error("no column is named " + std::string(name));
 }
 

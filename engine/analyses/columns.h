@@ -13,6 +13,7 @@ namespace quantscope {
 // By its CSV name, which must be in the glossary.
 Column column(std::string_view name);
 
+std::optional<Column> find_column(std::string_view name);
 // The same, in a table where it is no detail.
 Column main_column(std::string_view name);
 

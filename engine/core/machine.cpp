@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include <csignal>
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -28,6 +29,7 @@ std::string processor_name() {
 }
 
 void prepare_process() {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
   // Unless TZ is set, the C library looks at the zone's file again for the date of every entry of a zip
   // archive.
   setenv("TZ", ":/etc/localtime", 0);

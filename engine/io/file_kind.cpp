@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/io/limits.h"
 #include "engine/io/npy.h"
 #include "engine/io/text_lines.h"
 #include "engine/io/torch_file.h"
@@ -79,6 +81,20 @@ FileKind detect_kind(const InputFile& file) {
                           counted(file.size(), "byte")));
   if (has_header) return FileKind::safetensors;
   file.fail(std::string("this kind of file is not known; ") + kKindsThatOpen);
+}
+
+bool is_workspace_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  if (path.extension() == kWorkspaceSuffix) return true;
+  try {
+    const InputFile file(path);
+    return detect_kind(file) == FileKind::json &&
+           file.read_text({0, std::min(file.size(), limits::kHeaderBytes)})
+                   .find(fmt::format("\"{}\"", kWorkspaceKey)) != std::string::npos;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace quantscope

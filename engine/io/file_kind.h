@@ -15,4 +15,10 @@ inline constexpr const char* kKindsThatOpen =
 // these.
 FileKind detect_kind(const InputFile& file);
 
+inline constexpr const char* kWorkspaceKey = "quantscope_workspace";
+inline constexpr const char* kWorkspaceSuffix = ".quantscope";
+
+// By its key or, as it may be damaged, its name.
+bool is_workspace_file(const std::filesystem::path& path);
+
 }  // namespace quantscope

@@ -18,6 +18,8 @@ class InputFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Count size() const { return identity_.size; }
 
+  [[nodiscard]] std::int64_t modified_seconds() const { return identity_.modified_seconds; }
+
   void read(Range bytes, void* out) const;
   [[nodiscard]] std::string read_text(Range bytes) const;
   // Throws when the file has been changed, replaced or removed since it was opened.

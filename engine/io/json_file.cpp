@@ -96,6 +96,30 @@ std::optional<Count> JsonValue::count() const {
   return json_at(node_).is_number_unsigned() ? std::optional(json_at(node_).get<Count>()) : std::nullopt;
 }
 
+std::optional<std::int64_t> JsonValue::whole() const {
+  if (!json_at(node_).is_number_integer() || count() > Count{INT64_MAX}) return std::nullopt;
+  return json_at(node_).get<std::int64_t>();
+}
+
+std::optional<double> JsonValue::number() const {
+  const nlohmann::json& value = json_at(node_);
+  if (value.is_number()) return value.get<double>();
+  if (!value.is_array() || value.size() != 1 || (value[0] != "inf" && value[0] != "-inf"))
+    return std::nullopt;
+  return value[0] == "inf" ? HUGE_VAL : -HUGE_VAL;
+}
+
+std::optional<std::string> JsonValue::bytes() const {
+  const std::optional<std::string> hex = (*this)["hex"].text();
+  if (!hex) return text();
+  if (hex->size() % 2 != 0 || hex->find_first_not_of("0123456789abcdef") != std::string::npos)
+    return std::nullopt;
+  std::string decoded;
+  for (std::size_t i = 0; i < hex->size(); i += 2)
+    decoded += static_cast<char>(std::stoi(hex->substr(i, 2), nullptr, 16));
+  return decoded;
+}
+
 std::optional<std::vector<JsonValue>> JsonValue::list() const {
   if (!json_at(node_).is_array()) return std::nullopt;
   std::vector<JsonValue> items;
@@ -132,7 +156,71 @@ T JsonFields::required(std::optional<T> value, const char* key, const char* expe
 }
 
 std::string JsonFields::text(const char* key) const {
-  return required(object_[key].text(), key, "text");
+  return required(object_[key].bytes(), key, "text");
+}
+
+std::vector<std::string> JsonFields::keys() const {
+  std::vector<std::string> found;
+  for (const auto& member : required(object_.members(), "value", "an object")) found.push_back(member.first);
+  return found;
+}
+
+std::vector<std::string> JsonFields::texts(const char* key) const {
+  std::vector<std::string> found;
+  for (const JsonValue& item : list(key)) found.push_back(required(item.bytes(), key, "a list of texts"));
+  return found;
+}
+
+bool JsonFields::truth(const char* key) const {
+  return required(object_[key].truth(), key, "true or false");
+}
+
+double JsonFields::number(const char* key) const {
+  return required(object_[key].number(), key, "a number");
+}
+
+std::vector<double> JsonFields::numbers(const char* key) const {
+  std::vector<double> found;
+  for (const JsonValue& item : list(key)) found.push_back(required(item.number(), key, "a list of numbers"));
+  return found;
+}
+
+std::optional<double> JsonFields::optional_number(const char* key) const {
+  return has(key) ? std::optional(number(key)) : std::nullopt;
+}
+
+std::optional<Count> JsonFields::optional_count(const char* key) const {
+  return has(key) ? std::optional(count(key)) : std::nullopt;
+}
+
+std::size_t JsonFields::place(const char* key, std::size_t size) const {
+  if (count(key) >= size) reject(fmt::format("its {} must be below {}", key, size));
+  return count(key);
+}
+
+JsonFields JsonFields::object(const char* key) const {
+  required(object_[key].members(), key, "an object");
+  return {object_[key], file_, fmt::format("{} of {}", key, subject_)};
+}
+
+std::vector<JsonFields> JsonFields::objects(const char* key) const {
+  std::vector<JsonFields> found;
+  for (const JsonValue& item : list(key))
+    found.emplace_back(item, file_, fmt::format("{}[{}] of {}", key, found.size(), subject_));
+  return found;
+}
+
+std::vector<JsonFields> JsonFields::some_objects(const char* key) const {
+  if (list(key).empty()) reject(fmt::format("its {} must not be empty", key));
+  return objects(key);
+}
+
+void JsonFields::check(const std::function<void()>& action) const {
+  try {
+    action();
+  } catch (const Error& failure) {
+    reject(failure.what());
+  }
 }
 
 Count JsonFields::count(const char* key) const {
@@ -158,20 +246,6 @@ int JsonFields::axis(const char* key, const Shape& shape) const {
 
 void JsonFields::reject(const std::string& cause) const {
   file_.fail(fmt::format("damaged: {}: {}", subject_, cause));
-}
-
-std::string json_text(const std::string& text) {
-  const nlohmann::json value = text;
-  try {
-    return value.dump();
-  } catch (const nlohmann::json::type_error&) {
-    throw Error("JSON cannot hold a name that is not UTF-8: " +
-                value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  }
-}
-
-std::string json_text(const Shape& numbers) {
-  return nlohmann::json(numbers).dump();
 }
 
 }  // namespace quantscope

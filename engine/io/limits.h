@@ -6,6 +6,7 @@
 namespace quantscope::limits {
 
 constexpr Count kHeaderBytes = 100'000'000;  // as in safetensors' own reader
+constexpr Count kWorkspaceBytes = 1'000'000'000;
 constexpr Count kNpyHeaderBytes = 1'000'000;
 constexpr Count kTensors = 500'000;
 constexpr Count kRank = 64;

@@ -3,6 +3,7 @@
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/io/checkpoint.h"
+#include "engine/io/file_kind.h"
 #include "engine/io/generated_source.h"
 #include "engine/io/hub_cache.h"
 #include "engine/io/model_folder.h"
@@ -30,8 +31,16 @@ std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::ui
         spec +
         ": cannot open: No such file or directory; for a model in the Hugging Face cache, write hf:" + spec);
   }
+  if (is_path_spec(spec) && is_workspace_file(spec))
+    throw Error(spec + ": this is a workspace, and no source; the window opens it: quantscope " +
+                shell_quote(spec));
   if (is_path_spec(spec)) return open_checkpoint(spec, spec);
   if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
+  if (spec.starts_with(kSeededSample)) {
+    const std::optional<Count> own_seed = parse_count(spec.substr(kSeededSample.size()));
+    if (!own_seed) throw Error(spec + ": the seed must be a whole number");
+    return open_sample(*own_seed);
+  }
   return spec == "sample" ? open_sample(seed) : open_random(spec, seed);
 }
 

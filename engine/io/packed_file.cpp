@@ -11,6 +11,7 @@
 #include "engine/formats/registry.h"
 #include "engine/io/companions.h"
 #include "engine/io/json_file.h"
+#include "engine/io/json_text.h"
 
 namespace quantscope {
 namespace {

@@ -6,6 +6,7 @@
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
 #include "engine/io/json_file.h"
+#include "engine/io/json_text.h"
 
 namespace quantscope {
 namespace {

@@ -23,7 +23,8 @@ std::string PathSpec::text() const {
 }
 
 bool is_path_spec(const std::string& spec) {
-  return spec != "sample" && !spec.starts_with("hf:") && !spec.starts_with("random:");
+  return spec != "sample" && !spec.starts_with(kSeededSample) && !spec.starts_with("hf:") &&
+         !spec.starts_with("random:");
 }
 
 std::string absolute_spec(const std::string& spec) {

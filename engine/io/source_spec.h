@@ -15,6 +15,8 @@ struct PathSpec {
   [[nodiscard]] std::string text() const;
 };
 
+inline constexpr std::string_view kSeededSample = "sample:seed=";
+
 // False for the forms that name no path.
 bool is_path_spec(const std::string& spec);
 // It opens the same source from any folder.

@@ -10,6 +10,7 @@
 #include "engine/formats/gguf_types.h"
 #include "engine/io/gguf_file.h"
 #include "engine/io/json_file.h"
+#include "engine/io/json_text.h"
 #include "engine/io/limits.h"
 #include "engine/math/coding.h"
 

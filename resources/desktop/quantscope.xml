@@ -19,4 +19,10 @@
     <glob pattern="*.pth" weight="40"/>
     <glob pattern="*.ckpt"/>
   </mime-type>
+  <mime-type type="application/x-quantscope-workspace">
+    <comment>QuantScope workspace</comment>
+    <sub-class-of type="application/json"/>
+    <icon name="quantscope"/>
+    <glob pattern="*.quantscope"/>
+  </mime-type>
 </mime-info>

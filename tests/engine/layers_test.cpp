@@ -38,10 +38,10 @@ class LayersTest : public QObject {
   }
 
   void a_layer_includes_only_those_below_it() {
-    const QStringList order = {"engine/math", "engine/core",     "engine/formats", "engine/compute",
-                               "engine/io",   "engine/analyses", "engine/library", "ui/models",
-                               "ui/state",    "ui/widgets",      "ui/charts",      "ui/pages",
-                               "ui/shell"};
+    const QStringList order = {"engine/math", "engine/core",     "engine/formats",   "engine/compute",
+                               "engine/io",   "engine/analyses", "engine/workspace", "engine/library",
+                               "ui/models",   "ui/state",        "ui/widgets",       "ui/charts",
+                               "ui/pages",    "ui/shell"};
     for (qsizetype i = 0; i < order.size(); ++i)
       forbid("^" + order[i], "^(app|" + order.mid(i).join('|') + ")");
     forbid("^ui/", "^(ui|app/gui)");

@@ -11,6 +11,9 @@
 #include <QTabBar>
 #include <QTableView>
 
+#include <QMessageBox>
+#include <QStandardPaths>
+#include "ui/pages/page.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::test {
@@ -24,9 +27,10 @@ void require(bool condition, const QString& failure) {
 
 WindowDriver::WindowDriver(const QString& source) {
   QCoreApplication::setOrganizationName("QuantScope");
+  QStandardPaths::setTestModeEnabled(true);
   QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, path("settings"));
-  ui::apply_theme(false);
+  if (qApp->styleSheet().isEmpty() || ui::theme().dark) ui::apply_theme(false);
   window_ = std::make_unique<ui::MainWindow>(services_);
   window_->resize(1280, 720);
   window_->show();
@@ -62,6 +66,32 @@ QStringList WindowDriver::column(const QString& table, const QString& title) {
     }
   }
   return cells;
+}
+
+void WindowDriver::use_short_runs() {
+  window_->document().set_pages(
+      {{"ste train", {{"--steps", {"4"}}, {"--estimator", {"lsq-paper"}}}},
+       {"adam", {{"--problem", {"quadratic"}}, {"--params", {"500"}}, {"--steps", {"4"}}}},
+       {"bench", {{"--elements", {"1024"}}, {"--repeats", {"1"}}, {"--threads", {"1"}}}}});
+}
+
+std::vector<std::string> WindowDriver::view_commands() {
+  std::vector<std::string> commands = {"results"};
+  for (const ui::Page* view : pages().views()) commands.push_back(view->command());
+  return commands;
+}
+
+void WindowDriver::show_view(const std::string& command) {
+  pages().show_view(command);
+  settle();
+}
+
+void WindowDriver::reopen(const QString& file) {
+  workspace().open(file.toStdString());
+  settle();
+  if (const auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+    box->button(QMessageBox::Discard)->click();
+  settle();
 }
 
 void WindowDriver::click(const QString& button) {

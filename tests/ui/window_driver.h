@@ -19,6 +19,8 @@ class WindowDriver {
   explicit WindowDriver(const QString& source = {});
 
   ui::MainWindow& window() { return *window_; }
+  ui::Services& services() { return services_; }
+  ui::PageTabs& pages() { return *window_->findChild<ui::PageTabs*>(); }
   ui::Workspace& workspace() { return services_.workspace; }
   [[nodiscard]] QString path(const QString& name) const { return folder_.filePath(name); }
 
@@ -35,8 +37,16 @@ class WindowDriver {
   // As displayed, from top to bottom.
   QStringList column(const QString& table, const QString& title);
 
+  // Training, Adam and the benchmark then take a moment.
+  void use_short_runs();
+  // Of every page and view, as show_view() takes them.
+  std::vector<std::string> view_commands();
+
   void settle();
   // Each of these then settles.
+  void show_view(const std::string& command);
+  // A workspace, without saving the one that is open.
+  void reopen(const QString& file);
   void click(const QString& button);
   void click_tab(const QString& title);
   void click_cell(const QString& table, int row);

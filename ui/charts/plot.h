@@ -54,6 +54,9 @@ class Plot : public QWidget {
   // A saved figure has this line above it, and this name in the dialog.
   void set_caption(const QString& caption, const QString& file_stem);
   [[nodiscard]] const QString& caption() const { return caption_; }
+  [[nodiscard]] const QString& file_stem() const { return file_stem_; }
+  [[nodiscard]] QString description() const { return accessibleName() + ": " + caption_; }
+  [[nodiscard]] bool has_figure() const { return frame_.placeholder.isEmpty(); }
   // Draws the figure alone, with nothing of the pointer or the focus.
   void draw_figure(QPainter& painter);
   // The same, for a figure that stands by itself.
@@ -133,5 +136,8 @@ class Plot : public QWidget {
   bool panning_ = false;
   std::vector<Plot*> column_;
 };
+
+// With its caption.
+QByteArray svg_of(Plot& plot);
 
 }  // namespace quantscope::ui

@@ -45,6 +45,8 @@ QByteArray png_of(Plot& plot) {
   return buffer.data();
 }
 
+}  // namespace
+
 QByteArray svg_of(Plot& plot) {
   QBuffer buffer;
   QSvgGenerator svg;
@@ -57,8 +59,6 @@ QByteArray svg_of(Plot& plot) {
   if (QPainter painter(&svg); painter.isActive()) draw_captioned(painter, plot);
   return buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, sans-serif\"");
 }
-
-}  // namespace
 
 void Plot::draw_saved_figure(QPainter& painter) {
   is_being_saved_ = true;

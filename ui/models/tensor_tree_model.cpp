@@ -3,11 +3,32 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
 #include "engine/analyses/findings.h"
 #include "engine/analyses/tensor_names.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
+
+namespace {
+
+// Up to its second dot, or nothing.
+std::string module_of(const std::string& name) {
+  const std::size_t dot = name.find('.', name.find('.') + 1);
+  return dot == std::string::npos ? "" : name.substr(0, dot);
+}
+
+// Long names outside any layer would be cut to look alike, so they go under their module too.
+std::set<std::string> deep_modules(const std::vector<TensorInfo>& tensors) {
+  std::set<std::string> modules;
+  for (const TensorInfo& info : tensors) {
+    if (std::ranges::count(info.name, '.') > 2 && split_name(info.name).layer.empty())
+      modules.insert(module_of(info.name));
+  }
+  return modules;
+}
+
+}  // namespace
 
 void TensorTreeModel::set_source(std::shared_ptr<const TensorSource> source, const QString& filter) {
   beginResetModel();
@@ -17,13 +38,18 @@ void TensorTreeModel::set_source(std::shared_ptr<const TensorSource> source, con
   nodes_.assign(1, {});
   node_of_.assign(tensors.size(), 0);
   std::map<std::string, std::size_t> layers;
+  const std::set<std::string> modules = deep_modules(tensors);
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const std::string& name = tensors[i].name;
     const auto matches = [lowered = lower_case(name)](const std::string& word) {
       return lowered.find(word) != std::string::npos || glob_matches(word, lowered);
     };
     if (!std::all_of(words.begin(), words.end(), matches)) continue;
-    const auto [layer, role] = split_name(name);
+    auto [layer, role] = split_name(name);
+    if (layer.empty() && modules.contains(module_of(name))) {
+      layer = module_of(name);
+      role.erase(0, layer.size() + 1);
+    }
     if (layer.empty() || layer.size() + 1 >= name.size()) {
       node_of_[i] = add_node(0, name, i);
       continue;

@@ -11,6 +11,7 @@
 #include "ui/charts/chart_group.h"
 #include "ui/pages/adam_figures.h"
 #include "ui/state/engine_call.h"
+#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/number_control.h"
 #include "ui/widgets/table_panel.h"
 
@@ -35,14 +36,14 @@ constexpr auto kAdamFields = std::to_array<AdamField>({
 }  // namespace
 
 AdamView::AdamView(Services& services, const OptimizerChoice& choice)
-    : RunView("comparison", services.jobs),
+    : RunView("comparison", "adam", services.jobs),
       services_(services),
       choice_(choice),
-      figures_(make_tabs({"Training", "Moments"})),
+      figures_(make_tabs("Charts", {"Training", "Moments"})),
       shown_size_(new QComboBox),
       courses_(new ChartGroup(services.exporter, adam_chart_names(), 3)),
       moments_(new ChartGroup(services.exporter, moment_chart_names(), 1, ChartGroup::Axes::apart)),
-      rows_(make_tabs({"Summary", "Along the way"})),
+      rows_(make_tabs("Rows of the table", {"Summary", "Along the way"})),
       table_(new TablePanel(services, rows_, "Adam table")),
       credit_(make_paragraph("fine")) {
   add_problem_settings();
@@ -53,9 +54,11 @@ AdamView::AdamView(Services& services, const OptimizerChoice& choice)
   table_->colour_rows_by("optimizer", optimizer_colour);
   finding()->setProperty("role", "");
   body()->addWidget(make_splitter(Qt::Vertical, {{make_chart_card(), 68}, {table_, 32}}), 1);
-  credit_->setText(kDigitsCredit);
+  credit_->setObjectName("notes");
   body()->addWidget(credit_);
   show_problem();
+  bind_controls();
+
   connect(rows_, &QTabBar::currentChanged, this, &AdamView::show_result);
   connect(shown_size_, &QComboBox::activated, this, &AdamView::show_result);
   for (const auto change :
@@ -82,12 +85,38 @@ void AdamView::add_problem_settings() {
   for (QComboBox* box : {problem_, start_})
     connect(box, &QComboBox::currentIndexChanged, this, &AdamView::show_problem);
   connect(gradients_, &QPushButton::clicked, this, [this] {
-    ask_for_file(this, "The recorded gradients", [this](const QString& path) {
-      gradients_file_ = path.toStdString();
-      gradients_->setText(menu_text("Gradients: " + source_title(gradients_file_)));
-      settings_changed();
-    });
+    ask_for_file(this, "The recorded gradients",
+                 [this](const QString& path) { use_gradients(path.toStdString()); });
   });
+}
+
+void AdamView::use_gradients(const std::string& path) {
+  gradients_file_ = path;
+  gradients_->setText(path.empty() ? "Choose the gradients…" : menu_text("Gradients: " + source_title(path)));
+  settings_changed();
+}
+
+void AdamView::bind_controls() {
+  choice_.bind(bound());
+  bound().add("--problem", problem_).implied = [](const PageSettings& settings) {
+    return Words{implied_problem(settings.contains("SOURCE"), settings.contains("--gradients"))};
+  };
+  bound().add("start", start_, {"random", "tensor"}).implied = [](const PageSettings& settings) {
+    return Words{settings.contains("SOURCE") ? "tensor" : "random"};
+  };
+  bound().add(
+      "--gradients", [this] { return gradients_file_.empty() ? Words() : Words{gradients_file_}; },
+      [this](const Words& paths) { use_gradients(last_of(paths)); });
+  bound().add("--params", sizes_).set = [this](const Words& sizes) {
+    sizes_->set_text(qt_text(join(sizes, ", ")));
+  };
+  bound().add("--steps", steps_);
+  bound().add("--seeds", seeds_).by_default({"1"});
+  bound().add("--noise", noise_);
+  for (std::size_t i = 0; i < kAdamFields.size(); ++i) bound().add(kAdamFields[i].option, adam_[i]);
+  bound().add("size", shown_size_).reported();
+  bound().add("charts", figures_, {"training", "moments"}).reported();
+  bind_summary(bound(), rows_);
 }
 
 QWidget* AdamView::make_chart_card() {
@@ -178,20 +207,30 @@ RunView::Request AdamView::request() {
             AdamOptions live = asked;
             if (live.problem->replays()) live.gradients = only_tensor_of(open_source(file));
             EngineCall call(backend, {}, job.control);
-            const auto delivery = [&](const AdamResult& so_far) -> Delivery {
+            const auto delivery = [&](const AdamResult& so_far, bool is_last) -> Delivery {
               const Count runs = so_far.shown_optimizers * so_far.sizes.size() * live.seeds;
-              return [this, so_far, command, inputs = input_files(live),
+              return [this, so_far, is_last, command, inputs = input_files(live),
                       summary = call.summary(qt_text(counted(runs, "run")))] {
                 set_summary(summary);
                 accept(so_far, command, inputs);
+                if (is_last) Q_EMIT run_finished(std::make_shared<const SavedRun>(SavedRun{so_far}));
               };
             };
             live.on_progress = [&, pacer = Pacer(100)](const AdamResult& so_far) mutable {
-              if (pacer.is_due()) job.deliver(delivery(so_far));
+              if (pacer.is_due()) job.deliver(delivery(so_far, false));
             };
-            return delivery(compare_optimizers(live, call.execution()));
+            return delivery(compare_optimizers(live, call.execution()), true);
           },
           asked.start ? asked.start->source : nullptr};
+}
+
+void AdamView::draw_saved(const SavedRun* run, const CommandArguments& command) {
+  result_.reset();
+  shown_size_->clear();
+  if (run != nullptr) return accept(std::get<AdamResult>(run->data), command, {});
+  finding()->clear();
+  for (ChartGroup* group : {courses_, moments_}) group->show_placeholder(" ");
+  table_->show_table({});
 }
 
 void AdamView::accept(const AdamResult& result, const CommandArguments& command, const Paths& inputs) {
@@ -203,12 +242,13 @@ void AdamView::accept(const AdamResult& result, const CommandArguments& command,
   if (!is_same_run) {
     shown_size_->clear();
     for (const SizeComparison& size : result.sizes)
-      shown_size_->addItem(qt_text(counted(size.parameters, "parameter")));
+      shown_size_->addItem(qt_text(counted(size.parameters, "parameter")), qulonglong{size.parameters});
     shown_size_->setCurrentIndex(result.is_complete ? 0 : shown_size_->count() - 1);
     shown_size_->setVisible(shown_size_->count() > 1);
     courses_->chart(0).reset_view();
   }
-  credit_->setVisible(result.problem->name == "digits");
+  credit_->setText(result.problem->name == "digits" ? kDigitsCredit : "");
+  credit_->setVisible(!credit_->text().isEmpty());
   show_result();
 }
 

@@ -19,9 +19,12 @@ class AdamView : public RunView {
 
  protected:
   Request request() override;
+  void draw_saved(const SavedRun* run, const CommandArguments& command) override;
 
  private:
   void add_problem_settings();
+  void bind_controls();
+  void use_gradients(const std::string& path);
   QWidget* make_chart_card();
   [[nodiscard]] const ProblemEntry& problem() const;
   void show_problem();

@@ -5,6 +5,7 @@
 #include <QRegularExpression>
 #include <QSpinBox>
 
+#include <bit>
 #include "engine/compute/backends.h"
 #include "engine/compute/execution.h"
 #include "engine/core/error.h"
@@ -91,6 +92,40 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace)
   header()->addWidget(run, 0, Qt::AlignBottom);
   connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
   connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
+}
+
+void BenchmarkControls::bind(Bindings& bindings) {
+  bindings.add("--kernel", kernels_);
+  bindings.add("--format", formats_);
+  bindings.add("--estimator", estimators_);
+  bindings.add("--optimizer", optimizers_);
+  bindings.add("--backend", backends_).set = [this](Words names) {
+    std::ranges::replace(names, std::string("auto"), std::string("cpu"));
+    backends_->choose(names);
+  };
+  const auto size_in = [](const QComboBox* box) {
+    return std::to_string(Count{1} << box->currentData().toUInt());
+  };
+  const auto set_sizes = [this](const Words& sizes) {
+    if (sizes.empty()) return;
+    for (const auto& [box, size] : {std::pair(smallest_, sizes.front()), {largest_, sizes.back()}}) {
+      const int exponent = static_cast<int>(std::bit_width(parse_count(size).value_or(0))) - 1;
+      box->setCurrentIndex(std::clamp(exponent - box->itemData(0).toInt(), 0, box->count() - 1));
+    }
+  };
+  bindings.add(
+              "--elements", [=, this] { return Words{size_in(smallest_), size_in(largest_)}; }, set_sizes)
+      .by_default({std::to_string(with_defaults({}).elements.front())});
+  bindings
+      .add(
+          "--threads", [this] { return Words{threads_->text().toStdString()}; },
+          [this](const Words& counts) { threads_->setText(QString::fromStdString(join(counts, ", "))); })
+      .by_default({std::to_string(default_thread_count())});
+  bindings
+      .add(
+          "--repeats", [this] { return Words{std::to_string(repeats_->value())}; },
+          [this](const Words& count) { repeats_->setValue(QString::fromStdString(last_of(count)).toInt()); })
+      .by_default({std::to_string(BenchmarkOptions().repeats)});
 }
 
 void BenchmarkControls::add_control(const QString& title, QWidget* control) {

@@ -2,6 +2,7 @@
 
 #include "engine/analyses/benchmark.h"
 #include "ui/state/command_line.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/parts.h"
 
 class QComboBox;
@@ -19,6 +20,7 @@ class BenchmarkControls : public Card {
  public:
   explicit BenchmarkControls(const Workspace& workspace);
 
+  void bind(Bindings& bindings);
   // Throws when a control is empty or cannot be read.
   [[nodiscard]] BenchmarkOptions options() const;
   // Ticks `cuda`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/core/error.h"
 #include "engine/formats/estimators.h"
 #include "engine/formats/optimizers.h"
 #include "engine/formats/registry.h"
@@ -13,9 +14,13 @@ namespace {
 
 std::optional<std::size_t> variant_colour(const BenchmarkCase& work, const Workspace& workspace) {
   if (work.variant.empty()) return std::nullopt;
-  if (work.kernel == "ste") return place_in_registry(*parse_estimators({work.variant}).front());
-  if (work.kernel == "adam") return parse_optimizer(work.variant).place_in_registry;
-  return workspace.colour_of(parse_format(work.variant));
+  try {
+    if (work.kernel == "ste") return place_in_registry(*parse_estimators({work.variant}).front());
+    if (work.kernel == "adam") return parse_optimizer(work.variant).place_in_registry;
+    return workspace.colour_of(parse_format(work.variant));
+  } catch (const Error&) {
+    return std::nullopt;  // a saved run may name a codebook's file
+  }
 }
 
 void add_point(ChartData& chart, const Series& style, QPointF point) {

@@ -1,36 +1,45 @@
 #include "ui/pages/benchmark_page.h"
 
 #include <QElapsedTimer>
-#include <QFileDialog>
 #include <QHideEvent>
 #include <QSplitter>
 #include <QTabBar>
+#include <QThread>
 
 #include "engine/compute/backends.h"
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
+#include "engine/workspace/saved_run.h"
 #include "ui/charts/chart.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/benchmark_controls.h"
 #include "ui/pages/benchmark_figures.h"
+#include "ui/pages/results_page.h"
+#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
+namespace {
+
+constexpr const char* kTrafficNote =
+    " GB/s counts the bytes read and written in every pass that a format needs.";
+
+}  // namespace
+
 BenchmarkPage::BenchmarkPage(Services& services)
-    : Page("benchmark"),
+    : Page("benchmark", "bench"),
       services_(services),
       run_slot_(services.jobs),
       baseline_slot_(services.jobs),
       controls_(new BenchmarkControls(services.workspace)),
-      kernels_(new QTabBar),
+      kernels_(make_tabs("Kernel of the charts")),
       by_size_(new Chart(services.exporter, "Throughput by size")),
       by_threads_(new Chart(services.exporter, "Throughput by threads")),
       scaling_title_(make_label("Scaling with threads", "title")),
       forget_(make_button("Stop comparing", "quiet")),
       table_(new TablePanel(services, make_table_heading(), "Benchmark table")),
       notes_(make_paragraph("muted")) {
-  kernels_->setExpanding(false);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
   kernels_->setCurrentIndex(static_cast<int>(Kernel::analyze));
   notes_->setObjectName("notes");
@@ -40,6 +49,15 @@ BenchmarkPage::BenchmarkPage(Services& services)
                        {make_card(scaling_title_, by_threads_->make_menu_button(), by_threads_), 40}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
   body()->addWidget(notes_);
+  controls_->bind(bound());
+  bound().add(
+      "--baseline", [this] { return baseline_path_.empty() ? Words() : Words{baseline_path_}; },
+      [this](const Words& paths) {
+        baseline_path_ = last_of(paths);
+        load_baseline(baseline_path_);
+      });
+  bound().add("chart", kernels_, kernel_names()).reported();
+
   connect(controls_, &BenchmarkControls::run_requested, this, &BenchmarkPage::run);
   connect(kernels_, &QTabBar::currentChanged, this, &BenchmarkPage::show_rows);
 }
@@ -53,31 +71,29 @@ QWidget* BenchmarkPage::make_table_heading() {
   row->addWidget(load);
   row->addWidget(forget_);
   forget_->hide();
-  connect(load, &QPushButton::clicked, this, &BenchmarkPage::ask_for_baseline);
-  connect(forget_, &QPushButton::clicked, this, [this] {
-    baseline_.reset();
-    show_rows();
+  connect(load, &QPushButton::clicked, this, [this] {
+    ask_for_file(this, "Compare with an earlier report",
+                 [this](const QString& path) { load_baseline(path.toStdString()); });
   });
+  connect(forget_, &QPushButton::clicked, this, [this] { load_baseline({}); });
   return heading;
 }
 
 void BenchmarkPage::refresh() {
   is_unasked_ = true;
-  run_slot_.run(
-      {[this](const JobContext&) -> Delivery {
-         const auto [card, problem] = backends().card_state();
-         const std::string machine = processor_name() + ", " + widest_vector_target() + ". " +
-                                     (card != nullptr ? card->device() : "CUDA is unavailable: " + problem) +
-                                     ".";
-         return [this, machine, has_card = card != nullptr] {
-           notes_->setText(qt_text(machine) +
-                           " GB/s counts the bytes read and written in every pass that a format needs.");
-           if (has_card) controls_->offer_card();
-           run();
-           is_unasked_ = true;
-         };
-       },
-       [this](const JobFailure& failure) { set_failure(failure); }});
+  run_slot_.run({[this](const JobContext&) -> Delivery {
+                   const auto [card, problem] = backends().card_state();
+                   const std::string machine =
+                       processor_name() + ", " + widest_vector_target() + ". " +
+                       (card != nullptr ? card->device() : "CUDA is unavailable: " + problem) + ".";
+                   return [this, machine, has_card = card != nullptr] {
+                     notes_->setText(qt_text(machine) + kTrafficNote);
+                     if (has_card) controls_->offer_card();
+                     run();
+                     is_unasked_ = true;
+                   };
+                 },
+                 [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
 void BenchmarkPage::hideEvent(QHideEvent* event) {
@@ -101,6 +117,7 @@ void BenchmarkPage::run() {
         is_unasked_ = is_unasked_ && !is_complete;
         set_summary(qt_text(counted(rows.size(), "timing")) + QString(" · %1 s").arg(seconds, 0, 'f', 1));
         show_rows();
+        if (is_complete) Q_EMIT run_finished(std::make_shared<const SavedRun>(SavedRun{rows}));
       };
     };
     // Drawing takes a core, so the window is given time for it between two timings.
@@ -121,17 +138,34 @@ void BenchmarkPage::run() {
   }
 }
 
-void BenchmarkPage::ask_for_baseline() {
-  auto* dialog =
-      new QFileDialog(window(), "Compare with an earlier report", {}, "Reports (*.csv);;All files (*)");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { load_baseline(path.toStdString()); });
-  dialog->open();
+void BenchmarkPage::show_run(const SavedResult* result) {
+  run_slot_.clear();
+  is_unasked_ = false;
+  is_complete_ = result != nullptr;
+  set_failure(std::nullopt);
+  rows_ = is_complete_ ? std::get<BenchmarkRows>(result->run->data) : BenchmarkRows();
+  if (result == nullptr) {
+    finding()->clear();
+    invalidate();
+    return show_rows();
+  }
+  cancel_refresh();
+  command_ = result->tables.front().command;
+  bindings().apply(options_of(command_));
+  if (const auto option = std::ranges::find(command_, "--baseline"); command_.end() - option > 1)
+    command_.erase(option, option + 2);
+  set_summary("A saved run · " + origin_of(*result));
+  notes_->setText(QString(kTrafficNote).trimmed());
+  show_rows();
 }
 
 void BenchmarkPage::load_baseline(const std::string& path) {
+  if (path.empty()) {
+    baseline_slot_.clear();
+    baseline_.reset();
+    baseline_path_.clear();
+    return show_rows();
+  }
   baseline_slot_.run({[this, path](const JobContext&) -> Delivery {
                         return [this, path, loaded = read_baseline(path)] {
                           baseline_ = loaded;
@@ -144,8 +178,11 @@ void BenchmarkPage::load_baseline(const std::string& path) {
 }
 
 void BenchmarkPage::show_rows() {
-  forget_->setVisible(baseline_.has_value());
-  if (rows_.empty()) return;
+  forget_->setVisible(!baseline_path_.empty());
+  if (rows_.empty()) {
+    for (Chart* chart : {by_size_, by_threads_}) chart->show_data({.placeholder = " "});
+    return table_->show_table({});
+  }
   const auto is_shown = [this](const BenchmarkRow& row) {
     return qt_text(row.work.kernel) == kernels_->tabText(kernels_->currentIndex());
   };
@@ -159,7 +196,7 @@ void BenchmarkPage::show_rows() {
   const std::string kernel = kernels_->tabText(kernels_->currentIndex()).toStdString();
   finding()->setText((is_complete_ ? "" : "So far: ") + qt_text(benchmark_finding(rows_, baseline_)));
   scaling_title_->setText("By threads, at " + values_text(rows_.back().work.elements));
-  const QString caption = qt_text(kernel + " · " + processor_name() + ", " + widest_vector_target() +
+  const QString caption = qt_text(kernel + " · " + rows_[0].processor + ", " + rows_[0].vector_width +
                                   (rows_[0].card.empty() ? "" : " · " + rows_[0].card));
   by_size_->set_caption(caption, qt_text(kernel) + "-by-size");
   by_threads_->set_caption(caption, qt_text(kernel) + "-by-threads");

@@ -19,6 +19,8 @@ class BenchmarkPage : public Page {
   explicit BenchmarkPage(Services& services);
 
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] bool has_runs() const override { return true; }
+  void show_run(const SavedResult* result) override;
 
  protected:
   // The first time that the page is seen: looks for a card, then runs.
@@ -30,7 +32,7 @@ class BenchmarkPage : public Page {
  private:
   QWidget* make_table_heading();
   void run();
-  void ask_for_baseline();
+
   void load_baseline(const std::string& path);
   void show_rows();
 

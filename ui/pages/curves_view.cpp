@@ -36,7 +36,7 @@ Series backdrop_of(const Histogram& histogram) {
 }  // namespace
 
 CurvesView::CurvesView(Services& services, const EstimatorChoice& choice)
-    : View("curves"),
+    : View("curves", "ste curve"),
       services_(services),
       choice_(choice),
       slot_(services.jobs),
@@ -53,7 +53,7 @@ CurvesView::CurvesView(Services& services, const EstimatorChoice& choice)
           add_switch("Selected tensor's histogram", "Where the values of the tensor in the list lie", false)),
       charts_(new ChartGroup(services.exporter, {"Forward", "Gradient for x", "Gradient for the step"}, 1)),
       table_(new TablePanel(services, make_label("Over the visible range", "title"), "Curve table")) {
-  QTabBar* tabs = make_tabs({"Charts", "Table"});
+  QTabBar* tabs = make_tabs("Charts or table", {"Charts", "Table"});
   auto* card = new Card;
   card->header()->addWidget(tabs, 1);
   card->header()->addWidget(make_label("●  the value at a jump     ○  only its limit", "fine"));
@@ -67,6 +67,15 @@ CurvesView::CurvesView(Services& services, const EstimatorChoice& choice)
   // A sentence that grew by a line would move the charts under the pointer.
   finding()->setMinimumHeight(2 * finding()->fontMetrics().lineSpacing() + 6);
   finding()->setAlignment(Qt::AlignTop);
+
+  choice.bind(bound());
+  bound().add("--scale", step_);
+  bound().add("--upstream", upstream_);
+  bound().add("--sigma", sigma_);
+  bound().add("smoothed", smoothed_);
+  bound().add("difference", numeric_);
+  bound().add("histogram", with_tensor_);
+  bound().add("view", tabs, {"charts", "table"}).reported();
 
   connect(tabs, &QTabBar::currentChanged, this, [this](int index) {
     charts_->hide();

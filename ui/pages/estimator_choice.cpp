@@ -44,6 +44,23 @@ QWidget* EstimatorChoice::list() const {
   return list_;
 }
 
+void EstimatorChoice::bind(Bindings& bindings, const Estimators& by_default) const {
+  const auto names_of = [](const Estimators& estimators) {
+    Words names(estimators.size());
+    std::ranges::transform(estimators, names.begin(), &Estimator::name);
+    return names;
+  };
+  bindings.add("--bits", bits_);
+  bindings.add("--delta", delta_);
+  bindings
+      .add(
+          "--estimator", [this] { return list_->picked(); },
+          [this, names_of](const Words& names) {
+            list_->pick(names.empty() ? names : names_of(parse_estimators(names)));
+          })
+      .by_default(names_of(by_default));
+}
+
 Estimators EstimatorChoice::estimators() const {
   if (list_->picked().empty()) throw Error("Choose at least one estimator.");
   return parse_estimators(list_->picked());

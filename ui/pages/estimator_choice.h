@@ -2,6 +2,7 @@
 
 #include "engine/formats/estimators.h"
 #include "ui/state/command_line.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
 
 namespace quantscope::ui {
@@ -18,6 +19,8 @@ class EstimatorChoice : public QObject {
 
   [[nodiscard]] QWidget* numbers() const { return numbers_; }
   [[nodiscard]] QWidget* list() const;
+  // With the estimators that the view's command takes by default.
+  void bind(Bindings& bindings, const Estimators& by_default = parse_estimators({})) const;
 
   // These throw when a setting is wrong. A view passes its own controls for the step and sigma, if it has
   // them.

@@ -15,14 +15,14 @@
 namespace quantscope::ui {
 
 FormatsPage::FormatsPage(Services& services)
-    : Page("formats"),
+    : Page("formats", "survey"),
       services_(services),
       surveying_(services.jobs),
       levelling_(services.jobs),
       scope_(new QComboBox),
       common_(new QCheckBox("Only tensors that all hold")),
       weighted_(new QCheckBox("Weighted")),
-      widths_(make_tabs({"Up to 8 bits", "4 bits", "All"})),
+      widths_(make_tabs("Bits per code", {"Up to 8 bits", "4 bits", "All"})),
       chart_(new TradeOffChart(services.exporter, "Formats chart")),
       sizes_(new StackedBars(services.exporter, "Size chart")),
       levels_title_(make_label("Levels", "title")),
@@ -30,6 +30,10 @@ FormatsPage::FormatsPage(Services& services)
       table_(new TablePanel(services, make_label("From the smallest up", "title"), "Formats table")),
       notes_(make_paragraph("fine")) {
   lay_out();
+  bind_scope(bound(), scope_);
+  bound().add("--common", common_);
+  bound().add("weighted", weighted_);
+  bound().add("widths", widths_, {"up-to-8", "4", "all"});
   const Workspace* workspace = &services.workspace;
   connect(workspace, &Workspace::source_changed, this, [this] {
     stage_.reset();
@@ -78,6 +82,10 @@ void FormatsPage::lay_out() {
                     {{make_splitter(Qt::Vertical, {{main, 73}, {table_, 27}}), 69}, {details, 31}}),
       1);
   body()->addWidget(notes_);
+}
+
+void FormatsPage::survey_selected_tensor() {
+  scope_->setCurrentIndex(1);
 }
 
 void FormatsPage::retry() {

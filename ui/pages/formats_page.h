@@ -23,6 +23,8 @@ class FormatsPage : public Page {
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
   [[nodiscard]] bool uses_selection() const override { return true; }
 
+  void survey_selected_tensor();
+
  protected:
   void refresh() override;
   void retry() override;

@@ -53,7 +53,7 @@ ChartData step_against_update(const TensorLearning& learning) {
 }  // namespace
 
 LearningView::LearningView(Services& services, const EstimatorChoice& choice)
-    : View("learning"),
+    : View("learning", "ste learn"),
       services_(services),
       choice_(choice),
       slot_(services.jobs),
@@ -72,6 +72,11 @@ LearningView::LearningView(Services& services, const EstimatorChoice& choice)
         58},
        {make_card(make_label("The path", "title"), path_chart_->make_menu_button(), path_chart_), 42}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 64}, {table_, 36}}), 1);
+  choice.bind(bound(), learning_estimators());
+  bound().add("--scale", start_);
+  bound().add("--lr", rate_);
+  bound().add("--steps", updates_);
+
   for (NumberControl* control : {start_, rate_, updates_})
     connect(control, &NumberControl::edited, this, &LearningView::invalidate);
   for (const auto change :

@@ -59,12 +59,12 @@ std::optional<double> card_gib_in(const QString& typed) {
 }  // namespace
 
 MemoryPage::MemoryPage(Services& services)
-    : Page("memory"),
+    : Page("memory", "memory"),
       services_(services),
       slot_(services.jobs),
       weights_(new ChoiceButton),
       optimizers_(new OptimizerChoice),
-      projections_(make_tabs({"This size", "Projected 10×", "100×", "1,000×"})),
+      projections_(make_tabs("Projection", {"This size", "Projected 10×", "100×", "1,000×"})),
       bars_(new StackedBars(services.exporter, "Memory chart")),
       table_(new TablePanel(services, make_label("Bytes", "title"), "Memory table")),
       notes_(make_paragraph("fine")) {
@@ -79,6 +79,12 @@ MemoryPage::MemoryPage(Services& services)
   body()->addWidget(notes_);
   weights_->set_choices(default_weight_specs(), default_weight_specs());
   list_weights();
+  bound().add("--params", parameters_);
+  bound().add("--card-gib", card_).by_default({""});
+  bound().add("--format", weights_);
+  bound().add("--gradient-dtype", gradients_);
+  bound().add("--times", projections_, {"1", "10", "100", "1000"});
+  optimizers_->bind(bound());
 
   connect(&services.workspace, &Workspace::formats_changed, this, &MemoryPage::list_weights);
   for (const auto change : {&Workspace::source_changed, &Workspace::rules_changed})

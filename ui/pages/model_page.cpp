@@ -54,7 +54,7 @@ struct ModelPage::View {
 };
 
 ModelPage::ModelPage(Services& services)
-    : Page("model"),
+    : Page("model", "analyze"),
       services_(services),
       preparing_(services.jobs),
       warning_(new Banner("warning", "See why")),
@@ -72,6 +72,14 @@ ModelPage::ModelPage(Services& services)
   notes_->setObjectName("notes");
   body()->addWidget(notes_);
   make_table();
+  bound().add("chart", metric_).reported();
+  bound()
+      .add("table", rows_, {"tensors", "totals", "layer", "role", "expert"})
+      .reported({"tensors", "totals", "layer", "role"})
+      .implied = [](const PageSettings& settings) {
+    return settings.contains("--group-by") ? settings.at("--group-by")
+                                           : Words{settings.contains("--summary") ? "totals" : "tensors"};
+  };
 
   connect(&services.model, &ModelRun::changed, this, &ModelPage::invalidate);
   connect(&services.workspace, &Workspace::current_format_changed, this, &ModelPage::show_map);
@@ -168,7 +176,11 @@ void ModelPage::show_view(const std::shared_ptr<const View>& view) {
   if (!same_source) map_view_->reset_view();
   show_map();
   table_->show_table({.table = view->table,
-                      .file_stem = view->grouping ? "totals" : "tensors",
+                      .file_stem = !view->grouping
+                                       ? "tensors"
+                                       : rows_->itemText(rows_->findData(static_cast<int>(*view->grouping)))
+                                             .toLower()
+                                             .replace(' ', '-'),
                       .command = view->command,
                       .is_partial = !result.is_complete() || view->is_outdated});
 }

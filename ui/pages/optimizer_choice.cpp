@@ -23,6 +23,24 @@ OptimizerChoice::OptimizerChoice() {
   }
 }
 
+void OptimizerChoice::bind(Bindings& bindings) const {
+  for (const auto& [key, control] : options_) bindings.add(key, control);
+  // A command's specs have their options in them.
+  const auto pick = [this](const Words& specs) {
+    Words names;
+    for (const std::string& spec : specs) {
+      const Words parts = split(parse_optimizer(spec).canonical, ':');
+      names.push_back(parts.front());
+      for (std::size_t i = 1; i < parts.size(); ++i) {
+        const Words option = split(parts[i], '=');
+        options_.at(option.front())->set_text(qt_text(option.back()));
+      }
+    }
+    list_->pick(names);
+  };
+  bindings.add("--optimizer", [this] { return list_->picked(); }, pick);
+}
+
 std::vector<Optimizer> OptimizerChoice::optimizers() const {
   OptionValues values;
   for (const auto& [key, control] : options_) values[key] = std::to_string(control->count());

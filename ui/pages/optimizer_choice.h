@@ -2,6 +2,7 @@
 
 #include "engine/formats/optimizers.h"
 #include "ui/state/command_line.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
 
 namespace quantscope::ui {
@@ -16,6 +17,7 @@ class OptimizerChoice : public Settings {
  public:
   OptimizerChoice();
 
+  void bind(Bindings& bindings) const;
   // Throws when a setting is wrong, or none is picked.
   [[nodiscard]] std::vector<Optimizer> optimizers() const;
 

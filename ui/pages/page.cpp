@@ -4,11 +4,15 @@
 #include "ui/models/qt_text.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
 
-Page::Page(const QString& name)
-    : body_(new QVBoxLayout(this)), finding_(make_paragraph("finding")), error_(new Banner("error")) {
+Page::Page(const QString& name, std::string command)
+    : command_(std::move(command)),
+      body_(new QVBoxLayout(this)),
+      finding_(make_paragraph("finding")),
+      error_(new Banner("error")) {
   setObjectName(name);
   finding_->setObjectName("finding");
   body_->setContentsMargins(12, 8, 12, 10);
@@ -27,6 +31,26 @@ Page::Page(const QString& name)
     stale_ = false;
     refresh();
   });
+}
+
+std::optional<SavedResult> Page::result() const {
+  SavedResult shown = new_result(command_);
+  for (const TablePanel* panel : findChildren<TablePanel*>()) {
+    std::optional<SavedTable> table = panel->saved_table();
+    if (!table) return std::nullopt;
+    shown.tables.push_back(std::move(*table));
+  }
+  QString finding = finding_->text();
+  if (const auto* warning = findChild<Banner*>("warning"); warning != nullptr && !has_runs())
+    finding += '\n' + warning->text();
+  shown.finding = finding.trimmed().toStdString();
+  if (const auto* notes = findChild<QLabel*>("notes")) shown.notes = notes->text().toStdString();
+  return shown;
+}
+
+void Page::cancel_refresh() {
+  stale_ = false;
+  refresh_timer_.stop();
 }
 
 QString Page::error() const {

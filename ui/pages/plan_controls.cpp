@@ -51,6 +51,34 @@ QPlainTextEdit* PlanControls::add_lines(const QString& title, const QString& hel
   return field;
 }
 
+void PlanControls::bind(Bindings& bindings, const Workspace& workspace) {
+  bindings.add("--bits", bits_);
+  bindings.add("--size", size_);
+  Words choices = runtime_names();
+  choices.emplace_back("own");
+  Binding& formats = bindings.add("formats", runtime_, choices);
+  formats.initial = {};  // reset_for() has chosen
+  formats.implied = [&workspace](const PageSettings& settings) {
+    if (settings.contains("--format")) return Words{"own"};
+    return settings.contains("--runtime") ? settings.at("--runtime")
+                                          : Words{default_runtime(workspace.source()->catalog())};
+  };
+  bindings.add("--rule", rules_);
+  const auto set_ties = [this](Words ties) {
+    tie_embeddings_->setChecked(std::erase(ties, kTieEmbeddings) > 0);
+    tie_experts_->setChecked(std::erase(ties, kTieExperts) > 0);
+    ties_->setPlainText(qt_text(join(ties, "\n")));
+  };
+  bindings.add("--tie", [this] { return ties(); }, set_ties);
+}
+
+Words PlanControls::ties() const {
+  Words all = lines_of(*ties_);
+  if (tie_embeddings_->isChecked()) all.emplace_back(kTieEmbeddings);
+  if (tie_experts_->isChecked()) all.emplace_back(kTieExperts);
+  return all;
+}
+
 void PlanControls::reset_for(const Catalog& catalog) {
   const QSignalBlocker quiet(this);
   rules_->clear();
@@ -87,9 +115,7 @@ PlanSettings PlanControls::settings(const Workspace& workspace, CommandArguments
     chosen.rules.push_back(PlanRule::parse(rule));
     add_option(options, "--rule", rule);
   }
-  chosen.ties = lines_of(*ties_);
-  if (tie_embeddings_->isChecked()) chosen.ties.emplace_back(kTieEmbeddings);
-  if (tie_experts_->isChecked()) chosen.ties.emplace_back(kTieExperts);
+  chosen.ties = ties();
   for (const std::string& tie : chosen.ties) add_option(options, "--tie", tie);
   return chosen;
 }

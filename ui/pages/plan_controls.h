@@ -4,6 +4,7 @@
 
 #include "engine/analyses/plan_settings.h"
 #include "ui/state/command_line.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
 
 class QCheckBox;
@@ -24,6 +25,7 @@ class PlanControls : public Settings {
  public:
   PlanControls();
 
+  void bind(Bindings& bindings, const Workspace& workspace);
   // Rules and ties name the tensors of one model.
   void reset_for(const Catalog& catalog);
   void set_size(Count bytes);
@@ -40,6 +42,7 @@ class PlanControls : public Settings {
   void editing();
 
  private:
+  [[nodiscard]] Words ties() const;
   QPlainTextEdit* add_lines(const QString& title, const QString& help, const QString& example, int lines);
 
   NumberControl* bits_;

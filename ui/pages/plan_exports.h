@@ -3,6 +3,7 @@
 #include "engine/analyses/model_export.h"
 #include "engine/analyses/planner.h"
 #include "ui/state/services.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
 
 namespace quantscope::ui {
@@ -12,6 +13,7 @@ class PlanExports : public Settings {
  public:
   explicit PlanExports(Services& services);
 
+  void bind(Bindings& bindings) { bindings.add("--dtype", dtype_); }
   // Null while there is no final plan.
   void offer(std::shared_ptr<const Plan> plan, Paths inputs);
 

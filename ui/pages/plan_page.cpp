@@ -46,7 +46,7 @@ struct PlanPage::View {
 };
 
 PlanPage::PlanPage(Services& services)
-    : Page("plan"),
+    : Page("plan", "plan"),
       services_(services),
       measuring_(services.jobs),
       planning_(services.jobs),
@@ -58,10 +58,12 @@ PlanPage::PlanPage(Services& services)
       table_(new TablePanel(services, make_label("Every tensor", "title"), "Plan table")),
       notes_(make_paragraph("fine")) {
   lay_out();
+  controls_->bind(bound(), services.workspace);
+  exports_->bind(bound());
   const Workspace* workspace = &services.workspace;
-  connect(workspace, &Workspace::source_changed, this, [this, workspace] {
-    if (std::exchange(source_spec_, workspace->source_spec()) != workspace->source_spec())
-      controls_->reset_for(workspace->source()->catalog());
+  connect(workspace, &Workspace::model_replaced, this,
+          [this, workspace] { controls_->reset_for(workspace->source()->catalog()); });
+  connect(workspace, &Workspace::source_changed, this, [this] {
     view_.reset();
     chart_->show_data({});
     map_->show_data({});

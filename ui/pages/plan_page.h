@@ -46,7 +46,7 @@ class PlanPage : public Page {
   Services& services_;
   JobSlot measuring_;
   JobSlot planning_;
-  std::string source_spec_;
+
   CommandArguments measured_;  // all that the grid depends on
   std::optional<Request> request_;
   std::shared_ptr<const ErrorGrid> grid_;

@@ -8,6 +8,7 @@
 #include "ui/charts/chart.h"
 
 #include "ui/state/engine_call.h"
+#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/number_control.h"
 #include "ui/widgets/table_panel.h"
 
@@ -70,7 +71,7 @@ ChartData probe_chart(const std::shared_ptr<const ProbeResult>& result, const Pr
 }  // namespace
 
 ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
-    : View("probe"),
+    : View("probe", "ste probe"),
       services_(services),
       choice_(choice),
       slot_(services.jobs),
@@ -81,9 +82,9 @@ ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
           "Upstream",
           "The upstream gradient. A file has a tensor of the same name and shape for each tensor.",
           {"Ones", "Random", "From a file…"})),
-      metrics_(make_tabs({})),
+      metrics_(make_tabs("Metric of the chart")),
       chart_(new Chart(services.exporter, "Probe chart")),
-      rows_(make_tabs({"Totals", "Each tensor"})),
+      rows_(make_tabs("Rows of the table", {"Totals", "Each tensor"})),
       table_(new TablePanel(services, rows_, "Probe table")) {
   for (const ProbeMetric& metric : kProbeMetrics)
     metrics_->setTabToolTip(metrics_->addTab(metric.tab), qt_text(column(metric.column).help));
@@ -93,6 +94,8 @@ ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
       make_splitter(Qt::Vertical,
                     {{make_card(metrics_, chart_->make_menu_button(), chart_), 58}, {table_, 42}}),
       1);
+
+  bind_controls();
 
   Workspace* workspace = &services.workspace;
   for (const auto change :
@@ -115,19 +118,44 @@ ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
   });
 }
 
+void ProbeView::bind_controls() {
+  choice_.bind(bound());
+  bind_scope(bound(), scope_);
+  bound().add("--scale", step_);
+  bound().add("--sigma", sigma_);
+  bound().add(
+      "--upstream", [this] { return Words{upstream_->currentIndex() == kRandom ? "random" : "ones"}; },
+      [this](const Words& values) {
+        upstream_->setCurrentIndex(values == Words{"1"} ? kOnes : place_of(values, {"ones", "random"}));
+      });
+  bound().add(
+      "--upstream-file",
+      [this] { return upstream_->currentIndex() == kFile ? Words{upstream_file_} : Words(); },
+      [this](const Words& paths) {
+        last_of(paths).empty() ? upstream_->setCurrentIndex(kOnes) : use_upstream_file(paths.back());
+      });
+  Words columns(kProbeMetrics.size());
+  std::ranges::transform(kProbeMetrics, columns.begin(), &ProbeMetric::column);
+  bound().add("chart", metrics_, columns).reported();
+  bind_summary(bound(), rows_);
+}
+
+void ProbeView::use_upstream_file(const std::string& path) {
+  if (upstream_file_.empty()) upstream_->addItem({});
+  upstream_file_ = path;
+  upstream_->setItemText(kFile, source_title(path));
+  upstream_->setCurrentIndex(kFile);
+  invalidate();
+}
+
 void ProbeView::choose_upstream(int index) {
   if (index != kAskForFile) {
     invalidate();
     return;
   }
   upstream_->setCurrentIndex(upstream_file_.empty() ? kOnes : kFile);
-  ask_for_file(this, "The upstream gradients", [this](const QString& path) {
-    if (upstream_file_.empty()) upstream_->addItem({});
-    upstream_file_ = path.toStdString();
-    upstream_->setItemText(kFile, source_title(upstream_file_));
-    upstream_->setCurrentIndex(kFile);
-    invalidate();
-  });
+  ask_for_file(this, "The upstream gradients",
+               [this](const QString& path) { use_upstream_file(path.toStdString()); });
 }
 
 void ProbeView::refresh() {
@@ -202,7 +230,7 @@ void ProbeView::show_result() {
   chart_->show_data(probe_chart(result_, metric));
   const bool is_summary = rows_->currentIndex() == 0;
   TablePanel::Content content{.table = is_summary ? probe_summary_table(*result_) : probe_table(*result_),
-                              .file_stem = "probe",
+                              .file_stem = is_summary ? "probe-summary" : "probe",
                               .command = command_,
                               .inputs = inputs_,
                               .is_partial = !result_->is_complete};

@@ -21,6 +21,8 @@ class ProbeView : public View {
   void refresh() override;
 
  private:
+  void bind_controls();
+  void use_upstream_file(const std::string& path);
   void choose_upstream(int index);
   void start();
   void show_result();

@@ -1,15 +1,38 @@
 #include "ui/pages/run_view.h"
 
 #include "engine/core/error.h"
+#include "ui/pages/results_page.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/number_control.h"
 
 namespace quantscope::ui {
 
-RunView::RunView(const QString& name, JobRunner& jobs)
-    : View(name), slot_(jobs), outdated_(new Banner("warning", "Run again")) {
+RunView::RunView(const QString& name, std::string command, JobRunner& jobs)
+    : View(name, std::move(command)), slot_(jobs), outdated_(new Banner("warning", "Run again")) {
   body()->addWidget(outdated_);
   connect(outdated_, &Banner::acted, this, &RunView::run);
+}
+
+void RunView::show_run(const SavedResult* result) {
+  slot_.clear();
+  running_ = {};
+  outdated_->set_text({});
+  set_failure(std::nullopt);
+  set_summary(result != nullptr ? "A saved run · " + origin_of(*result) : "");
+  if (result == nullptr) {
+    draw_saved(nullptr, {});
+    return invalidate();
+  }
+  CommandArguments command = result->tables.front().command;
+  bindings().apply(options_of(command));
+  std::erase(command, "--summary");
+  try {
+    running_ = request();
+  } catch (const Error&) {
+    running_.command = command;
+  }
+  cancel_refresh();
+  draw_saved(result->run.get(), command);
 }
 
 void RunView::settings_changed() {

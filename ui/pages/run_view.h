@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analyses/training_log.h"
+#include "engine/workspace/saved_run.h"
 #include "ui/charts/chart_data.h"
 #include "ui/pages/tabbed_page.h"
 
@@ -13,7 +14,9 @@ class RunView : public View {
   Q_OBJECT
 
  public:
-  RunView(const QString& name, JobRunner& jobs);
+  RunView(const QString& name, std::string command, JobRunner& jobs);
+  [[nodiscard]] bool has_runs() const override { return true; }
+  void show_run(const SavedResult* result) override;
 
   void settings_changed() override;
 
@@ -27,6 +30,8 @@ class RunView : public View {
 
   // From the settings as they are. Throws when one of them is wrong.
   virtual Request request() = 0;
+  // Null clears the view.
+  virtual void draw_saved(const SavedRun* run, const CommandArguments& command) = 0;
   NumberControl* add_setting(NumberControl* control);
   void add_run_button();
   void run();

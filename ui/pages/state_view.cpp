@@ -12,7 +12,7 @@
 namespace quantscope::ui {
 
 StateView::StateView(Services& services, const OptimizerChoice& choice)
-    : View("state"),
+    : View("state", "adam state"),
       services_(services),
       choice_(choice),
       slot_(services.jobs),
@@ -29,6 +29,9 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
                     {{make_card(title_, moments_->make_menu_button(), moments_), 64}, {table_, 36}}),
       1);
   table_->colour_rows_by("optimizer", optimizer_colour);
+  choice.bind(bound());
+  bound().add("--eps", epsilon_);
+
   connect(epsilon_, &NumberControl::edited, this, &StateView::invalidate);
   for (const auto change :
        {&Workspace::source_changed, &Workspace::rules_changed, &Workspace::backend_changed})

@@ -6,10 +6,9 @@
 namespace quantscope::ui {
 
 TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
-    : Page(name), tabs_(make_tabs({})), stack_(new QStackedWidget), own_settings_(new Settings) {
+    : Page(name), tabs_(make_tabs("Views")), stack_(new QStackedWidget), own_settings_(new Settings) {
   finding()->hide();
 
-  tabs_->setAccessibleName("Views");
   auto* left = new QVBoxLayout;
   left->setSpacing(8);
   left->addWidget(tabs_);
@@ -28,8 +27,13 @@ void TabbedPage::add_view(View* view, const QString& title) {
   stack_->addWidget(view);
   own_settings_->add(view->settings())->hide();
   tabs_->addTab(title);
+  view->setAccessibleName(title);
   connect(view, &Page::reload_requested, this, &Page::reload_requested);
   connect(view, &Page::summary_changed, this, [this] { set_summary(this->view().summary()); });
+}
+
+void TabbedPage::choose_view(const Page& view) {
+  tabs_->setCurrentIndex(stack_->indexOf(&view));
 }
 
 void TabbedPage::settings_changed() {

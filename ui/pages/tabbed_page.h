@@ -13,7 +13,7 @@ class View : public Page {
   Q_OBJECT
 
  public:
-  explicit View(const QString& name) : Page(name) {}
+  using Page::Page;
 
   [[nodiscard]] Settings* settings() const { return settings_; }
   // A setting that it shares with the other views has changed.
@@ -38,6 +38,9 @@ class TabbedPage : public Page {
   [[nodiscard]] bool is_current() const override { return view().is_current(); }
 
   [[nodiscard]] bool uses_selection() const override { return true; }
+  [[nodiscard]] std::vector<Page*> views() override { return {views_.begin(), views_.end()}; }
+  [[nodiscard]] const Page& shown_view() const override { return view(); }
+  void choose_view(const Page& view) override;
 
  protected:
   void refresh() override {}

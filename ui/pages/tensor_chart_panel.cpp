@@ -36,13 +36,12 @@ constexpr auto kTabs = std::to_array<ViewTab>({
 TensorChartPanel::TensorChartPanel(Services& services)
     : services_(services),
       slot_(services.jobs),
-      tabs_(new QTabBar),
+      tabs_(make_tabs("Views")),
       log_counts_(new QCheckBox("Log")),
       chart_(new Chart(services.exporter, "Tensor chart")),
       table_title_(make_label({}, "title")),
       table_(new TablePanel(services, table_title_, "Chart table")) {
   tabs_->setObjectName("views");
-  tabs_->setExpanding(false);
   for (const ViewTab& tab : kTabs) tabs_->setTabToolTip(tabs_->addTab(tab.title), tab.help);
   log_counts_->setToolTip("Counts on a logarithmic axis, where a single outlier has a bar");
   header()->addWidget(tabs_, 1);
@@ -58,6 +57,17 @@ TensorChartPanel::TensorChartPanel(Services& services)
   });
   connect(log_counts_, &QCheckBox::toggled, this, &TensorChartPanel::redraw);
   connect(chart_, &Chart::view_changed, this, &TensorChartPanel::follow_zoom);
+}
+
+void TensorChartPanel::bind(Bindings& bindings) {
+  Words views(kTabs.size());
+  std::ranges::transform(kTabs, views.begin(), &ViewTab::view);
+  // The largest values are always in sight.
+  bindings.add("chart", tabs_, views).reported().implied = [views](const PageSettings& settings) {
+    const bool has_tab = settings.contains("--view") && settings.at("--view") != Words{"largest"};
+    return has_tab ? settings.at("--view") : Words{views.front()};
+  };
+  bindings.add("log", log_counts_);
 }
 
 std::string TensorChartPanel::view() const {

@@ -5,6 +5,7 @@
 #include "ui/charts/plot_axis.h"
 #include "ui/pages/tensor_results.h"
 #include "ui/state/services.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/parts.h"
 
 class QCheckBox;
@@ -22,6 +23,7 @@ class TensorChartPanel : public Card {
  public:
   explicit TensorChartPanel(Services& services);
 
+  void bind(Bindings& bindings);
   // For the page to place.
   [[nodiscard]] TablePanel& table() const { return *table_; }
   // Null for none.

@@ -26,9 +26,8 @@ bool serves(const std::shared_ptr<const HeatMap>& map, const Region& region, Cou
 }  // namespace
 
 TensorHeatPanel::TensorHeatPanel(Services& services)
-    : slot_(services.jobs), tabs_(new QTabBar), view_(new HeatMapView(services.exporter, "Heat map")) {
+    : slot_(services.jobs), tabs_(make_tabs("Maps")), view_(new HeatMapView(services.exporter, "Heat map")) {
   tabs_->setObjectName("maps");
-  tabs_->setExpanding(false);
   tabs_->setToolTip("Each cell shows the largest magnitude under it, and the ring marks the largest of all.");
   tabs_->addTab("Value map");
   tabs_->addTab("Error map");

@@ -5,6 +5,7 @@
 #include "ui/charts/plot.h"
 #include "ui/pages/tensor_results.h"
 #include "ui/state/services.h"
+#include "ui/widgets/bindings.h"
 #include "ui/widgets/parts.h"
 
 class QTabBar;
@@ -20,6 +21,7 @@ class TensorHeatPanel : public Card {
  public:
   explicit TensorHeatPanel(Services& services);
 
+  void bind(Bindings& bindings) { bindings.add("map", tabs_, {"values", "errors"}).reported(); }
   // Null for none. Nothing is computed before start().
   void show_tensor(std::shared_ptr<TensorResults> results);
   void start();

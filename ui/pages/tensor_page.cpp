@@ -28,16 +28,18 @@ QString facts_of(const TensorView& view) {
 }  // namespace
 
 TensorPage::TensorPage(Services& services)
-    : Page("tensor"),
+    : Page("tensor", "inspect"),
       services_(services),
       largest_slot_(services.jobs),
       name_(make_label({}, "heading")),
       facts_(make_label({}, "muted")),
-      warning_(new Banner("warning")),
+      warning_(new Banner("warning", "Find a better format")),
       chart_(new TensorChartPanel(services)),
       heat_(new TensorHeatPanel(services)),
       largest_(new TablePanel(services, make_label("Largest values", "title"), "Largest values")) {
   add_heading();
+  chart_->bind(bound());
+  heat_->bind(bound());
   body()->addWidget(warning_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{chart_, 57}, {heat_, 43}});
   QSplitter* tables = make_splitter(Qt::Horizontal, {{&chart_->table(), 50}, {largest_, 50}});
@@ -63,6 +65,7 @@ TensorPage::TensorPage(Services& services)
     const std::vector<LargeValue>* values = results_ ? results_->largest() : nullptr;
     if (values != nullptr) heat_->zoom_to_value((*values)[row].row, (*values)[row].column);
   });
+  connect(warning_, &Banner::acted, this, &TensorPage::remedy_asked_for);
   patience_.setSingleShot(true);
   patience_.callOnTimeout(this, &TensorPage::show_largest);
 }

@@ -19,6 +19,9 @@ class TensorPage : public Page {
 
   [[nodiscard]] TablePanel& main_table() const override;
 
+ Q_SIGNALS:
+  void remedy_asked_for();
+
  protected:
   void refresh() override;
 

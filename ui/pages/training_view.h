@@ -19,6 +19,7 @@ class TrainingView : public RunView {
 
  protected:
   Request request() override;
+  void draw_saved(const SavedRun* run, const CommandArguments& command) override;
 
  private:
   void show_result();

@@ -1,12 +1,12 @@
 #include "ui/shell/format_editor.h"
 
 #include <QComboBox>
-#include <QFileDialog>
 #include <QKeyEvent>
 
 #include "engine/core/error.h"
 #include "engine/io/load_format.h"
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/option_form.h"
 
 namespace quantscope::ui {
@@ -84,22 +84,18 @@ void FormatEditor::check() {
 
 // The dialog closes this popup, so what it needs goes with it.
 void FormatEditor::load_levels() {
-  auto* dialog = new QFileDialog(parentWidget(), "Load a codebook's levels");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, &workspace_,
-          [workspace = &workspace_, index = index_, spec = typed_spec()](const QString& path) mutable {
-            try {
-              spec.values[kLevelsOption] = read_levels(path.toStdString());
-              const Format format = parse_format(spec.text());
-              index && *index < workspace->formats().size() ? workspace->replace_format(*index, format)
-                                                            : workspace->add_format(format);
-            } catch (const Error& failure) {
-              Q_EMIT workspace->open_failed(qt_text(failure.what()));
-            }
-          });
   close();
-  dialog->open();
+  ask_for_file(parentWidget(), "Load a codebook's levels",
+               [workspace = &workspace_, index = index_, spec = typed_spec()](const QString& path) mutable {
+                 try {
+                   spec.values[kLevelsOption] = read_levels(path.toStdString());
+                   const Format format = parse_format(spec.text());
+                   index && *index < workspace->formats().size() ? workspace->replace_format(*index, format)
+                                                                 : workspace->add_format(format);
+                 } catch (const Error& failure) {
+                   Q_EMIT workspace->open_failed(qt_text(failure.what()));
+                 }
+               });
 }
 
 FormatSpec FormatEditor::typed_spec() const {

@@ -1,6 +1,7 @@
 #include "ui/shell/importance_menu.h"
 
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/settings_column.h"
 
 namespace quantscope::ui {

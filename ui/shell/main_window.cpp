@@ -9,22 +9,19 @@
 #include <QTabBar>
 #include <QTabWidget>
 
+#include <QCloseEvent>
+#include <QFileInfo>
 #include "engine/compute/backends.h"
 #include "ui/models/qt_text.h"
-#include "ui/pages/adam_page.h"
-#include "ui/pages/benchmark_page.h"
-#include "ui/pages/formats_page.h"
-#include "ui/pages/gradients_page.h"
-#include "ui/pages/memory_page.h"
-#include "ui/pages/model_page.h"
-#include "ui/pages/plan_page.h"
-#include "ui/pages/tensor_page.h"
+#include "ui/pages/page.h"
 #include "ui/shell/appearance.h"
 #include "ui/shell/format_bar.h"
 #include "ui/shell/help_menu.h"
 #include "ui/shell/importance_menu.h"
 #include "ui/shell/job_status.h"
+#include "ui/shell/link_banner.h"
 #include "ui/shell/open_menu.h"
+#include "ui/shell/report_tour.h"
 #include "ui/shell/rules_editor.h"
 #include "ui/shell/source_dock.h"
 #include "ui/shell/text_options.h"
@@ -50,7 +47,10 @@ MainWindow::MainWindow(Services& services)
       rules_(make_button("Rules")),
       dock_(new SourceDock(services)),
       error_(new Banner("error", "Dismiss")),
-      pages_(new QTabWidget),
+      notice_(new Banner("warning", "Dismiss")),
+      offer_(notice_->add_button({})),
+      pages_(new PageTabs(services)),
+      document_(new Document(services, *pages_)),
       summary_(make_label({}, "muted")) {
   setWindowTitle("QuantScope");
   setWindowIcon(QIcon(":/icons/quantscope.svg"));
@@ -58,8 +58,9 @@ MainWindow::MainWindow(Services& services)
   setContextMenuPolicy(Qt::NoContextMenu);
   add_tool_bar();
   add_menus();
-  add_pages();
+  lay_out();
   add_status_bar();
+  follow_document();
 
   connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
   connect(&services.workspace, &Workspace::rules_changed, this, &MainWindow::show_rule_count);
@@ -83,45 +84,54 @@ void MainWindow::show_error(const QString& message) {
   error_->set_text(message);
 }
 
-void MainWindow::add_pages() {
-  auto* model = new ModelPage(services_);
-  add_page(model, "Model");
-  add_page(new TensorPage(services_), "Tensor");
-  add_page(new FormatsPage(services_), "Formats");
-  auto* plan = new PlanPage(services_);
-  add_page(plan, "Plan");
-  add_page(make_gradients_page(services_), "Gradients");
-  add_page(make_adam_page(services_), "Adam");
-  add_page(new MemoryPage(services_), "Memory");
-  add_page(new BenchmarkPage(services_), "Benchmark");
-  pages_->tabBar()->setObjectName("pages");
+void MainWindow::show_notice(const QString& message, QAction* offer) {
+  offer_->disconnect(SIGNAL(clicked(bool)));
+  offer_->setVisible(offer != nullptr);
+  if (offer != nullptr) {
+    offer_->setText(offer->iconText());
+    connect(offer_, &QPushButton::clicked, offer, &QAction::trigger);
+  }
+  notice_->set_text(message);
+}
 
+void MainWindow::lay_out() {
   auto* content = new QWidget;
   auto* column = new QVBoxLayout(content);
   column->setContentsMargins(0, 0, 0, 0);
   column->setSpacing(0);
-  column->addWidget(error_);
+  for (Banner* banner : {error_, make_link_banner(services_.workspace), notice_}) column->addWidget(banner);
   column->addWidget(pages_, 1);
   QSplitter* splitter = make_splitter(Qt::Horizontal, {{dock_, 18}, {content, 82}});
   splitter->setHandleWidth(1);
   setCentralWidget(splitter);
   pages_->setFocus();
-
-  const auto show_tensor = [this] {
-    if (!page().uses_selection()) show_page("tensor");
-  };
-  connect(model, &ModelPage::tensor_opened, this, show_tensor);
-  connect(plan, &PlanPage::tensor_opened, this, show_tensor);
-  connect(dock_, &SourceDock::tensor_opened, this, show_tensor);
-  connect(pages_, &QTabWidget::currentChanged, this, &MainWindow::show_summary);
+  connect(dock_, &SourceDock::tensor_opened, pages_, &PageTabs::show_selection);
+  connect(pages_, &PageTabs::summary_changed, this, &MainWindow::show_summary);
+  connect(pages_, &PageTabs::report_asked_for, this, &MainWindow::export_report);
 }
 
-void MainWindow::add_page(Page* page, const QString& title) {
-  const int number = pages_->addTab(page, title) + 1;
-  findChild<QMenu*>("view")->addAction(title, QKeySequence(QString("Ctrl+%1").arg(number)), this,
-                                       [this, page] { pages_->setCurrentWidget(page); });
-  connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
-  connect(page, &Page::summary_changed, this, &MainWindow::show_summary);
+void MainWindow::follow_document() {
+  notice_->setObjectName("notice");
+  connect(notice_, &Banner::acted, this, [this] { show_notice({}); });
+  connect(document_, &Document::opened, this, [this](const QString& remark) { show_notice(remark); });
+  connect(document_, &Document::failed, this, &MainWindow::show_error);
+  connect(document_, &Document::file_changed, this, [this] {
+    open_menu_->remember(document_->path());
+    error_->set_text({});
+    show_title();
+  });
+  // Any of some hundred controls can change it.
+  auto* watch = new QTimer(this);
+  watch->callOnTimeout(
+      this, [this] { setWindowModified(!document_->path().isEmpty() && document_->is_modified()); });
+  watch->start(300);
+}
+
+void MainWindow::export_report() {
+  if (!services_.workspace.source()) return;
+  services_.exporter.ask(
+      this, {}, [this](const QString& folder) { new ReportTour(services_, *pages_, *document_, folder); },
+      "Choose an empty folder for the report, or one to make its folder in");
 }
 
 void MainWindow::add_tool_bar() {
@@ -156,6 +166,9 @@ void MainWindow::add_tool_bar() {
   connect(backend, &QComboBox::currentTextChanged, this,
           [this](const QString& name) { services_.workspace.set_backend(name.toStdString()); });
 
+  connect(&services_.workspace, &Workspace::backend_changed, backend,
+          [this, backend] { backend->setCurrentText(qt_text(services_.workspace.backend())); });
+
   QToolBar* bar = addToolBar("Source and formats");
   bar->setMovable(false);
   const auto add_margin = [bar] {
@@ -179,6 +192,11 @@ void MainWindow::add_menus() {
   file->addAction("&Generate", QKeySequence("Ctrl+G"), generate_, &QPushButton::toggle);
   file->addAction("&Reload", QKeySequence::Refresh, this, [this] { services_.workspace.reload(); });
   file->addSeparator();
+  file->addAction("&Save workspace", QKeySequence::Save, this, [this] { document_->save(); });
+  file->addAction("Save workspace &as…", QKeySequence("Ctrl+Shift+S"), this,
+                  [this] { document_->save_as(); });
+  file->addSeparator();
+  file->addAction("Export re&port…", QKeySequence("Ctrl+P"), this, &MainWindow::export_report);
   file->addAction("&Export CSV…", QKeySequence("Ctrl+Shift+E"), this,
                   [this] { page().main_table().export_csv(); });
   file->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this,
@@ -208,9 +226,12 @@ void MainWindow::add_menus() {
   analysis->addAction("&Cancel work", QKeySequence("Ctrl+."), &services_.jobs, &JobRunner::cancel_all);
 
   QMenu* view = menuBar()->addMenu("&View");
-  view->setObjectName("view");
+
   view->addAction(make_theme_action(this));
   view->addSeparator();
+  for (int i = 0; i < pages_->count(); ++i)
+    view->addAction(pages_->tabText(i), QKeySequence(QString("Ctrl+%1").arg(i + 1)), this,
+                    [this, i] { show_page(page_names()[i]); });
   menuBar()->addMenu(make_help_menu(this));
 }
 
@@ -228,9 +249,17 @@ void MainWindow::show_summary() {
   summary_->setText(page().summary());
 }
 
+void MainWindow::show_title() {
+  const auto literal = [](QString name) { return name.replace("[*]", "[*][*]"); };
+  const QString file = QFileInfo(document_->path()).completeBaseName();
+  setWindowModified(false);
+  setWindowTitle((file.isEmpty() ? "" : literal(file) + "[*] – ") +
+                 literal(source_title(services_.workspace.source_spec())) + " – QuantScope");
+}
+
 void MainWindow::show_source() {
   const std::string& spec = services_.workspace.source_spec();
-  setWindowTitle(source_title(spec).replace("[*]", "[*][*]") + " – QuantScope");
+  show_title();
   error_->set_text({});
   show_rule_count();
   if (!spec.starts_with("random:")) generate_->setChecked(false);
@@ -243,30 +272,25 @@ void MainWindow::show_rule_count() {
   rules_->setText(count == 0 ? "Rules" : QString("Rules (%1)").arg(count));
 }
 
-QStringList MainWindow::page_names() const {
-  QStringList names;
-  for (int i = 0; i < pages_->count(); ++i) names.append(pages_->widget(i)->objectName());
-  return names;
-}
-
-void MainWindow::show_page(const QString& name) {
-  pages_->setCurrentIndex(static_cast<int>(page_names().indexOf(name)));
-}
-
-Page& MainWindow::page() const {
-  return *static_cast<Page*>(pages_->currentWidget());
-}
-
-bool MainWindow::is_settled() const {
-  return !services_.jobs.is_busy() && page().is_current();
-}
-
 QString MainWindow::error() const {
   return error_->text().isEmpty() ? page().error() : error_->text();
 }
 
 void MainWindow::stop_remembering() {
   open_menu_->set_remembering(false);
+}
+
+QAction* MainWindow::resume_action() const {
+  return open_menu_->resume_action();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (may_close_ || document_->path().isEmpty() || !document_->is_modified()) return;
+  event->ignore();
+  document_->ask_to_save([this] {
+    may_close_ = true;
+    close();
+  });
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -2,18 +2,17 @@
 
 #include <QMainWindow>
 
+#include "ui/shell/document.h"
 #include "ui/state/services.h"
 
 class QLabel;
 class QPushButton;
-class QTabWidget;
 
 namespace quantscope::ui {
 
 class Banner;
 class FormatBar;
 class OpenMenu;
-class Page;
 class SourceDock;
 
 // Wires the pages to the controls around them.
@@ -23,28 +22,33 @@ class MainWindow : public QMainWindow {
  public:
   explicit MainWindow(Services& services);
 
-  [[nodiscard]] QStringList page_names() const;
-  void show_page(const QString& name);
-  [[nodiscard]] Page& page() const;
-  // True when nothing is being computed for the page, or about to be.
-  [[nodiscard]] bool is_settled() const;
+  [[nodiscard]] QStringList page_names() const { return pages_->names(); }
+  void show_page(const QString& name) { pages_->show_page(name); }
+  [[nodiscard]] Page& page() const { return pages_->page(); }
+  [[nodiscard]] bool is_settled() const { return pages_->is_settled(); }
+  [[nodiscard]] Document& document() const { return *document_; }
+  [[nodiscard]] QAction* resume_action() const;
+  void show_notice(const QString& message, QAction* offer = nullptr);
   // Of the window or its page, or nothing.
   [[nodiscard]] QString error() const;
   // For a run that must leave the user's recent list as it is.
   void stop_remembering();
 
  protected:
+  void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
 
  private:
-  void add_pages();
-  void add_page(Page* page, const QString& title);
+  void lay_out();
+  void follow_document();
+  void export_report();
   void add_tool_bar();
   void add_menus();
   void add_status_bar();
   void show_error(const QString& message);
   void show_summary();
+  void show_title();
   void show_source();
   void show_rule_count();
 
@@ -57,9 +61,13 @@ class MainWindow : public QMainWindow {
   QPushButton* rules_;
   SourceDock* dock_;
   Banner* error_;
-  QTabWidget* pages_;
+  Banner* notice_;
+  QPushButton* offer_;
+  PageTabs* pages_;
+  Document* document_;
   QLabel* summary_;
   std::string refused_text_;
+  bool may_close_ = false;
 };
 
 }  // namespace quantscope::ui

@@ -1,12 +1,12 @@
 #include "ui/shell/open_menu.h"
 
-#include <QFileDialog>
 #include <QInputDialog>
-#include <QRegularExpression>
 #include <QSettings>
 
+#include <QDir>
 #include "ui/models/qt_text.h"
 #include "ui/shell/text_options.h"
+#include "ui/widgets/file_dialogs.h"
 
 namespace quantscope::ui {
 namespace {
@@ -25,14 +25,18 @@ QString verb_of(void (Workspace::*use)(const std::string&)) {
 }  // namespace
 
 OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", window), workspace_(workspace) {
-  addAction("&File…", QKeySequence::Open, this, [this] { browse(false, &Workspace::open); });
+  addAction("&File or workspace…", QKeySequence::Open, this, [this] { browse(false, &Workspace::open); });
   addAction("Model f&older…", QKeySequence("Ctrl+Shift+O"), this, [this] { browse(true, &Workspace::open); });
   addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(&Workspace::open); });
   addAction("&Pasted numbers", QKeySequence::Paste, this, [this] { open_clipboard_text(workspace_); });
   addAction("&Sample", this, [this] { workspace_.open("sample"); });
+  resume_ = addAction("&Where I left off");
+  resume_->setEnabled(false);
   addSeparator();
   list_recent();
-  connect(&workspace, &Workspace::source_changed, this, &OpenMenu::remember);
+  connect(&workspace, &Workspace::source_changed, this, [this] {
+    if (!workspace_.source()->catalog().files.empty()) remember(qt_text(workspace_.source_spec()));
+  });
 }
 
 QMenu* OpenMenu::make_compare_menu() {
@@ -46,17 +50,9 @@ QMenu* OpenMenu::make_compare_menu() {
 }
 
 void OpenMenu::browse(bool for_folder, Use use) {
-  const QStringList paths = recent_specs().filter(QRegularExpression("^/"));
-  auto* dialog =
-      new QFileDialog(parentWidget(), verb_of(use) + (for_folder ? " a model's folder" : " a file"),
-                      paths.isEmpty() ? QString() : QFileInfo(paths.front()).absolutePath());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(for_folder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-  // The cache's files are links to blobs, which lie apart from their config and their shards.
-  dialog->setOption(QFileDialog::DontResolveSymlinks);
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this, use](const QString& path) { (workspace_.*use)(path.toStdString()); });
-  dialog->open();
+  const PathChosen chosen = [this, use](const QString& path) { (workspace_.*use)(path.toStdString()); };
+  if (for_folder) return ask_for_folder(parentWidget(), verb_of(use) + " a model's folder", chosen);
+  ask_for_file(parentWidget(), verb_of(use) + " a file", chosen);
 }
 
 void OpenMenu::ask_for_name(Use use) {
@@ -71,9 +67,8 @@ void OpenMenu::ask_for_name(Use use) {
   dialog->open();
 }
 
-void OpenMenu::remember() {
-  if (!remembering_ || workspace_.source()->catalog().synthetic) return;
-  const QString spec = qt_text(workspace_.source_spec());
+void OpenMenu::remember(const QString& spec) {
+  if (!remembering_ || spec.isEmpty()) return;
   QStringList specs = recent_specs();
   specs.removeAll(spec);
   specs.prepend(spec);

@@ -16,6 +16,8 @@ class OpenMenu : public QMenu {
   // The same ways, for the checkpoint to compare with.
   QMenu* make_compare_menu();
 
+  [[nodiscard]] QAction* resume_action() const { return resume_; }
+  void remember(const QString& spec);
   // Whether what is opened from now on joins the stored list.
   void set_remembering(bool remembering) { remembering_ = remembering; }
 
@@ -24,10 +26,11 @@ class OpenMenu : public QMenu {
 
   void browse(bool for_folder, Use use);
   void ask_for_name(Use use);
-  void remember();
+
   void list_recent();
 
   Workspace& workspace_;
+  QAction* resume_;
   QList<QAction*> recent_;
   bool remembering_ = true;
 };

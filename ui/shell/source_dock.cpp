@@ -134,7 +134,10 @@ void SourceDock::show_source() {
     values += info.elements;
     bytes += info.bytes;
   }
-  name_->setText(source_title(services_.workspace.source_spec()) + (catalog.synthetic ? " (synthetic)" : ""));
+  name_->setText(source_title(services_.workspace.source_spec()) + (catalog.synthetic ? " (synthetic)"
+                                                                    : services_.workspace.lacks_source()
+                                                                        ? " (missing)"
+                                                                        : ""));
   name_->setToolTip(tooltip_text(name_text(services_.workspace.source_spec())));
   facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor")) + '\n' + values_text(values) + " · " +
                   qt_text(short_bytes(bytes)));
@@ -154,7 +157,8 @@ void SourceDock::fill_tree() {
 
 void SourceDock::show_scores() {
   const Workspace& workspace = services_.workspace;
-  scores_title_->setText(model_->rowCount() == 0
+  scores_title_->setText(workspace.lacks_source() ? ""
+                         : model_->rowCount() == 0
                              ? "No tensor matches"
                              : "dB under " + qt_text(workspace.formats()[workspace.current_format()].spec));
   model_->set_scores(services_.model.result(), workspace.current_format_in(services_.model.result().formats));

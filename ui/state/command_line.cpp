@@ -9,24 +9,11 @@
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
-namespace {
-
-// The program beside this one, by its bare name where the shell would find the same.
-std::string program() {
+std::string cli_beside() {
   const QString name = "quantscope-cli";
   const QFileInfo beside(QCoreApplication::applicationDirPath() + '/' + name);
   const bool on_path = !beside.exists() || QFileInfo(QStandardPaths::findExecutable(name)) == beside;
   return (on_path ? name : beside.absoluteFilePath()).toStdString();
-}
-
-}  // namespace
-
-void add_option(CommandArguments& arguments, const std::string& option, const std::string& value) {
-  if (value.starts_with('-')) {
-    arguments.push_back(option + '=' + value);
-  } else {
-    arguments.insert(arguments.end(), {option, value});
-  }
 }
 
 void add_number(CommandArguments& arguments, const std::string& option, std::optional<double> value,
@@ -83,8 +70,8 @@ CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo&
   return arguments;
 }
 
-QString command_text(const CommandArguments& arguments) {
-  std::string text = shell_quote(program());
+QString command_text(const CommandArguments& arguments, const std::string& program) {
+  std::string text = shell_quote(program);
   for (const std::string& argument : arguments) text += ' ' + shell_quote(argument);
   return qt_text(text);
 }

@@ -9,9 +9,7 @@
 
 namespace quantscope::ui {
 
-using CommandArguments = std::vector<std::string>;
-
-void add_option(CommandArguments& arguments, const std::string& option, const std::string& value);
+using CommandArguments = Words;
 
 // Left out where there is no value, or it is the default.
 void add_number(CommandArguments& arguments, const std::string& option, std::optional<double> value,
@@ -30,6 +28,8 @@ CommandArguments analyze_arguments(const Workspace& workspace);
 CommandArguments inspect_arguments(const Workspace& workspace, const TensorInfo& tensor);
 
 // For a POSIX shell, from any folder.
-QString command_text(const CommandArguments& arguments);
+QString command_text(const CommandArguments& arguments, const std::string& program);
+// The one beside this program, by its bare name where the shell would find the same.
+std::string cli_beside();
 
 }  // namespace quantscope::ui

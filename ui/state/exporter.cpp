@@ -4,6 +4,7 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 
+#include "engine/io/file_kind.h"
 #include "engine/io/files_behind.h"
 
 namespace quantscope::ui {
@@ -23,41 +24,51 @@ void Exporter::save_bytes(QWidget* parent, const QString& name, const QByteArray
 }
 
 void Exporter::copy_command(const CommandArguments& arguments) {
-  QGuiApplication::clipboard()->setText(command_text(arguments));
+  QGuiApplication::clipboard()->setText(command_text(arguments, cli_beside()));
   Q_EMIT done("Copied the command that gives this table.");
 }
 
-void Exporter::save(QWidget* parent, const QString& name, Paths inputs, const Writer& write) {
+void Exporter::save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer) {
+  ask(parent, name, [this, inputs, writer](const QString& path) { write(path, inputs, writer); });
+}
+
+void Exporter::ask(QWidget* parent, const QString& name, const std::function<void(const QString&)>& chosen,
+                   const QString& folder_title) {
+  const QString type = QFileInfo(name).suffix();
+  const QString kind = name.endsWith(kWorkspaceSuffix) ? "Workspace" : type.toUpper();
+  auto* dialog = new QFileDialog(parent->window(), type.isEmpty() ? folder_title : "Save " + kind, folder_);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  if (type.isEmpty()) {
+    dialog->setFileMode(QFileDialog::Directory);
+  } else {
+    dialog->setNameFilter(kind + " (*." + type + ")");
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(type);
+    dialog->selectFile(name);
+  }
+  connect(dialog, &QFileDialog::fileSelected, this, [this, chosen](const QString& path) {
+    folder_ = QFileInfo(path).absolutePath();
+    chosen(path);
+  });
+  dialog->open();
+}
+
+void Exporter::write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then) {
   if (workspace_.source()) {
     const Paths files =
         files_behind(workspace_.source()->catalog(), workspace_.formats(), workspace_.importance().get());
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
-  const QString type = QFileInfo(name).suffix();
-  auto* dialog = new QFileDialog(parent->window(), "Save " + type.toUpper(), folder_);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  if (type.isEmpty()) {
-    dialog->setWindowTitle("Choose an empty folder, or that of an earlier export");
-    dialog->setFileMode(QFileDialog::Directory);
-  } else {
-    dialog->setNameFilter(type.toUpper() + " (*." + type + ")");
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(type);
-    dialog->selectFile(name);
-  }
-  connect(dialog, &QFileDialog::fileSelected, this, [this, inputs, write](const QString& path) {
-    folder_ = QFileInfo(path).absolutePath();
-    jobs_.submit(
-        {[this, path, inputs, write](const JobContext& job) -> Delivery {
-           const QString outcome = write(path.toStdString(), inputs, job.control);
-           return [this, path, outcome] { Q_EMIT done(outcome.isEmpty() ? "Saved " + path : outcome); };
-         },
-         [this, path](const JobFailure& failure) {
-           Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled ? path + ": not saved: cancelled"
-                                                                     : failure.message);
-         }});
-  });
-  dialog->open();
+  jobs_.submit({[=, this](const JobContext& job) -> Delivery {
+                  return [=, this, outcome = writer(path.toStdString(), inputs, job.control)] {
+                    Q_EMIT done(outcome.isEmpty() ? "Saved " + path : outcome);
+                    if (then) then();
+                  };
+                },
+                [this, path](const JobFailure& failure) {
+                  Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled ? path + ": not saved: cancelled"
+                                                                            : failure.message);
+                }});
 }
 
 }  // namespace quantscope::ui

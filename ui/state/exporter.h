@@ -24,7 +24,12 @@ class Exporter : public QObject {
   // The writer runs in a job, and returns what to tell the user, or nothing. A name with no type is a
   // folder's.
   using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
-  void save(QWidget* parent, const QString& name, Paths inputs, const Writer& write);
+  void save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer);
+  // Its two halves.
+  void ask(QWidget* parent, const QString& name, const std::function<void(const QString& path)>& chosen,
+           const QString& folder_title = "Choose an empty folder, or that of an earlier export");
+  void write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then = {});
+
   void copy_command(const CommandArguments& arguments);
 
  Q_SIGNALS:

@@ -7,6 +7,8 @@
 #include <atomic>
 #include <chrono>
 
+#include <QCoreApplication>
+#include <thread>
 #include "engine/core/error.h"
 #include "ui/models/qt_text.h"
 
@@ -19,6 +21,7 @@ struct JobRunner::Job {
   std::atomic<double> share = 0;
   std::optional<std::chrono::steady_clock::time_point> started;
   bool abandoned = false;
+  std::thread thread;
 };
 
 namespace {
@@ -42,13 +45,16 @@ Delivery failure_of(const JobRequest& request, const std::exception& cause) {
 
 }  // namespace
 
-JobRunner::JobRunner() {
-  pool_.setMaxThreadCount(kMostJobs);
+JobRunner::~JobRunner() {
+  stop_and_wait();
 }
 
-JobRunner::~JobRunner() {
+void JobRunner::stop_and_wait() {
   cancel_all();
-  pool_.waitForDone();
+  for (const auto& job : std::exchange(jobs_, {})) {
+    job->abandoned = true;
+    if (job->thread.joinable()) job->thread.join();
+  }
 }
 
 std::shared_ptr<JobRunner::Job> JobRunner::submit(JobRequest request, const std::shared_ptr<Job>& after) {
@@ -68,7 +74,7 @@ void JobRunner::abandon(const std::shared_ptr<Job>& job) {
   job->stop.request_stop();
   if (job->started) return;
   std::erase(jobs_, job);
-  QMetaObject::invokeMethod(this, [this, job] { finish(job, {}); }, Qt::QueuedConnection);
+  post([this, job] { finish(job, {}); });
 }
 
 void JobRunner::cancel_all() {
@@ -97,22 +103,36 @@ void JobRunner::start_what_can_run() {
     const bool waits =
         std::find(jobs_.begin(), jobs_.end(), job->after.lock()) != jobs_.end() ||
         (job->request.runs_alone && (job != jobs_.front() || std::ranges::any_of(jobs_, is_running)));
-    if (!job->started && !waits) {
+    if (!job->started && !waits && std::ranges::count_if(jobs_, is_running) < kMostJobs) {
       job->started = std::chrono::steady_clock::now();
-      pool_.start([this, job] { run(job); });
+      job->thread = std::thread([this, job] { run(job); });
     }
     if (job->request.runs_alone && job->started) return;
   }
 }
 
+void JobRunner::post(Delivery step) {
+  {
+    const std::scoped_lock lock(mutex_);
+    posted_.push_back(std::move(step));
+  }
+  QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+}
+
+void JobRunner::customEvent(QEvent* /*event*/) {
+  std::unique_lock lock(mutex_);
+  const Delivery step = std::move(posted_.front());
+  posted_.pop_front();
+  lock.unlock();
+  step();
+}
+
 void JobRunner::run(const std::shared_ptr<Job>& job) {
   yield_to_the_window();
-  const auto on_window_thread = [this](Delivery step) {
-    QMetaObject::invokeMethod(this, std::move(step), Qt::QueuedConnection);
-  };
+
   const JobContext context{{job->stop.get_token(), [&job](double share) { job->share = share; }},
                            [&](const Delivery& stage) {
-                             on_window_thread([job, stage] {
+                             post([job, stage] {
                                if (!job->abandoned) stage();
                              });
                            }};
@@ -123,10 +143,11 @@ void JobRunner::run(const std::shared_ptr<Job>& job) {
   } catch (const std::exception& cause) {
     delivery = failure_of(job->request, cause);
   }
-  on_window_thread([this, job, delivery] { finish(job, delivery); });
+  post([this, job, delivery = std::move(delivery)] { finish(job, delivery); });
 }
 
 void JobRunner::finish(const std::shared_ptr<Job>& job, const Delivery& delivery) {
+  if (job->thread.joinable()) job->thread.join();
   std::erase(jobs_, job);
   if (!job->abandoned && delivery) delivery();
   start_what_can_run();

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <QObject>
-#include <QThreadPool>
+#include <deque>
+#include <mutex>
 
 #include <functional>
 #include <memory>
@@ -46,7 +47,6 @@ class JobRunner : public QObject {
     std::optional<double> seconds_left;
   };
 
-  JobRunner();
   ~JobRunner() override;
 
   // It waits for `after` to end, so that a dragged control cannot pile up threads.
@@ -54,6 +54,8 @@ class JobRunner : public QObject {
   // Stops the job, and nothing more is heard of it.
   void abandon(const std::shared_ptr<Job>& job);
   void cancel_all();
+  // Nothing more is heard of any job.
+  void stop_and_wait();
 
   [[nodiscard]] bool is_busy() const { return !jobs_.empty(); }
   // Of the job that has run longest.
@@ -62,13 +64,19 @@ class JobRunner : public QObject {
  Q_SIGNALS:
   void activity_changed();
 
+ protected:
+  void customEvent(QEvent* event) override;
+
  private:
   void start_what_can_run();
+  // To the window's thread. The queue is ours and not Qt's, whose locks ThreadSanitizer cannot see.
+  void post(Delivery step);
   void run(const std::shared_ptr<Job>& job);
   void finish(const std::shared_ptr<Job>& job, const Delivery& delivery);
 
   std::vector<std::shared_ptr<Job>> jobs_;  // in order of arrival
-  QThreadPool pool_;
+  std::mutex mutex_;
+  std::deque<Delivery> posted_;
 };
 
 // One view's place in the runner: the newest request wins.

@@ -3,6 +3,7 @@
 #include "ui/state/exporter.h"
 #include "ui/state/job_runner.h"
 #include "ui/state/model_run.h"
+#include "ui/state/result_book.h"
 #include "ui/state/workspace.h"
 
 namespace quantscope::ui {
@@ -12,6 +13,7 @@ struct Services {
   JobRunner jobs;
   Workspace workspace{jobs};
   ModelRun model{workspace, jobs};
+  ResultBook results{workspace};
   Exporter exporter{workspace, jobs};
 };
 

@@ -2,13 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/analyses/checkpoint_comparison.h"
-#include "engine/core/error.h"
 #include "engine/formats/registry.h"
-#include "engine/io/load_importance.h"
-#include "engine/io/open_source.h"
 #include "engine/io/source_spec.h"
-#include "engine/io/text_file.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
@@ -26,89 +21,14 @@ Workspace::Workspace(JobRunner& jobs)
   while (colours_.size() < formats_.size()) colours_.push_back(colours_.size());
 }
 
-void Workspace::open(const std::string& spec) {
-  opening_.run(
-      {[this, spec, other = spec == spec_ ? compared_spec() : "",
-        weighed = spec == spec_ && importance_ ? importance_->spec : ""](const JobContext& job) -> Delivery {
-         const auto source = open_source(spec);
-         std::optional<Format> counterpart;
-         QString problem;
-         try {
-           if (!other.empty()) counterpart = counterpart_format(source->catalog(), open_source(other));
-         } catch (const Error& failure) {
-           problem = "The comparison has ended: " + qt_text(failure.what());
-         }
-         SharedImportance importance;
-         try {
-           if (!weighed.empty())
-             importance = quantscope::load_importance(weighed, source->catalog(), job.control.stop);
-         } catch (const Error& failure) {
-           problem = "The importance is no longer used: " + qt_text(failure.what());
-         }
-         return [this, full = absolute_spec(spec), source, other, counterpart, importance, problem] {
-           const bool was_comparing = comparison_.has_value();
-           set_counterpart(other, counterpart);
-           adopt(full, source, importance);
-           if (was_comparing || counterpart) Q_EMIT formats_changed();
-           if (!problem.isEmpty()) Q_EMIT open_failed(problem);
-         };
-       },
-       [this, spec](const JobFailure& failure) {
-         Q_EMIT open_failed(failure.message);
-         if (failure.message.contains(kTextOverrideHint)) Q_EMIT text_refused(qt_text(spec));
-       }});
-}
-
-void Workspace::compare_with(const std::string& spec) {
-  if (!source_) return;
-  opening_.run({[this, spec, source = source_](const JobContext&) -> Delivery {
-                  return [this, full = absolute_spec(spec),
-                          counterpart = counterpart_format(source->catalog(), open_source(spec))] {
-                    set_counterpart(full, counterpart);
-                    Q_EMIT formats_changed();
-                  };
-                },
-                [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
-}
-
-void Workspace::end_comparison() {
-  if (!comparison_) return;
-  set_counterpart({}, std::nullopt);
-  Q_EMIT formats_changed();
-}
-
-void Workspace::set_counterpart(const std::string& spec, const std::optional<Format>& counterpart) {
-  if (const std::optional<Comparison> ended = std::exchange(comparison_, std::nullopt)) {
-    formats_ = ended->formats;
-    colours_ = ended->colours;
-    current_format_ = ended->current_format;
-  }
-  if (counterpart)
-    comparison_ = {spec, std::exchange(formats_, {*counterpart}), std::exchange(colours_, {0}),
-                   std::exchange(current_format_, 0)};
-}
-
-void Workspace::adopt(std::string spec, std::shared_ptr<const TensorSource> source,
-                      SharedImportance importance) {
-  const std::vector<TensorInfo>& tensors = source->catalog().tensors;
-  const bool is_reload = spec == spec_;
-  // Rules name the tensors of one model.
-  if (!is_reload) {
-    rules_ = {};
-    history_ = {};
-  }
-  const auto same = std::find_if(tensors.begin(), tensors.end(), [&](const TensorInfo& info) {
-    return is_reload && tensor_ && info.name == source_->catalog().tensors[*tensor_].name;
-  });
-  tensor_was_chosen_ = same != tensors.end() || tensors.size() == 1;
-  tensor_.reset();
-  if (tensor_was_chosen_) tensor_ = same != tensors.end() ? same - tensors.begin() : 0;
-  spec_ = std::move(spec);
-  source_ = std::move(source);
-  weighing_.clear();
-  const bool was_weighted = std::exchange(importance_, std::move(importance)) != nullptr;
-  Q_EMIT source_changed();
-  if (was_weighted || importance_) Q_EMIT importance_changed();
+SavedChoices Workspace::saved_choices() const {
+  const Choices own = choices();
+  SavedChoices saved{links_, {}, own.colours, own.current_format, rules_, backend_, awaited_tensor_};
+  for (const Format& format : own.formats) saved.formats.push_back(format.spec);
+  // A lone tensor needs no choosing.
+  if (tensor_ && tensor_was_chosen_ && source_->catalog().tensors.size() > 1)
+    saved.tensor = tensor_name(*tensor_);
+  return saved;
 }
 
 std::optional<std::size_t> Workspace::find_format(const Format& format) const {
@@ -177,27 +97,13 @@ Workspace::Choices Workspace::choices() const {
 void Workspace::restore(std::optional<Choices> choices) {
   if (!choices) return;
   if (!std::ranges::equal(choices->formats, own_formats(), {}, &Format::spec, &Format::spec)) {
-    comparison_.reset();
+    if (std::exchange(comparison_, std::nullopt)) set_link(kComparedLink, {});
     formats_ = std::move(choices->formats);
     colours_ = std::move(choices->colours);
     current_format_ = choices->current_format;
     Q_EMIT formats_changed();
   }
   if (std::exchange(rules_, choices->rules) != choices->rules) Q_EMIT rules_changed();
-}
-
-void Workspace::load_importance(const std::string& spec) {
-  if (!source_) return;
-  weighing_.run({[this, spec, source = source_](const JobContext& job) -> Delivery {
-                   return [this, loaded = quantscope::load_importance(
-                                     spec, source->catalog(), job.control.stop)] { set_importance(loaded); };
-                 },
-                 [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
-}
-
-void Workspace::set_importance(SharedImportance importance) {
-  importance_ = std::move(importance);
-  Q_EMIT importance_changed();
 }
 
 void Workspace::set_backend(const std::string& name) {

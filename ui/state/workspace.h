@@ -9,6 +9,7 @@
 #include "engine/core/importance.h"
 #include "engine/core/tensor_source.h"
 #include "engine/formats/format.h"
+#include "engine/workspace/saved_workspace.h"
 #include "ui/state/history.h"
 #include "ui/state/job_runner.h"
 
@@ -23,16 +24,27 @@ class Workspace : public QObject {
 
   // What is open stays open until the new source has been read without fault.
   void open(const std::string& spec);
-  void reload() { open(spec_); }
+  void reload() { open(source_spec()); }
   [[nodiscard]] const std::shared_ptr<const TensorSource>& source() const { return source_; }
   // A path in it is absolute.
-  [[nodiscard]] const std::string& source_spec() const { return spec_; }
+  [[nodiscard]] const std::string& source_spec() const { return links_[kSourceLink].spec; }
+
+  [[nodiscard]] SavedChoices saved_choices() const;
+  // All of them are taken on, even where an input is missing or has changed.
+  void load(const SavedChoices& saved, const std::function<void()>& loaded);
+  [[nodiscard]] const Links& links() const { return links_; }
+  [[nodiscard]] const auto& troubles() const { return troubles_; }
+  // Then source() has no tensors.
+  [[nodiscard]] bool lacks_source() const { return troubles_[kSourceLink].is_missing; }
+  void relink(LinkRole role, const std::string& path);
+  // What has changed is taken as it is, and what is missing is given up, but for the source.
+  void accept_troubles();
 
   // Until it ends, the other checkpoint is the only format. It ends when another source opens.
   void compare_with(const std::string& spec);
   void end_comparison();
   // Empty where there is no comparison.
-  [[nodiscard]] std::string compared_spec() const { return comparison_ ? comparison_->spec : ""; }
+  [[nodiscard]] std::string compared_spec() const { return comparison_ ? links_[kComparedLink].spec : ""; }
   // The user's formats, even while a comparison takes their place.
   [[nodiscard]] const std::vector<Format>& own_formats() const {
     return comparison_ ? comparison_->formats : formats_;
@@ -65,7 +77,7 @@ class Workspace : public QObject {
   // Of the open source.
   [[nodiscard]] const SharedImportance& importance() const { return importance_; }
   void load_importance(const std::string& spec);
-  void remove_importance() { set_importance(nullptr); }
+  void remove_importance() { set_importance(nullptr, {}); }
 
   [[nodiscard]] const std::string& backend() const { return backend_; }
   void set_backend(const std::string& name);
@@ -77,6 +89,13 @@ class Workspace : public QObject {
 
  Q_SIGNALS:
   void source_changed();
+  // After that, unless it has only been reloaded or relinked.
+  void model_replaced();
+  // What was to be opened is a workspace's file.
+  void workspace_asked_for(const QString& path);
+  void troubles_changed();
+  // The same content has been found at another path.
+  void input_moved(const std::string& from, const std::string& to);
   void open_failed(const QString& message);
   // After that, where other text options may help.
   void text_refused(const QString& spec);
@@ -90,7 +109,6 @@ class Workspace : public QObject {
  private:
   // With what it has put aside.
   struct Comparison {
-    std::string spec;
     std::vector<Format> formats;
     std::vector<std::size_t> colours;
     std::size_t current_format;
@@ -105,13 +123,18 @@ class Workspace : public QObject {
 
   [[nodiscard]] Choices choices() const;
   void restore(std::optional<Choices> choices);
-  void adopt(std::string spec, std::shared_ptr<const TensorSource> source, SharedImportance importance);
-  void set_importance(SharedImportance importance);
-  void set_counterpart(const std::string& spec, const std::optional<Format>& counterpart);
+  [[nodiscard]] std::string tensor_name(std::size_t index) const {
+    return source_->catalog().tensors[index].name;
+  }
+  void adopt(const OpenedLinks& opened, const std::optional<std::string>& tensor);
+  void set_link(LinkRole role, Link link);
+  void set_importance(SharedImportance importance, Link link);
+  void set_counterpart(const std::optional<Format>& counterpart);
 
   JobSlot opening_;
   JobSlot weighing_;
-  std::string spec_;
+  Links links_;
+  decltype(OpenedLinks::troubles) troubles_;
   std::shared_ptr<const TensorSource> source_;
   std::vector<Format> formats_;
   std::vector<std::size_t> colours_;
@@ -123,6 +146,7 @@ class Workspace : public QObject {
   std::string backend_ = "auto";
   std::optional<std::size_t> tensor_;
   bool tensor_was_chosen_ = false;
+  std::optional<std::string> awaited_tensor_;  // while the source is missing
 };
 
 // Short enough for a title: a path's last part, or the spec.

@@ -19,6 +19,12 @@ Banner::Banner(const char* role, const QString& action)
   hide();
 }
 
+QPushButton* Banner::add_button(const QString& text) {
+  QPushButton* button = make_button(text, "quiet");
+  static_cast<QHBoxLayout*>(layout())->insertWidget(layout()->count() - 1, button);
+  return button;
+}
+
 void Banner::set_action(const QString& action) {
   button_->setText(action);
   button_->setVisible(!action.isEmpty());

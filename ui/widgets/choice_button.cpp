@@ -34,6 +34,16 @@ void ChoiceButton::set_choices(const std::vector<std::string>& names,
   show_chosen();
 }
 
+void ChoiceButton::choose(const std::vector<std::string>& chosen) {
+  std::vector<std::string> names;
+  for (const QCheckBox* box : menu()->findChildren<QCheckBox*>()) names.push_back(box->text().toStdString());
+  for (const std::string& name : chosen) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  set_choices(names, chosen);
+  Q_EMIT edited();
+}
+
 std::vector<std::string> ChoiceButton::chosen() const {
   std::vector<std::string> names;
   for (const QCheckBox* box : menu()->findChildren<QCheckBox*>()) {

@@ -14,6 +14,8 @@ class ChoiceButton : public QPushButton {
   ChoiceButton();
 
   void set_choices(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
+  // A name that it lacks is added.
+  void choose(const std::vector<std::string>& chosen);
   [[nodiscard]] std::vector<std::string> chosen() const;
 
  Q_SIGNALS:

@@ -72,8 +72,9 @@ QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std:
   return splitter;
 }
 
-QTabBar* make_tabs(const QStringList& titles) {
+QTabBar* make_tabs(const QString& name, const QStringList& titles) {
   auto* tabs = new QTabBar;
+  tabs->setAccessibleName(name);
   tabs->setExpanding(false);
   for (const QString& title : titles) tabs->addTab(title);
   return tabs;

@@ -20,7 +20,7 @@ QLabel* make_paragraph(const char* role = "");
 QPushButton* make_button(const QString& text, const char* role = "");
 QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
 
-QTabBar* make_tabs(const QStringList& titles);
+QTabBar* make_tabs(const QString& name, const QStringList& titles = {});
 // For one entry on each line.
 QPlainTextEdit* make_lines_field(const QString& name, const QString& example, int lines);
 std::vector<std::string> lines_of(const QPlainTextEdit& field);

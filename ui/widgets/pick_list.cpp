@@ -39,4 +39,8 @@ std::vector<std::string> PickList::picked() const {
   return names;
 }
 
+void PickList::pick(const std::vector<std::string>& names) {
+  for (QCheckBox* box : boxes_) box->setChecked(std::ranges::count(names, box->text().toStdString()) > 0);
+}
+
 }  // namespace quantscope::ui

@@ -22,6 +22,7 @@ class PickList : public QWidget {
 
   PickList(const QString& title, const std::vector<Entry>& entries);
   [[nodiscard]] std::vector<std::string> picked() const;
+  void pick(const std::vector<std::string>& names);
 
  Q_SIGNALS:
   void edited();

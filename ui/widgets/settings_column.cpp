@@ -1,6 +1,5 @@
 #include "ui/widgets/settings_column.h"
 
-#include <QFileDialog>
 #include <QScrollArea>
 
 namespace quantscope::ui {
@@ -40,14 +39,6 @@ QWidget* make_side_card(std::initializer_list<QWidget*> parts) {
   card->viewport()->setAutoFillBackground(false);
   card->setFixedWidth(card->fontMetrics().horizontalAdvance('0') * 33);
   return card;
-}
-
-void ask_for_file(QWidget* parent, const QString& title, const std::function<void(const QString&)>& chosen) {
-  auto* dialog = new QFileDialog(parent->window(), title);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);
-  dialog->open();
 }
 
 }  // namespace quantscope::ui

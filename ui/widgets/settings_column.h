@@ -23,8 +23,4 @@ class Settings : public QWidget {
 // The card at the side of a page, which scrolls when its settings are too many.
 QWidget* make_side_card(std::initializer_list<QWidget*> parts);
 
-// Asks for a file that exists, without blocking.
-void ask_for_file(QWidget* parent, const QString& title,
-                  const std::function<void(const QString& path)>& chosen);
-
 }  // namespace quantscope::ui

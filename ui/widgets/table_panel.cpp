@@ -148,6 +148,12 @@ void TablePanel::show_table(Content content) {
   arrange_rows();
   view_->verticalScrollBar()->setValue(same_columns ? scrolled : 0);
   for (QWidget* button : needs_rows_) button->setEnabled(is_whole());
+  Q_EMIT shown();
+}
+
+std::optional<SavedTable> TablePanel::saved_table() const {
+  if (!is_whole()) return std::nullopt;
+  return SavedTable{content_.file_stem.toStdString(), content_.command, content_.table};
 }
 
 void TablePanel::colour_rows_by(const std::string& column,

@@ -34,10 +34,13 @@ class TablePanel : public Card {
   // The whole table in its own order, whatever the sorting and the filter.
   void export_csv();
   void copy_command();
+  // None while it is empty or partial.
+  [[nodiscard]] std::optional<SavedTable> saved_table() const;
 
  Q_SIGNALS:
   // A row of the table, by a click or the Enter key.
   void row_activated(std::size_t row);
+  void shown();
 
  protected:
   void resizeEvent(QResizeEvent* event) override;

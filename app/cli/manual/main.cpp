@@ -21,12 +21,6 @@ void collect(const std::vector<Command>& commands, const std::string& before, Ca
   }
 }
 
-std::vector<Parameter> parameters_of(const Command& command) {
-  std::vector<Parameter> all;
-  for (const auto& group : command.parameters) all.insert(all.end(), group.begin(), group.end());
-  return all;
-}
-
 std::string roff(const std::string& text) {
   std::string escaped = "\\&";
   for (const char c : text)
@@ -48,7 +42,7 @@ quantscope\-cli \- measure what low\-precision formats do to a model
   for (const auto& [words, command] : called) {
     if (!command->run) continue;
     page += fmt::format(".SS {}\n{}.\n", words, roff(command->summary));
-    for (const Parameter& parameter : parameters_of(*command))
+    for (const Parameter& parameter : command->all_parameters())
       page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(parameter.name),
                           roff(parameter.value_name), roff(parameter.help));
     page += ".PP\n.EX\n";
@@ -73,7 +67,7 @@ std::string completion(const std::vector<Command>& commands, const Called& calle
   std::string cases;
   for (const auto& [words, command] : called) {
     std::string options = "--help";
-    for (const Parameter& parameter : parameters_of(*command)) {
+    for (const Parameter& parameter : command->all_parameters()) {
       if (parameter.name.starts_with("--")) options += ' ' + parameter.name;
       if (!parameter.choices.empty())
         cases += fmt::format("    '{} '*' {} ') words='{}' ;;\n", words, parameter.name,

@@ -1,0 +1,126 @@
+#include "app/cli/saving.h"
+
+#include <algorithm>
+
+#include "app/cli/common_options.h"
+#include "app/cli/output.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/formats/registry.h"
+#include "engine/io/load_format.h"
+#include "engine/workspace/workspace_file.h"
+
+namespace quantscope::cli {
+namespace {
+
+std::string absolute_text(const std::string& path) {
+  return std::filesystem::absolute(path).string();
+}
+
+// A codebook's levels take the place of their file.
+std::string self_contained(const std::string& option, const std::string& value) {
+  const bool takes_format = option == "--format" || option == "--also" || option == "--rule";
+  if (!takes_format || lower_case(value).find("file=") == std::string::npos) return value;
+  const std::size_t spec = option == "--rule" ? value.find('=') + 1 : 0;
+  return value.substr(0, spec) + load_format(value.substr(spec)).canonical;
+}
+
+// It gives the same result from any folder.
+Words repeatable_command(const Command& command, const std::string& name, const Arguments& arguments) {
+  Words words = split(name, ' ');
+  Words options;
+  for (const Parameter& parameter : command.all_parameters()) {
+    const std::string& option = parameter.name;
+    if (option == "--csv" || option == "--save") continue;
+    for (const std::string& value : arguments.all(option)) {
+      if (!option.starts_with("--")) {
+        words.push_back(with_path("SOURCE", value, absolute_text));
+      } else if (parameter.kind == Parameter::Kind::flag) {
+        options.push_back(option);
+      } else {
+        add_option(options, option, with_path(option, self_contained(option, value), absolute_text));
+      }
+    }
+  }
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
+}
+
+// The window has no --seed, so it goes into the spec.
+std::string seeded(const std::string& spec, std::uint64_t seed) {
+  const bool is_generated = spec.starts_with("random:") || spec == "sample";
+  if (seed == 0 || !is_generated || lower_case(spec).find("seed=") != std::string::npos) return spec;
+  return spec + ":seed=" + std::to_string(seed);
+}
+
+Words formats_in(PageSettings options) {
+  Words specs = options["--format"];
+  if (specs.empty()) specs = default_format_specs();
+  std::ranges::copy(options["--also"], std::back_inserter(specs));
+  Words formats;
+  Words seen;
+  for (const std::string& spec : specs) {
+    try {
+      const std::string canonical = parse_format(spec).canonical;
+      if (std::ranges::count(seen, canonical) == 0) formats.push_back(spec);
+      seen.push_back(canonical);
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): a word such as keep, which the page's settings hold
+    }
+  }
+  return formats.empty() ? default_format_specs() : formats;
+}
+
+SavedChoices choices_from(const Arguments& arguments, const Words& command, Paths& inputs) {
+  Links links;
+  links[kSourceLink].spec =
+      seeded(arguments.text("SOURCE", arguments.text("ORIGINAL", "sample")), seed_from(arguments));
+  links[kComparedLink].spec =
+      seeded(arguments.text("OTHER", arguments.text("--compare")), seed_from(arguments));
+  links[kImportanceLink].spec = arguments.text("--importance");
+  const OpenedLinks opened = open_links(links, arguments.interrupt());
+  for (const OpenedLinks::Trouble& trouble : opened.troubles) {
+    if (trouble.is_missing) throw Error(trouble.message);
+  }
+  std::ranges::copy(opened.source->catalog().files, std::back_inserter(inputs));
+
+  SavedChoices choices{
+      .links = opened.links, .formats = formats_in(options_of(command)), .rules = rules_from(arguments)};
+  while (choices.colours.size() < choices.formats.size()) choices.colours.push_back(choices.colours.size());
+  if (arguments.all("--backend").size() == 1) choices.backend = arguments.text("--backend");
+  if (arguments.has("--tensor")) choices.tensor = arguments.text("--tensor");
+  return choices;
+}
+
+}  // namespace
+
+Parameter save_parameter() {
+  return {"--save", Parameter::Kind::value, "FILE", "Also write a workspace, which the window opens"};
+}
+
+void run_and_save(const Command& command, const std::string& name, const Arguments& arguments) {
+  const std::string target = arguments.text("--save");
+  refuse_same_file(arguments, "--save", "--csv");
+  refuse_same_file(arguments, "--save", "--output");
+  const Words words = repeatable_command(command, name, arguments);
+  Paths inputs;
+  with_paths(words, [&](const std::string& path) { return inputs.emplace_back(path).string(); });
+  check_workspace_target(target, inputs);
+
+  command.run(arguments);
+
+  const Outcome& outcome = arguments.outcome();
+  const std::string page = name == "compare" ? "analyze" : name;
+  SavedResult result = new_result(page);
+  result.is_kept = true;
+  result.finding = join(outcome.remarks, "\n");
+  result.notes = join(outcome.notes, " ");
+  result.tables = {{join(split(name, ' '), "-"), words, outcome.table}};
+  result.run = outcome.run;
+  std::ranges::copy(outcome.inputs, std::back_inserter(inputs));
+  const SavedChoices choices = choices_from(arguments, words, inputs);
+  write_workspace({choices, page, {{page, options_of(words)}}, {result}}, target, inputs,
+                  arguments.interrupt());
+}
+
+}  // namespace quantscope::cli

@@ -1,0 +1,22 @@
+// A finished run, whole, so that its page can draw it again without running it.
+#pragma once
+
+#include <variant>
+
+#include "engine/analyses/adam_comparison.h"
+#include "engine/analyses/benchmark.h"
+#include "engine/analyses/ste_training.h"
+
+namespace quantscope {
+
+class JsonFields;
+
+struct SavedRun {
+  std::variant<TrainingResult, AdamResult, BenchmarkRows> data;
+};
+
+std::string run_json(const SavedRun& run);
+// Of that page. Throws unless it has all that the tables and the charts rely on.
+SavedRun read_run(const std::string& page, const JsonFields& fields);
+
+}  // namespace quantscope

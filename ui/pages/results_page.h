@@ -1,0 +1,52 @@
+// What has been found so far? It needs no source.
+#pragma once
+
+#include "ui/pages/page.h"
+#include "ui/state/services.h"
+
+class QListWidget;
+class QPushButton;
+class QTabBar;
+
+namespace quantscope::ui {
+
+class ResultsPage : public Page {
+  Q_OBJECT
+
+ public:
+  // `title_of` names the page of a result.
+  ResultsPage(Services& services, std::function<QString(const std::string& page)> title_of);
+  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+
+ Q_SIGNALS:
+  void run_chosen(quantscope::Count id);
+  void report_asked_for();
+
+ protected:
+  void refresh() override;
+
+ private:
+  QWidget* make_list_card();
+  QWidget* make_details();
+  [[nodiscard]] Count chosen_id() const;
+  void show_chosen();
+  void show_table();
+
+  ResultBook& book_;
+  std::function<QString(const std::string&)> title_of_;
+  QListWidget* list_;
+  QLabel* title_;
+  QLabel* origin_;
+  QLabel* notes_;
+  QLabel* command_;
+  QPushButton* show_;
+  QPushButton* keep_;
+  QPushButton* remove_;
+  QTabBar* tables_;
+  TablePanel* table_;
+};
+
+// "gpt2 · 2026-12-26 10:04", with the problem or the bits of a run.
+QString origin_of(const SavedResult& result);
+
+}  // namespace quantscope::ui

@@ -1,0 +1,59 @@
+// The window's state as a workspace's file: gathering it, putting it back, and knowing whether it is saved.
+#pragma once
+
+#include "engine/workspace/saved_workspace.h"
+#include "ui/shell/page_tabs.h"
+
+namespace quantscope::ui {
+
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  // What users would miss. The pages' latest results follow from it.
+  struct Edits {
+    SavedChoices choices;
+    std::map<std::string, PageSettings> settings;
+    Count kept_results = 0;
+
+    bool operator==(const Edits&) const = default;
+  };
+
+  Document(Services& services, PageTabs& pages);
+
+  // Empty until it has been saved or opened.
+  [[nodiscard]] const QString& path() const { return path_; }
+  [[nodiscard]] Edits edits() const;
+  [[nodiscard]] bool is_modified() const { return edits() != saved_; }
+  [[nodiscard]] SavedWorkspace gather() const;
+
+  // A copy goes on as the file that it is a copy of, with changes that are not saved.
+  enum class Kind : std::uint8_t { own_file, copy };
+  void open(const QString& path, Kind kind = Kind::own_file);
+  // Each page gets its latest run and these settings. Gives what no control could take.
+  QStringList set_pages(const std::map<std::string, PageSettings>& settings);
+
+  void save(const std::function<void()>& then = {});
+  void save_as(const std::function<void()>& then = {});
+  // Goes on unless the user cancels.
+  void ask_to_save(const std::function<void()>& then);
+
+ Q_SIGNALS:
+  // After it has been opened or saved.
+  void file_changed();
+  void opened(const QString& remark);
+  void failed(const QString& message);
+
+ private:
+  void adopt(const SavedWorkspace& workspace, const QString& path, Kind kind);
+  void write(const QString& path, const std::function<void()>& then);
+
+  Services& services_;
+  PageTabs& pages_;
+  JobSlot reading_;
+  QString path_;
+  Edits saved_;
+  Count openings_ = 0;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,139 @@
+#include "ui/shell/page_tabs.h"
+
+#include <QTabBar>
+
+#include "ui/models/qt_text.h"
+#include "ui/pages/adam_page.h"
+#include "ui/pages/benchmark_page.h"
+#include "ui/pages/formats_page.h"
+#include "ui/pages/gradients_page.h"
+#include "ui/pages/memory_page.h"
+#include "ui/pages/model_page.h"
+#include "ui/pages/plan_page.h"
+#include "ui/pages/results_page.h"
+#include "ui/pages/tensor_page.h"
+#include "ui/widgets/table_panel.h"
+
+namespace quantscope::ui {
+
+PageTabs::PageTabs(Services& services) : services_(services) {
+  auto* model = new ModelPage(services);
+  auto* tensor = new TensorPage(services);
+  auto* formats = new FormatsPage(services);
+  auto* plan = new PlanPage(services);
+  add_page(model, "Model");
+  add_page(tensor, "Tensor");
+  add_page(formats, "Formats");
+  add_page(plan, "Plan");
+  const int source_pages = count();
+  add_page(make_gradients_page(services), "Gradients");
+  add_page(make_adam_page(services), "Adam");
+  add_page(new MemoryPage(services), "Memory");
+  add_page(new BenchmarkPage(services), "Benchmark");
+  for (int i = 0; i < count(); ++i)
+    std::ranges::copy(static_cast<Page*>(widget(i))->views(), std::back_inserter(views_));
+  for (Page* view : views_) record_results_of(view);
+  auto* results = new ResultsPage(services, [this](const std::string& command) { return title_of(command); });
+  add_page(results, "Results");
+  tabBar()->setObjectName("pages");
+  tabBar()->setAccessibleName("Pages");
+
+  connect(model, &ModelPage::tensor_opened, this, &PageTabs::show_selection);
+  connect(plan, &PlanPage::tensor_opened, this, &PageTabs::show_selection);
+  connect(tensor, &TensorPage::remedy_asked_for, this, [this, formats] {
+    formats->survey_selected_tensor();
+    setCurrentWidget(formats);
+  });
+  connect(results, &ResultsPage::report_asked_for, this, &PageTabs::report_asked_for);
+  connect(results, &ResultsPage::run_chosen, this, [this](Count id) {
+    const SavedResult* result = services_.results.find(id);
+    if (result == nullptr) return;
+    find_view(result->page)->show_run(result);
+    show_view(result->page);
+    services_.results.make_latest(id);
+  });
+  connect(this, &QTabWidget::currentChanged, this, &PageTabs::summary_changed);
+  connect(&services.workspace, &Workspace::source_changed, this, [this, source_pages] {
+    const bool is_missing = services_.workspace.lacks_source();
+    if (is_missing && currentIndex() < source_pages) show_page("results");
+    for (int i = 0; i < source_pages; ++i) setTabEnabled(i, !is_missing);
+  });
+}
+
+void PageTabs::add_page(Page* page, const QString& title) {
+  addTab(page, title);
+  page->setAccessibleName(title);
+  connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
+  connect(page, &Page::summary_changed, this, &PageTabs::summary_changed);
+}
+
+void PageTabs::record_results_of(Page* view) {
+  const auto record = [this, view](const std::shared_ptr<const SavedRun>& run) {
+    std::optional<SavedResult> result = view->result();
+    if (!result) return;
+    result->run = run;
+    result->is_kept = run != nullptr;
+    services_.results.record(std::move(*result));
+  };
+  connect(view, &Page::run_finished, this, record);
+  if (view->has_runs()) return;
+  for (const TablePanel* panel : view->findChildren<TablePanel*>()) {
+    connect(panel, &TablePanel::shown, this, [view, record] {
+      if (view->is_current()) record(nullptr);
+    });
+  }
+}
+
+QStringList PageTabs::names() const {
+  QStringList found;
+  for (int i = 0; i < count(); ++i) found.append(widget(i)->objectName());
+  return found;
+}
+
+Page& PageTabs::page() const {
+  return *static_cast<Page*>(currentWidget());
+}
+
+int PageTabs::tab_of(const Page& view) const {
+  int tab = 0;
+  while (!widget(tab)->isAncestorOf(&view)) ++tab;
+  return tab;
+}
+
+bool PageTabs::is_offered(const Page& view) const {
+  return isTabEnabled(tab_of(view));
+}
+
+void PageTabs::show_page(const QString& name) {
+  const auto tab = static_cast<int>(names().indexOf(name));
+  if (isTabEnabled(tab)) setCurrentIndex(tab);
+}
+
+Page* PageTabs::find_view(const std::string& command) const {
+  const auto found = std::ranges::find(views_, command, &Page::command);
+  return found != views_.end() ? *found : nullptr;
+}
+
+QString PageTabs::title_of(const std::string& command) const {
+  const Page* view = find_view(command);
+  if (view == nullptr) return name_text(command);
+  const int tab = tab_of(*view);
+  return widget(tab) == view ? tabText(tab) : tabText(tab) + ": " + view->accessibleName();
+}
+
+void PageTabs::show_view(const std::string& command) {
+  const Page* view = find_view(command);
+  if (view == nullptr || !is_offered(*view)) return show_page("results");
+  static_cast<Page*>(widget(tab_of(*view)))->choose_view(*view);
+  setCurrentIndex(tab_of(*view));
+}
+
+void PageTabs::show_selection() {
+  if (!page().uses_selection()) show_page("tensor");
+}
+
+bool PageTabs::is_settled() const {
+  return !services_.jobs.is_busy() && page().is_current();
+}
+
+}  // namespace quantscope::ui
