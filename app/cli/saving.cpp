@@ -8,14 +8,11 @@
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
 #include "engine/io/load_format.h"
+#include "engine/io/source_spec.h"
 #include "engine/workspace/workspace_file.h"
 
 namespace quantscope::cli {
 namespace {
-
-std::string absolute_text(const std::string& path) {
-  return std::filesystem::absolute(path).string();
-}
 
 // A codebook's levels take the place of their file.
 std::string self_contained(const std::string& option, const std::string& value) {
@@ -34,11 +31,11 @@ Words repeatable_command(const Command& command, const std::string& name, const 
     if (option == "--csv" || option == "--save") continue;
     for (const std::string& value : arguments.all(option)) {
       if (!option.starts_with("--")) {
-        words.push_back(with_path("SOURCE", value, absolute_text));
+        words.push_back(with_path("SOURCE", value, absolute_path));
       } else if (parameter.kind == Parameter::Kind::flag) {
         options.push_back(option);
       } else {
-        add_option(options, option, with_path(option, self_contained(option, value), absolute_text));
+        add_option(options, option, with_path(option, self_contained(option, value), absolute_path));
       }
     }
   }
@@ -92,10 +89,17 @@ SavedChoices choices_from(const Arguments& arguments, const Words& command, Path
   return choices;
 }
 
+// Timings differ from run to run, so a benchmark repeats none.
+bool is_repeated_by(const SavedResult& earlier, const SavedResult& result) {
+  return result.page != "bench" && earlier.tables.size() == 1 &&
+         earlier.tables[0].command == result.tables[0].command && earlier.inputs == result.inputs;
+}
+
 }  // namespace
 
 Parameter save_parameter() {
-  return {"--save", Parameter::Kind::value, "FILE", "Also write a workspace, which the window opens"};
+  return {"--save", Parameter::Kind::value, "FILE",
+          "Also write a workspace, or add to one, which the window opens"};
 }
 
 void run_and_save(const Command& command, const std::string& name, const Arguments& arguments) {
@@ -119,8 +123,20 @@ void run_and_save(const Command& command, const std::string& name, const Argumen
   result.run = outcome.run;
   std::ranges::copy(outcome.inputs, std::back_inserter(inputs));
   const SavedChoices choices = choices_from(arguments, words, inputs);
-  write_workspace({choices, page, {{page, options_of(words)}}, {result}}, target, inputs,
-                  arguments.interrupt());
+  result.inputs = links_used_by(words, choices.links);
+
+  // Read again: it may have been saved while the command ran.
+  SavedWorkspace workspace = check_workspace_target(target, inputs).value_or(SavedWorkspace());
+  std::erase_if(workspace.results,
+                [&](const SavedResult& earlier) { return is_repeated_by(earlier, result); });
+  workspace.results.push_back(result);
+  // Views that share controls would undo this command's.
+  std::erase_if(workspace.settings,
+                [&](const auto& other) { return split(other.first, ' ')[0] == split(page, ' ')[0]; });
+  workspace.settings[page] = options_of(words);
+  workspace.choices = choices;
+  workspace.page = page;
+  write_workspace(workspace, target, inputs, arguments.interrupt());
 }
 
 }  // namespace quantscope::cli

@@ -126,8 +126,7 @@ class GridRun {
 
   void look_up(std::size_t tensor) {
     const SelectedTensor& selected = grid_.tensors[tensor];
-    const bool is_weighted =
-        grid_.importance && grid_.importance->obstacle(selected.index, grid_.view(tensor)).empty();
+    const bool is_weighted = grid_.importance && grid_.importance->covers(selected.index, grid_.view(tensor));
     for (const std::size_t i : due(tensor, Stage::all)) {
       const Format& format = grid_.formats[i];
       if (const auto sums =

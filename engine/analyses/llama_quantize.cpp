@@ -55,7 +55,7 @@ bool llama_quantize_converts(const TensorInfo& tensor) {
                                   "*time_mix_[wvag][012].*",
                                   "*time_mix_decay_w[12].*",
                                   "*time_mix_lerp_fused.*"};
-  const std::string name = tensor.stack_index ? stack_name(tensor) : tensor.name;
+  const std::string name = stack_name(tensor);
   const bool is_matrix = tensor.shape.size() > 1 && tensor.elements > tensor.shape.back();
   return is_matrix && name.ends_with("weight") &&
          std::ranges::none_of(kCopied, [&](const char* pattern) { return glob_matches(pattern, name); });
@@ -72,7 +72,7 @@ std::string llama_quantize_arguments(const Catalog& catalog, const Assignment& a
     const TensorInfo& tensor = catalog.tensors[i];
     const std::string type = ggml_type_of(tensor, assignment[i]);
     if (!llama_quantize_converts(tensor)) continue;
-    const std::string name = tensor.stack_index ? stack_name(tensor) : tensor.name;
+    const std::string name = stack_name(tensor);
     const auto [known, is_new] = types.emplace(name, type);
     if (known->second != type)
       throw Error(fmt::format("the experts of '{}' must share a type, but are to be {} and {}", name,

@@ -47,8 +47,8 @@ class TensorAnalysis {
   static bool is_open(const FormatResult& result) { return !result.metrics && result.obstacle.empty(); }
 
   [[nodiscard]] Filter lacks_weights() const {
-    const bool is_covered = options_.importance && info().has_values() &&
-                            options_.importance->obstacle(selected_.index, view()).empty();
+    const bool is_covered =
+        options_.importance && info().has_values() && options_.importance->covers(selected_.index, view());
     return [is_covered](const FormatResult& result) {
       return is_covered && !result.weighted && result.obstacle.empty();
     };

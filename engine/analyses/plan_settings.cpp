@@ -51,8 +51,7 @@ PlanRule PlanRule::parse(const std::string& text) {
 }
 
 bool PlanRule::matches(const TensorInfo& tensor) const {
-  return glob_matches(pattern, tensor.name) ||
-         (tensor.stack_index && glob_matches(pattern, stack_name(tensor)));
+  return glob_matches(pattern, tensor.name) || glob_matches(pattern, stack_name(tensor));
 }
 
 std::vector<Format> PlanSettings::formats() const {

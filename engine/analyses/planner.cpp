@@ -54,8 +54,7 @@ void Planner::choose_basis() {
   std::vector<std::size_t> covered;
   for (std::size_t row = 0; grid_.importance && row < grid_.tensors.size(); ++row) {
     const std::size_t index = grid_.tensors[row].index;
-    if (grid_.is_quantized(row) && grid_.importance->obstacle(index, grid_.view(row)).empty())
-      covered.push_back(index);
+    if (grid_.is_quantized(row) && grid_.importance->covers(index, grid_.view(row))) covered.push_back(index);
   }
   if (covered.empty()) return;
   basis_ = grid_.importance->has_sensitivity ? CostBasis::loss : CostBasis::output_error;

@@ -69,6 +69,8 @@ std::string ranking_of(const std::vector<TrainingOutcome>& trained) {
                          ? fmt::format("{} reaches {}", best.name, percent(*best.accuracy))
                          : fmt::format("{} cannot be told apart, at {} to {}", join_as_prose(level),
                                        percent(lowest), percent(*best.accuracy));
+  for (std::size_t i = level.size(); i + 1 < trained.size(); ++i)
+    text += fmt::format("; {} {}", trained[i].name, percent(*trained[i].accuracy));
   if (level.size() < trained.size())
     text += fmt::format("; {} does worst, at {}", trained.back().name, percent(*trained.back().accuracy));
   return text;

@@ -181,4 +181,21 @@ std::string survey_finding(const Survey& survey) {
   return join(sentences, " ");
 }
 
+std::string remedy_statement(const Survey& survey, const Format& format) {
+  constexpr double kAboutSameSize = 1.02;
+  constexpr double kHalfTheErrorDb = 6;
+  const auto own = std::ranges::find(survey.points, format.canonical,
+                                     [](const SurveyPoint& point) { return point.format.canonical; });
+  if (own == survey.points.end() || !own->holds_all) return {};
+  const auto rank = [&](const SurveyPoint& point) {
+    const bool is_candidate = point.holds_all && !point.format.has_fitted_levels() &&
+                              point.bits() <= own->bits() * kAboutSameSize &&
+                              point.format.coding.bits == format.coding.bits;
+    return is_candidate ? point.sqnr_db : std::nullopt;
+  };
+  const SurveyPoint& best = *std::ranges::max_element(survey.points, {}, rank);
+  if (rank(best) <= own->sqnr_db.value_or(HUGE_VAL) + kHalfTheErrorDb) return {};
+  return fmt::format("In the place of {}, take {}.", point_text(*own), point_text(best));
+}
+
 }  // namespace quantscope

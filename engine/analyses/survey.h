@@ -44,4 +44,7 @@ Survey survey_of(const ErrorGrid& grid, bool common_only);
 Table survey_table(const Survey& survey);
 std::string survey_finding(const Survey& survey);
 
+// Names a deployed format of about that one's size with less than half of its error, if there is one.
+std::string remedy_statement(const Survey& survey, const Format& format);
+
 }  // namespace quantscope

@@ -116,6 +116,19 @@ std::string size_statement(std::span<const MemoryUse> uses, const MemoryResult& 
                      : fmt::format(" A card of {} holds {} of the {}.", size, fitting, uses.size()));
 }
 
+// The codecs differ by little, so the one that saves least speaks for all.
+std::string saving_statement(std::span<const MemoryUse> uses) {
+  std::optional<Count> full;
+  std::optional<Count> coded;
+  for (const MemoryUse& use : uses) {
+    std::optional<Count>& state = parse_optimizer(use.optimizer).is_baseline() ? full : coded;
+    state = std::max(state.value_or(0), use.state_bytes);
+  }
+  if (!full || !coded || *coded >= *full) return {};
+  return fmt::format(" 8-bit state saves {} of adam32's {}.", short_bytes(*full - *coded),
+                     short_bytes(*full));
+}
+
 }  // namespace
 
 const std::vector<std::string>& plain_weight_types() {
@@ -184,7 +197,7 @@ std::string memory_finding(const MemoryResult& result) {
   for (auto first = result.uses.begin(); first != result.uses.end();) {
     const auto last = std::find_if(first, result.uses.end(),
                                    [&](const MemoryUse& use) { return use.parameters != first->parameters; });
-    sentences.push_back(size_statement({first, last}, result));
+    sentences.push_back(size_statement({first, last}, result) + saving_statement({first, last}));
     first = last;
   }
   return join(sentences, "\n");

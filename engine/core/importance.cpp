@@ -65,7 +65,7 @@ std::string Importance::obstacle(std::size_t tensor, const TensorView& view) con
 }
 
 std::optional<ViewWeights> Importance::weights(std::size_t tensor, const TensorView& view) const {
-  if (!obstacle(tensor, view).empty()) return std::nullopt;
+  if (!covers(tensor, view)) return std::nullopt;
   const std::vector<float> ones(view.columns(), 1);
   ViewWeights found{{std::vector<float>(view.rows(), 1), ones},
                     {std::vector<float>(view.rows(), has_sensitivity ? kCostOfSensitivity : 1), ones}};

@@ -45,6 +45,9 @@ struct Importance {
 
   // Why it does not weight the view of this tensor, or nothing.
   [[nodiscard]] std::string obstacle(std::size_t tensor, const TensorView& view) const;
+  [[nodiscard]] bool covers(std::size_t tensor, const TensorView& view) const {
+    return obstacle(tensor, view).empty();
+  }
   // None where there is an obstacle.
   [[nodiscard]] std::optional<ViewWeights> weights(std::size_t tensor, const TensorView& view) const;
   // The cost of a unit of squared error in the median of these tensors, which it covers.

@@ -38,6 +38,7 @@ TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype) {
 }
 
 std::string stack_name(const TensorInfo& slice) {
+  if (!slice.stack_index) return slice.name;
   return slice.name.substr(0, slice.name.rfind('.'));
 }
 

@@ -39,7 +39,7 @@ struct TensorInfo {
 
 TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype);
 
-// Of a slice.
+// Of a slice, that of its stack; of any other tensor, its own.
 std::string stack_name(const TensorInfo& slice);
 // The length of a row along that output axis, of a tensor that is not empty.
 inline Count columns_of(const TensorInfo& tensor, int axis) {

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include <algorithm>
 #include "engine/core/error.h"
 
 namespace quantscope {
@@ -32,6 +33,12 @@ MemorySource::MemorySource(const void* data, Count bytes, DType dtype, Shape sha
 void MemorySource::read(std::size_t tensor, Range values, void* out) const {
   const Values part = Values{data_, catalog_.tensors[tensor].dtype}.slice(values.begin, values.size());
   std::memcpy(out, part.data, part.bytes());
+}
+
+std::string Catalog::doubt() const {
+  const auto found =
+      std::ranges::find_if(notes, [](const std::string& note) { return note.starts_with("Ambiguous"); });
+  return found != notes.end() ? *found : "";
 }
 
 }  // namespace quantscope

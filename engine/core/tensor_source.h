@@ -23,6 +23,8 @@ struct Catalog {
   bool synthetic = false;
   bool is_text = false;
 
+  // The first note that says it could have been read in another way, or nothing.
+  [[nodiscard]] std::string doubt() const;
   // Throws when there is no such tensor.
   [[nodiscard]] std::size_t index_of(const std::string& name) const;
 };

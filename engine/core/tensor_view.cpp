@@ -87,11 +87,15 @@ void TensorView::read(Range positions, void* out, const std::stop_token& stop) c
 }
 
 std::vector<float> read_all_floats(const TensorView& view) {
-  if (view.size() == 0) return {};
-  std::vector<double> stored(view.size());
-  std::vector<float> values(view.size());
-  view.read({0, view.size()}, stored.data());
-  convert_to_float({stored.data(), view.info().dtype, view.size()}, values.data());
+  return read_floats(view, {0, view.size()});
+}
+
+std::vector<float> read_floats(const TensorView& view, Range positions, const std::stop_token& stop) {
+  if (positions.empty()) return {};
+  std::vector<double> stored(positions.size());
+  std::vector<float> values(positions.size());
+  view.read(positions, stored.data(), stop);
+  convert_to_float({stored.data(), view.info().dtype, positions.size()}, values.data());
   return values;
 }
 

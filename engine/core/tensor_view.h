@@ -41,5 +41,6 @@ class TensorView {
 
 // For small tensors.
 std::vector<float> read_all_floats(const TensorView& view);
+std::vector<float> read_floats(const TensorView& view, Range positions, const std::stop_token& stop = {});
 
 }  // namespace quantscope

@@ -41,7 +41,7 @@ NamedImportance read_own_importance(const TensorSource& source, const InputFile&
   NamedImportance found;
   for (std::size_t i = 0; i < source.catalog().tensors.size(); ++i) {
     const TensorInfo& info = source.catalog().tensors[i];
-    const std::string name = info.stack_index ? stack_name(info) : info.name;
+    const std::string name = stack_name(info);
     const std::size_t dot = name.rfind('.');
     const std::string part = name.substr(dot + 1);
     if (dot == std::string::npos || (!parts.contains(part) && part != "feeds_softmax"))
@@ -74,14 +74,10 @@ std::vector<float> mean_squares_of(const TensorView& view, const std::stop_token
   constexpr Count kPiece = Count{1} << 18U;
   const Count width = view.info().shape.empty() ? 1 : view.info().shape.back();
   std::vector<double> sums(width);
-  std::vector<double> stored(kPiece);
-  std::vector<float> values(kPiece);
+
   for (Count first = 0, channel = 0; first < view.size(); first += kPiece) {
     if (stop.stop_requested()) throw Cancelled();
-    const Count count = std::min(kPiece, view.size() - first);
-    view.read({first, first + count}, stored.data(), stop);
-    convert_to_float({stored.data(), view.info().dtype, count}, values.data());
-    for (const double value : std::span(values).first(count)) {
+    for (const double value : read_floats(view, {first, std::min(first + kPiece, view.size())}, stop)) {
       sums[channel] += value * value;
       channel = channel + 1 == width ? 0 : channel + 1;
     }
@@ -118,9 +114,8 @@ NamedImportance read_importance(const std::string& path, ImportanceFile& about, 
       return read_own_importance(*source, *file);
     }
   }
-  for (const std::string& note : catalog.notes) {
-    if (note.starts_with("Ambiguous")) throw Error(fmt::format("{}: {}", path, note));
-  }
+  if (const std::string doubt = catalog.doubt(); !doubt.empty())
+    throw Error(fmt::format("{}: {}", path, doubt));
   about.kind = kActivations;
   MeanSquares inputs;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {

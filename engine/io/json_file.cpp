@@ -69,7 +69,8 @@ JsonValue JsonValue::parse_object(const std::string& text, const InputFile& file
     if (!parsed.is_object()) file.fail("the JSON is not an object");
     return JsonValue(std::make_shared<const nlohmann::json>(std::move(parsed)));
   } catch (const nlohmann::json::parse_error& failure) {
-    file.fail(fmt::format("not valid UTF-8 JSON, at byte {}", failure.byte));
+    file.fail(fmt::format("not valid UTF-8 JSON, at byte {}{}", failure.byte,
+                          failure.byte > text.size() ? ": it is cut short" : ""));
   } catch (const nlohmann::json::out_of_range&) {
     file.fail("a number in the JSON overflows");
   }

@@ -20,16 +20,10 @@ std::string read_levels(const std::string& path, std::vector<std::filesystem::pa
   if (catalog.tensors.size() != 1 || catalog.tensors[0].content != TensorInfo::Content::floats)
     throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
   // No page shows this file's notes.
-  for (const std::string& note : catalog.notes) {
-    if (note.starts_with("Ambiguous"))
-      throw Error(fmt::format("{}: {} Mend the file, or type the levels", path, note));
-  }
+  if (const std::string doubt = catalog.doubt(); !doubt.empty())
+    throw Error(fmt::format("{}: {} Mend the file, or type the levels", path, doubt));
   const TensorView view(*source, 0);
-  const Count count = std::min(view.size(), kMostRead);
-  std::vector<double> stored(count);
-  std::vector<float> values(count);
-  view.read({0, count}, stored.data());
-  convert_to_float({stored.data(), view.info().dtype, count}, values.data());
+  const std::vector<float> values = read_floats(view, {0, std::min(view.size(), kMostRead)});
   if (files != nullptr) *files = catalog.files;
   try {
     return fmt::format("{}", fmt::join(normalised_levels({values.begin(), values.end()}), ","));

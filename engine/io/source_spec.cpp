@@ -27,10 +27,22 @@ bool is_path_spec(const std::string& spec) {
          !spec.starts_with("random:");
 }
 
+std::string absolute_path(const std::string& path) {
+  std::filesystem::path whole;
+  std::error_code ignored;
+  for (const std::filesystem::path& part : std::filesystem::absolute(path)) {
+    if (part == ".." && std::filesystem::is_symlink(whole, ignored))
+      whole = std::filesystem::weakly_canonical(whole, ignored);
+    if (part == "..") whole = whole.parent_path();
+    if (part != ".." && part != "." && !part.empty()) whole /= part;
+  }
+  return whole.string();
+}
+
 std::string absolute_spec(const std::string& spec) {
   if (!is_path_spec(spec)) return spec;
   PathSpec parsed = PathSpec::parse(spec);
-  parsed.path = std::filesystem::absolute(parsed.path).string();
+  parsed.path = absolute_path(parsed.path);
   return parsed.text();
 }
 

@@ -19,6 +19,8 @@ inline constexpr std::string_view kSeededSample = "sample:seed=";
 
 // False for the forms that name no path.
 bool is_path_spec(const std::string& spec);
+// Without dots or a last slash, so that one place has one spelling. Symbolic links stay where they can.
+std::string absolute_path(const std::string& path);
 // It opens the same source from any folder.
 std::string absolute_spec(const std::string& spec);
 // Short enough for a title: a path's last part, or the spec.

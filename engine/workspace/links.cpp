@@ -24,17 +24,26 @@ void add_to_digest(std::uint64_t& digest, std::string_view bytes) {
   for (const char byte : bytes) digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
 }
 
-std::string difference_between(const Link& before, const Link& now) {
+}  // namespace
+
+std::string difference_between(const Link& before, const Link& now, const std::string& occasion) {
   if (before.digest.empty()) return {};
-  if (before.digest != now.digest)
-    return short_spec(now.spec) + " is not what it was when the workspace was saved.";
+  if (before.digest != now.digest) return short_spec(now.spec) + " is not what it was when " + occasion + ".";
   if (before.modified == now.modified) return {};
-  return short_spec(now.spec) +
-         " has been written or copied since the workspace was saved. Its size and a sample of its bytes are "
-         "the same.";
+  return short_spec(now.spec) + " has been written or copied since " + occasion +
+         ". Its size and a sample of its bytes are the same.";
 }
 
-}  // namespace
+Links links_used_by(const Words& command, const Links& open) {
+  PageSettings options = options_of(command);
+  if (options["SOURCE"].size() > 1) options["--compare"] = {options["SOURCE"].back()};
+  Links used;
+  for (const LinkRole role : kLinkRoles) {
+    const Words& specs = options[option_of(role)];
+    if (!specs.empty()) used[role] = specs.front() == open[role].spec ? open[role] : Link{specs.front()};
+  }
+  return used;
+}
 
 Link link_to(std::string spec, const Paths& files) {
   if (files.empty()) return {std::move(spec)};
@@ -58,7 +67,8 @@ Link link_to(std::string spec, const Paths& files) {
       add_to_digest(digest, file.read_text({first, first + kDigestPieceBytes}));
     }
   }
-  return {std::move(spec), fmt::format("{:016x}", digest), is_sampled ? std::to_string(latest) : ""};
+  return {std::move(spec), fmt::format("fnv1a:{:016x}", digest),
+          is_sampled ? std::optional<Count>(latest) : std::nullopt};
 }
 
 const char* option_of(LinkRole role) {
@@ -72,9 +82,10 @@ OpenedLinks open_links(const Links& links, const std::stop_token& stop) {
     if (role != kSourceLink && (links[role].spec.empty() || !opened.source)) return;
     try {
       opened.links[role] = open(links[role].spec);
-      opened.troubles[role].message = difference_between(links[role], opened.links[role]);
+      opened.troubles[role] = {difference_between(links[role], opened.links[role], "the workspace was saved"),
+                               false, links[role]};
     } catch (const Error& failure) {
-      opened.troubles[role] = {failure.what(), true};
+      opened.troubles[role] = {failure.what(), true, links[role]};
     }
   };
   follow(kSourceLink, [&](const std::string& spec) {

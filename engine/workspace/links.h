@@ -7,13 +7,14 @@
 #include "engine/core/importance.h"
 #include "engine/formats/format.h"
 #include "engine/io/output_file.h"
+#include "engine/workspace/command_words.h"
 
 namespace quantscope {
 
 struct Link {
   std::string spec;  // empty where there is none; a path in it is absolute
   std::string digest;
-  std::string modified;  // only where the files are too large for the digest to cover every byte
+  std::optional<Count> modified;  // in Unix seconds, where the digest covers only a sample of the bytes
 
   bool operator==(const Link&) const = default;
 };
@@ -27,10 +28,15 @@ using Links = std::array<Link, kLinkRoles.size()>;
 // The option that gives it on the command line.
 const char* option_of(LinkRole role);
 
+// Of one input at two times, as a sentence. Empty where nothing differs, or nothing was known before.
+std::string difference_between(const Link& before, const Link& now, const std::string& occasion);
+Links links_used_by(const Words& command, const Links& open);
+
 struct OpenedLinks {
   struct Trouble {
     std::string message;  // empty where it is what it was
     bool is_missing = false;
+    Link expected;
   };
 
   Links links;  // as they are now, or as they were where they are missing
@@ -41,7 +47,6 @@ struct OpenedLinks {
   SharedImportance importance;
 };
 
-// A link with no digest has nothing to differ from.
 OpenedLinks open_links(const Links& links, const std::stop_token& stop);
 
 }  // namespace quantscope

@@ -37,6 +37,7 @@ struct SavedResult {
   bool is_kept = false;                 // or else its page's next result takes its place
   std::vector<SavedTable> tables;       // at least one
   std::shared_ptr<const SavedRun> run;  // of a page that has a Run button
+  Links inputs;                         // as they were then
 };
 
 // Made now, by this version.
@@ -50,6 +51,7 @@ struct SavedWorkspace {
   std::string copy_of;  // in a copy for recovery, the user's own file, if there is one
 };
 
+void change_paths(SavedResult& result, const PathChange& change);
 void change_paths(SavedWorkspace& workspace, const PathChange& change);
 
 }  // namespace quantscope

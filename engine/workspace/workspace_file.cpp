@@ -10,6 +10,7 @@
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
 #include "engine/io/json_text.h"
+#include "engine/io/source_spec.h"
 #include "engine/workspace/saved_run.h"
 #include "engine/workspace/table_json.h"
 
@@ -34,7 +35,7 @@ std::string relative_to(const fs::path& folder, const fs::path& path) {
   fs::path best =
       (real_path(path.parent_path()) / path.filename()).lexically_normal().lexically_relative(folder);
   if (const fs::path typed = path.lexically_normal().lexically_relative(folder);
-      climbs(path) == 0 && climbs(typed) <= climbs(best))
+      climbs(typed) <= climbs(best))
     best = typed;
   return (climbs(best) > 0 ? best : "." / best).string();
 }
@@ -60,20 +61,35 @@ Rules read_rules(const JsonFields& fields) {
   return rules;
 }
 
-void add_choices(JsonMembers& members, const SavedChoices& choices) {
+std::string links_json(const Links& links) {
+  JsonMembers members;
   for (const LinkRole role : kLinkRoles) {
-    const Link& link = choices.links[role];
-    members.emplace_back(kLinkKeys[role], link.spec.empty()
-                                              ? "null"
-                                              : json_object({{"spec", json_bytes(link.spec)},
-                                                             {"digest", json_text(link.digest)},
-                                                             {"modified", json_text(link.modified)}}));
+    const auto& [spec, digest, modified] = links[role];
+    if (spec.empty()) continue;
+    members.emplace_back(kLinkKeys[role], json_object({{"spec", json_bytes(spec)},
+                                                       {"digest", json_text(digest)},
+                                                       {"modified", json_count(modified)}}));
   }
+  return json_object(members);
+}
+
+Links read_links(const JsonFields& fields) {
+  Links links;
+  for (const LinkRole role : kLinkRoles) {
+    if (!fields.has(kLinkKeys[role])) continue;
+    const JsonFields link = fields.object(kLinkKeys[role]);
+    links[role] = {link.text("spec"), link.text("digest"), link.optional_count("modified")};
+  }
+  return links;
+}
+
+void add_choices(JsonMembers& members, const SavedChoices& choices) {
   Words formats(choices.formats.size());
   for (std::size_t i = 0; i < formats.size(); ++i)
     formats[i] =
         json_object({{"spec", json_bytes(choices.formats[i])}, {"colour", json_count(choices.colours[i])}});
-  members.insert(members.end(), {{"formats", json_lines(formats)},
+  members.insert(members.end(), {{"inputs", links_json(choices.links)},
+                                 {"formats", json_lines(formats)},
                                  {"current_format", json_count(choices.current_format)},
                                  {"rules", rules_json(choices.rules)},
                                  {"backend", json_text(choices.backend)},
@@ -81,15 +97,12 @@ void add_choices(JsonMembers& members, const SavedChoices& choices) {
 }
 
 SavedChoices read_choices(const JsonFields& fields) {
-  SavedChoices choices{.rules = read_rules(fields.object("rules")), .backend = fields.text("backend")};
+  SavedChoices choices{.links = read_links(fields.object("inputs")),
+                       .rules = read_rules(fields.object("rules")),
+                       .backend = fields.text("backend")};
   if (std::ranges::count(backend_names(), choices.backend) == 0)
     fields.reject(fmt::format("there is no backend '{}'", choices.backend));
-  for (const LinkRole role : kLinkRoles) {
-    if (role != kSourceLink && !fields.has(kLinkKeys[role])) continue;
-    const JsonFields link = fields.object(kLinkKeys[role]);
-    choices.links[role] = {link.text("spec"), link.text("digest"), link.text("modified")};
-    if (choices.links[role].spec.empty()) link.reject("its spec is empty");
-  }
+  if (choices.links[kSourceLink].spec.empty()) fields.reject("its inputs have no source");
   for (const JsonFields& format : fields.some_objects("formats")) {
     choices.formats.push_back(format.text("spec"));
     choices.colours.push_back(format.count("colour"));
@@ -116,6 +129,7 @@ std::string result_json(const SavedResult& result, const std::stop_token& stop) 
                       {"made", json_text(result.made)},
                       {"made_by", json_text(result.made_by)},
                       {"kept", json_truth(result.is_kept)},
+                      {"inputs", links_json(result.inputs)},
                       {"finding", json_bytes(result.finding)},
                       {"notes", json_bytes(result.notes)},
                       {"tables", json_lines(json_each(result.tables, each_table))},
@@ -126,6 +140,7 @@ SavedResult read_result(const JsonFields& fields) {
   SavedResult result{fields.text("page"),    fields.text("made"),  fields.text("made_by"),
                      fields.text("finding"), fields.text("notes"), fields.truth("kept")};
   for (const JsonFields& table : fields.some_objects("tables")) result.tables.push_back(read_table(table));
+  result.inputs = read_links(fields.object("inputs"));
   if (fields.has("run"))
     result.run = std::make_shared<const SavedRun>(read_run(result.page, fields.object("run")));
   return result;
@@ -158,18 +173,19 @@ SavedWorkspace read_workspace(const fs::path& path) {
 
   const fs::path folder = real_path(path).parent_path();
   fields.check([&] {
-    change_paths(workspace,
-                 [&](const std::string& stored) { return (folder / stored).lexically_normal().string(); });
+    change_paths(workspace, [&](const std::string& stored) { return absolute_path(folder / stored); });
   });
   return workspace;
 }
 
-void check_workspace_target(const fs::path& path, const Paths& inputs) {
+std::optional<SavedWorkspace> check_workspace_target(const fs::path& path, const Paths& inputs) {
   check_writable(path, inputs);
   std::error_code ignored;
-  if (!is_workspace_file(path) || fs::is_empty(path, ignored)) return;
+  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return std::nullopt;
   try {
-    read_workspace(path);
+    if (!is_workspace_file(path))
+      throw Error(path.string() + ": cannot write: it is there, and is not a workspace");
+    return read_workspace(path);
   } catch (const Error& failure) {
     throw Error(std::string(failure.what()) + ". It is left as it is: save under another name");
   }
@@ -178,7 +194,7 @@ void check_workspace_target(const fs::path& path, const Paths& inputs) {
 void write_workspace(SavedWorkspace workspace, const fs::path& path, const Paths& inputs,
                      const std::stop_token& stop) {
   change_paths(workspace, [folder = real_path(path).parent_path()](const std::string& each) {
-    return relative_to(folder, fs::absolute(each));
+    return relative_to(folder, absolute_path(each));
   });
   JsonMembers members = {{kWorkspaceKey, json_count(kWorkspaceVersion)}};
   if (!workspace.copy_of.empty()) members.emplace_back("copy_of", json_bytes(workspace.copy_of));

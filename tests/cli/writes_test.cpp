@@ -92,8 +92,9 @@ class WritesTest : public QObject {
     write_small_gpt2(folder.filePath("model"));
     const auto before = files_in(folder.path());
     for (const char* command : {"list model", "export model --format nf4 --output out"})
-      QS_CONTAINS(run_in(folder, QString("exec \"$0\" %1 --save model/config.json").arg(command)).errors,
-                  "one of the inputs");
+      QCOMPARE(run_in(folder, QString("exec \"$0\" %1 --save model/config.json").arg(command)).exit_code, 1);
+    QS_CONTAINS(run_cli({"formats", "--save", folder.filePath("model/config.json")}).errors,
+                "is not a workspace");
     QS_CONTAINS(run_in(folder, "exec \"$0\" list --csv a --save ./a").errors, "name the same file");
     QCOMPARE(files_in(folder.path()), before);
   }

@@ -116,6 +116,17 @@ class WorkspaceFileTest : public QObject {
     }
   }
 
+  // From FNV-1a in Python, over the size in decimal and then the bytes, or 256 even pieces of 4,096.
+  void digests_are_those_that_stored_files_have() {
+    const QTemporaryDir folder;
+    QByteArray bytes(17'000'000, 0);
+    for (qsizetype i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i % 251);
+    QCOMPARE(link_to("", {write_file(folder.filePath("small"), bytes.left(1000)).toStdString()}).digest,
+             "fnv1a:2948014b34a6c7f8");
+    QCOMPARE(link_to("", {write_file(folder.filePath("large"), bytes).toStdString()}).digest,
+             "fnv1a:c42851c4f7acaeb9");
+  }
+
   void what_cannot_be_read_is_refused_and_never_replaced_data() {
     const QByteArray good = read_file(fixture("stored/workspace-1.quantscope"));
     QTest::addColumn<QByteArray>("bytes");

@@ -71,6 +71,7 @@ class AdamPagesTest : public QObject {
     const StackedBarData& bars = app.find<StackedBars>().data();
     QCOMPARE(bars.bars[0], "f32 · adam32");
     QVERIFY(bars.unit == "GB" && bars.parts[0].points[0].y() == 28 && bars.parts[2].points[0].y() == 56);
+    QS_CONTAINS(app.text("finding"), "saves 41.8 GB of adam32's 56 GB");  // 7 B times 6 - 8/256 bytes
     QS_NEAR(*bars.limit, 85.899, 0.001);
     app.click_tab("100×");
     QS_CONTAINS(app.text("finding"), "Projected to 100×, training 700");

@@ -184,6 +184,26 @@ class PagesTest : public QObject {
       }
     }
   }
+
+  void another_chart_can_follow_one_that_was_cancelled() {
+    WindowDriver app;
+    app.window().show_page("tensor");
+    const auto cancelling = connect(&app.services().jobs, &JobRunner::activity_changed, &app.services().jobs,
+                                    &JobRunner::cancel_all);
+    app.settle();
+    disconnect(cancelling);
+    app.click_tab("Rows");
+    QCOMPARE(app.window().error(), "");
+    QVERIFY(app.find<Plot>("Heat map").has_figure());
+  }
+
+  void a_damaged_tensor_leads_to_its_formats() {
+    WindowDriver app;
+    app.click("See why");
+    app.click("Find a better format");
+    QCOMPARE(app.column("Formats table", "Worst tensor").front(), "h.1.mlp.c_fc.weight");
+    QS_CONTAINS(app.text("finding"), "In the place of int8 (");
+  }
 };
 
 QTEST_MAIN(PagesTest)

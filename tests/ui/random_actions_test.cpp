@@ -66,8 +66,9 @@ class RandomActionsTest : public QObject {
     WindowDriver app;
     app.use_short_runs();
     const QString start = app.path("start.quantscope");
-    SavedWorkspace workspace = app.window().document().gather();
-    write_workspace(workspace, start.toStdString(), {});
+    const SavedWorkspace at_start = app.window().document().gather();
+    write_workspace(at_start, start.toStdString(), {});
+    SavedWorkspace workspace = at_start;
     workspace.choices.links[kSourceLink].spec += "-gone";
     write_workspace(workspace, app.path("gone.quantscope").toStdString(), {});
     QDir().mkpath(app.path("out"));
@@ -93,6 +94,7 @@ class RandomActionsTest : public QObject {
       compare_with_a_new_window(app, app.path("now.quantscope"));
       QVERIFY2(!QTest::currentTestFailed(), qPrintable(QString("after action %1").arg(done)));
       if (done % (actions / 4) >= kActionsPerComparison) continue;
+      write_workspace(at_start, start.toStdString(), {});
       app.reopen(start);
       heap.append(heap_megabytes());
     }

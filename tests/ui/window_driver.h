@@ -20,7 +20,7 @@ class WindowDriver {
 
   ui::MainWindow& window() { return *window_; }
   ui::Services& services() { return services_; }
-  ui::PageTabs& pages() { return *window_->findChild<ui::PageTabs*>(); }
+  ui::PageTabs& pages() { return window_->pages(); }
   ui::Workspace& workspace() { return services_.workspace; }
   [[nodiscard]] QString path(const QString& name) const { return folder_.filePath(name); }
 

@@ -56,14 +56,14 @@ class WorkspacesTest : public QObject {
     WindowDriver again(save(app));
     QVERIFY(again.window().document().edits().choices == app.window().document().edits().choices);
     QVERIFY(again.window().document().edits().settings == app.window().document().edits().settings);
-    QS_CONTAINS(again.text("warning"), "The settings have changed since this run");
+    QS_CONTAINS(again.text("warning"), "The settings differ from those of this run");
     QCOMPARE(again.exported_csv(), tables["Train"]);
     // Two of them have times, which no second run would give.
     for (const char* page : {"Model", "Tensor", "Plan", "Adam", "Memory", "Benchmark"}) {
       again.click_tab(page);
       QCOMPARE(again.exported_csv(), tables[page]);
     }
-    QVERIFY(!again.window().document().is_modified());
+    QVERIFY(!again.window().document().holds_unsaved_work());
   }
 
   void the_window_shows_what_a_command_saved_data() {
@@ -133,7 +133,30 @@ class WorkspacesTest : public QObject {
     again.click_tab("Results");
     again.find<QListWidget>().setCurrentRow(1);
     QCOMPARE(again.exported_csv(), before);
-    QS_CONTAINS(again.text("notes"), "An input has changed");
+    QS_CONTAINS(again.text("warning"), "w.csv is not what it was when this result was made");
+
+    again.press(QKeySequence::Save);
+    again.reopen(file);
+    again.find<QListWidget>().setCurrentRow(1);
+    QS_CONTAINS(again.text("warning"), "is not what it was");
+  }
+
+  void the_original_is_known_again_after_another_has_taken_its_name() {
+    const QTemporaryDir folder;
+    WindowDriver app(write_file(folder.filePath("w.csv"), "1 2\n3 5\n"));
+    const QString file = save(app);
+    QFile::rename(folder.filePath("w.csv"), folder.filePath("old.csv"));
+    write_file(folder.filePath("w.csv"), "1 2\n3 7\n");
+
+    WindowDriver again(file);
+    again.click("Relink a file…");
+    again.answer_file_dialog(folder.filePath("old.csv"));
+    QVERIFY_THROWS_EXCEPTION(std::runtime_error, again.text("links"));
+    again.click_tab("Results");
+    QCOMPARE(again.find<QListWidget>().count(), 2);
+    again.find<QListWidget>().setCurrentRow(1);
+    QVERIFY_THROWS_EXCEPTION(std::runtime_error, again.text("warning"));
+    QS_CONTAINS(again.text("command"), "old.csv");
   }
 
   void a_refused_file_leaves_what_was_open() {
@@ -155,6 +178,28 @@ class WorkspacesTest : public QObject {
     QCOMPARE(read_workspace(file.toStdString()).choices.formats.size(), 3U);
   }
 
+  void saving_before_the_same_file_is_reopened_keeps_the_change() {
+    WindowDriver app;
+    const QString file = save(app);
+    app.workspace().remove_format(0);
+    app.workspace().open(file.toStdString());
+    app.settle();
+    app.find<QMessageBox>().button(QMessageBox::Save)->click();
+    app.settle();
+    QCOMPARE(app.workspace().formats().size(), 3U);
+  }
+
+  void a_command_adds_to_a_workspace_and_the_window_does_not_save_over_that() {
+    WindowDriver app;
+    const QString file = save(app);
+    for (int i = 0; i < 2; ++i) run_cli({"ste", "train", "--steps", "2", "--seed", "5", "--save", file});
+    app.press(QKeySequence::Save);
+    QS_CONTAINS(app.window().error(), "has been saved by another");
+    QCOMPARE(read_workspace(file.toStdString()).results.size(), 2U);
+    WindowDriver again(file);
+    QS_CONTAINS(again.text("warning"), "The settings differ");  // the page has no seed
+  }
+
   void an_earlier_run_is_shown_again() {
     WindowDriver app;
     app.use_short_runs();
@@ -164,6 +209,10 @@ class WorkspacesTest : public QObject {
     app.click("Run");
     app.click_tab("Results");
     app.find<QListWidget>().setCurrentRow(1);
+    app.click("Remove");
+    QCOMPARE(app.find<QListWidget>().count(), 2);
+    app.click("Undo removal");
+    app.find<QListWidget>().setCurrentRow(0);
     app.click("Show its charts");
     QCOMPARE(app.exported_csv(), first);
     QCOMPARE(app.find<QLineEdit>("Updates").text(), "4");
@@ -195,8 +244,10 @@ class WorkspacesTest : public QObject {
 
     app.workspace().add_format(parse_format("int3"));
     recovery.finish();
-    QCOMPARE(state.entryList({"*.quantscope"}), QStringList{"last.quantscope"});
-    QCOMPARE(read_workspace(state.filePath("last.quantscope").toStdString()).choices.formats.back(), "int3");
+    const QFileInfoList left = state.entryInfoList({"*.left.quantscope"}, QDir::Files, QDir::Time);
+    QCOMPARE(left.size(), 2);
+    QVERIFY(state.entryList({"*.open.quantscope"}).isEmpty());
+    QCOMPARE(read_workspace(left[0].filePath().toStdString()).choices.formats.back(), "int3");
   }
 
   void a_report_has_every_table_and_chart_and_names_stay_text() {

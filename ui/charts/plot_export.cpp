@@ -15,6 +15,23 @@
 namespace quantscope::ui {
 namespace {
 
+// A chart that is small in the window has too few ticks, and too little room for its caption, to stand alone.
+class Enlargement {
+ public:
+  explicit Enlargement(Plot& plot) : plot_(plot), quiet_(plot), size_(plot.size()) {
+    const int caption = std::min(plot.fontMetrics().horizontalAdvance(plot.caption()) + 2, 900);
+    plot.resize(size_.expandedTo({std::max(caption, 560), 320}));
+  }
+  Enlargement(const Enlargement&) = delete;
+  Enlargement& operator=(const Enlargement&) = delete;
+  ~Enlargement() { plot_.resize(size_); }
+
+ private:
+  Plot& plot_;
+  QSignalBlocker quiet_;
+  QSize size_;
+};
+
 QSize captioned_size(const Plot& plot) {
   return plot.size() + QSize(16, plot.fontMetrics().height() + 20);
 }
@@ -32,6 +49,7 @@ void draw_captioned(QPainter& painter, Plot& plot) {
 
 QImage image_of(Plot& plot) {
   constexpr int kPrintScale = 3;
+  const Enlargement enlarged(plot);
   QImage image(captioned_size(plot) * kPrintScale, QImage::Format_RGB32);
   image.setDevicePixelRatio(kPrintScale);
   QPainter painter(&image);
@@ -48,6 +66,7 @@ QByteArray png_of(Plot& plot) {
 }  // namespace
 
 QByteArray svg_of(Plot& plot) {
+  const Enlargement enlarged(plot);
   QBuffer buffer;
   QSvgGenerator svg;
   svg.setOutputDevice(&buffer);

@@ -15,7 +15,7 @@
 #include "ui/models/qt_text.h"
 #include "ui/pages/benchmark_controls.h"
 #include "ui/pages/benchmark_figures.h"
-#include "ui/pages/results_page.h"
+#include "ui/state/result_text.h"
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/table_panel.h"
 
@@ -155,7 +155,7 @@ void BenchmarkPage::show_run(const SavedResult* result) {
   if (const auto option = std::ranges::find(command_, "--baseline"); command_.end() - option > 1)
     command_.erase(option, option + 2);
   set_summary("A saved run · " + origin_of(*result));
-  notes_->setText(QString(kTrafficNote).trimmed());
+  notes_->setText(name_text(rows_[0].processor + ", " + rows_[0].vector_width + ".") + kTrafficNote);
   show_rows();
 }
 

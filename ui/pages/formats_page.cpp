@@ -10,6 +10,7 @@
 #include "ui/pages/formats_figures.h"
 #include "ui/pages/tensor_figures.h"
 #include "ui/state/engine_call.h"
+#include "ui/state/grid_job.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
@@ -27,7 +28,7 @@ FormatsPage::FormatsPage(Services& services)
       sizes_(new StackedBars(services.exporter, "Size chart")),
       levels_title_(make_label("Levels", "title")),
       levels_(new Chart(services.exporter, "Levels chart")),
-      table_(new TablePanel(services, make_label("From the smallest up", "title"), "Formats table")),
+      table_(new TablePanel(services, make_label("Click one to add it", "title"), "Formats table")),
       notes_(make_paragraph("fine")) {
   lay_out();
   bind_scope(bound(), scope_);
@@ -129,24 +130,15 @@ void FormatsPage::start_survey() {
   add_backend_option(command, workspace);
   if (std::exchange(surveyed_, command) == command) return;
   set_failure(std::nullopt);
-  const auto work = [=, this, source = workspace.source(), backend = workspace.backend(),
-                     cache = services_.model.cache()](const JobContext& job) {
-    const Work amount = grid_work(source->catalog(), options);
-    EngineCall call(backend, amount, job.control);
-    const auto delivery = [&](const ErrorGrid& grid) -> Delivery {
-      return [this,
-              stage = std::make_shared<const Stage>(Stage{survey_of(grid, false), survey_of(grid, true),
-                                                          command, caption, call.summary(amount.values)})] {
-        if (stage_ && stage_->caption != stage->caption) chart_->reset_view();
-        stage_ = stage;
-        show_stage();
-      };
-    };
-    GridOptions staged = options;
-    staged.cache = cache.get();
-    staged.on_stage = [&](const ErrorGrid& grid) { job.deliver(delivery(grid)); };
-    return delivery(measure_grid(source, staged, call.execution()));
-  };
+  const auto work =
+      grid_job(services_, options, [=, this](const ErrorGrid& grid, const QString& summary) -> Delivery {
+        return [this, stage = std::make_shared<const Stage>(
+                          Stage{survey_of(grid, false), survey_of(grid, true), command, caption, summary})] {
+          if (stage_ && stage_->caption != stage->caption) chart_->reset_view();
+          stage_ = stage;
+          show_stage();
+        };
+      });
   surveying_.run({work, [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
@@ -190,14 +182,15 @@ void FormatsPage::show_stage() {
   const Survey& shown = survey();
   const bool is_outdated = stage_->command != surveyed_;
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
-  finding()->setText((is_outdated ? "Measuring again. Before the change: "
-                      : shown.awaited > 0
-                          ? (is_preview ? "Preview of the faster formats: " : "Of the faster formats: ")
-                      : is_preview ? "Preview, from a sample of rows: "
-                                   : "") +
-                     qt_text(survey_finding(shown)));
-  QStringList notes = {shown.source->catalog().synthetic ? "Synthetic data." : "",
-                       "A click adds a format to the other pages.", kProxyCaveat};
+  finding()->setText(
+      (is_outdated         ? "Measuring again. Before the change: "
+       : shown.awaited > 0 ? (is_preview ? "Preview of the faster formats: " : "Of the faster formats: ")
+       : is_preview        ? "Preview, from a sample of rows: "
+                           : "") +
+      qt_text(
+          trim(remedy_statement(shown, services_.workspace.formats()[services_.workspace.current_format()]) +
+               ' ' + survey_finding(shown))));
+  QStringList notes = {shown.source->catalog().synthetic ? "Synthetic data." : "", kProxyCaveat};
   for (const std::string& note : shown.notes) notes.append(name_text(note));
   notes_->setText(notes.join(' ').trimmed());
   chart_->set_caption(stage_->caption + (is_preview ? " · preview" : ""), "formats");

@@ -7,7 +7,7 @@
 #include "engine/io/files_behind.h"
 #include "ui/pages/plan_exports.h"
 #include "ui/pages/plan_figures.h"
-#include "ui/state/engine_call.h"
+#include "ui/state/grid_job.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
@@ -139,24 +139,15 @@ void PlanPage::start_measuring(const Request& request) {
   if (std::exchange(measured_, depends) == depends) return;
   grid_.reset();
   grid_failure_.reset();
-  const auto work = [this, options, source = workspace.source(), backend = workspace.backend(),
-                     cache = services_.model.cache()](const JobContext& job) {
-    const Work amount = grid_work(source->catalog(), options);
-    EngineCall call(backend, amount, job.control);
-    const auto delivery = [&](const ErrorGrid& grid) -> Delivery {
-      return [this, shared = std::make_shared<const ErrorGrid>(grid), summary = call.summary(amount.values)] {
-        grid_ = shared;
-        set_summary(summary);
-        start_planning();
-      };
-    };
-    GridOptions staged = options;
-    staged.cache = cache.get();
-    staged.on_stage = [&](const ErrorGrid& grid) {
-      if (grid.has_every_figure()) job.deliver(delivery(grid));
-    };
-    return delivery(measure_grid(source, staged, call.execution()));
-  };
+  const auto work =
+      grid_job(services_, options, [this](const ErrorGrid& grid, const QString& summary) -> Delivery {
+        if (!grid.has_every_figure()) return {};
+        return [this, shared = std::make_shared<const ErrorGrid>(grid), summary] {
+          grid_ = shared;
+          set_summary(summary);
+          start_planning();
+        };
+      });
   measuring_.run({work, [this](const JobFailure& failure) {
                     set_failure(grid_failure_ = failure);
                     if (!grid_) withdraw("Nothing has been measured.");

@@ -1,6 +1,5 @@
 #include "ui/pages/results_page.h"
 
-#include <QDateTime>
 #include <QListWidget>
 #include <QPainter>
 #include <QPushButton>
@@ -10,6 +9,8 @@
 #include <QVBoxLayout>
 
 #include "ui/models/qt_text.h"
+#include "ui/state/result_text.h"
+#include "ui/widgets/banner.h"
 #include "ui/widgets/table_panel.h"
 #include "ui/widgets/theme.h"
 
@@ -37,7 +38,7 @@ class ResultDelegate final : public QStyledItemDelegate {
     if (option.state.testFlag(QStyle::State_HasFocus)) painter->drawRect(option.rect.adjusted(0, 0, -1, -1));
     painter->setPen(theme().muted);
     painter->drawText(box, Qt::AlignBottom,
-                      option.fontMetrics.elidedText(lines.value(1), Qt::ElideMiddle, box.width()));
+                      option.fontMetrics.elidedText(lines.value(1), Qt::ElideRight, box.width()));
     painter->drawText(box, Qt::AlignRight, lines.value(2));
     QFont strong = option.font;
     strong.setWeight(QFont::DemiBold);
@@ -50,29 +51,21 @@ class ResultDelegate final : public QStyledItemDelegate {
 
 }  // namespace
 
-QString origin_of(const SavedResult& result) {
-  PageSettings options = options_of(result.tables.front().command);
-  QStringList parts;
-  for (const std::string& spec : options["SOURCE"]) parts.append(source_title(spec));
-  for (const std::string& problem : options["--problem"]) parts.append(name_text(problem));
-  for (const std::string& bits : options["--bits"]) parts.append(name_text(bits) + " bits");
-  parts.append(
-      QDateTime::fromString(qt_text(result.made), Qt::ISODate).toLocalTime().toString("yyyy-MM-dd hh:mm"));
-  return parts.join(" · ");
-}
-
 ResultsPage::ResultsPage(Services& services, std::function<QString(const std::string&)> title_of)
     : Page("results", "results"),
       book_(services.results),
+      workspace_(services.workspace),
       title_of_(std::move(title_of)),
       list_(new QListWidget),
       title_(make_label({}, "heading")),
       origin_(make_label({}, "muted")),
+      caveat_(new Banner("warning")),
       notes_(make_paragraph("fine")),
       command_(make_paragraph("command")),
       show_(make_button("Show its charts")),
       keep_(make_button("Keep")),
       remove_(make_button("Remove")),
+      put_back_(make_button("Undo removal", "quiet")),
       tables_(make_tabs("Tables")),
       table_(new TablePanel(services, tables_, "Saved table")) {
   body()->addWidget(make_splitter(Qt::Horizontal, {{make_list_card(), 26}, {make_details(), 74}}), 1);
@@ -83,6 +76,9 @@ ResultsPage::ResultsPage(Services& services, std::function<QString(const std::st
   });
   connect(tables_, &QTabBar::currentChanged, this, &ResultsPage::show_table);
   connect(show_, &QPushButton::clicked, this, [this] { Q_EMIT run_chosen(chosen_id()); });
+  connect(put_back_, &QPushButton::clicked, &book_, &ResultBook::put_back);
+  list_->addAction("Remove", QKeySequence::Delete, remove_, &QPushButton::click)
+      ->setShortcutContext(Qt::WidgetShortcut);
   connect(keep_, &QPushButton::clicked, this, [this] { book_.keep(chosen_id()); });
   connect(remove_, &QPushButton::clicked, this, [this] { book_.remove(chosen_id()); });
 }
@@ -104,7 +100,7 @@ QWidget* ResultsPage::make_details() {
   auto* heading = new QHBoxLayout;
   heading->addWidget(title_);
   heading->addWidget(origin_, 1);
-  for (QWidget* button : {show_, keep_, remove_}) heading->addWidget(button);
+  for (QWidget* button : {put_back_, show_, keep_, remove_}) heading->addWidget(button);
 
   auto* details = new QWidget;
   auto* column = new QVBoxLayout(details);
@@ -112,6 +108,7 @@ QWidget* ResultsPage::make_details() {
   column->setSpacing(8);
   column->addLayout(heading);
   column->addWidget(finding());
+  column->addWidget(caveat_);
   column->addWidget(table_, 1);
   column->addWidget(command_);
   column->addWidget(notes_);
@@ -131,13 +128,16 @@ void ResultsPage::refresh() {
     for (const ResultBook::Entry& entry : book_.entries()) {
       const SavedResult& result = entry.result;
       auto* item = new QListWidgetItem(title_of_(result.page) + '\n' + origin_of(result) + '\n' +
-                                       (result.is_kept ? "kept" : "latest"));
+                                       (!caveat_of(result, workspace_.links()).isEmpty() ? "other data"
+                                        : result.is_kept                                 ? "kept"
+                                                                                         : "latest"));
       item->setData(Qt::UserRole, qulonglong{entry.id});
       list_->insertItem(0, item);
       if (entry.id == chosen) list_->setCurrentItem(item);
     }
     if (book_.find(chosen) == nullptr) list_->setCurrentRow(std::min(row, list_->count() - 1));
   }
+  put_back_->setVisible(book_.can_put_back());
   set_summary(qt_text(counted(book_.entries().size(), "result")));
   show_chosen();
 }
@@ -152,6 +152,7 @@ void ResultsPage::show_chosen() {
   origin_->setText(result != nullptr ? origin_of(shown) + " · QuantScope " + name_text(shown.made_by) : "");
   finding()->setText(qt_text(shown.finding));
   finding()->setVisible(!shown.finding.empty());
+  caveat_->set_text(caveat_of(shown, workspace_.links()));
   notes_->setText(qt_text(shown.notes));
   notes_->setVisible(!shown.notes.empty());
   show_->setVisible(shown.run != nullptr);

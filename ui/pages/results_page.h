@@ -33,20 +33,20 @@ class ResultsPage : public Page {
   void show_table();
 
   ResultBook& book_;
+  const Workspace& workspace_;
   std::function<QString(const std::string&)> title_of_;
   QListWidget* list_;
   QLabel* title_;
   QLabel* origin_;
+  Banner* caveat_;
   QLabel* notes_;
   QLabel* command_;
   QPushButton* show_;
   QPushButton* keep_;
   QPushButton* remove_;
+  QPushButton* put_back_;
   QTabBar* tables_;
   TablePanel* table_;
 };
-
-// "gpt2 · 2026-12-26 10:04", with the problem or the bits of a run.
-QString origin_of(const SavedResult& result);
 
 }  // namespace quantscope::ui

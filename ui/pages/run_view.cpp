@@ -1,11 +1,25 @@
 #include "ui/pages/run_view.h"
 
 #include "engine/core/error.h"
-#include "ui/pages/results_page.h"
+#include "ui/state/result_text.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/number_control.h"
 
 namespace quantscope::ui {
+
+namespace {
+
+// In what a saved run may have that the page's controls cannot be set to.
+bool has_same_subject(const Words& saved, const Words& asked) {
+  PageSettings ours = options_of(asked);
+  PageSettings theirs = options_of(saved);
+  return std::ranges::all_of(
+      Words{"SOURCE", "--tensor", "--seed", "--scale", "--optimizer"}, [&](const std::string& option) {
+        return theirs[option].empty() || std::ranges::is_permutation(theirs[option], ours[option]);
+      });
+}
+
+}  // namespace
 
 RunView::RunView(const QString& name, std::string command, JobRunner& jobs)
     : View(name, std::move(command)), slot_(jobs), outdated_(new Banner("warning", "Run again")) {
@@ -28,11 +42,13 @@ void RunView::show_run(const SavedResult* result) {
   std::erase(command, "--summary");
   try {
     running_ = request();
+    if (!has_same_subject(command, running_.command)) running_.command = command;
   } catch (const Error&) {
     running_.command = command;
   }
   cancel_refresh();
   draw_saved(result->run.get(), command);
+  settings_changed();
 }
 
 void RunView::settings_changed() {
@@ -44,7 +60,7 @@ void RunView::settings_changed() {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Run will say what is wrong
   }
   set_failure(std::nullopt);
-  outdated_->set_text(is_same ? "" : "The settings have changed since this run.");
+  outdated_->set_text(is_same ? "" : "The settings differ from those of this run.");
 }
 
 NumberControl* RunView::add_setting(NumberControl* control) {

@@ -136,6 +136,9 @@ void TensorPage::refresh() {
 void TensorPage::start_the_rest() {
   set_summary(results_->summary);
   if (std::exchange(started_, true)) return;
+  // Another chart may have failed before this one, and cleared the map.
+  if (!error().isEmpty()) heat_->show_tensor(results_);
+  set_failure(std::nullopt);
   heat_->start();
   if (results_->largest() != nullptr) return;
   const auto work = [this, tensor = results_->tensor,

@@ -4,6 +4,7 @@
 #include <QFileInfo>
 #include <QMessageBox>
 
+#include <QTimer>
 #include "engine/io/file_kind.h"
 #include "engine/workspace/workspace_file.h"
 #include "ui/models/qt_text.h"
@@ -13,7 +14,6 @@ namespace quantscope::ui {
 
 Document::Document(Services& services, PageTabs& pages)
     : QObject(&pages), services_(services), pages_(pages), reading_(services.jobs), saved_(edits()) {
-  saved_.choices.links[kSourceLink].spec = "sample";
   connect(&services.workspace, &Workspace::workspace_asked_for, this,
           [this](const QString& path) { open(path); });
 }
@@ -34,25 +34,49 @@ SavedWorkspace Document::gather() const {
   return workspace;
 }
 
-void Document::open(const QString& path, Kind kind) {
-  const auto work = [=, this](const JobContext&) -> Delivery {
-    return [=, this, read = std::make_shared<const SavedWorkspace>(read_workspace(path.toStdString()))] {
-      const auto go_on = [=, this] {
-        services_.workspace.load(read->choices, [=, this] { adopt(*read, path, kind); });
-      };
-      const bool has_runs = services_.results.kept_revision() != saved_.kept_results;
-      (has_runs || (!path_.isEmpty() && is_modified())) ? ask_to_save(go_on) : go_on();
-    };
-  };
-  reading_.run({work, [this](const JobFailure& failure) { Q_EMIT failed(failure.message); }});
+bool Document::holds_unsaved_work() const {
+  Edits now = edits();
+  if (path_.isEmpty()) {
+    now.choices.links = saved_.choices.links;
+    now.choices.tensor = saved_.choices.tensor;
+  }
+  return now != saved_;
 }
 
-void Document::adopt(const SavedWorkspace& workspace, const QString& path, Kind kind) {
+bool Document::file_has_changed() const {
+  const QFileInfo file(path_);
+  return file.exists() && file.lastModified() != written_at_;
+}
+
+void Document::open(const QString& path, Kind kind) {
+  read(path, [=, this](const SavedWorkspace& workspace, const QDateTime& written_at) {
+    const auto load = [=, this](const SavedWorkspace& found, const QDateTime& time) {
+      services_.workspace.load(found.choices, [=, this] { adopt(found, time, path, kind); });
+    };
+    if (!holds_unsaved_work()) return load(workspace, written_at);
+    // The answer may be to save into that very file.
+    ask_to_save([=, this] { read(path, load); });
+  });
+}
+
+void Document::read(const QString& path,
+                    const std::function<void(const SavedWorkspace&, const QDateTime&)>& use) {
+  reading_.run({[=](const JobContext&) -> Delivery {
+                  const QDateTime written_at = QFileInfo(path).lastModified();
+                  return [=, found = read_workspace(path.toStdString())] { use(found, written_at); };
+                },
+                [this](const JobFailure& failure) { Q_EMIT failed(failure.message); }});
+}
+
+void Document::adopt(const SavedWorkspace& workspace, const QDateTime& written_at, const QString& path,
+                     Kind kind) {
   ++openings_;
   services_.results.adopt(workspace.results);
   const QStringList refused = set_pages(workspace.settings);
   pages_.show_view(workspace.page);
   path_ = kind == Kind::copy ? qt_text(workspace.copy_of) : QFileInfo(path).absoluteFilePath();
+  // A file that is newer than its copy counts as changed.
+  written_at_ = kind == Kind::copy ? std::min(written_at, QFileInfo(path_).lastModified()) : written_at;
   saved_ = kind == Kind::copy ? Edits() : edits();
   Q_EMIT file_changed();
   Q_EMIT opened(refused.isEmpty() ? ""
@@ -78,7 +102,12 @@ QStringList Document::set_pages(const std::map<std::string, PageSettings>& setti
 }
 
 void Document::save(const std::function<void()>& then) {
-  path_.isEmpty() ? save_as(then) : write(path_, then);
+  if (services_.exporter.is_writing(path_) && !path_.isEmpty())
+    return QTimer::singleShot(50, this, [this, then] { save(then); });
+  if (file_has_changed())
+    Q_EMIT failed(path_ +
+                  " has been saved by another window or program. Choose another name, or replace it.");
+  path_.isEmpty() || file_has_changed() ? save_as(then) : write(path_, then);
 }
 
 void Document::save_as(const std::function<void()>& then) {
@@ -98,6 +127,7 @@ void Document::write(const QString& path, const std::function<void()>& then) {
   services_.exporter.write(path, {}, writer, [=, this, written = edits(), opening = openings_] {
     if (opening != openings_) return;
     path_ = path;
+    written_at_ = QFileInfo(path).lastModified();
     saved_ = written;
     services_.results.mark_stored();
     Q_EMIT file_changed();

@@ -1,6 +1,7 @@
 // The window's state as a workspace's file: gathering it, putting it back, and knowing whether it is saved.
 #pragma once
 
+#include <QDateTime>
 #include "engine/workspace/saved_workspace.h"
 #include "ui/shell/page_tabs.h"
 
@@ -24,7 +25,10 @@ class Document : public QObject {
   // Empty until it has been saved or opened.
   [[nodiscard]] const QString& path() const { return path_; }
   [[nodiscard]] Edits edits() const;
-  [[nodiscard]] bool is_modified() const { return edits() != saved_; }
+  // Without a file, merely to have opened something is no work.
+  [[nodiscard]] bool holds_unsaved_work() const;
+  // By another window or program.
+  [[nodiscard]] bool file_has_changed() const;
   [[nodiscard]] SavedWorkspace gather() const;
 
   // A copy goes on as the file that it is a copy of, with changes that are not saved.
@@ -45,13 +49,15 @@ class Document : public QObject {
   void failed(const QString& message);
 
  private:
-  void adopt(const SavedWorkspace& workspace, const QString& path, Kind kind);
+  void read(const QString& path, const std::function<void(const SavedWorkspace&, const QDateTime&)>& use);
+  void adopt(const SavedWorkspace& workspace, const QDateTime& written_at, const QString& path, Kind kind);
   void write(const QString& path, const std::function<void()>& then);
 
   Services& services_;
   PageTabs& pages_;
   JobSlot reading_;
   QString path_;
+  QDateTime written_at_;
   Edits saved_;
   Count openings_ = 0;
 };

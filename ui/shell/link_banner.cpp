@@ -19,7 +19,7 @@ QString trouble_text(const Workspace& workspace) {
   constexpr std::array kNames = {"The source", "The checkpoint to compare with", "The importance"};
   QStringList sentences;
   for (const LinkRole role : kLinkRoles) {
-    const auto& [message, is_missing] = workspace.troubles()[role];
+    const auto& [message, is_missing, expected] = workspace.troubles()[role];
     if (is_missing) sentences.append(QString("%1 does not open: %2.").arg(kNames[role], name_text(message)));
     if (!is_missing && !message.empty()) sentences.append(name_text(message));
   }
@@ -41,7 +41,7 @@ Banner* make_link_banner(Workspace& workspace) {
   add_relink("Relink a file…", ask_for_file);
   add_relink("Relink a folder…", ask_for_folder);
   QObject::connect(banner, &Banner::acted, &workspace, &Workspace::accept_troubles);
-  QObject::connect(&workspace, &Workspace::troubles_changed, banner, [banner, &workspace] {
+  QObject::connect(&workspace, &Workspace::links_changed, banner, [banner, &workspace] {
     banner->set_text(trouble_text(workspace));
     banner->set_action(workspace.lacks_source()                                    ? ""
                        : workspace.troubles()[troubled_role(workspace)].is_missing ? "Go on without it"

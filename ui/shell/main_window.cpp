@@ -6,8 +6,6 @@
 #include <QMimeData>
 #include <QSplitter>
 #include <QStatusBar>
-#include <QTabBar>
-#include <QTabWidget>
 
 #include <QCloseEvent>
 #include <QFileInfo>
@@ -48,7 +46,7 @@ MainWindow::MainWindow(Services& services)
       dock_(new SourceDock(services)),
       error_(new Banner("error", "Dismiss")),
       notice_(new Banner("warning", "Dismiss")),
-      offer_(notice_->add_button({})),
+      offer_(notice_->add_button("Bring it back")),
       pages_(new PageTabs(services)),
       document_(new Document(services, *pages_)),
       summary_(make_label({}, "muted")) {
@@ -88,7 +86,6 @@ void MainWindow::show_notice(const QString& message, QAction* offer) {
   offer_->disconnect(SIGNAL(clicked(bool)));
   offer_->setVisible(offer != nullptr);
   if (offer != nullptr) {
-    offer_->setText(offer->iconText());
     connect(offer_, &QPushButton::clicked, offer, &QAction::trigger);
   }
   notice_->set_text(message);
@@ -123,7 +120,7 @@ void MainWindow::follow_document() {
   // Any of some hundred controls can change it.
   auto* watch = new QTimer(this);
   watch->callOnTimeout(
-      this, [this] { setWindowModified(!document_->path().isEmpty() && document_->is_modified()); });
+      this, [this] { setWindowModified(!document_->path().isEmpty() && document_->holds_unsaved_work()); });
   watch->start(300);
 }
 
@@ -280,12 +277,17 @@ void MainWindow::stop_remembering() {
   open_menu_->set_remembering(false);
 }
 
-QAction* MainWindow::resume_action() const {
-  return open_menu_->resume_action();
+QMenu& MainWindow::unsaved_work_menu() const {
+  return open_menu_->unsaved_work();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (may_close_ || document_->path().isEmpty() || !document_->is_modified()) return;
+  if (services_.exporter.is_writing()) {
+    summary_->setText("Closing as soon as the files are written…");
+    QTimer::singleShot(100, this, &QWidget::close);
+    return event->ignore();
+  }
+  if (may_close_ || document_->path().isEmpty() || !document_->holds_unsaved_work()) return;
   event->ignore();
   document_->ask_to_save([this] {
     may_close_ = true;

@@ -27,7 +27,8 @@ class MainWindow : public QMainWindow {
   [[nodiscard]] Page& page() const { return pages_->page(); }
   [[nodiscard]] bool is_settled() const { return pages_->is_settled(); }
   [[nodiscard]] Document& document() const { return *document_; }
-  [[nodiscard]] QAction* resume_action() const;
+  [[nodiscard]] PageTabs& pages() const { return *pages_; }
+  [[nodiscard]] QMenu& unsaved_work_menu() const;
   void show_notice(const QString& message, QAction* offer = nullptr);
   // Of the window or its page, or nothing.
   [[nodiscard]] QString error() const;

@@ -30,8 +30,8 @@ OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", windo
   addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(&Workspace::open); });
   addAction("&Pasted numbers", QKeySequence::Paste, this, [this] { open_clipboard_text(workspace_); });
   addAction("&Sample", this, [this] { workspace_.open("sample"); });
-  resume_ = addAction("&Where I left off");
-  resume_->setEnabled(false);
+  unsaved_work_ = addMenu("&Unsaved work");
+  unsaved_work_->setEnabled(false);
   addSeparator();
   list_recent();
   connect(&workspace, &Workspace::source_changed, this, [this] {
@@ -69,6 +69,7 @@ void OpenMenu::ask_for_name(Use use) {
 
 void OpenMenu::remember(const QString& spec) {
   if (!remembering_ || spec.isEmpty()) return;
+  if (spec.startsWith('/')) start_dialogs_beside(spec);
   QStringList specs = recent_specs();
   specs.removeAll(spec);
   specs.prepend(spec);

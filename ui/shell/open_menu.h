@@ -16,7 +16,7 @@ class OpenMenu : public QMenu {
   // The same ways, for the checkpoint to compare with.
   QMenu* make_compare_menu();
 
-  [[nodiscard]] QAction* resume_action() const { return resume_; }
+  [[nodiscard]] QMenu& unsaved_work() const { return *unsaved_work_; }
   void remember(const QString& spec);
   // Whether what is opened from now on joins the stored list.
   void set_remembering(bool remembering) { remembering_ = remembering; }
@@ -30,7 +30,7 @@ class OpenMenu : public QMenu {
   void list_recent();
 
   Workspace& workspace_;
-  QAction* resume_;
+  QMenu* unsaved_work_;
   QList<QAction*> recent_;
   bool remembering_ = true;
 };

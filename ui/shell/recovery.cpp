@@ -1,17 +1,22 @@
 #include "ui/shell/recovery.h"
 
-#include <QAction>
+#include <QDateTime>
 #include <QDir>
+#include <QElapsedTimer>
+#include <QMenu>
 #include <QUuid>
 
-#include "engine/core/error.h"
 #include "engine/workspace/workspace_file.h"
 #include "ui/pages/page.h"
+#include "ui/shell/report_tour.h"
 
 namespace quantscope::ui {
 namespace {
 
 constexpr int kCopyMilliseconds = 400;
+constexpr qsizetype kMostLeftCopies = 20;
+constexpr const char* kOpenCopy = ".open.quantscope";
+constexpr const char* kLeftCopy = ".left.quantscope";
 
 }  // namespace
 
@@ -19,47 +24,70 @@ Recovery::Recovery(MainWindow& window, Services& services, const QString& folder
     : window_(window),
       services_(services),
       folder_(folder),
-      path_(folder + "/open-" + QUuid::createUuid().toString(QUuid::Id128) + ".quantscope"),
-      lock_(path_ + ".lock"),
+      id_(QUuid::createUuid().toString(QUuid::Id128)),
+      lock_(copy_path(kOpenCopy) + ".lock"),
       writing_(services.jobs) {
   tick_.setSingleShot(true);
   tick_.callOnTimeout(this, &Recovery::copy_if_changed);
-  connect(window.resume_action(), &QAction::triggered, this,
-          [this] { window_.document().open(last_path(), Document::Kind::copy); });
+}
+
+QString Recovery::copy_path(const char* state) const {
+  return folder_ + '/' + id_ + state;
+}
+
+QFileInfoList Recovery::copies(const char* state) const {
+  return QDir(folder_).entryInfoList({'*' + QString(state)}, QDir::Files, QDir::Time);
 }
 
 void Recovery::start(const std::optional<std::string>& source) {
-  const bool has_died = claim_abandoned();
-  window_.resume_action()->setEnabled(QFile::exists(last_path()));
+  const QString abandoned = claim_abandoned();
+  QAction* restore = nullptr;
+  qsizetype listed = 0;
+  for (const QFileInfo& copy : copies(kLeftCopy)) {
+    if (copy.filePath() == abandoned) {
+      restore = offer(copy);
+    } else if (++listed <= kMostLeftCopies) {
+      offer(copy);
+    } else {
+      QFile::remove(copy.filePath());
+    }
+  }
   tick_.start(kCopyMilliseconds);
-  if (has_died && !source) {
+  if (restore != nullptr && !source) {
     connect(
         &window_.document(), &Document::opened, this,
         [this] { window_.show_notice("QuantScope did not close properly. This is where you were."); },
         Qt::SingleShotConnection);
-    return window_.resume_action()->trigger();
+    return restore->trigger();
   }
   services_.workspace.open(source.value_or("sample"));
-  if (has_died)
-    window_.show_notice("QuantScope did not close properly, and has kept what you were doing.",
-                        window_.resume_action());
+  if (restore != nullptr)
+    window_.show_notice("QuantScope did not close properly, and has kept what you were doing.", restore);
 }
 
-// It becomes the last state, so a workspace that crashes the window comes back only when it is asked for.
-bool Recovery::claim_abandoned() {
-  for (const QFileInfo& file : QDir(folder_).entryInfoList({"open-*.quantscope"}, QDir::Files, QDir::Time)) {
-    QLockFile lock(file.filePath() + ".lock");
+QAction* Recovery::offer(const QFileInfo& copy) {
+  window_.unsaved_work_menu().setEnabled(true);
+  return window_.unsaved_work_menu().addAction(
+      copy.lastModified().toString("yyyy-MM-dd hh:mm:ss"), this,
+      [this, path = copy.filePath()] { window_.document().open(path, Document::Kind::copy); });
+}
+
+// They are renamed, so one that crashes the window comes back by itself only once.
+QString Recovery::claim_abandoned() {
+  QString newest;
+  for (const QFileInfo& copy : copies(kOpenCopy)) {
+    QLockFile lock(copy.filePath() + ".lock");
     lock.setStaleLockTime(0);
-    if (lock.tryLock() &&
-        std::rename(QFile::encodeName(file.filePath()), QFile::encodeName(last_path())) == 0)
-      return true;
+    const QString left = folder_ + '/' + copy.baseName() + kLeftCopy;
+    if (lock.tryLock() && QFile::rename(copy.filePath(), left) && newest.isEmpty()) newest = left;
   }
-  return false;
+  return newest;
 }
 
 SavedWorkspace Recovery::copy() const {
-  SavedWorkspace workspace = window_.document().gather();
-  workspace.copy_of = window_.document().path().toStdString();
+  const Document& document = window_.document();
+  SavedWorkspace workspace = document.gather();
+  if (!document.file_has_changed()) workspace.copy_of = document.path().toStdString();
   return workspace;
 }
 
@@ -67,12 +95,16 @@ void Recovery::copy_if_changed() {
   const Document& document = window_.document();
   const Mark now{document.edits(), services_.results.revision(), window_.page().shown_view().command(),
                  document.path()};
-  const bool holds_work = copied_ || document.is_modified() || !document.path().isEmpty();
-  if (!services_.workspace.source() || !holds_work || now == copied_) return tick_.start(kCopyMilliseconds);
+  const bool is_bare_sample = !copied_ && services_.workspace.source_spec() == "sample" &&
+                              document.path().isEmpty() && !document.holds_unsaved_work();
+  // A report changes the pages' settings for as long as it takes.
+  if (!services_.workspace.source() || is_bare_sample || now == copied_ ||
+      window_.findChild<ReportTour*>({}, Qt::FindDirectChildrenOnly) != nullptr)
+    return tick_.start(kCopyMilliseconds);
   if (!lock_.isLocked() && QDir().mkpath(folder_)) lock_.tryLock();
 
   const auto work = [this, now, workspace = copy(),
-                     path = path_.toStdString()](const JobContext& job) -> Delivery {
+                     path = copy_path(kOpenCopy).toStdString()](const JobContext& job) -> Delivery {
     QElapsedTimer clock;
     clock.start();
     write_workspace(workspace, path, {}, job.control.stop);
@@ -93,11 +125,11 @@ void Recovery::copy_if_changed() {
 void Recovery::finish() {
   tick_.stop();
   services_.jobs.stop_and_wait();
-  if (services_.workspace.source() && window_.document().is_modified()) {
+  if (services_.workspace.source() && window_.document().holds_unsaved_work()) {
     QDir().mkpath(folder_);
-    write_workspace(copy(), last_path().toStdString(), {});
+    write_workspace(copy(), copy_path(kLeftCopy).toStdString(), {});
   }
-  QFile::remove(path_);
+  QFile::remove(copy_path(kOpenCopy));
 }
 
 }  // namespace quantscope::ui

@@ -1,7 +1,7 @@
-// Keeps a copy of the window's state, which comes back after a crash or a kill.
+// Keeps copies of work that is not saved: while the window is open, and after it has closed or died.
 #pragma once
 
-#include <QElapsedTimer>
+#include <QFileInfo>
 #include <QLockFile>
 #include <QTimer>
 
@@ -18,21 +18,25 @@ class Recovery : public QObject {
 
   // Opens the source. Without one, it brings back what a window that died has left, or else opens the sample.
   void start(const std::optional<std::string>& source);
-  // After the window has been closed. What was not saved stays, as the place where the user left off.
+  // After the window has been closed.
   void finish();
 
  private:
   using Mark = std::tuple<Document::Edits, Count, std::string, QString>;
 
-  [[nodiscard]] QString last_path() const { return folder_ + "/last.quantscope"; }
+  [[nodiscard]] QString copy_path(const char* state) const;
+  // From the newest on.
+  [[nodiscard]] QFileInfoList copies(const char* state) const;
   [[nodiscard]] SavedWorkspace copy() const;
-  bool claim_abandoned();
+  // Gives the newest one's new path, or nothing.
+  QString claim_abandoned();
+  QAction* offer(const QFileInfo& copy);
   void copy_if_changed();
 
   MainWindow& window_;
   Services& services_;
   QString folder_;
-  QString path_;
+  QString id_;
   QLockFile lock_;
   JobSlot writing_;
   QTimer tick_;

@@ -4,7 +4,7 @@
 
 #include "ui/charts/plot.h"
 #include "ui/models/qt_text.h"
-#include "ui/pages/results_page.h"
+#include "ui/state/result_text.h"
 
 namespace quantscope::ui {
 
@@ -14,23 +14,18 @@ ReportTour::ReportTour(Services& services, PageTabs& pages, Document& document, 
       pages_(pages),
       document_(document),
       folder_(std::move(folder)),
-      steps_{[this] { plan(); }} {
+      steps_{[this] { plan(); }},
+      watch_(pages) {
   setWindowTitle("Export report");
   setWindowModality(Qt::WindowModal);
   setMinimumWidth(360);
   connect(this, &QProgressDialog::canceled, this, [this] { end(false); });
   connect(this, &QDialog::rejected, this, [this] { end(false); });
-  tick_.callOnTimeout(this, &ReportTour::take_step);
-  tick_.start(5);
+  connect(&watch_, &SettleWatch::settled, this, &ReportTour::take_step);
   show();
 }
 
 void ReportTour::take_step() {
-  // A result can change the layout, and a new layout can ask for a new heat map.
-  constexpr int kQuietTicks = 3;
-  quiet_ticks_ = pages_.is_settled() ? quiet_ticks_ + 1 : 0;
-  if (quiet_ticks_ < kQuietTicks) return;
-  quiet_ticks_ = 0;
   if (steps_.empty()) return end(true);
   const Step step = std::move(steps_.front());
   steps_.pop_front();
@@ -40,8 +35,8 @@ void ReportTour::take_step() {
 void ReportTour::plan() {
   const SavedWorkspace& before = before_.emplace(document_.gather());
   const QString& path = document_.path();
-  report_.title =
-      path.isEmpty() ? source_title(services_.workspace.source_spec()) : QFileInfo(path).completeBaseName();
+  report_.title = (path.isEmpty() ? "" : QFileInfo(path).completeBaseName() + " · ") +
+                  source_title(services_.workspace.source_spec());
 
   for (Page* view : pages_.views()) {
     std::optional<SavedResult> latest;
@@ -69,14 +64,19 @@ void ReportTour::visit(Page& view, const std::optional<SavedResult>& saved) {
   pages_.show_view(view.command());
   steps_.emplace_front([=, this, &view] {
     shown_ = view.isVisible() && view.error().isEmpty() ? view.result() : std::nullopt;
-    if (!shown_ || (!is_run && services_.workspace.lacks_source() && reads_source(*shown_))) {
+    if (shown_) shown_->inputs = links_used_by(shown_->tables.front().command, services_.workspace.links());
+    if (!shown_ ||
+        (!is_run && services_.workspace.lacks_source() && !shown_->inputs[kSourceLink].spec.empty())) {
       shown_.reset();
+      if (!view.error().isEmpty())
+        report_.sections.push_back(
+            {pages_.title_of(view.command()), {}, {"This page has no result now. " + view.error()}});
       if (saved) add_saved(*saved);
       return;
     }
     const SavedResult& described = is_run ? *saved : *shown_;
     report_.sections.push_back(
-        {pages_.title_of(view.command()), origin_of(described), {}, qt_text(described.notes)});
+        {pages_.title_of(view.command()), origin_of(described), {}, notes_of(described)});
     collect(view);
     go_through_tabs(view);
   });
@@ -115,19 +115,23 @@ void ReportTour::collect(const Page& view) {
   }
 }
 
+QString ReportTour::notes_of(const SavedResult& result) const {
+  return (caveat_of(result, services_.workspace.links()) + ' ' + qt_text(result.notes)).trimmed();
+}
+
 void ReportTour::add_saved(const SavedResult& result) {
   if (shown_ && have_same_content(*shown_, result)) return;
   report_.sections.push_back({pages_.title_of(result.page) + ", as saved",
                               origin_of(result),
                               {qt_text(result.finding)},
-                              qt_text(result.notes),
+                              notes_of(result),
                               {},
                               result.tables});
 }
 
 void ReportTour::end(bool writes) {
-  if (!tick_.isActive()) return;
-  tick_.stop();
+  if (!watch_.isActive()) return;
+  watch_.stop();
   if (before_) {
     document_.set_pages(before_->settings);
     pages_.show_view(before_->page);

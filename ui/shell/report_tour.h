@@ -2,10 +2,10 @@
 #pragma once
 
 #include <QProgressDialog>
-#include <QTimer>
 #include <deque>
 
 #include "ui/shell/document.h"
+#include "ui/shell/settle_watch.h"
 #include "ui/state/report.h"
 
 namespace quantscope::ui {
@@ -25,6 +25,7 @@ class ReportTour : public QProgressDialog {
   void visit(Page& view, const std::optional<SavedResult>& saved);
   void go_through_tabs(Page& view);
   void collect(const Page& view);
+  [[nodiscard]] QString notes_of(const SavedResult& result) const;
   void add_saved(const SavedResult& result);
   void end(bool writes);
 
@@ -34,8 +35,7 @@ class ReportTour : public QProgressDialog {
   QString folder_;
   std::optional<SavedWorkspace> before_;
   std::deque<Step> steps_;  // each waits until the window has settled
-  QTimer tick_;
-  int quiet_ticks_ = 0;
+  SettleWatch watch_;
   std::optional<SavedResult> shown_;  // by the last page that was visited
   Report report_;
 };

@@ -43,7 +43,8 @@ TextOptions::TextOptions(QWidget* parent, Workspace& workspace, const std::strin
 
 void open_clipboard_text(Workspace& workspace) {
   const QByteArray text = QGuiApplication::clipboard()->text().toUtf8();
-  const QString folder = QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/pasted/" +
+  const QString folder = QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
+                         "/QuantScope/pasted/" +
                          QCryptographicHash::hash(text, QCryptographicHash::Sha256).toHex().left(12);
   const std::string path = folder.toStdString() + "/clipboard.txt";
   try {

@@ -53,19 +53,26 @@ void Exporter::ask(QWidget* parent, const QString& name, const std::function<voi
   dialog->open();
 }
 
+bool Exporter::is_writing(const QString& path) const {
+  return path.isEmpty() ? !writing_.isEmpty() : writing_.contains(path);
+}
+
 void Exporter::write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then) {
   if (workspace_.source()) {
     const Paths files =
         files_behind(workspace_.source()->catalog(), workspace_.formats(), workspace_.importance().get());
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
+  writing_.append(path);
   jobs_.submit({[=, this](const JobContext& job) -> Delivery {
                   return [=, this, outcome = writer(path.toStdString(), inputs, job.control)] {
+                    writing_.removeOne(path);
                     Q_EMIT done(outcome.isEmpty() ? "Saved " + path : outcome);
                     if (then) then();
                   };
                 },
                 [this, path](const JobFailure& failure) {
+                  writing_.removeOne(path);
                   Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled ? path + ": not saved: cancelled"
                                                                             : failure.message);
                 }});

@@ -30,6 +30,8 @@ class Exporter : public QObject {
            const QString& folder_title = "Choose an empty folder, or that of an earlier export");
   void write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then = {});
 
+  // To that path, or to any.
+  [[nodiscard]] bool is_writing(const QString& path = {}) const;
   void copy_command(const CommandArguments& arguments);
 
  Q_SIGNALS:
@@ -40,6 +42,7 @@ class Exporter : public QObject {
   const Workspace& workspace_;
   JobRunner& jobs_;
   QString folder_;
+  QStringList writing_;
 };
 
 }  // namespace quantscope::ui

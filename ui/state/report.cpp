@@ -53,7 +53,8 @@ class ReportFiles {
   ReportFiles(fs::path folder, std::stop_token stop) : folder_(std::move(folder)), stop_(std::move(stop)) {}
 
   QString add_section(const ReportSection& section, int number) {
-    QString html = QString("<section id=\"s%1\">").arg(number) + element("h2", section.title) +
+    QString html = QString("<section id=\"s%1\">").arg(number) +
+                   element("h2", QString("%1. ").arg(number) + section.title) +
                    element("p", section.origin, "muted");
     for (const QString& finding : section.findings) html += element("p", finding, "finding");
     html += element("p", section.notes, "muted") + "\n<div class=\"figures\">";
@@ -127,7 +128,7 @@ QString page_head(const Report& report) {
   QString contents;
   int number = 0;
   for (const ReportSection& section : report.sections)
-    contents += QString("<a href=\"#s%1\">").arg(++number) + section.title.toHtmlEscaped() + "</a>";
+    contents += QString("<a href=\"#s%1\">%1. ").arg(++number) + section.title.toHtmlEscaped() + "</a>";
   return "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
          element("title", report.title) + "\n<style>\n" +

@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include <cmath>
-#include "engine/core/text.h"
 
 namespace quantscope::ui {
 namespace {
-
-void keep_as_outdated(SavedResult& result) {
-  constexpr const char* kOutdated = "An input has changed since this was made.";
-  result.is_kept = true;
-  if (!result.notes.starts_with(kOutdated)) result.notes = trim(kOutdated + (' ' + result.notes));
-}
 
 // A file has no NaN, but an empty cell.
 bool are_equal_cells(const Cell& a, const Cell& b) {
@@ -34,17 +27,13 @@ bool are_equal_tables(const SavedTable& a, const SavedTable& b) {
 
 }  // namespace
 
-bool reads_source(const SavedResult& result) {
-  return options_of(result.tables.front().command).contains("SOURCE");
-}
-
 bool have_same_content(const SavedResult& a, const SavedResult& b) {
-  return a.page == b.page && a.finding == b.finding &&
+  return a.page == b.page && a.inputs == b.inputs && a.finding == b.finding &&
          std::ranges::equal(a.tables, b.tables, are_equal_tables);
 }
 
 ResultBook::ResultBook(const Workspace& workspace) : workspace_(workspace) {
-  connect(&workspace, &Workspace::source_changed, this, &ResultBook::follow_source);
+  connect(&workspace, &Workspace::links_changed, this, &ResultBook::follow_links);
   connect(&workspace, &Workspace::input_moved, this, &ResultBook::follow_move);
 }
 
@@ -61,7 +50,8 @@ const SavedResult* ResultBook::latest_run(const std::string& page) const {
 }
 
 void ResultBook::record(SavedResult result) {
-  if (workspace_.lacks_source() && reads_source(result)) return;
+  result.inputs = links_used_by(result.tables.front().command, workspace_.links());
+  if (!result.is_kept && !has_open_inputs(result)) return;
   const bool is_kept = result.is_kept;
   bool is_stored = false;
   std::erase_if(entries_, [&](const Entry& entry) {
@@ -81,7 +71,18 @@ void ResultBook::keep(Count id) {
 }
 
 void ResultBook::remove(Count id) {
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.id == id; });
+  const auto found = std::ranges::find(entries_, id, &Entry::id);
+  if (found == entries_.end()) return;
+  removed_.push_back(std::move(*found));
+  entries_.erase(found);
+  announce(true);
+}
+
+void ResultBook::put_back() {
+  if (removed_.empty()) return;
+  entries_.push_back(std::move(removed_.back()));
+  entries_.back().result.is_kept = true;
+  removed_.pop_back();
   announce(true);
 }
 
@@ -92,14 +93,9 @@ void ResultBook::make_latest(Count id) {
 
 void ResultBook::adopt(std::vector<SavedResult> results) {
   entries_.clear();
-  for (SavedResult& result : results) {
-    for (const OpenedLinks::Trouble& trouble : workspace_.troubles()) {
-      if (trouble.message.empty() || !reads_source(result)) continue;
-      if (!trouble.is_missing && !result.is_kept) keep_as_outdated(result);
-      result.is_kept = true;
-    }
-    entries_.push_back({next_id_++, std::move(result), true});
-  }
+  removed_.clear();
+  for (SavedResult& result : results) entries_.push_back({next_id_++, std::move(result), true});
+  follow_links();
   announce(true);
 }
 
@@ -107,26 +103,27 @@ void ResultBook::mark_stored() {
   for (Entry& entry : entries_) entry.is_stored = true;
 }
 
-void ResultBook::follow_source() {
-  const Link before = std::exchange(source_, workspace_.links()[kSourceLink]);
-  if (before == source_) return;
-  const auto is_outdated = [](const Entry& entry) {
-    return !entry.result.is_kept && reads_source(entry.result);
+bool ResultBook::has_open_inputs(const SavedResult& result) const {
+  return std::ranges::all_of(kLinkRoles, [&](LinkRole role) {
+    const Link& used = result.inputs[role];
+    return used.spec.empty() || (used == workspace_.links()[role] && !workspace_.troubles()[role].is_missing);
+  });
+}
+
+void ResultBook::follow_links() {
+  const auto is_outdated = [this](const Entry& entry) {
+    return !entry.result.is_kept && !has_open_inputs(entry.result);
   };
   std::erase_if(entries_, [&](const Entry& entry) { return is_outdated(entry) && !entry.is_stored; });
-  for (Entry& entry : entries_) {
-    if (!is_outdated(entry)) continue;
-    if (before.spec == source_.spec) keep_as_outdated(entry.result);
-    entry.result.is_kept = true;
-  }
+  for (Entry& entry : entries_) entry.result.is_kept = entry.result.is_kept || is_outdated(entry);
   announce(false);
 }
 
-void ResultBook::follow_move(const std::string& from, const std::string& to) {
+void ResultBook::follow_move(LinkRole role, const std::string& digest, const std::string& from,
+                             const std::string& to) {
   for (Entry& entry : entries_) {
-    for (SavedTable& table : entry.result.tables)
-      table.command =
-          with_paths(table.command, [&](const std::string& path) { return path == from ? to : path; });
+    if (entry.result.inputs[role].digest == digest)
+      change_paths(entry.result, [&](const std::string& path) { return path == from ? to : path; });
   }
   announce(true);
 }

@@ -31,6 +31,9 @@ class ResultBook : public QObject {
   void record(SavedResult result);
   void keep(Count id);
   void remove(Count id);
+  // The last one that was removed.
+  void put_back();
+  [[nodiscard]] bool can_put_back() const { return !removed_.empty(); }
   void make_latest(Count id);
   // Those of a file, after its links have been opened.
   void adopt(std::vector<SavedResult> results);
@@ -40,19 +43,20 @@ class ResultBook : public QObject {
   void changed();
 
  private:
-  void follow_source();
-  void follow_move(const std::string& from, const std::string& to);
+  [[nodiscard]] bool has_open_inputs(const SavedResult& result) const;
+  void follow_links();
+  void follow_move(LinkRole role, const std::string& digest, const std::string& from, const std::string& to);
   void announce(bool of_kept);
 
   const Workspace& workspace_;
-  Link source_;
+
   std::vector<Entry> entries_;
+  std::vector<Entry> removed_;
   Count next_id_ = 0;
   Count revision_ = 0;
   Count kept_revision_ = 0;
 };
 
-bool reads_source(const SavedResult& result);
 bool have_same_content(const SavedResult& a, const SavedResult& b);
 
 }  // namespace quantscope::ui

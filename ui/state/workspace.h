@@ -36,7 +36,7 @@ class Workspace : public QObject {
   [[nodiscard]] const auto& troubles() const { return troubles_; }
   // Then source() has no tensors.
   [[nodiscard]] bool lacks_source() const { return troubles_[kSourceLink].is_missing; }
-  void relink(LinkRole role, const std::string& path);
+  void relink(LinkRole role, const std::string& chosen);
   // What has changed is taken as it is, and what is missing is given up, but for the source.
   void accept_troubles();
 
@@ -93,9 +93,10 @@ class Workspace : public QObject {
   void model_replaced();
   // What was to be opened is a workspace's file.
   void workspace_asked_for(const QString& path);
-  void troubles_changed();
+  void links_changed();
   // The same content has been found at another path.
-  void input_moved(const std::string& from, const std::string& to);
+  void input_moved(quantscope::LinkRole role, const std::string& digest, const std::string& from,
+                   const std::string& to);
   void open_failed(const QString& message);
   // After that, where other text options may help.
   void text_refused(const QString& spec);

@@ -83,8 +83,12 @@ void Workspace::load(const SavedChoices& saved, const std::function<void()>& loa
                 [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
 }
 
-void Workspace::relink(LinkRole role, const std::string& path) {
+void Workspace::relink(LinkRole role, const std::string& chosen) {
+  const std::string path = absolute_path(chosen);
   Links wanted = links_;
+  for (const LinkRole each : kLinkRoles) {
+    if (!troubles_[each].message.empty()) wanted[each] = troubles_[each].expected;
+  }
   const std::string old_path = path_in(role, wanted[role].spec);
   wanted[role].spec = old_path.empty()
                           ? path
@@ -94,7 +98,7 @@ void Workspace::relink(LinkRole role, const std::string& path) {
     if (opened.troubles[role].is_missing) throw Error(opened.troubles[role].message);
     return [=, this, opened = std::move(opened)] {
       if (opened.links[role].digest == wanted[role].digest && !old_path.empty())
-        Q_EMIT input_moved(old_path, path);
+        Q_EMIT input_moved(role, wanted[role].digest, old_path, path);
       adopt(opened, saved_choices().tensor);
     };
   };
@@ -111,7 +115,7 @@ void Workspace::accept_troubles() {
 void Workspace::set_link(LinkRole role, Link link) {
   links_[role] = std::move(link);
   troubles_[role] = {};
-  Q_EMIT troubles_changed();
+  Q_EMIT links_changed();
 }
 
 void Workspace::adopt(const OpenedLinks& opened, const std::optional<std::string>& tensor) {
@@ -134,7 +138,7 @@ void Workspace::adopt(const OpenedLinks& opened, const std::optional<std::string
   Q_EMIT source_changed();
   if (was_weighted || importance_) Q_EMIT importance_changed();
   if (was_comparing || comparison_) Q_EMIT formats_changed();
-  Q_EMIT troubles_changed();
+  Q_EMIT links_changed();
 }
 
 void Workspace::compare_with(const std::string& spec) {

@@ -13,4 +13,6 @@ using PathChosen = std::function<void(const QString& path)>;
 void ask_for_file(QWidget* parent, const QString& title, const PathChosen& chosen);
 void ask_for_folder(QWidget* parent, const QString& title, const PathChosen& chosen);
 
+void start_dialogs_beside(const QString& path);
+
 }  // namespace quantscope::ui
