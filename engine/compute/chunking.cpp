@@ -13,7 +13,11 @@ constexpr Count kLongestStrided = Count{1} << 22U;
 
 Count chunk_length(const TensorView& view, Count preferred) {
   const Count row = std::bit_ceil(std::min(view.columns(), Count{1} << 32U));
-  if (view.is_strided()) preferred = std::max(preferred, std::min(row * kStridedRows, kLongestStrided));
+  if (view.is_strided() && view.size() > 0) {
+    // Whole rows, since a part of one takes as many reads again.
+    const Count band = std::min(view.columns(), kLongestStrided) * kStridedRows;
+    preferred = band <= kLongestStrided ? math::divide_up(preferred, band) * band : kLongestStrided;
+  }
   return std::min(preferred, row * kMostRows);
 }
 

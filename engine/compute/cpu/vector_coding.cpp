@@ -148,6 +148,21 @@ template <class Grid, class Clip>
 HWY_NOINLINE math::ShortSums measure_on(const Grid& grid, const Clip& clip, const Piece& piece, size_t begin,
                                         size_t end) {
   LaneSums sums;
+  // The usual blocks, with no loop of their own to enter and leave.
+  constexpr size_t kUsual = 64;
+  if (piece.block == kUsual && begin % kUsual == 0) {
+    const size_t value_size = piece.upcoming_value_size;
+    for (; begin + kUsual <= end; begin += kUsual) {
+      const Floats encode = splat(piece.encode_scale[begin / kUsual]);
+      const Floats decode = splat(piece.decode_scale[begin / kUsual]);
+      QS_UNROLL_LOOP
+      for (size_t i = 0; i < kUsual; i += kLanes) {
+        if (i % 16 == 0) __builtin_prefetch(piece.upcoming + (begin + i) * value_size);
+        const Floats x = load(piece.source + begin + i);
+        sums.add<true>(x, grid.nearest_level(clip(x), encode) * decode);
+      }
+    }
+  }
   for_each_vector(piece, begin, end, [&](size_t, Floats x, size_t block) HWY_ATTR {
     sums.add<true>(
         x, grid.nearest_level(clip(x), splat(piece.encode_scale[block])) * splat(piece.decode_scale[block]));

@@ -84,11 +84,12 @@ class CodebookLevels {
   [[nodiscard]] HWY_INLINE Floats nearest(Floats values, Floats multiplier) const {
     const Floats normalised = values * multiplier;
     const Ints pair = pair_of(normalised);
-    return hn::IfThenElse(normalised > within_pair_.at(pair), upper_.at(pair), lower_.at(pair));
+    return hn::IfThenElse(normalised > within_pair_.at_low_bits(pair), upper_.at_low_bits(pair),
+                          lower_.at_low_bits(pair));
   }
 
   [[nodiscard]] HWY_INLINE Ints rank(Floats normalised) const {
-    const Ints pair = pair_of(normalised);
+    const Ints pair = hn::And(pair_of(normalised), hn::Set(kInts, 7));
     return count_where(pair + pair, normalised > within_pair_.at(pair));
   }
 
@@ -102,12 +103,13 @@ class CodebookLevels {
   }
 
  private:
+  // In the low three bits.
   [[nodiscard]] HWY_INLINE Ints pair_of(Floats normalised) const {
     if constexpr (kLookup == Lookup::line) {
       const Floats biased = hn::MulAdd(hn::Max(normalised, splat(-0.75F)), splat(kLineSlope),
                                        splat(kRoundingBias + kLineMiddle));
-      const Ints cell = hn::And(hn::BitCast(kInts, biased), hn::Set(kInts, 7));
-      return count_where(cell, normalised > between_pairs_.at(cell));
+      const Ints cell = hn::BitCast(kInts, biased);
+      return count_where(cell, normalised > between_pairs_.at_low_bits(cell));
     }
     Ints pair = hn::Zero(kInts);
     QS_UNROLL_LOOP
