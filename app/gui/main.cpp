@@ -58,10 +58,11 @@ int run(const QCommandLineParser& parser) {
     return report("--theme must be light or dark, not '" + theme_name + "'", kBadUsage);
   }
   if (parser.positionalArguments().size() > 1) return report("give one source at most", kBadUsage);
-  apply_theme(parser.isSet("theme") ? theme_name == "dark" : prefers_dark_theme());
+  prepare_theme(parser.isSet("theme") ? theme_name == "dark" : prefers_dark_theme());
 
   Services services;
   MainWindow window(services);
+  apply_theme(theme().dark);
   if (!window.page_names().contains(parser.value("page"))) {
     return report(
         "unknown page '" + parser.value("page") + "'; the pages are " + window.page_names().join(", "),

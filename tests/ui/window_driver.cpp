@@ -30,8 +30,12 @@ WindowDriver::WindowDriver(const QString& source) {
   QStandardPaths::setTestModeEnabled(true);
   QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, path("settings"));
-  if (qApp->styleSheet().isEmpty() || ui::theme().dark) ui::apply_theme(false);
+  // As at start-up, unless another window is open.
+  const bool is_alone = std::ranges::none_of(QApplication::topLevelWidgets(), &QWidget::isVisible);
+  if (is_alone) qApp->setStyleSheet({});
+  ui::prepare_theme(false);
   window_ = std::make_unique<ui::MainWindow>(services_);
+  if (is_alone) ui::apply_theme(false);
   window_->resize(1280, 720);
   window_->show();
   if (QTest::qWaitForWindowExposed(window_.get()))

@@ -5,7 +5,10 @@
 #include <QPlainTextEdit>
 #include <QXmlStreamReader>
 
+#include <sys/resource.h>
 #include <QAbstractButton>
+#include <QScopeGuard>
+#include <csignal>
 #include "engine/formats/registry.h"
 #include "engine/workspace/workspace_file.h"
 #include "tests/ui/window_driver.h"
@@ -282,6 +285,29 @@ class WorkspacesTest : public QObject {
     }
     QVERIFY(app.window().document().edits() == before);
     QCOMPARE(app.window().page().objectName(), "adam");
+  }
+
+  void a_full_disk_leaves_the_workspace_and_no_report() {
+    WindowDriver app;
+    const QString file = save(app);
+    const QByteArray before = read_file(file);
+    app.workspace().remove_format(0);
+    app.settle();
+    std::signal(SIGXFSZ, SIG_IGN);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const QScopeGuard restore([&] { setrlimit(RLIMIT_FSIZE, &usual); });
+    const rlimit small{2000, usual.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &small);
+
+    app.press(QKeySequence::Save);
+    QS_CONTAINS(app.window().error(), "work.quantscope: cannot write");
+    QVERIFY(app.window().document().holds_unsaved_work());
+    QCOMPARE(read_file(file), before);
+    app.press(QKeySequence("Ctrl+P"));
+    app.answer_file_dialog(app.path("gpt2"));
+    QTRY_VERIFY_WITH_TIMEOUT(app.window().error().contains("quantscope-report"), 60'000);
+    QVERIFY(!QFile::exists(app.path("gpt2/quantscope-report")));
   }
 
   void files_of_version_1_still_open() {

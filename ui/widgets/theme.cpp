@@ -133,9 +133,9 @@ const Theme& theme() {
   return current_theme();
 }
 
-void apply_theme(bool dark) {
+void prepare_theme(bool dark) {
   current_theme() = dark ? dark_theme() : light_theme();
-  if (qApp->styleSheet().isEmpty()) {
+  if (static bool has_style = false; !std::exchange(has_style, true)) {
     QApplication::setStyle("Fusion");
     QFont font = QApplication::font();
     font.setFamilies({"Inter", font.family()});
@@ -143,6 +143,10 @@ void apply_theme(bool dark) {
     QApplication::setFont(font);
   }
   QApplication::setPalette(palette_of(theme()));
+}
+
+void apply_theme(bool dark) {
+  prepare_theme(dark);
   qApp->setStyleSheet(style_sheet_of(theme()));
 }
 

@@ -33,6 +33,8 @@ struct Theme {
 };
 
 const Theme& theme();
+// All but the style sheet, under which widgets take five times as long to be made and nested.
+void prepare_theme(bool dark);
 void apply_theme(bool dark);
 
 QColor with_alpha(QColor colour, double alpha);
