@@ -119,6 +119,7 @@ class Plot : public QWidget {
   void draw_axes(QPainter& painter) const;
   void draw_read_out(QPainter& painter, QPointF pointer) const;
   [[nodiscard]] std::vector<Tick> y_ticks(double height) const;
+  [[nodiscard]] bool shows_x_title() const;
   [[nodiscard]] QRectF own_area() const;
 
   QString caption_;

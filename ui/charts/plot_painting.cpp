@@ -38,10 +38,18 @@ QRectF Plot::area() const {
   return area_.emplace(box);
 }
 
+// A column of plots with one axis names it once, at the bottom.
+bool Plot::shows_x_title() const {
+  return is_being_saved_ || column_.empty() || column_.back() == this ||
+         column_.back()->frame_.x.title != frame_.x.title;
+}
+
 QRectF Plot::own_area() const {
   const QFontMetricsF metrics(small_font());
   const double line = metrics.height();
-  QRectF box = QRectF(rect()).marginsRemoved(extra_margins()).adjusted(0, 6, -10, -2 * line - 8);
+  QRectF box = QRectF(rect())
+                   .marginsRemoved(extra_margins())
+                   .adjusted(0, 6, -10, -(shows_x_title() ? 2 : 1) * line - 8);
   double widest = metrics.horizontalAdvance("000");
   for (const Tick& tick : y_ticks(box.height()))
     widest = std::max(widest, metrics.horizontalAdvance(tick.label));
@@ -75,7 +83,7 @@ void Plot::draw_axes(QPainter& painter) const {
   painter.drawLine(QPointF(box.left(), crisp(box.bottom())), QPointF(box.right(), crisp(box.bottom())));
   painter.setPen(theme().text);
   painter.drawText(QRectF(box.left(), height() - line - 1, box.width(), line),
-                   Qt::AlignCenter | Qt::TextDontClip, frame_.x.title);
+                   Qt::AlignCenter | Qt::TextDontClip, shows_x_title() ? frame_.x.title : QString());
   painter.save();
   // In a low plot the title slides along its axis, and then narrows, to stay whole.
   const double natural = std::max(metrics.horizontalAdvance(frame_.y.title), 1.0);

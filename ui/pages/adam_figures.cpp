@@ -20,9 +20,9 @@ struct AdamMetric {
 constexpr auto kAdamMetrics = std::to_array<AdamMetric>({
     {"Loss", "Loss", &AdamPoint::loss, PlotAxis::Scale::log10, 1, true},
     {"Test accuracy", "Test accuracy, %", &AdamPoint::test_accuracy, PlotAxis::Scale::linear, 100, true},
-    {"Drift", "Drift from 32-bit", &AdamPoint::drift, PlotAxis::Scale::log10, 1, false},
+    {"Drift", "Drift", &AdamPoint::drift, PlotAxis::Scale::log10, 1, false},
     {"Largest weight", "Largest weight", &AdamPoint::max_abs_weight, PlotAxis::Scale::log10, 1, true},
-    {"Lost v", "v stored as zero, %", &AdamPoint::v_zero_share, PlotAxis::Scale::linear, 100, false},
+    {"Lost v", "Lost v, %", &AdamPoint::v_zero_share, PlotAxis::Scale::linear, 100, false},
 });
 
 }  // namespace

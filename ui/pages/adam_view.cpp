@@ -5,6 +5,7 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
+#include "engine/analyses/columns.h"
 #include "engine/core/error.h"
 #include "engine/core/quantities.h"
 #include "engine/io/open_source.h"
@@ -120,6 +121,8 @@ void AdamView::bind_controls() {
 }
 
 QWidget* AdamView::make_chart_card() {
+  figures_->setTabToolTip(
+      0, qt_text("Drift: " + column("drift").help + ".\nLost v: " + column("v_zero_share").help + "."));
   figures_->setTabToolTip(
       1,
       "The 32-bit run's last m and v in its largest tensor, under the levels that each codec has for them");

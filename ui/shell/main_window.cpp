@@ -234,7 +234,7 @@ void MainWindow::add_menus() {
 
 void MainWindow::add_status_bar() {
   summary_->setObjectName("summary");
-  summary_->setContentsMargins(10, 0, 0, 0);
+  summary_->setIndent(10);
   summary_->setMinimumWidth(1);
   statusBar()->setSizeGripEnabled(false);
   statusBar()->addWidget(summary_, 1);
