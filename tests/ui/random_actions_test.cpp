@@ -91,6 +91,9 @@ class RandomActionsTest : public QObject {
       if (done % kActionsPerComparison != 0) continue;
       app.settle();
       user.close_dialogs();
+      // A run is what it was whatever has changed since, so a page that was hidden takes its turn.
+      if (const Page& view = app.window().page().shown_view(); view.has_runs() || view.command() == "results")
+        app.show_view(app.pages().views()[done / kActionsPerComparison % 7]->command());
       compare_with_a_new_window(app, app.path("now.quantscope"));
       QVERIFY2(!QTest::currentTestFailed(), qPrintable(QString("after action %1").arg(done)));
       if (done % (actions / 4) >= kActionsPerComparison) continue;

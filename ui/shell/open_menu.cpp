@@ -18,16 +18,12 @@ QStringList recent_specs() {
   return QSettings().value(kRecentKey).toStringList();
 }
 
-QString verb_of(void (Workspace::*use)(const std::string&)) {
-  return use == &Workspace::open ? "Open" : "Compare with";
-}
-
 }  // namespace
 
 OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", window), workspace_(workspace) {
-  addAction("&File or workspace…", QKeySequence::Open, this, [this] { browse(false, &Workspace::open); });
-  addAction("Model f&older…", QKeySequence("Ctrl+Shift+O"), this, [this] { browse(true, &Workspace::open); });
-  addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(&Workspace::open); });
+  addAction("&File or workspace…", QKeySequence::Open, this, [this] { browse(false, Use::open); });
+  addAction("Model f&older…", QKeySequence("Ctrl+Shift+O"), this, [this] { browse(true, Use::open); });
+  addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(Use::open); });
   addAction("&Pasted numbers", QKeySequence::Paste, this, [this] { open_clipboard_text(workspace_); });
   addAction("&Sample", this, [this] { workspace_.open("sample"); });
   unsaved_work_ = addMenu("&Unsaved work");
@@ -41,16 +37,19 @@ OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", windo
 
 QMenu* OpenMenu::make_compare_menu() {
   auto* menu = new QMenu("Compare &with…", parentWidget());
-  menu->addAction("&File…", QKeySequence("Ctrl+D"), this,
-                  [this] { browse(false, &Workspace::compare_with); });
+  menu->addAction("&File…", QKeySequence("Ctrl+D"), this, [this] { browse(false, Use::compare); });
   menu->addAction("Model f&older…", QKeySequence("Ctrl+Shift+D"), this,
-                  [this] { browse(true, &Workspace::compare_with); });
-  menu->addAction("By &name or path…", this, [this] { ask_for_name(&Workspace::compare_with); });
+                  [this] { browse(true, Use::compare); });
+  menu->addAction("By &name or path…", this, [this] { ask_for_name(Use::compare); });
   return menu;
 }
 
+void OpenMenu::take(Use use, const QString& spec) {
+  use == Use::open ? workspace_.open(spec.toStdString()) : workspace_.compare_with(spec.toStdString());
+}
+
 void OpenMenu::browse(bool for_folder, Use use) {
-  const PathChosen chosen = [this, use](const QString& path) { (workspace_.*use)(path.toStdString()); };
+  const PathChosen chosen = [this, use](const QString& path) { take(use, path); };
   if (for_folder) return ask_for_folder(parentWidget(), verb_of(use) + " a model's folder", chosen);
   ask_for_file(parentWidget(), verb_of(use) + " a file", chosen);
 }
@@ -62,7 +61,7 @@ void OpenMenu::ask_for_name(Use use) {
   dialog->setLabelText("A model in your Hugging Face cache, such as hf:openai-community/gpt2, or a path:");
   connect(dialog, &QInputDialog::textValueSelected, this, [this, use](const QString& typed) {
     const QString spec = typed.trimmed();
-    (workspace_.*use)((spec.startsWith("~/") ? QDir::homePath() + spec.mid(1) : spec).toStdString());
+    take(use, spec.startsWith("~/") ? QDir::homePath() + spec.mid(1) : spec);
   });
   dialog->open();
 }

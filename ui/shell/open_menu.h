@@ -22,7 +22,10 @@ class OpenMenu : public QMenu {
   void set_remembering(bool remembering) { remembering_ = remembering; }
 
  private:
-  using Use = void (Workspace::*)(const std::string&);
+  enum class Use : std::uint8_t { open, compare };
+
+  static QString verb_of(Use use) { return use == Use::open ? "Open" : "Compare with"; }
+  void take(Use use, const QString& spec);
 
   void browse(bool for_folder, Use use);
   void ask_for_name(Use use);
