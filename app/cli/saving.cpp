@@ -61,8 +61,8 @@ Words formats_in(PageSettings options) {
       const std::string canonical = parse_format(spec).canonical;
       if (std::ranges::count(seen, canonical) == 0) formats.push_back(spec);
       seen.push_back(canonical);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): a word such as keep, which the page's settings hold
+    } catch (const Error&) {
+      continue;  // a word such as keep, which the page's settings hold
     }
   }
   return formats.empty() ? default_format_specs() : formats;

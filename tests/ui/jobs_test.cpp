@@ -77,7 +77,7 @@ class JobsTest : public QObject {
     bool went_back = false;
     for (int i = 0; i < kRequests; ++i) {
       const std::size_t view = i % shown.size();
-      const Delivery show = [&, i, view] { went_back = std::exchange(shown[view], i) > i || went_back; };
+      Delivery show = [&, i, view] { went_back = std::exchange(shown[view], i) > i || went_back; };
       views[view].run({[show](const JobContext& context) {
                          context.control.progress(0.5);
                          context.deliver(show);

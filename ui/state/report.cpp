@@ -96,7 +96,7 @@ class ReportFiles {
   }
 
   QString add_table(const SavedTable& saved, int number, bool is_open) {
-    const QString command = element("pre", command_text(saved.command, "quantscope-cli"));
+    QString command = element("pre", command_text(saved.command, "quantscope-cli"));
     if (saved.table.columns.empty()) return command;
     const QString name = new_name(number, qt_text(saved.name), ".csv");
     OutputFile& file = add(name);

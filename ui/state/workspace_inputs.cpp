@@ -92,7 +92,8 @@ void Workspace::relink(LinkRole role, const std::string& chosen) {
   const std::string old_path = path_in(role, wanted[role].spec);
   wanted[role].spec = old_path.empty()
                           ? path
-                          : with_path(option_of(role), wanted[role].spec, [&](const auto&) { return path; });
+                          : with_path(option_of(role), wanted[role].spec,
+                                      [&path](const auto&) -> const std::string& { return path; });
   const auto work = [=, this](const JobContext& job) -> Delivery {
     OpenedLinks opened = open_links(wanted, job.control.stop);
     if (opened.troubles[role].is_missing) throw Error(opened.troubles[role].message);
