@@ -49,7 +49,7 @@ void ChartGroup::arrange(const std::vector<Chart*>& shown) {
     shown[i]->show();
     std::vector<Plot*> column;
     for (int other = i % columns; other < count; other += columns) column.push_back(shown[other]);
-    shown[i]->line_up_with(column);
+    shown[i]->line_up_with(column, axes_ == Axes::apart || i / columns == (count - 1) / columns);
   }
 }
 

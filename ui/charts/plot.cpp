@@ -78,7 +78,8 @@ void Plot::follow_x(const Plot& leader) {
   }
 }
 
-void Plot::line_up_with(const std::vector<Plot*>& column) {
+void Plot::line_up_with(const std::vector<Plot*>& column, bool has_x_title) {
+  has_x_title_ = has_x_title;
   column_ = column;
   redraw();
 }

@@ -42,7 +42,8 @@ class Plot : public QWidget {
   void reset_view();
   void follow_x(const Plot& leader);
   // Their areas begin at one x. They live as long as this does.
-  void line_up_with(const std::vector<Plot*>& column);
+  // A plot may leave the title of its x axis to one below it.
+  void line_up_with(const std::vector<Plot*>& column, bool has_x_title);
 
   [[nodiscard]] QFont small_font() const;
   // Where the data is drawn.
@@ -119,7 +120,7 @@ class Plot : public QWidget {
   void draw_axes(QPainter& painter) const;
   void draw_read_out(QPainter& painter, QPointF pointer) const;
   [[nodiscard]] std::vector<Tick> y_ticks(double height) const;
-  [[nodiscard]] bool shows_x_title() const;
+  [[nodiscard]] bool shows_x_title() const { return has_x_title_ || is_being_saved_; }
   [[nodiscard]] QRectF own_area() const;
 
   QString caption_;
@@ -128,6 +129,7 @@ class Plot : public QWidget {
   PlotView home_;
   PlotView view_;
   QSizeF finest_;
+  bool has_x_title_ = true;
   bool boxed_ = false;
   bool is_being_saved_ = false;
   QPixmap figure_;

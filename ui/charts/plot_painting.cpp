@@ -38,12 +38,6 @@ QRectF Plot::area() const {
   return area_.emplace(box);
 }
 
-// A column of plots with one axis names it once, at the bottom.
-bool Plot::shows_x_title() const {
-  return is_being_saved_ || column_.empty() || column_.back() == this ||
-         column_.back()->frame_.x.title != frame_.x.title;
-}
-
 QRectF Plot::own_area() const {
   const QFontMetricsF metrics(small_font());
   const double line = metrics.height();
