@@ -58,7 +58,7 @@ def in_memory(verdicts):
         verdicts.at_least(f"{spec} {kernel}, times the peer", theirs / ours, target, detail)
         if kernel == "analyze":
             share = statistics.median(float(row["limit_share"]) for row, _ in rounds)
-            verdicts.at_least("nf4 analyze, share of reading", share, 0.25, "the same values")
+            verdicts.at_least("nf4 analyze, share of reading", share, 0.5, "the same values")
 
 
 def write_checkpoint(path, gigabytes):
