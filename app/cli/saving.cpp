@@ -89,6 +89,13 @@ SavedChoices choices_from(const Arguments& arguments, const Words& command, Path
   return choices;
 }
 
+// `adam` and `memory --params` do without one, where the others take the sample.
+bool reads_a_source(const Command& command, const Arguments& arguments) {
+  const bool takes_one = std::ranges::any_of(
+      command.all_parameters(), [](const Parameter& each) { return !each.name.starts_with("--"); });
+  return arguments.has("SOURCE") || (takes_one && command.name != "adam" && !arguments.has("--params"));
+}
+
 // Timings differ from run to run, so a benchmark repeats none.
 bool is_repeated_by(const SavedResult& earlier, const SavedResult& result) {
   return result.page != "bench" && earlier.tables.size() == 1 &&
@@ -134,7 +141,7 @@ void run_and_save(const Command& command, const std::string& name, const Argumen
   std::erase_if(workspace.settings,
                 [&](const auto& other) { return split(other.first, ' ')[0] == split(page, ' ')[0]; });
   workspace.settings[page] = options_of(words);
-  workspace.choices = choices;
+  if (workspace.choices.formats.empty() || reads_a_source(command, arguments)) workspace.choices = choices;
   workspace.page = page;
   write_workspace(workspace, target, inputs, arguments.interrupt());
 }

@@ -200,6 +200,7 @@ class WorkspacesTest : public QObject {
     QS_CONTAINS(app.window().error(), "has been saved by another");
     QCOMPARE(read_workspace(file.toStdString()).results.size(), 2U);
     WindowDriver again(file);
+    QCOMPARE(again.workspace().source_spec(), app.workspace().source_spec());
     QS_CONTAINS(again.text("warning"), "The settings differ");  // the page has no seed
   }
 
