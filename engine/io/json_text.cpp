@@ -28,7 +28,7 @@ std::string indented_between(char open, const std::vector<std::string>& items, c
 }  // namespace
 
 std::string json_text(const std::string& text) {
-  // Nearly every cell of a table is of this kind, and the library takes ten times as long over it.
+  // Nearly every cell of a table is of this kind, and needs no escaping.
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
     return '"' + text + '"';
   const nlohmann::json value = text;

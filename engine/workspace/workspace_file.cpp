@@ -30,13 +30,11 @@ fs::path real_path(const fs::path& path) {
 
 // Through the user's symbolic links or past them, whichever climbs less. A link at its end stays, because
 // the Hugging Face cache's files lead away from their folder.
-std::string relative_to(const fs::path& folder, const fs::path& path) {
+std::string relative_to(const fs::path& folder, const std::string& given) {
+  const fs::path path = absolute_path(given);
   const auto climbs = [](const fs::path& route) { return std::count(route.begin(), route.end(), ".."); };
-  fs::path best =
-      (real_path(path.parent_path()) / path.filename()).lexically_normal().lexically_relative(folder);
-  if (const fs::path typed = path.lexically_normal().lexically_relative(folder);
-      climbs(typed) <= climbs(best))
-    best = typed;
+  fs::path best = (real_path(path.parent_path()) / path.filename()).lexically_relative(folder);
+  if (const fs::path typed = path.lexically_relative(folder); climbs(typed) <= climbs(best)) best = typed;
   return (climbs(best) > 0 ? best : "." / best).string();
 }
 
@@ -194,7 +192,7 @@ std::optional<SavedWorkspace> check_workspace_target(const fs::path& path, const
 void write_workspace(SavedWorkspace workspace, const fs::path& path, const Paths& inputs,
                      const std::stop_token& stop) {
   change_paths(workspace, [folder = real_path(path).parent_path()](const std::string& each) {
-    return relative_to(folder, absolute_path(each));
+    return relative_to(folder, each);
   });
   JsonMembers members = {{kWorkspaceKey, json_count(kWorkspaceVersion)}};
   if (!workspace.copy_of.empty()) members.emplace_back("copy_of", json_bytes(workspace.copy_of));

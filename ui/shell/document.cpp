@@ -104,10 +104,11 @@ QStringList Document::set_pages(const std::map<std::string, PageSettings>& setti
 void Document::save(const std::function<void()>& then) {
   if (services_.exporter.is_writing(path_) && !path_.isEmpty())
     return QTimer::singleShot(50, this, [this, then] { save(then); });
-  if (file_has_changed())
+  const bool has_changed = file_has_changed();
+  if (has_changed)
     Q_EMIT failed(path_ +
                   " has been saved by another window or program. Choose another name, or replace it.");
-  path_.isEmpty() || file_has_changed() ? save_as(then) : write(path_, then);
+  path_.isEmpty() || has_changed ? save_as(then) : write(path_, then);
 }
 
 void Document::save_as(const std::function<void()>& then) {
