@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(quantscope_ui STATIC ${sources})
 set_target_properties(quantscope_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(quantscope_ui PUBLIC QT_NO_KEYWORDS)

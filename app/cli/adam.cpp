@@ -4,13 +4,13 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/adam_comparison.h"
-#include "engine/analyses/adam_state.h"
+#include "engine/analyses/adam/adam_comparison.h"
+#include "engine/analyses/adam/adam_state.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/core/error.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
-#include "engine/io/npy.h"
-#include "engine/io/open_source.h"
+#include "engine/io/numpy/npy.h"
 #include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/csv.h"
+#include "engine/results/csv.h"
 
 namespace quantscope::cli {
 

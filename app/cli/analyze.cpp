@@ -1,8 +1,8 @@
 #include "app/cli/common_options.h"
 #include "app/cli/model_report.h"
+#include "engine/checkpoints/load_format.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
-#include "engine/io/load_format.h"
 
 namespace quantscope::cli {
 

@@ -2,9 +2,9 @@
 
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "engine/analyses/benchmark_report.h"
-#include "engine/compute/backends.h"
+#include "engine/analyses/benchmark/benchmark_report.h"
 #include "engine/core/text.h"
+#include "engine/devices/backend_choice.h"
 #include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {
@@ -31,7 +31,7 @@ void bench(const Arguments& arguments) {
   output.write(benchmark_table(rows, baseline));
   output.remark(benchmark_finding(rows, baseline));
   if (options.backends != std::vector<std::string>{"auto"}) return;
-  if (const auto [card, problem] = backends().card_state(); card == nullptr)
+  if (const auto [gpu, problem] = backends().gpu_state(); gpu == nullptr)
     output.note({"CUDA was not timed: " + problem + "."});
 }
 
@@ -47,7 +47,7 @@ Command bench_command() {
             {"--estimator", repeated, "NAME", "For the kernel ste; may repeat. Default: lsq-paper"},
             {"--optimizer", repeated, "SPEC", "For the kernel adam; may repeat. Default: adam32, adam8"},
             {"--elements", repeated, "N", "Float32 values; may repeat. Default: 33554432"},
-            {"--backend", repeated, "NAME", "May repeat. Default: auto, which is cpu and, with a card, cuda",
+            {"--backend", repeated, "NAME", "May repeat. Default: auto, which is cpu and, with a GPU, cuda",
              backend_names()},
             {"--threads", repeated, "N", "May repeat. Default: one for each core"},
             {"--repeats", value, "R",

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/core/count.h"
+#include "engine/core/notice.h"
 #include "engine/workspace/saved_workspace.h"
 
 namespace quantscope::cli {
@@ -34,7 +35,7 @@ struct Parameter {
 struct Outcome {
   Table table;
   std::vector<std::string> remarks;
-  std::vector<std::string> notes;
+  Notices notes;
   std::shared_ptr<const SavedRun> run;
   Paths inputs;
 };

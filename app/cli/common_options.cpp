@@ -4,11 +4,11 @@
 
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "engine/compute/backends.h"
+#include "engine/calibration/load_importance.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/core/text.h"
+#include "engine/devices/backend_choice.h"
 #include "engine/formats/optimizers.h"
-#include "engine/io/load_importance.h"
-#include "engine/io/open_source.h"
 
 namespace quantscope::cli {
 

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "app/cli/command.h"
-#include "engine/compute/backends.h"
-#include "engine/compute/execution.h"
-#include "engine/core/importance.h"
+#include "engine/backends/execution.h"
+#include "engine/calibration/importance.h"
 #include "engine/core/tensor_source.h"
+#include "engine/devices/backend_choice.h"
 
 namespace quantscope::cli {
 

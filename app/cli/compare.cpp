@@ -1,7 +1,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/model_report.h"
-#include "engine/analyses/checkpoint_comparison.h"
-#include "engine/io/open_source.h"
+#include "engine/analyses/model/checkpoint_comparison.h"
+#include "engine/checkpoints/open_source.h"
 
 namespace quantscope::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
 #include "app/cli/saving.h"
-#include "engine/analyses/model_export.h"
-#include "engine/io/load_format.h"
-#include "engine/io/plan_file.h"
+#include "engine/analyses/export/model_export.h"
+#include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/plan_file.h"
 
 namespace quantscope::cli {
 namespace {
@@ -22,7 +22,7 @@ void export_source(const Arguments& arguments) {
                                 : arguments.has("--llama-quantize") ? llama_quantize
                                                                     : restored,
                         .dtype = dtype_named(arguments.text("--dtype"))};
-  std::vector<std::string> notes = source->catalog().notes;
+  Notices notes = source->catalog().notes;
   if (arguments.has("--plan")) {
     options.inputs = {arguments.text("--plan")};
     options.assignment = read_plan(options.inputs.front(), source->catalog());
@@ -31,7 +31,7 @@ void export_source(const Arguments& arguments) {
                                             rules_from(arguments), options.kind, notes);
   }
   const Output output(arguments, source->catalog().files);
-  const std::vector<std::string> outcome = export_model(
+  const Notices outcome = export_model(
       *source, options, *execution_from(arguments, export_work(source->catalog(), options.assignment)));
   output.note(notes);
   output.note(outcome);

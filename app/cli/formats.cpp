@@ -1,5 +1,5 @@
 #include "app/cli/output.h"
-#include "engine/analyses/listings.h"
+#include "engine/analyses/model/listings.h"
 
 namespace quantscope::cli {
 

@@ -1,12 +1,12 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/checkpoint_comparison.h"
-#include "engine/analyses/tensor_views.h"
+#include "engine/analyses/files_behind.h"
+#include "engine/analyses/model/checkpoint_comparison.h"
+#include "engine/analyses/tensor/tensor_views.h"
+#include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
-#include "engine/io/files_behind.h"
-#include "engine/io/load_format.h"
-#include "engine/io/open_source.h"
 
 namespace quantscope::cli {
 namespace {

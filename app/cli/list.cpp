@@ -1,7 +1,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/listings.h"
-#include "engine/analyses/selection.h"
+#include "engine/analyses/model/listings.h"
+#include "engine/checkpoints/selection.h"
 
 namespace quantscope::cli {
 

@@ -1,6 +1,6 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/training_memory.h"
+#include "engine/analyses/memory/training_memory.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
 
@@ -13,7 +13,7 @@ void print_memory(const Arguments& arguments) {
   MemoryOptions options{.rules = rules_from(arguments),
                         .weights = arguments.all("--format", default_weight_specs()),
                         .optimizers = parse_optimizers(arguments.all("--optimizer")),
-                        .card_gib = arguments.number("--card-gib")};
+                        .gpu_gib = arguments.number("--card-gib")};
   for (const DType dtype : {DType::f16, DType::bf16}) {
     if (arguments.text("--gradient-dtype") == name_of(dtype)) options.gradients = dtype;
   }
@@ -42,7 +42,7 @@ Command memory_command() {
             optimizer_parameter("all"),
             {"--gradient-dtype", value, "TYPE", "f32 (the default), f16 or bf16", {"f32", "f16", "bf16"}},
             {"--times", repeated, "N", "Project to N times the size; may repeat"},
-            {"--card-gib", value, "X", "A card's memory in GiB: adds whether each row fits"},
+            {"--card-gib", value, "X", "A GPU's memory in GiB: adds whether each row fits"},
             keep_parameter()},
            selection_parameters(),
            layout_parameters(),

@@ -4,10 +4,10 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/checkpoint_comparison.h"
-#include "engine/analyses/findings.h"
-#include "engine/analyses/summary.h"
-#include "engine/io/files_behind.h"
+#include "engine/analyses/files_behind.h"
+#include "engine/analyses/model/checkpoint_comparison.h"
+#include "engine/analyses/model/findings.h"
+#include "engine/analyses/model/summary.h"
 
 namespace quantscope::cli {
 

@@ -73,7 +73,7 @@ void Output::remark(const std::string& text) const {
   flush();
 }
 
-void Output::note(const std::vector<std::string>& notes) const {
+void Output::note(const Notices& notes) const {
   outcome_.notes.insert(outcome_.notes.end(), notes.begin(), notes.end());
   print_notes(notes);
 }
@@ -87,8 +87,8 @@ void refuse_same_file(const Arguments& arguments, const std::string& option, con
     throw UsageError(option + " and " + other + " name the same file");
 }
 
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) std::fputs(("note: " + printable(note) + "\n").c_str(), stderr);
+void print_notes(const Notices& notes) {
+  for (const Notice& note : notes) std::fputs(("note: " + printable(note.text) + "\n").c_str(), stderr);
 }
 
 }  // namespace quantscope::cli

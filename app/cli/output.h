@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "engine/core/notice.h"
 #include "engine/io/output_file.h"
 
 namespace quantscope::cli {
@@ -17,7 +18,7 @@ class Output {
   // A paragraph below an aligned table. CSV stays one kind of row, so there it is left out.
   void remark(const std::string& text) const;
   // To standard error.
-  void note(const std::vector<std::string>& notes) const;
+  void note(const Notices& notes) const;
 
  private:
   std::optional<std::string> csv_;
@@ -27,7 +28,7 @@ class Output {
 };
 
 // Of those that are no part of a result.
-void print_notes(const std::vector<std::string>& notes);
+void print_notes(const Notices& notes);
 
 // Two outputs.
 void refuse_same_file(const Arguments& arguments, const std::string& option, const std::string& other);

@@ -1,9 +1,9 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/plan_report.h"
+#include "engine/analyses/files_behind.h"
+#include "engine/analyses/plan/plan_report.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
-#include "engine/io/files_behind.h"
 
 namespace quantscope::cli {
 namespace {

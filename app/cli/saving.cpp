@@ -4,11 +4,11 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
+#include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
-#include "engine/io/load_format.h"
-#include "engine/io/source_spec.h"
 #include "engine/workspace/workspace_file.h"
 
 namespace quantscope::cli {
@@ -125,7 +125,7 @@ void run_and_save(const Command& command, const std::string& name, const Argumen
   SavedResult result = new_result(page);
   result.is_kept = true;
   result.finding = join(outcome.remarks, "\n");
-  result.notes = join(outcome.notes, " ");
+  result.notes = join(texts_of(outcome.notes), " ");
   result.tables = {{join(split(name, ' '), "-"), words, outcome.table}};
   result.run = outcome.run;
   std::ranges::copy(outcome.inputs, std::back_inserter(inputs));

@@ -3,7 +3,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "engine/analyses/self_test.h"
+#include "engine/analyses/selftest/self_test.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 

@@ -2,12 +2,12 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/ste_curves.h"
-#include "engine/analyses/ste_probe.h"
-#include "engine/analyses/ste_training.h"
-#include "engine/analyses/step_learning.h"
+#include "engine/analyses/gradients/ste_curves.h"
+#include "engine/analyses/gradients/ste_probe.h"
+#include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/gradients/step_learning.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/core/text.h"
-#include "engine/io/open_source.h"
 #include "engine/workspace/saved_run.h"
 
 namespace quantscope::cli {

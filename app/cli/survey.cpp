@@ -1,11 +1,11 @@
-#include "engine/analyses/survey.h"
+#include "engine/analyses/formats/survey.h"
 
 #include "app/cli/common_options.h"
 #include "app/cli/output.h"
-#include "engine/analyses/findings.h"
+#include "engine/analyses/files_behind.h"
+#include "engine/analyses/model/findings.h"
+#include "engine/checkpoints/load_format.h"
 #include "engine/formats/registry.h"
-#include "engine/io/files_behind.h"
-#include "engine/io/load_format.h"
 
 namespace quantscope::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <string_view>
 
-#include "engine/compute/error_metrics.h"
-#include "engine/compute/weighted_error.h"
-#include "engine/core/table.h"
+#include "engine/quantize/error_metrics.h"
+#include "engine/quantize/weighted_error.h"
+#include "engine/results/table.h"
 
 namespace quantscope {
 

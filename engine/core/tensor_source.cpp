@@ -35,10 +35,4 @@ void MemorySource::read(std::size_t tensor, Range values, void* out) const {
   std::memcpy(out, part.data, part.bytes());
 }
 
-std::string Catalog::doubt() const {
-  const auto found =
-      std::ranges::find_if(notes, [](const std::string& note) { return note.starts_with("Ambiguous"); });
-  return found != notes.end() ? *found : "";
-}
-
 }  // namespace quantscope

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/notice.h"
 #include "engine/core/rules.h"
 #include "engine/core/tensor_info.h"
 
@@ -14,7 +15,7 @@ struct Catalog {
   std::string label;
   std::vector<TensorInfo> tensors;
   Preset preset;
-  std::vector<std::string> notes;            // for the user, on how it was opened
+  Notices notes;                             // for the user, on how it was opened
   std::vector<std::filesystem::path> files;  // inputs, which no output may replace
   std::filesystem::path folder;              // where its config and tokenizer would be
   bool is_folder = false;                    // opened as a whole model, and not as one file
@@ -23,8 +24,6 @@ struct Catalog {
   bool synthetic = false;
   bool is_text = false;
 
-  // The first note that says it could have been read in another way, or nothing.
-  [[nodiscard]] std::string doubt() const;
   // Throws when there is no such tensor.
   [[nodiscard]] std::size_t index_of(const std::string& name) const;
 };

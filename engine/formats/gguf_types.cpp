@@ -34,14 +34,14 @@ struct LayoutOf {
     return static_cast<float>(code);
   }
 
-  static void encode(const float* values, Count blocks, const PartKernels& kernels, std::uint8_t* out) {
+  static void encode(const float* values, Count blocks, const SubBlockKernels& kernels, std::uint8_t* out) {
     constexpr Count kAtOnce = 2048 / kGeometry.values;
     std::array<Block, kAtOnce> batch;
     gguf::Bytes<kAtOnce * kGeometry.values> codes;
     for (Count first = 0; first < blocks; first += kAtOnce) {
       const Count count = std::min(kAtOnce, blocks - first);
-      Block::encode({values + first * kGeometry.values, count * kGeometry.parts(), kGeometry.part}, kernels,
-                    batch.data(), codes.data());
+      Block::encode({values + first * kGeometry.values, count * kGeometry.sub_blocks(), kGeometry.sub_block},
+                    kernels, batch.data(), codes.data());
       for (Count i = 0; i < count; ++i) batch[i].set_codes(&codes[i * kGeometry.values]);
       std::memcpy(out + first * sizeof(Block), batch.data(), count * sizeof(Block));
     }
@@ -51,10 +51,10 @@ struct LayoutOf {
     for (Count index = 0; index < blocks; ++index) {
       const Block block = block_at(stored, index);
       const auto codes = block.codes();
-      for (unsigned part = 0; part < kGeometry.parts(); ++part) {
-        const auto [step, offset] = block.line(part);
-        const std::uint8_t* own = &codes[part * kGeometry.part];
-        for (unsigned i = 0; i < kGeometry.part; ++i)
+      for (unsigned sub_block = 0; sub_block < kGeometry.sub_blocks(); ++sub_block) {
+        const auto [step, offset] = block.line(sub_block);
+        const std::uint8_t* own = &codes[sub_block * kGeometry.sub_block];
+        for (unsigned i = 0; i < kGeometry.sub_block; ++i)
           *out++ = step * level(own[i] - kGeometry.centre) + offset;
       }
     }

@@ -8,9 +8,9 @@
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/io/limits.h"
-#include "engine/io/npy.h"
-#include "engine/io/text_lines.h"
-#include "engine/io/torch_file.h"
+#include "engine/io/numpy/npy.h"
+#include "engine/io/text/text_lines.h"
+#include "engine/io/torch/torch_file.h"
 
 namespace quantscope {
 namespace {

@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <utility>
 
-#include "engine/core/csv.h"
 #include "engine/core/error.h"
+#include "engine/results/csv.h"
 
 namespace quantscope {
 

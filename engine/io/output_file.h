@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/core/job_control.h"
-#include "engine/core/table.h"
+#include "engine/results/table.h"
 
 namespace quantscope {
 

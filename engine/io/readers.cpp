@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/io/gguf_file.h"
-#include "engine/io/npy.h"
-#include "engine/io/packed_file.h"
-#include "engine/io/safetensors_header.h"
-#include "engine/io/text_file.h"
-#include "engine/io/torch_file.h"
+#include "engine/checkpoints/layouts/packed_file.h"
+#include "engine/io/gguf/gguf_file.h"
+#include "engine/io/numpy/npy.h"
+#include "engine/io/safetensors/safetensors_header.h"
+#include "engine/io/text/text_file.h"
+#include "engine/io/torch/torch_file.h"
 
 namespace quantscope {
 namespace {

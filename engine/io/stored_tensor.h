@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/core/notice.h"
 #include "engine/core/tensor_info.h"
 #include "engine/io/input_file.h"
 
@@ -26,7 +27,7 @@ using Metadata = std::map<std::string, std::string>;
 struct Shard {
   SharedFile file;
   std::vector<StoredTensor> tensors;
-  std::vector<std::string> notes;
+  Notices notes;
   Metadata metadata;  // our own keys in a safetensors header
 };
 

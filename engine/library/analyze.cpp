@@ -1,11 +1,11 @@
 #include "quantscope/analyze.h"
 
-#include "engine/analyses/model_analysis.h"
+#include "engine/analyses/model/model_analysis.h"
+#include "engine/calibration/load_importance.h"
+#include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/core/checks.h"
 #include "engine/formats/registry.h"
-#include "engine/io/load_format.h"
-#include "engine/io/load_importance.h"
-#include "engine/io/open_source.h"
 
 namespace quantscope {
 namespace {
@@ -41,7 +41,7 @@ Analysis analyze(const std::string& source, const AnalyzeOptions& options) {
   Execution execution(*choice.backend, options.threads, {options.stop});
   const ModelResult result = analyze_model(opened, wanted, execution);
 
-  Analysis analysis{.notes = result.notes, .backend = result.backend};
+  Analysis analysis{.notes = texts_of(result.notes), .backend = result.backend};
   if (!choice.note.empty()) analysis.notes.push_back(choice.note);
   for (const auto& tensor : result.tensors) {
     for (std::size_t i = 0; i < result.formats.size(); ++i)

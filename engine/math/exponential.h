@@ -1,5 +1,5 @@
 // e^x from additions and products alone. The libraries' versions differ in their last bits between the
-// processor and the card, and gradients must not.
+// processor and the GPU, and gradients must not.
 #pragma once
 
 #include "engine/math/portable.h"

@@ -93,7 +93,7 @@ QS_HOST_DEVICE float smoothed_slope(const Smoothing& smoothing, float x) {
   return sum * (smoothing.sharpness * kInverseRootTwoPi);
 }
 
-// Sums are doubles only, counts too, so that the card folds them all alike. With g the upstream gradient,
+// Sums are doubles only, counts too, so that the GPU folds them all alike. With g the upstream gradient,
 // h the gradient for x, and d the smoothed slope:
 struct ProbeSums {
   double upstream = 0;  // g^2

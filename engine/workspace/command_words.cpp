@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "engine/io/model_folder.h"
-#include "engine/io/source_spec.h"
+#include "engine/checkpoints/model_folder.h"
+#include "engine/checkpoints/source_spec.h"
 
 namespace quantscope {
 namespace {

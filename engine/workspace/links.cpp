@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "engine/analyses/checkpoint_comparison.h"
+#include "engine/analyses/model/checkpoint_comparison.h"
+#include "engine/calibration/load_importance.h"
+#include "engine/checkpoints/open_source.h"
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/io/input_file.h"
-#include "engine/io/load_importance.h"
-#include "engine/io/open_source.h"
-#include "engine/io/source_spec.h"
 
 namespace quantscope {
 namespace {

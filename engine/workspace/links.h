@@ -4,7 +4,7 @@
 #include <array>
 #include <stop_token>
 
-#include "engine/core/importance.h"
+#include "engine/calibration/importance.h"
 #include "engine/formats/format.h"
 #include "engine/io/output_file.h"
 #include "engine/workspace/command_words.h"

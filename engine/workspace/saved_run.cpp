@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/io/json_file.h"
-#include "engine/io/json_text.h"
+#include "engine/io/json/json_file.h"
+#include "engine/io/json/json_text.h"
 
 namespace quantscope {
 namespace {
@@ -205,7 +205,7 @@ std::string data_json(const BenchmarkRows& rows) {
                         {"device", json_bytes(row.device)},
                         {"processor", json_bytes(row.processor)},
                         {"vector_width", json_text(row.vector_width)},
-                        {"card", json_bytes(row.card)},
+                        {"card", json_bytes(row.gpu)},
                         {"version", json_text(row.version)},
                         {"repeats", json_count(row.repeats)},
                         {"median_seconds", json_number(row.seconds.median)},
@@ -227,7 +227,7 @@ BenchmarkRows read_timings(const JsonFields& fields) {
          .device = row.text("device"),
          .processor = row.text("processor"),
          .vector_width = row.text("vector_width"),
-         .card = row.text("card"),
+         .gpu = row.text("card"),
          .version = row.text("version"),
          .repeats = row.count("repeats"),
          .seconds = {row.number("median_seconds"), row.number("min_seconds"), row.number("max_seconds")},

@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "engine/analyses/adam_comparison.h"
-#include "engine/analyses/benchmark.h"
-#include "engine/analyses/ste_training.h"
+#include "engine/analyses/adam/adam_comparison.h"
+#include "engine/analyses/benchmark/benchmark.h"
+#include "engine/analyses/gradients/ste_training.h"
 
 namespace quantscope {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/rules.h"
-#include "engine/core/table.h"
+#include "engine/results/table.h"
 #include "engine/workspace/command_words.h"
 #include "engine/workspace/links.h"
 

@@ -4,7 +4,7 @@
 
 #include "engine/analyses/columns.h"
 #include "engine/core/error.h"
-#include "engine/io/json_text.h"
+#include "engine/io/json/json_text.h"
 
 namespace quantscope {
 namespace {

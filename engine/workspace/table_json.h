@@ -1,7 +1,7 @@
 // A table in a workspace's file, with every cell as it was.
 #pragma once
 
-#include "engine/io/json_file.h"
+#include "engine/io/json/json_file.h"
 #include "engine/workspace/saved_workspace.h"
 
 namespace quantscope {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/compute/backends.h"
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
+#include "engine/devices/backend_choice.h"
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
-#include "engine/io/json_text.h"
-#include "engine/io/source_spec.h"
+#include "engine/io/json/json_text.h"
 #include "engine/workspace/saved_run.h"
 #include "engine/workspace/table_json.h"
 

@@ -27,7 +27,7 @@ if(cuda_absence)
 endif()
 file(WRITE ${PROJECT_BINARY_DIR}/cuda-notice.txt "")
 
-# Code for the first card of a generation runs on the rest of it. The newest is also kept as PTX, for later cards.
+# Code for the first GPU of a generation runs on the rest of it. The newest is also kept as PTX, for later GPUs.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE listed)
   string(REGEX MATCHALL "[0-9]+" listed "${listed}")
@@ -42,7 +42,7 @@ if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
       list(APPEND architectures ${architecture}-real)
     endif()
   endforeach()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${newest}-virtual CACHE STRING "The cards to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${newest}-virtual CACHE STRING "The GPUs to compile for")
 endif()
 
 enable_language(CUDA)

@@ -1,5 +1,5 @@
-# Most of a file's compile time goes into the same headers, so a folder's files are compiled a few at a time.
-# CMake leaves out the files that have options of their own.
+# Most of a file's compile time goes into the same headers and templates, so each folder is compiled as one
+# translation unit. CMake leaves out the files that have options of their own.
 function(compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${QUANTSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -7,16 +7,8 @@ function(compile_by_folder target)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    cmake_path(GET source FILENAME name)
-    # By the name's first letter, so that a new file changes one group only.
-    if(name STRLESS "h")
-      set(part 1)
-    elseif(name STRLESS "r")
-      set(part 2)
-    else()
-      set(part 3)
-    endif()
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${part})
+    cmake_path(RELATIVE_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -45,7 +45,7 @@ def find_units(build: Path) -> dict[str, Unit]:
             name = str((source if source.name.startswith(CHECKED_ALONE) else source.parent).relative_to(ROOT))
             # The stand-in compiles a file of the engine a second time, against other headers.
             if "stand_in/include" in entry["command"]:
-                name = "tests/stand_in/card"
+                name = "tests/stand_in/gpu"
             units[name].sources[source] = None
             units[name].flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
     return units

@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/calibration/imatrix.h"
+#include "engine/checkpoints/file_source.h"
+#include "engine/checkpoints/model_json.h"
+#include "engine/checkpoints/plan_file.h"
 #include "engine/core/error.h"
 #include "engine/core/tensor_view.h"
-#include "engine/io/csv_reader.h"
-#include "engine/io/file_source.h"
-#include "engine/io/imatrix.h"
-#include "engine/io/model_json.h"
-#include "engine/io/plan_file.h"
 #include "engine/io/readers.h"
+#include "engine/io/text/csv_reader.h"
 
 namespace quantscope::test {
 namespace {

@@ -31,7 +31,7 @@ def median_seconds(work, repeats):
 
 
 def nf4_round_trip(values):
-    from bitsandbytes import functional as bnb  # a machine with a card may lack it
+    from bitsandbytes import functional as bnb  # a machine with a gpu may lack it
 
     return bnb.dequantize_4bit(*bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"))
 

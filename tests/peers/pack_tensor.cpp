@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <exception>
 
-#include "engine/compute/cpu/cpu_backend.h"
-#include "engine/compute/packing.h"
+#include "engine/backends/cpu/cpu_backend.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/formats/registry.h"
-#include "engine/io/open_source.h"
+#include "engine/quantize/packing.h"
 
 int main(int argc, char** argv) try {
   using namespace quantscope;

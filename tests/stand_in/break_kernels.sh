@@ -17,7 +17,7 @@ passes() {
 
 missed=0
 try() {
-  local name=$1 file=engine/compute/cuda/$2 original
+  local name=$1 file=engine/backends/cuda/$2 original
   original=$(<"$file")
   [[ $original == *"$3"* ]] || { echo "$2 no longer has: $3" && exit 2; }
   printf '%s\n' "${original/"$3"/"$4"}" >"$file"

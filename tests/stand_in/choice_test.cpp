@@ -1,22 +1,22 @@
 // Which backend is chosen, with a stopwatch that says what each test needs it to.
-#include "engine/compute/backends.h"
-#include "engine/compute/cuda/cuda_backend.h"
+#include "engine/backends/cuda/cuda_backend.h"
+#include "engine/devices/backend_choice.h"
 #include "engine/formats/registry.h"
-#include "tests/stand_in/card/card.h"
+#include "tests/stand_in/gpu/gpu.h"
 #include "tests/support/checks.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
-using stand_in::card;
+using stand_in::gpu;
 
 class ChoiceTest : public QObject {
   Q_OBJECT
 
   Work large_{10'000'000'000, parse_formats({"nf4"})};
 
-  static Backends machine(double cpu_nanoseconds = 1, double card_nanoseconds = 0.1) {
+  static Backends machine(double cpu_nanoseconds = 1, double gpu_nanoseconds = 0.1) {
     return {open_cuda_backend, [=](const Backend& backend, const std::vector<Format>&, int) {
-              return 1e-9 * (backend.name() == "cpu" ? cpu_nanoseconds : card_nanoseconds);
+              return 1e-9 * (backend.name() == "cpu" ? cpu_nanoseconds : gpu_nanoseconds);
             }};
   }
 
@@ -26,7 +26,7 @@ class ChoiceTest : public QObject {
   }
 
  private Q_SLOTS:
-  void init() { card() = {}; }
+  void init() { gpu() = {}; }
 
   void auto_takes_the_faster() {
     QCOMPARE(chosen(machine(1, 0.1), "auto", large_), "cuda");
@@ -41,34 +41,34 @@ class ChoiceTest : public QObject {
     QCOMPARE(timings, 2);
   }
 
-  void short_work_never_starts_the_card() {
+  void short_work_never_starts_the_gpu() {
     QCOMPARE(chosen(machine(), "auto", {1'000'000, large_.formats}), "cpu");
     QCOMPARE(chosen(machine(0.05, 0.01), "auto", large_), "cpu");
-    QCOMPARE(card().streams, 0);
+    QCOMPARE(gpu().streams, 0);
     QCOMPARE(chosen(machine(), "cuda", {1, large_.formats}), "cuda");
   }
 
-  void without_a_usable_card_the_reason_is_plain() {
-    const std::vector<std::pair<stand_in::Card, QString>> cases = {
+  void without_a_usable_gpu_the_reason_is_plain() {
+    const std::vector<std::pair<stand_in::Gpu, QString>> cases = {
         {{.driver_version = 0}, "no NVIDIA driver is installed"},
         {{.driver_version = 11040}, "the NVIDIA driver is for CUDA 11.4, and this program needs 13.0"},
-        {{.count = 0}, "the NVIDIA driver finds no card"},
+        {{.count = 0}, "the NVIDIA driver finds no GPU"},
         {{.flips_a_bit = true}, "Stand-in failed its check against the reference"},
         {{.memory_bytes = 10}, "CUDA failed while allocating"}};
     for (const auto& [state, reason] : cases) {
-      card() = state;
+      gpu() = state;
       QS_CONTAINS(chosen(machine(), "auto", large_), "cpu Running on the CPU: " + reason);
       QS_CONTAINS(error_of([] { machine().choose("cuda"); }), "backend 'cuda' is unavailable: " + reason);
     }
   }
 
-  void the_first_check_runs_once_and_a_later_fault_rules_the_card_out() {
+  void the_first_check_runs_once_and_a_later_fault_rules_the_gpu_out() {
     Backends backends = machine();
-    QVERIFY(backends.card() != nullptr);
-    const int kernels = card().kernels;
-    QVERIFY(kernels > 0 && backends.card() != nullptr);
-    QCOMPARE(card().kernels, kernels);
-    card().has_faulted = true;
+    QVERIFY(backends.gpu() != nullptr);
+    const int kernels = gpu().kernels;
+    QVERIFY(kernels > 0 && backends.gpu() != nullptr);
+    QCOMPARE(gpu().kernels, kernels);
+    gpu().has_faulted = true;
     QCOMPARE(backends.choose("auto", large_).backend->name(), "cpu");
   }
 

@@ -1,42 +1,42 @@
 // The CUDA backend as analyses drive it: chunks, pinned buffers, streams and errors.
-#include "engine/analyses/adam_comparison.h"
-#include "engine/analyses/benchmark.h"
-#include "engine/analyses/heat_map.h"
-#include "engine/analyses/ste_probe.h"
-#include "engine/analyses/ste_training.h"
-#include "engine/compute/cuda/cuda_backend.h"
-#include "engine/compute/optimizer_state.h"
-#include "engine/compute/probe_values.h"
-#include "engine/compute/reference/reference_backend.h"
-#include "engine/compute/self_check.h"
+#include "engine/analyses/adam/adam_comparison.h"
+#include "engine/analyses/benchmark/benchmark.h"
+#include "engine/analyses/gradients/ste_probe.h"
+#include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/tensor/heat_map.h"
+#include "engine/backends/cuda/cuda_backend.h"
+#include "engine/backends/reference/reference_backend.h"
+#include "engine/devices/probe_values.h"
+#include "engine/devices/self_check.h"
 #include "engine/formats/registry.h"
-#include "tests/stand_in/card/card.h"
+#include "engine/training/optimizer_state.h"
+#include "tests/stand_in/gpu/gpu.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
-using stand_in::card;
+using stand_in::gpu;
 
 namespace {
 
 // So that a small tensor takes many chunks.
 class SmallChunks final : public Backend {
  public:
-  [[nodiscard]] std::string name() const override { return card_->name(); }
-  [[nodiscard]] std::string description() const override { return card_->description(); }
-  [[nodiscard]] std::string device() const override { return card_->device(); }
+  [[nodiscard]] std::string name() const override { return gpu_->name(); }
+  [[nodiscard]] std::string description() const override { return gpu_->description(); }
+  [[nodiscard]] std::string device() const override { return gpu_->device(); }
   [[nodiscard]] bool shares_host_memory() const override { return false; }
   [[nodiscard]] Count chunk_values() const override { return 8192; }
-  [[nodiscard]] int threads_for(int wanted) const override { return card_->threads_for(wanted); }
-  [[nodiscard]] Count free_memory() const override { return card_->free_memory(); }
-  [[nodiscard]] Buffer allocate(Count bytes) const override { return card_->allocate(bytes); }
-  [[nodiscard]] Buffer allocate_staging(Count bytes) const override { return card_->allocate_staging(bytes); }
-  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return card_->make_queue(); }
+  [[nodiscard]] int threads_for(int wanted) const override { return gpu_->threads_for(wanted); }
+  [[nodiscard]] Count free_memory() const override { return gpu_->free_memory(); }
+  [[nodiscard]] Buffer allocate(Count bytes) const override { return gpu_->allocate(bytes); }
+  [[nodiscard]] Buffer allocate_staging(Count bytes) const override { return gpu_->allocate_staging(bytes); }
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return gpu_->make_queue(); }
 
  private:
-  std::unique_ptr<Backend> card_ = open_cuda_backend();
+  std::unique_ptr<Backend> gpu_ = open_cuda_backend();
 };
 
 }  // namespace
@@ -49,8 +49,8 @@ class StreamingTest : public QObject {
   TensorView view_{source_, 0};
 
  private Q_SLOTS:
-  void init() { card() = {}; }
-  void cleanup() { QCOMPARE(card().bytes_in_use, 0U); }
+  void init() { gpu() = {}; }
+  void cleanup() { QCOMPARE(gpu().bytes_in_use, 0U); }
 
   void the_self_test_passes_data() {
     QTest::addColumn<std::size_t>("index");
@@ -67,25 +67,25 @@ class StreamingTest : public QObject {
     QFETCH(const std::size_t, index);
     Execution execution(backend_, 2);
     QCOMPARE(comparison_checks(*open_cuda_backend())[index].run(execution).c_str(), "");
-    QVERIFY(card().kernels > 0);
+    QVERIFY(gpu().kernels > 0);
   }
 
   void the_self_test_notices_one_wrong_bit() {
-    card().flips_a_bit = true;
+    gpu().flips_a_bit = true;
     Execution execution(backend_, 2);
     QS_CONTAINS(comparison_checks(*open_cuda_backend()).front().run(execution).c_str(),
                 "int8 on 1x1 f32: the scales differ");
   }
 
-  void a_tensor_larger_than_the_card_streams_through_pinned_buffers() {
-    card().memory_bytes = view_.info().bytes / 4;
-    card().streams_until_first_result = 2;
+  void a_tensor_larger_than_the_gpu_streams_through_pinned_buffers() {
+    gpu().memory_bytes = view_.info().bytes / 4;
+    gpu().streams_until_first_result = 2;
     const ErrorMetrics metrics = Engine{backend_, 1}.measure(view_, "nf4");
     QS_NEAR(metrics.sqnr_db().value(), Engine{reference_backend()}.measure(view_, "nf4").sqnr_db().value(),
             1e-5);
-    QCOMPARE(card().pinned_upload_bytes, view_.info().bytes);
-    QCOMPARE(card().pageable_upload_bytes, 0U);
-    QCOMPARE(card().streams, 2);  // even on one thread, so that one copies while the other computes
+    QCOMPARE(gpu().pinned_upload_bytes, view_.info().bytes);
+    QCOMPARE(gpu().pageable_upload_bytes, 0U);
+    QCOMPARE(gpu().streams, 2);  // even on one thread, so that one copies while the other computes
   }
 
   void metrics_are_identical_at_any_thread_count() {
@@ -98,27 +98,27 @@ class StreamingTest : public QObject {
   void the_views_of_a_tensor_are_the_same() {
     const InspectedTensor tensor(source_of(gaussian(20'000), {100, 200}), 0, {},
                                  parse_format("nf4:scale=dq"));
-    Execution on_card(backend_);
+    Execution on_gpu(backend_);
     Execution reference(reference_backend());
-    QCOMPARE(heat_map(tensor, {{0, 100}, {0, 200}}, 100, 200, on_card).errors,
+    QCOMPARE(heat_map(tensor, {{0, 100}, {0, 200}}, 100, 200, on_gpu).errors,
              heat_map(tensor, {{0, 100}, {0, 200}}, 100, 200, reference).errors);
   }
 
-  void running_out_of_memory_is_reported_and_the_card_goes_on() {
+  void running_out_of_memory_is_reported_and_the_gpu_goes_on() {
     Execution execution(backend_);
     const InspectedTensor tensor(source_of(gaussian(50'000)), 0, {}, parse_format("int8:block=100"));
     // Each limit fails another allocation: the values', the rows', then the kernels' own.
     for (const std::size_t limit : {1000, 65'536, 65'700}) {
-      card().memory_bytes = limit;
-      QS_CONTAINS(error_of([&] { tensor.metrics(execution); }), "on the card: out of memory");
+      gpu().memory_bytes = limit;
+      QS_CONTAINS(error_of([&] { tensor.metrics(execution); }), "on the GPU: out of memory");
     }
-    card().memory_bytes = SIZE_MAX;
+    gpu().memory_bytes = SIZE_MAX;
     QCOMPARE(tensor.metrics(execution).sums.nonzero, 50'000U);
   }
 
   void a_fault_in_any_kernel_is_reported() {
     for (const int kernels : {0, 1, 30}) {
-      card() = {.kernels_until_fault = kernels};
+      gpu() = {.kernels_until_fault = kernels};
       QS_CONTAINS(error_of([&] { std::ignore = Engine{backend_}.measure(view_, "int8"); }), "launch failure");
     }
   }
@@ -145,22 +145,22 @@ class StreamingTest : public QObject {
     QVERIFY(on(backend_) == on(reference_backend()));
   }
 
-  void moments_stay_on_the_card_in_eight_bits() {
+  void moments_stay_on_the_gpu_in_eight_bits() {
     Execution execution(backend_);
-    Lane lane(backend_);
-    const std::size_t before = card().bytes_in_use;
-    OptimizerState state(parse_optimizer("adam8"), 1024, execution, lane);
-    QCOMPARE(card().bytes_in_use - before, 2080U);
+    WorkerQueue worker(backend_);
+    const std::size_t before = gpu().bytes_in_use;
+    OptimizerState state(parse_optimizer("adam8"), 1024, execution, worker);
+    QCOMPARE(gpu().bytes_in_use - before, 2080U);
     Floats parameters(1024);
     const Floats gradients(1024, 1);
-    card().pageable_upload_bytes = card().pinned_upload_bytes = 0;
+    gpu().pageable_upload_bytes = gpu().pinned_upload_bytes = 0;
     state.step_on_host(AdamSettings().step(1), parameters, gradients.data());
-    QCOMPARE(card().pageable_upload_bytes + card().pinned_upload_bytes, 2 * 4096U);
+    QCOMPARE(gpu().pageable_upload_bytes + gpu().pinned_upload_bytes, 2 * 4096U);
     QS_NEAR(state.moments({256, 512})[0].m, 0.1, 1e-7);
-    card().memory_bytes = 100'000;
+    gpu().memory_bytes = 100'000;
     QS_CONTAINS(
         error_of([&] { compare_optimizers({&problem_named("fixed"), parse_optimizers({})}, execution); }),
-        "do not fit in the card's memory");
+        "do not fit in the GPU's memory");
   }
 
   void benchmarks_time_each_kernel_with_and_without_the_transfer() {
@@ -173,7 +173,7 @@ class StreamingTest : public QObject {
     QCOMPARE(rows.size(), 11U);
     for (const BenchmarkRow& row : rows) {
       QVERIFY(row.seconds.median > 0 && row.with_transfer_seconds.value() > 0);
-      QCOMPARE(row.card, "Stand-in");
+      QCOMPARE(row.gpu, "Stand-in");
     }
   }
 };

@@ -3,11 +3,11 @@
 #include <QTest>
 #include <random>
 
-#include "engine/compute/cpu/cpu_backend.h"
-#include "engine/compute/measure.h"
-#include "engine/compute/packing.h"
-#include "engine/compute/reference/reference_backend.h"
+#include "engine/backends/cpu/cpu_backend.h"
+#include "engine/backends/reference/reference_backend.h"
 #include "engine/formats/registry.h"
+#include "engine/quantize/measure.h"
+#include "engine/quantize/packing.h"
 
 namespace quantscope::test {
 

@@ -4,10 +4,10 @@
 #include <memory>
 #include <vector>
 
-#include "engine/compute/backend.h"
-#include "engine/compute/error_metrics.h"
+#include "engine/backends/backend.h"
 #include "engine/core/tensor_view.h"
 #include "engine/formats/packed_tensor.h"
+#include "engine/quantize/error_metrics.h"
 
 namespace quantscope::test {
 

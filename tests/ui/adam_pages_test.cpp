@@ -61,13 +61,13 @@ class AdamPagesTest : public QObject {
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 
-  void memory_follows_the_count_the_card_and_the_projection() {
+  void memory_follows_the_count_the_gpu_and_the_projection() {
     WindowDriver app;
     app.click_tab("Memory");
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     QS_CONTAINS(app.text("notes"), "Activations are not counted");
     app.type(app.find<QLineEdit>("Parameters"), "7B");
-    app.type(app.find<QComboBox>("Card"), "80 GB");
+    app.type(app.find<QComboBox>("GPU"), "80 GB");
     const StackedBarData& bars = app.find<StackedBars>().data();
     QCOMPARE(bars.bars[0], "f32 · adam32");
     QVERIFY(bars.unit == "GB" && bars.parts[0].points[0].y() == 28 && bars.parts[2].points[0].y() == 56);

@@ -1,17 +1,17 @@
-// Linked with the stand-in, so that the window meets a card and its errors.
+// Linked with the stand-in, so that the window meets a GPU and its errors.
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSpinBox>
 
-#include "tests/stand_in/card/card.h"
+#include "tests/stand_in/gpu/gpu.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/widgets/choice_button.h"
 
 using namespace quantscope::test;
 using namespace quantscope::ui;
-using quantscope::stand_in::card;
+using quantscope::stand_in::gpu;
 
 class BenchmarkPageTest : public QObject {
   Q_OBJECT
@@ -33,10 +33,10 @@ class BenchmarkPageTest : public QObject {
   }
 
  private Q_SLOTS:
-  void init() { card() = {}; }
+  void init() { gpu() = {}; }
 
-  void without_a_card_the_page_says_why_and_times_the_processor() {
-    card().driver_version = 0;
+  void without_a_gpu_the_page_says_why_and_times_the_processor() {
+    gpu().driver_version = 0;
     WindowDriver app;
     open_with_small_sizes(app);
     QS_CONTAINS(app.text("notes"), "CUDA is unavailable: no NVIDIA driver is installed.");
@@ -47,7 +47,7 @@ class BenchmarkPageTest : public QObject {
   }
 
   void a_report_is_exported_and_compared() {
-    card().driver_version = 0;
+    gpu().driver_version = 0;
     WindowDriver app;
     open_with_small_sizes(app);
     app.click("Export CSV");
@@ -63,7 +63,7 @@ class BenchmarkPageTest : public QObject {
   }
 
   void a_bad_request_keeps_the_last_run() {
-    card().driver_version = 0;
+    gpu().driver_version = 0;
     WindowDriver app;
     open_with_small_sizes(app);
     app.type(app.find<QLineEdit>("Threads"), "1, two");
@@ -79,7 +79,7 @@ class BenchmarkPageTest : public QObject {
     QCOMPARE(series_of(app, "Throughput by size"), "Limit: copy (2); copy (2)");
   }
 
-  void a_card_is_timed_with_and_without_the_transfer() {
+  void a_gpu_is_timed_with_and_without_the_transfer() {
     WindowDriver app;
     open_with_small_sizes(app);
     QS_CONTAINS(series_of(app, "Throughput by size"), "nf4 on cuda (2); nf4 on cuda, with transfer (2)");
@@ -92,14 +92,14 @@ class BenchmarkPageTest : public QObject {
     QS_CONTAINS(app.text("summary"), "CUDA, Stand-in");
     QCOMPARE(app.column("Model table", "SQNR dB"), on_processor);
 
-    card().memory_bytes = 100;
+    gpu().memory_bytes = 100;
     app.click("See why");
     QS_CONTAINS(app.text("error"), "out of memory");
-    card().memory_bytes = SIZE_MAX;
+    gpu().memory_bytes = SIZE_MAX;
     app.click("Try again");
     QCOMPARE(app.window().error(), "");
 
-    card().kernels_until_fault = 0;
+    gpu().kernels_until_fault = 0;
     app.click_tab("Codes");
     QS_CONTAINS(app.text("error"), "launch failure");
     app.choose("backend", "auto");

@@ -1,9 +1,9 @@
 #include <QCheckBox>
 
-#include "engine/analyses/survey.h"
-#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/analyses/formats/survey.h"
+#include "engine/backends/cpu/cpu_backend.h"
+#include "engine/checkpoints/open_source.h"
 #include "engine/formats/registry.h"
-#include "engine/io/open_source.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/trade_off_chart.h"

@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QSettings>
 
-#include "engine/core/csv.h"
+#include "engine/results/csv.h"
 #include "engine/workspace/workspace_file.h"
 #include "tests/ui/random_user.h"
 #include "ui/charts/plot.h"

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "engine/core/table.h"
+#include "engine/results/table.h"
 #include "ui/charts/plot_axis.h"
 
 namespace quantscope::ui {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/table.h"
+#include "engine/results/table.h"
 
 namespace quantscope::ui {
 

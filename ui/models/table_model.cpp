@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/core/csv.h"
+#include "engine/results/csv.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/table.h"
+#include "engine/results/table.h"
 
 namespace quantscope::ui {
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include <set>
-#include "engine/analyses/findings.h"
-#include "engine/analyses/tensor_names.h"
+#include "engine/analyses/model/findings.h"
+#include "engine/checkpoints/tensor_names.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/analyses/model_analysis.h"
+#include "engine/analyses/model/model_analysis.h"
 
 namespace quantscope::ui {
 

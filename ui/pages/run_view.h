@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/analyses/training_log.h"
+#include "engine/training/training_log.h"
 #include "engine/workspace/saved_run.h"
 #include "ui/charts/chart_data.h"
 #include "ui/pages/tabbed_page.h"

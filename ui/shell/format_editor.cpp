@@ -3,8 +3,8 @@
 #include <QComboBox>
 #include <QKeyEvent>
 
+#include "engine/checkpoints/load_format.h"
 #include "engine/core/error.h"
-#include "engine/io/load_format.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/option_form.h"

@@ -5,7 +5,7 @@
 #include <QSpinBox>
 #include <limits>
 
-#include "engine/io/distributions.h"
+#include "engine/checkpoints/synthetic/distributions.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/option_form.h"
 

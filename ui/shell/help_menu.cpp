@@ -4,7 +4,7 @@
 #include <QMessageBox>
 
 #include "engine/core/version.h"
-#include "engine/io/digits.h"
+#include "engine/training/problems/digits.h"
 
 namespace quantscope::ui {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <QCloseEvent>
 #include <QFileInfo>
-#include "engine/compute/backends.h"
+#include "engine/devices/backend_choice.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/page.h"
 #include "ui/shell/appearance.h"

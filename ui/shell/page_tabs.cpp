@@ -3,15 +3,15 @@
 #include <QTabBar>
 
 #include "ui/models/qt_text.h"
-#include "ui/pages/adam_page.h"
-#include "ui/pages/benchmark_page.h"
-#include "ui/pages/formats_page.h"
-#include "ui/pages/gradients_page.h"
-#include "ui/pages/memory_page.h"
-#include "ui/pages/model_page.h"
-#include "ui/pages/plan_page.h"
-#include "ui/pages/results_page.h"
-#include "ui/pages/tensor_page.h"
+#include "ui/pages/adam/adam_page.h"
+#include "ui/pages/benchmark/benchmark_page.h"
+#include "ui/pages/formats/formats_page.h"
+#include "ui/pages/gradients/gradients_page.h"
+#include "ui/pages/memory/memory_page.h"
+#include "ui/pages/model/model_page.h"
+#include "ui/pages/plan/plan_page.h"
+#include "ui/pages/results/results_page.h"
+#include "ui/pages/tensor/tensor_page.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {

@@ -6,10 +6,10 @@
 #include <QGuiApplication>
 #include <QStandardPaths>
 
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/io/output_file.h"
-#include "engine/io/source_spec.h"
-#include "engine/io/text_layout.h"
+#include "engine/io/text/text_layout.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/option_form.h"
 
@@ -28,8 +28,8 @@ TextOptions::TextOptions(QWidget* parent, Workspace& workspace, const std::strin
   column->addWidget(reading);
   const auto describe = [reading, &workspace] {
     const Catalog& catalog = workspace.source()->catalog();
-    reading->setText(
-        name_text("Shape " + shape_text(catalog.tensors.at(0).shape) + ". " + join(catalog.notes, " ")));
+    reading->setText(name_text("Shape " + shape_text(catalog.tensors.at(0).shape) + ". " +
+                               join(texts_of(catalog.notes), " ")));
   };
   if (spec == workspace.source_spec()) describe();
   connect(&workspace, &Workspace::source_changed, this, [this, describe, &workspace] {

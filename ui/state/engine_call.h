@@ -4,8 +4,8 @@
 #include <QString>
 #include <string>
 
-#include "engine/compute/backends.h"
-#include "engine/compute/execution.h"
+#include "engine/backends/execution.h"
+#include "engine/devices/backend_choice.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {

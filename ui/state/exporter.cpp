@@ -4,8 +4,8 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 
+#include "engine/analyses/files_behind.h"
 #include "engine/io/file_kind.h"
-#include "engine/io/files_behind.h"
 
 namespace quantscope::ui {
 

@@ -3,8 +3,8 @@
 #include <QByteArray>
 #include <QObject>
 
-#include "engine/core/table.h"
 #include "engine/io/output_file.h"
+#include "engine/results/table.h"
 #include "ui/state/command_line.h"
 
 class QWidget;

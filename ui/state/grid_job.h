@@ -1,7 +1,7 @@
 // Measures every format on every tensor, and delivers each stage of that.
 #pragma once
 
-#include "engine/analyses/error_grid.h"
+#include "engine/analyses/formats/error_grid.h"
 #include "ui/state/engine_call.h"
 #include "ui/state/services.h"
 

@@ -5,8 +5,8 @@
 #include <QTimer>
 #include <optional>
 
-#include "engine/analyses/findings.h"
-#include "engine/analyses/model_analysis.h"
+#include "engine/analyses/model/findings.h"
+#include "engine/analyses/model/model_analysis.h"
 #include "ui/state/workspace.h"
 
 namespace quantscope::ui {

@@ -7,9 +7,9 @@
 #include <QSet>
 #include <list>
 
-#include "engine/core/csv.h"
 #include "engine/core/error.h"
 #include "engine/core/version.h"
+#include "engine/results/csv.h"
 #include "ui/models/qt_text.h"
 #include "ui/state/command_line.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/checkpoints/source_spec.h"
 #include "engine/formats/registry.h"
-#include "engine/io/source_spec.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/importance.h"
+#include "engine/calibration/importance.h"
 #include "engine/core/tensor_source.h"
 #include "engine/formats/format.h"
 #include "engine/workspace/saved_workspace.h"

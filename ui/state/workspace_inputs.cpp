@@ -1,14 +1,14 @@
 // The part of the workspace that opens its source, the checkpoint to compare with, and the importance.
 #include <algorithm>
 
-#include "engine/analyses/checkpoint_comparison.h"
+#include "engine/analyses/model/checkpoint_comparison.h"
+#include "engine/calibration/load_importance.h"
+#include "engine/checkpoints/open_source.h"
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
-#include "engine/io/load_importance.h"
-#include "engine/io/open_source.h"
-#include "engine/io/source_spec.h"
-#include "engine/io/text_file.h"
+#include "engine/io/text/text_file.h"
 #include "ui/models/qt_text.h"
 #include "ui/state/workspace.h"
 

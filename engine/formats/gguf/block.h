@@ -1,13 +1,13 @@
 // What each of GGUF's block types says of itself, and the ways of choosing scales that several of them share.
 //
-// A type has a Geometry; codes() and set_codes(), unsigned; the line() of each part; and encode(), which sets
-// the scales of some blocks and gives their codes.
+// A type has a Geometry; codes() and set_codes(), unsigned; the line() of each sub-block; and encode(), which
+// sets the scales of some blocks and gives their codes.
 #pragma once
 
 #include <algorithm>
 
 #include "engine/formats/gguf/bit_fields.h"
-#include "engine/formats/part_kernels.h"
+#include "engine/formats/sub_block_kernels.h"
 #include "engine/math/floats.h"
 
 namespace quantscope::gguf {
@@ -17,12 +17,12 @@ using math::to_float;
 
 struct Geometry {
   unsigned values;
-  unsigned part;  // the values that share a scale
+  unsigned sub_block;  // the values that share a scale
   unsigned bits;
   int centre;  // the code of level 0
   bool searches = false;
 
-  [[nodiscard]] constexpr unsigned parts() const { return values / part; }
+  [[nodiscard]] constexpr unsigned sub_blocks() const { return values / sub_block; }
   [[nodiscard]] constexpr EvenCodes codes() const {
     return {static_cast<float>(centre), static_cast<float>((1U << bits) - 1)};
   }
@@ -44,10 +44,10 @@ inline int nearest_between(float value, int lowest, int highest) {
       (std::clamp(value, static_cast<float>(lowest), static_cast<float>(highest)) + kAnchor) - kAnchor);
 }
 
-// For blocks of one part. Each step is left as its reciprocal.
+// For blocks of one sub-block. Each step is left as its reciprocal.
 template <class Block>
-void set_scales(PerPart& steps, std::size_t count, Block* blocks) {
-  std::array<std::uint32_t, Parts::kMost> halves;  // so that the first loop vectorises
+void set_scales(PerSubBlock& steps, std::size_t count, Block* blocks) {
+  std::array<std::uint32_t, SubBlocks::kMost> halves;  // so that the first loop vectorises
   for (std::size_t i = 0; i < count; ++i) {
     halves[i] = math::from_float<Half>(steps[i]).bits;
     steps[i] = math::reciprocal_or_zero(steps[i]);
@@ -57,47 +57,50 @@ void set_scales(PerPart& steps, std::size_t count, Block* blocks) {
 
 // The signed extreme goes on the lowest level.
 template <class Block>
-void encode_by_extreme(Parts parts, const PartKernels& kernels, Block* blocks, std::uint8_t* codes) {
-  PerPart steps;
-  kernels.signed_extremes(parts, steps);
-  for (std::size_t i = 0; i < parts.count; ++i) steps[i] /= static_cast<float>(-Block::kGeometry.centre);
-  set_scales(steps, parts.count, blocks);
-  kernels.even_codes(parts, Block::kGeometry.codes(), steps, nullptr, codes);
+void encode_by_extreme(SubBlocks sub_blocks, const SubBlockKernels& kernels, Block* blocks,
+                       std::uint8_t* codes) {
+  PerSubBlock steps;
+  kernels.signed_extremes(sub_blocks, steps);
+  for (std::size_t i = 0; i < sub_blocks.count; ++i) steps[i] /= static_cast<float>(-Block::kGeometry.centre);
+  set_scales(steps, sub_blocks.count, blocks);
+  kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, nullptr, codes);
 }
 
 // The levels run from the least value to the greatest.
 template <class Block>
-void encode_by_range(Parts parts, const PartKernels& kernels, Block* blocks, std::uint8_t* codes) {
-  PerPart lows;
-  PerPart steps;
-  kernels.ranges(parts, lows, steps);
-  for (std::size_t i = 0; i < parts.count; ++i) {
+void encode_by_range(SubBlocks sub_blocks, const SubBlockKernels& kernels, Block* blocks,
+                     std::uint8_t* codes) {
+  PerSubBlock lows;
+  PerSubBlock steps;
+  kernels.ranges(sub_blocks, lows, steps);
+  for (std::size_t i = 0; i < sub_blocks.count; ++i) {
     steps[i] = math::saturate(steps[i] - lows[i]) / Block::kGeometry.codes().top;
     // ggml keeps the sign of the first zero.
-    blocks[i].minimum = to_half(lows[i] != 0 ? lows[i] : *std::find(parts.at(i), parts.at(i + 1), 0.0F));
+    blocks[i].minimum =
+        to_half(lows[i] != 0 ? lows[i] : *std::find(sub_blocks.at(i), sub_blocks.at(i + 1), 0.0F));
   }
-  set_scales(steps, parts.count, blocks);
-  kernels.even_codes(parts, Block::kGeometry.codes(), steps, &lows, codes);
+  set_scales(steps, sub_blocks.count, blocks);
+  kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, &lows, codes);
 }
 
-// The K-quants: a search gives each part its line, set_lines() rounds those of a block, and the codes are
-// then the nearest under the rounded lines.
+// The K-quants: a search gives each sub-block its line, set_lines() rounds those of a block, and the codes
+// are then the nearest under the rounded lines.
 template <class Block>
-void encode_by_search(Parts parts, const ScaleSearch& search, const PartKernels& kernels, Block* blocks,
-                      std::uint8_t* codes) {
-  constexpr unsigned kParts = Block::kGeometry.parts();
-  PerPart steps;
-  PerPart offsets;
-  kernels.search(parts, search, steps, offsets);
-  for (std::size_t first = 0; first < parts.count; first += kParts, ++blocks) {
+void encode_by_search(SubBlocks sub_blocks, const ScaleSearch& search, const SubBlockKernels& kernels,
+                      Block* blocks, std::uint8_t* codes) {
+  constexpr unsigned kSubBlocks = Block::kGeometry.sub_blocks();
+  PerSubBlock steps;
+  PerSubBlock offsets;
+  kernels.search(sub_blocks, search, steps, offsets);
+  for (std::size_t first = 0; first < sub_blocks.count; first += kSubBlocks, ++blocks) {
     blocks->set_lines(&steps[first], &offsets[first]);
-    for (unsigned part = 0; part < kParts; ++part) {
-      const Line line = blocks->line(part);
-      steps[first + part] = math::reciprocal_or_zero(line.step);
-      offsets[first + part] = line.offset;
+    for (unsigned sub_block = 0; sub_block < kSubBlocks; ++sub_block) {
+      const Line line = blocks->line(sub_block);
+      steps[first + sub_block] = math::reciprocal_or_zero(line.step);
+      offsets[first + sub_block] = line.offset;
     }
   }
-  kernels.even_codes(parts, Block::kGeometry.codes(), steps, &offsets, codes);
+  kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, &offsets, codes);
 }
 
 // Some numbers as whole multiples of one half-precision unit.

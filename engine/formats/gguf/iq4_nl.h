@@ -7,7 +7,8 @@ namespace quantscope::gguf {
 
 // 32 codes into sixteen uneven levels, and their scale.
 struct Iq4Nl {
-  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 4, .centre = 0, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 32, .sub_block = 32, .bits = 4, .centre = 0, .searches = true};
 
   static constexpr std::array<float, 16> kLevels = {-127, -104, -83, -65, -49, -35, -22, -10,
                                                     1,    13,   25,  38,  53,  69,  89,  113};
@@ -17,21 +18,22 @@ struct Iq4Nl {
 
   [[nodiscard]] auto codes() const { return unpack<4, 16>(nibbles); }
   void set_codes(const std::uint8_t* codes) { pack<4, 16>(codes, nibbles); }
-  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale)}; }
+  [[nodiscard]] Line line(unsigned /*sub_block*/) const { return {to_float(scale)}; }
 
-  static void encode(Parts parts, const PartKernels& kernels, Iq4Nl* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Iq4Nl* blocks,
+                     std::uint8_t* codes) {
     static const math::Codebook levels = make_codebook({kLevels.begin(), kLevels.end()});
     static constexpr auto kReaches = reaches_from<15>(127, -134, 1);
-    PerPart steps;
-    PerPart offsets;
-    kernels.search(parts,
+    PerSubBlock steps;
+    PerSubBlock offsets;
+    kernels.search(sub_blocks,
                    {.method = ScaleSearch::Method::step,
                     .weight = ScaleSearch::Weight::square,
                     .reaches = kReaches,
                     .codebook = &levels},
                    steps, offsets);
-    set_scales(steps, parts.count, blocks);
-    kernels.nearest_codes(parts, levels, steps, codes);
+    set_scales(steps, sub_blocks.count, blocks);
+    kernels.nearest_codes(sub_blocks, levels, steps, codes);
   }
 };
 static_assert(sizeof(Iq4Nl) == 18);

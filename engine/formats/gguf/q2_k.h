@@ -4,9 +4,10 @@
 
 namespace quantscope::gguf {
 
-// 16 parts of 16 two-bit codes. Each part has a four-bit scale and, above it, a four-bit minimum.
+// 16 sub-blocks of 16 two-bit codes. Each sub-block has a four-bit scale and, above it, a four-bit minimum.
 struct Q2K {
-  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 2, .centre = 0, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 256, .sub_block = 16, .bits = 2, .centre = 0, .searches = true};
 
   Bytes<16> fields;
   Bytes<64> bits;
@@ -16,9 +17,9 @@ struct Q2K {
   [[nodiscard]] auto codes() const { return unpack<2, 32>(bits); }
   void set_codes(const std::uint8_t* codes) { pack<2, 32>(codes, bits); }
 
-  [[nodiscard]] Line line(unsigned part) const {
-    return {to_float(scale_of_scales) * static_cast<float>(fields[part] & 15U),
-            -(to_float(scale_of_minima) * static_cast<float>(fields[part] >> 4U))};
+  [[nodiscard]] Line line(unsigned sub_block) const {
+    return {to_float(scale_of_scales) * static_cast<float>(fields[sub_block] & 15U),
+            -(to_float(scale_of_minima) * static_cast<float>(fields[sub_block] >> 4U))};
   }
 
   void set_lines(const float* steps, const float* offsets) {
@@ -29,9 +30,9 @@ struct Q2K {
     scale_of_minima = minima.unit;
   }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q2K* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q2K* blocks, std::uint8_t* codes) {
     static constexpr auto kReaches = reaches_from<16>(3, 2.5F, 0.1F);
-    encode_by_search(parts,
+    encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::step_and_offset,
                       .weight = ScaleSearch::Weight::magnitude,
                       .reaches = kReaches,

@@ -4,9 +4,10 @@
 
 namespace quantscope::gguf {
 
-// 16 parts of 16 three-bit codes around 4. Each part has a six-bit scale around 32.
+// 16 sub-blocks of 16 three-bit codes around 4. Each sub-block has a six-bit scale around 32.
 struct Q3K {
-  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 3, .centre = 4, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 256, .sub_block = 16, .bits = 3, .centre = 4, .searches = true};
 
   Bytes<32> top_bits;
   Bytes<64> low_bits;
@@ -20,9 +21,9 @@ struct Q3K {
     pack<1, 32, 2>(codes, top_bits);
   }
 
-  [[nodiscard]] Line line(unsigned part) const {
-    const int low = scale_low_bits[part % 8] >> (part / 8 * 4) & 15;
-    const int top = scale_top_bits[part % 4] >> (part / 4 * 2) & 3;
+  [[nodiscard]] Line line(unsigned sub_block) const {
+    const int low = scale_low_bits[sub_block % 8] >> (sub_block / 8 * 4) & 15;
+    const int top = scale_top_bits[sub_block % 4] >> (sub_block / 4 * 2) & 3;
     return {to_float(scale_of_scales) * static_cast<float>(16 * top + low - 32)};
   }
 
@@ -33,9 +34,9 @@ struct Q3K {
     scale_of_scales = scales.unit;
   }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q3K* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q3K* blocks, std::uint8_t* codes) {
     static constexpr auto kReaches = std::array{-4.0F};
-    encode_by_search(parts,
+    encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::descent,
                       .weight = ScaleSearch::Weight::square,
                       .reaches = kReaches,

@@ -4,18 +4,19 @@
 
 namespace quantscope::gguf {
 
-// 8 parts of 32 four-bit codes.
+// 8 sub-blocks of 32 four-bit codes.
 struct Q4K : SixBitLines {
-  static constexpr Geometry kGeometry{.values = 256, .part = 32, .bits = 4, .centre = 0, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 256, .sub_block = 32, .bits = 4, .centre = 0, .searches = true};
 
   Bytes<128> nibbles;
 
   [[nodiscard]] auto codes() const { return unpack<4, 32>(nibbles); }
   void set_codes(const std::uint8_t* codes) { pack<4, 32>(codes, nibbles); }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q4K* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q4K* blocks, std::uint8_t* codes) {
     static constexpr auto kReaches = reaches_from<21>(15, 14, 0.1F);
-    encode_by_search(parts,
+    encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::step_and_offset,
                       .weight = ScaleSearch::Weight::magnitude_and_rms,
                       .reaches = kReaches,

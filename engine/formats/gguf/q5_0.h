@@ -6,7 +6,7 @@ namespace quantscope::gguf {
 
 // 32 codes of five bits around 16, and their scale.
 struct Q5_0 {
-  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 5, .centre = 16};
+  static constexpr Geometry kGeometry{.values = 32, .sub_block = 32, .bits = 5, .centre = 16};
 
   Half scale;
   Bytes<4> top_bits;
@@ -17,10 +17,11 @@ struct Q5_0 {
     pack<4, 16>(codes, low_bits);
     pack<1, 1, 4>(codes, top_bits);
   }
-  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale)}; }
+  [[nodiscard]] Line line(unsigned /*sub_block*/) const { return {to_float(scale)}; }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q5_0* blocks, std::uint8_t* codes) {
-    encode_by_extreme(parts, kernels, blocks, codes);
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q5_0* blocks,
+                     std::uint8_t* codes) {
+    encode_by_extreme(sub_blocks, kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q5_0) == 22);

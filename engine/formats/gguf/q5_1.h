@@ -6,7 +6,7 @@ namespace quantscope::gguf {
 
 // 32 codes of five bits, their scale and their minimum.
 struct Q5_1 {
-  static constexpr Geometry kGeometry{.values = 32, .part = 32, .bits = 5, .centre = 0};
+  static constexpr Geometry kGeometry{.values = 32, .sub_block = 32, .bits = 5, .centre = 0};
 
   Half scale;
   Half minimum;
@@ -18,10 +18,11 @@ struct Q5_1 {
     pack<4, 16>(codes, low_bits);
     pack<1, 1, 4>(codes, top_bits);
   }
-  [[nodiscard]] Line line(unsigned /*part*/) const { return {to_float(scale), to_float(minimum)}; }
+  [[nodiscard]] Line line(unsigned /*sub_block*/) const { return {to_float(scale), to_float(minimum)}; }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q5_1* blocks, std::uint8_t* codes) {
-    encode_by_range(parts, kernels, blocks, codes);
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q5_1* blocks,
+                     std::uint8_t* codes) {
+    encode_by_range(sub_blocks, kernels, blocks, codes);
   }
 };
 static_assert(sizeof(Q5_1) == 24);

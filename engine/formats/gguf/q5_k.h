@@ -6,7 +6,8 @@ namespace quantscope::gguf {
 
 // Q4_K with a fifth bit for each code.
 struct Q5K : SixBitLines {
-  static constexpr Geometry kGeometry{.values = 256, .part = 32, .bits = 5, .centre = 0, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 256, .sub_block = 32, .bits = 5, .centre = 0, .searches = true};
 
   Bytes<32> top_bits;
   Bytes<128> low_bits;
@@ -17,9 +18,9 @@ struct Q5K : SixBitLines {
     pack<1, 32, 4>(codes, top_bits);
   }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q5K* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q5K* blocks, std::uint8_t* codes) {
     static constexpr auto kReaches = reaches_from<16>(31, 30.5F, 0.1F);
-    encode_by_search(parts,
+    encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::step_and_offset,
                       .weight = ScaleSearch::Weight::magnitude_and_rms,
                       .reaches = kReaches,

@@ -4,9 +4,10 @@
 
 namespace quantscope::gguf {
 
-// 16 parts of 16 six-bit codes around 32. Each part has a signed byte as its scale.
+// 16 sub-blocks of 16 six-bit codes around 32. Each sub-block has a signed byte as its scale.
 struct Q6K {
-  static constexpr Geometry kGeometry{.values = 256, .part = 16, .bits = 6, .centre = 32, .searches = true};
+  static constexpr Geometry kGeometry{
+      .values = 256, .sub_block = 16, .bits = 6, .centre = 32, .searches = true};
 
   Bytes<128> low_bits;
   Bytes<64> top_bits;
@@ -18,20 +19,20 @@ struct Q6K {
     pack<4, 64>(codes, low_bits);
     pack<2, 32, 4>(codes, top_bits);
   }
-  [[nodiscard]] Line line(unsigned part) const {
-    return {to_float(scale_of_scales) * static_cast<float>(scales[part])};
+  [[nodiscard]] Line line(unsigned sub_block) const {
+    return {to_float(scale_of_scales) * static_cast<float>(scales[sub_block])};
   }
 
   void set_lines(const float* steps, const float* /*offsets*/) {
     const Multiples<16> rounded = signed_multiples<16>(steps, 128);
-    for (unsigned part = 0; part < 16; ++part)
-      scales[part] = static_cast<std::int8_t>(rounded.counts[part] - 128);
+    for (unsigned sub_block = 0; sub_block < 16; ++sub_block)
+      scales[sub_block] = static_cast<std::int8_t>(rounded.counts[sub_block] - 128);
     scale_of_scales = rounded.unit;
   }
 
-  static void encode(Parts parts, const PartKernels& kernels, Q6K* blocks, std::uint8_t* codes) {
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q6K* blocks, std::uint8_t* codes) {
     static constexpr auto kReaches = reaches_from<19>(-32, -31.1F, -0.1F);
-    encode_by_search(parts,
+    encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::step,
                       .weight = ScaleSearch::Weight::square,
                       .reaches = kReaches,

@@ -11,11 +11,11 @@ struct SixBitLines {
   Half scale_of_minima;
   Bytes<12> fields;
 
-  [[nodiscard]] Line line(unsigned part) const {
+  [[nodiscard]] Line line(unsigned sub_block) const {
     const auto field = [&](unsigned row) {
-      const unsigned first = fields[4 * row + part % 4];
-      return static_cast<float>(part < 4 ? first & 63U
-                                         : (fields[4 + part] >> (4 * row) & 15U) | (first >> 6U) << 4U);
+      const unsigned first = fields[4 * row + sub_block % 4];
+      return static_cast<float>(
+          sub_block < 4 ? first & 63U : (fields[4 + sub_block] >> (4 * row) & 15U) | (first >> 6U) << 4U);
     };
     return {to_float(scale_of_scales) * field(0), -(to_float(scale_of_minima) * field(1))};
   }

@@ -59,7 +59,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop);
 
-// `pointers` must all be null or in the card's memory.
+// `pointers` must all be null or in the GPU's memory.
 cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread,
                          const std::vector<const void*>& pointers);
 

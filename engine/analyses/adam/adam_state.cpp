@@ -1,0 +1,292 @@
+#include "engine/analyses/adam/adam_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/analyses/columns.h"
+#include "engine/backends/chunking.h"
+#include "engine/checkpoints/selection.h"
+#include "engine/core/checks.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/quantize/finite_values.h"
+#include "engine/training/optimizer_state.h"
+
+namespace quantscope {
+namespace {
+
+// A part of a pair. Where either moment is not valid, both are zero.
+struct MomentWindow {
+  MomentWindow(const TensorSource& source, const MomentPair& pair, Range positions, WorkerQueue& worker,
+               const std::stop_token& stop)
+      : m(worker.host_array<float>(positions.size())),
+        v(worker.host_array<float>(positions.size())),
+        is_valid(worker.host_array<bool>(positions.size())) {
+    const FloatSpan stored_m = read_floats({source, pair.m}, positions, worker, stop);
+    const FloatSpan stored_v = read_floats({source, pair.v}, positions, worker, stop);
+    for (Count i = 0; i < m.size(); ++i) {
+      is_valid[i] = math::is_finite(stored_m[i]) && stored_v[i] >= 0 && stored_v[i] <= FLT_MAX;
+      m[i] = is_valid[i] ? stored_m[i] : 0;
+      v[i] = is_valid[i] ? fabsf(stored_v[i]) : 0;  // not even -0
+    }
+  }
+
+  std::span<float> m;
+  std::span<float> v;
+  std::span<bool> is_valid;
+};
+
+bool has_moments(const Catalog& catalog, const MomentPair& pair) {
+  return catalog.tensors[pair.m].has_values() && catalog.tensors[pair.v].has_values();
+}
+
+// The visitor runs in parallel, and what it returns runs in order.
+void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& execution,
+                 const std::function<Execution::Merge(const MomentWindow&)>& visit) {
+  const Chunking chunking({source, pair.m}, execution.backend());
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) {
+    execution.advance(chunking.range(chunk).size());
+    return visit({source, pair, chunking.range(chunk), worker, execution.stop_token()});
+  });
+}
+
+bool needs_ranges(const StateOptions& options) {
+  return std::ranges::any_of(options.optimizers, [](const Optimizer& optimizer) {
+    return optimizer.coding.codec == math::StateCodec::linear;
+  });
+}
+
+math::MomentRanges ranges_of_pair(const TensorSource& source, const MomentPair& pair, Execution& execution) {
+  math::MomentRanges ranges;
+  stream_pair(source, pair, execution, [&](const MomentWindow& window) -> Execution::Merge {
+    const auto m = std::ranges::minmax(window.m);
+    const auto v = std::ranges::minmax(window.v);
+    return [&ranges, m, v] { math::merge(ranges, {{m.min, v.min}, {m.max, v.max}}); };
+  });
+  return ranges;
+}
+
+std::span<const math::Moments> through_codec(const float* m, const float* v, Count count,
+                                             const math::StateCoding& coding,
+                                             const math::MomentRanges& ranges, WorkerQueue& worker) {
+  const auto restored = worker.host_array<math::Moments>(count);
+  if (coding.codec != math::StateCodec::dynamic) {
+    const math::LinearGrids grids = math::linear_grids(ranges);
+    for (Count i = 0; i < count; ++i) {
+      restored[i] = {m[i], v[i]};
+      if (coding.codec == math::StateCodec::linear)
+        restored[i] = math::decode_linear(grids, math::encode_linear(grids, restored[i]));
+    }
+    return restored;
+  }
+  const auto codes = worker.host_array<std::uint8_t>(2 * count);
+  const auto scales = worker.host_array<math::Moments>(math::divide_up(count, coding.block));
+  std::uint8_t* target = worker.receive(codes.data(), codes.size());
+  worker.queue().adam().store_dynamic(
+      worker.send(m, count), worker.send(v, count), coding,
+      {count, target, target + count, worker.receive(scales.data(), scales.size())});
+  worker.finish();
+  decode_moments(coding, {count, codes.data(), codes.data() + count, scales.data()}, restored.data());
+  return restored;
+}
+
+CodecSums codec_sums(const MomentWindow& window, Count first, std::span<const math::Moments> restored,
+                     double epsilon) {
+  CodecSums sums;
+  const auto add = [](CodecSums::OfValue& to, double original, double coded) {
+    to = {to.signal + original * original, to.noise + (coded - original) * (coded - original)};
+  };
+  for (Count i = 0; i < restored.size(); ++i) {
+    if (!window.is_valid[first + i]) continue;
+    const math::Moments original{window.m[first + i], window.v[first + i]};
+    const auto update_of = [epsilon](math::Moments moments) {
+      return static_cast<double>(moments.m) / (static_cast<double>(sqrtf(moments.v)) + epsilon);
+    };
+    const double update = update_of(original);
+    const double coded_update = update_of(restored[i]);
+    add(sums.m, original.m, restored[i].m);
+    add(sums.v, original.v, restored[i].v);
+    add(sums.update, update, coded_update);
+    sums.largest_update = std::max(sums.largest_update, std::abs(update));
+    sums.largest_coded_update = std::max(sums.largest_coded_update, std::abs(coded_update));
+    sums.lost_v += original.v > 0 && restored[i].v == 0 ? 1 : 0;
+    ++sums.counted;
+  }
+  return sums;
+}
+
+std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair& pair,
+                                    const StateOptions& options, Execution& execution) {
+  const Count elements = source.catalog().tensors[pair.m].elements;
+  source.check_unchanged(pair.m);
+  source.check_unchanged(pair.v);
+  const math::MomentRanges ranges =
+      needs_ranges(options) ? ranges_of_pair(source, pair, execution) : math::MomentRanges{{0, 0}, {0, 0}};
+  std::vector<Count> blocks;
+  blocks.reserve(options.optimizers.size());
+  for (const Optimizer& optimizer : options.optimizers)
+    blocks.push_back(optimizer.coding_for(elements).block);
+  const Chunking chunking(elements, std::max(execution.backend().chunk_values(), std::ranges::max(blocks)));
+  std::vector<CodecSums> totals(blocks.size());
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
+    const Range read = chunking.window(chunk, {blocks.begin(), blocks.end()});
+    const MomentWindow window(source, pair, read, worker, execution.stop_token());
+    std::vector<CodecSums> sums(blocks.size());
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      const WorkerQueue::Scope scope(worker);
+      const Range own = chunking.range(chunk, blocks[i]);
+      if (own.empty()) continue;
+      const Count first = own.begin - read.begin;
+      sums[i] = codec_sums(window, first,
+                           through_codec(&window.m[first], &window.v[first], own.size(),
+                                         options.optimizers[i].coding_for(elements), ranges, worker),
+                           options.epsilon);
+    }
+    execution.advance(chunking.range(chunk).size());
+    return [&totals, sums] {
+      for (std::size_t i = 0; i < sums.size(); ++i) totals[i].merge(sums[i]);
+    };
+  });
+  return totals;
+}
+
+std::string pair_status(const Catalog& catalog, const PairResult& result) {
+  if (!has_moments(catalog, result.pair))
+    return obstacle(
+        catalog.tensors[catalog.tensors[result.pair.m].has_values() ? result.pair.v : result.pair.m]);
+  const Count invalid = catalog.tensors[result.pair.m].elements - result.sums[0].counted;
+  return invalid == 0 ? "ok" : "non-finite values or negative v: " + std::to_string(invalid);
+}
+
+}  // namespace
+
+void CodecSums::merge(const CodecSums& other) {
+  for (const auto part : {&CodecSums::m, &CodecSums::v, &CodecSums::update})
+    this->*part = {(this->*part).signal + (other.*part).signal, (this->*part).noise + (other.*part).noise};
+  largest_update = std::max(largest_update, other.largest_update);
+  largest_coded_update = std::max(largest_coded_update, other.largest_coded_update);
+  counted += other.counted;
+  lost_v += other.lost_v;
+}
+
+std::optional<double> CodecSums::m_sqnr_db() const {
+  return counted > 0 ? std::optional(sqnr_db(m.signal, m.noise)) : std::nullopt;
+}
+
+std::optional<double> CodecSums::v_sqnr_db() const {
+  return counted > 0 ? std::optional(sqnr_db(v.signal, v.noise)) : std::nullopt;
+}
+
+std::optional<double> CodecSums::v_zero_share() const {
+  return counted > 0 ? std::optional(static_cast<double>(lost_v) / static_cast<double>(counted))
+                     : std::nullopt;
+}
+
+std::optional<double> CodecSums::update_error() const {
+  if (counted == 0) return std::nullopt;
+  return update.noise == 0 ? 0 : std::sqrt(update.noise / update.signal);
+}
+
+std::optional<double> CodecSums::max_update_ratio() const {
+  if (counted == 0) return std::nullopt;
+  return largest_coded_update == largest_update ? 1 : largest_coded_update / largest_update;
+}
+
+std::vector<Optimizer> coded_optimizers() {
+  std::vector<Optimizer> coded = parse_optimizers({});
+  std::erase_if(coded, std::mem_fn(&Optimizer::is_baseline));
+  return coded;
+}
+
+StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateOptions& options,
+                          Execution& execution) {
+  require_positive("epsilon (eps)", options.epsilon);
+  const Catalog& catalog = source->catalog();
+  const std::vector<MomentPair> pairs = find_moment_pairs(catalog, options.rules);
+  if (pairs.empty()) {
+    if (std::ranges::any_of(catalog.tensors,
+                            [](const TensorInfo& info) { return info.name.ends_with(".qmap1"); }))
+      throw Error(catalog.label +
+                  ": this is bitsandbytes' 8-bit state already; open the state of a 32-bit Adam");
+    throw Error(fmt::format(
+        "{}: there are no tensors named NAME.exp_avg and NAME.exp_avg_sq{}", catalog.label,
+        options.rules.include.empty() && options.rules.exclude.empty() ? "" : " that the rules keep"));
+  }
+  StateResult result{source, options.optimizers, {}, execution.backend().name()};
+  for (const MomentPair& pair : pairs)
+    execution.expect((needs_ranges(options) ? 2 : 1) * catalog.tensors[pair.m].elements);
+  execution.run_in_order(pairs.size(), [&](Count i) -> Execution::Merge {
+    PairResult of_pair{pairs[i], std::vector<CodecSums>(options.optimizers.size())};
+    if (has_moments(catalog, pairs[i])) of_pair.sums = measure_pair(*source, pairs[i], options, execution);
+    return [&result, of_pair] { result.pairs.push_back(of_pair); };
+  });
+  return result;
+}
+
+MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
+                              const std::vector<Optimizer>& optimizers, Execution& execution) {
+  const Count elements = source.catalog().tensors[pair.m].elements;
+  MomentSurvey survey(optimizers, elements);
+  if (!has_moments(source.catalog(), pair)) return survey.picture();
+  execution.expect(elements);
+  stream_pair(source, pair, execution, [&](const MomentWindow& window) -> Execution::Merge {
+    std::vector<math::Moments> moments(window.m.size());
+    for (Count i = 0; i < moments.size(); ++i) moments[i] = {window.m[i], window.v[i]};
+    return [&survey, moments = std::move(moments)] { survey.add(moments); };
+  });
+  return survey.picture();
+}
+
+Table state_table(const StateResult& result) {
+  using Place = std::pair<const PairResult*, std::size_t>;
+  const auto owner = std::make_shared<const StateResult>(result);
+  std::vector<Place> rows;
+  for (const PairResult& pair : owner->pairs) {
+    for (std::size_t i = 0; i < result.optimizers.size(); ++i) rows.emplace_back(&pair, i);
+  }
+  const auto metric = [](const char* name, auto member) {
+    return Field<Place>{column(name), [member](const Place& row) {
+                          return optional_cell((row.first->sums[row.second].*member)());
+                        }};
+  };
+  const Catalog* catalog = &result.source->catalog();
+  return make_table<Place>(
+      std::move(rows),
+      {{column("tensor"), [](const Place& row) { return row.first->pair.name; }},
+       {column("optimizer"), [owner](const Place& row) { return owner->optimizers[row.second].spec; }},
+       {column("elements"),
+        [catalog](const Place& row) { return count_cell(catalog->tensors[row.first->pair.m].elements); }},
+       metric("m_sqnr_db", &CodecSums::m_sqnr_db),
+       metric("v_sqnr_db", &CodecSums::v_sqnr_db),
+       metric("v_zero_share", &CodecSums::v_zero_share),
+       metric("update_error", &CodecSums::update_error),
+       metric("max_update_ratio", &CodecSums::max_update_ratio),
+       {column("status"), [catalog](const Place& row) { return pair_status(*catalog, *row.first); }},
+       {column("backend"), [owner](const Place&) { return owner->backend; }}});
+}
+
+std::vector<std::string> state_findings(const StateResult& result) {
+  std::vector<std::string> sentences;
+  for (std::size_t i = 0; i < result.optimizers.size(); ++i) {
+    CodecSums total;
+    for (const PairResult& pair : result.pairs) total.merge(pair.sums[i]);
+    if (total.counted == 0) return {"There are no finite moments."};
+    const auto ratio_in = [i](const PairResult& pair) {
+      return pair.sums[i].largest_update > 0 ? pair.sums[i].max_update_ratio() : std::nullopt;
+    };
+    const PairResult& worst = *std::ranges::max_element(result.pairs, {}, ratio_in);
+    const double error = *total.update_error();
+    std::string text = fmt::format("{} changes the updates by {}", result.optimizers[i].spec,
+                                   error < 1 ? percent(error) : three_digits(error) + "× their size");
+    if (total.lost_v > 0)
+      text += fmt::format(", and loses {} of all v to zero", percent(*total.v_zero_share()));
+    if (ratio_in(worst) > 1.5)
+      text += fmt::format("; the largest update of {} grows {}×", printable(worst.pair.name),
+                          three_digits(*ratio_in(worst)));
+    sentences.push_back(text + ".");
+  }
+  return sentences;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,38 @@
+// How a benchmark keeps its arrays on a GPU, and times the copies to it and back.
+#pragma once
+
+#include <cstring>
+
+#include "engine/analyses/benchmark/workloads.h"
+
+namespace quantscope {
+
+// Memory on the GPU, with a twin in pinned host memory.
+struct Mirror {
+  Mirror(const Backend& backend, Count bytes)
+      : gpu(backend.allocate(bytes)), host(backend.allocate_staging(bytes)) {}
+
+  void fill(const void* content, Queue& queue) const {
+    std::memcpy(host.data(), content, host.bytes());
+    queue.upload(host.data(), gpu.data(), gpu.bytes());
+    queue.finish();
+  }
+
+  Buffer gpu;
+  Buffer host;
+};
+
+using Mirrors = std::vector<std::shared_ptr<Mirror>>;
+
+inline Workload with_transfers(Queue& queue, const Mirrors& inputs, const Mirrors& outputs,
+                               const std::function<void()>& run) {
+  return {run, [&queue, inputs, outputs, run] {
+            for (const auto& input : inputs)
+              queue.upload(input->host.data(), input->gpu.data(), input->gpu.bytes());
+            run();
+            for (const auto& output : outputs)
+              queue.download(output->gpu.data(), output->host.data(), output->gpu.bytes());
+          }};
+}
+
+}  // namespace quantscope

@@ -1,0 +1,19 @@
+// The benchmarks of the estimators and the optimizers.
+#pragma once
+
+#include "engine/analyses/benchmark/workloads.h"
+#include "engine/formats/estimators.h"
+#include "engine/formats/optimizers.h"
+
+namespace quantscope {
+
+// Forward and backward together, at the default bits and the starting step.
+Workload ste_workload(const Estimator& estimator, const BenchmarkTensor& tensor, Execution& execution,
+                      WorkerQueue& worker);
+// One step, with the tensor as the gradient.
+Workload adam_workload(const Optimizer& optimizer, const BenchmarkTensor& tensor, Execution& execution,
+                       WorkerQueue& worker);
+
+Count adam_bytes_moved(const Optimizer& optimizer, Count elements);
+
+}  // namespace quantscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <algorithm>
+
+#include "engine/calibration/importance.h"
+#include "engine/formats/format.h"
+#include "engine/io/output_file.h"
+
+namespace quantscope {
+
+// The inputs, which no output may replace. The importance may be null.
+inline Paths files_behind(const Catalog& catalog, const std::vector<Format>& formats,
+                          const Importance* importance) {
+  Paths files = catalog.files;
+  if (importance != nullptr) std::ranges::copy(importance->files, std::back_inserter(files));
+  for (const Format& format : formats) std::ranges::copy(format.files, std::back_inserter(files));
+  return files;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,104 @@
+#include "engine/analyses/gradients/best_step.h"
+
+#include <algorithm>
+#include <array>
+#include <queue>
+
+namespace quantscope {
+namespace {
+
+// Values of one sign that get the same code at every step.
+struct Atom {
+  double magnitude = 0;
+  double weight = 0;
+};
+using Atoms = std::array<std::vector<Atom>, 2>;  // positive, then negative; the largest first
+
+Atoms gather_atoms(const TensorView& view, const Magnitudes& magnitudes, Execution& execution) {
+  constexpr unsigned kDroppedBits = 11;
+  constexpr std::uint32_t kAtomsPerSign = 24U << 12U;  // 24 octaves; what is smaller shares the last
+  const bool is_exact = magnitudes.count <= kMostExactValues;
+  const std::uint32_t top = math::bits_of(magnitudes.largest) >> kDroppedBits;
+  Atoms atoms;
+  for (auto& side : atoms) side.resize(is_exact ? 0 : kAtomsPerSign);
+  stream_finite(view, execution, [&](FloatSpan values, WorkerQueue&) -> Execution::Merge {
+    return [&, copy = std::vector(values.begin(), values.end())] {
+      for (const float value : copy) {
+        std::vector<Atom>& side = atoms[math::bits_of(value) >> 31U];
+        const std::uint32_t below_top = top - (math::bits_of(fabsf(value)) >> kDroppedBits);
+        Atom& atom = is_exact ? side.emplace_back() : side[std::min(below_top, kAtomsPerSign - 1)];
+        atom = {atom.magnitude + static_cast<double>(fabsf(value)), atom.weight + 1};
+      }
+    };
+  });
+  for (auto& side : atoms) {
+    std::erase_if(side, [](const Atom& atom) { return atom.magnitude == 0; });
+    for (Atom& atom : side) atom.magnitude /= atom.weight;
+    std::ranges::sort(side, std::greater(), &Atom::magnitude);
+  }
+  return atoms;
+}
+
+// The squared error of the values beyond the last codes, which only grows as the step shrinks.
+double clipping_error(const Atoms& atoms, const std::array<int, 2>& last_codes, double step) {
+  double error = 0;
+  for (std::size_t side = 0; side < atoms.size(); ++side) {
+    for (const Atom& atom : atoms[side]) {
+      const double excess = atom.magnitude - last_codes[side] * step;
+      if (excess <= 0) break;
+      error += atom.weight * excess * excess;
+    }
+  }
+  return error;
+}
+
+}  // namespace
+
+// As the step shrinks, one atom after another moves up a code. For fixed codes q the best step is
+// sum(x q) / sum(q^2), and it removes sum(x q)^2 / sum(q^2) from the energy.
+float find_best_step(const TensorView& view, const Magnitudes& magnitudes, CodeRange codes, float floor,
+                     Execution& execution) {
+  struct Move {
+    double step;
+    std::size_t side;
+    std::size_t atom;
+    int from_code;
+    bool operator<(const Move& other) const { return step < other.step; }
+  };
+  const Atoms atoms = gather_atoms(view, magnitudes, execution);
+  const std::array last_codes = {static_cast<int>(codes.positive), static_cast<int>(codes.negative)};
+  std::priority_queue<Move> moves;
+  const auto expect = [&](std::size_t side, std::size_t atom, int code) {
+    if (atom < atoms[side].size()) moves.push({atoms[side][atom].magnitude / (code + 0.5), side, atom, code});
+  };
+  double energy = 0;
+  for (std::size_t side = 0; side < atoms.size(); ++side) {
+    for (const Atom& atom : atoms[side]) energy += atom.weight * atom.magnitude * atom.magnitude;
+    for (int code = 0; code < last_codes[side]; ++code) expect(side, 0, code);
+  }
+
+  double cross = 0;
+  double squares = 0;
+  double best_step = floor;
+  double most_removed = 0;
+  for (Count done = 1; !moves.empty(); ++done) {
+    const Move move = moves.top();
+    moves.pop();
+    expect(move.side, move.atom + 1, move.from_code);
+    const Atom& atom = atoms[move.side][move.atom];
+    cross += atom.weight * atom.magnitude;
+    squares += atom.weight * (2 * move.from_code + 1);
+    const double step = std::max<double>(cross / squares, floor);
+    // Of steps that are as good, the largest stays.
+    if (const double removed = step * (2 * cross - step * squares); removed > most_removed * (1 + 1e-14)) {
+      most_removed = removed;
+      best_step = step;
+    }
+    if (done % 16'384 != 0) continue;
+    execution.check_stop();
+    if (clipping_error(atoms, last_codes, move.step) > energy - most_removed) break;
+  }
+  return static_cast<float>(best_step);
+}
+
+}  // namespace quantscope

@@ -1,0 +1,167 @@
+#include "engine/analyses/gradients/ste_probe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/analyses/adam/moment_pairs.h"
+#include "engine/backends/chunking.h"
+#include "engine/backends/gradient_kernels.h"
+#include "engine/checkpoints/synthetic/distributions.h"
+#include "engine/core/checks.h"
+#include "engine/core/error.h"
+#include "engine/quantize/finite_values.h"
+
+namespace quantscope {
+namespace {
+
+using UpstreamReader = std::function<FloatSpan(Range positions, WorkerQueue&)>;
+
+TensorView upstream_view(const TensorSource& upstream, const TensorInfo& tensor, bool is_alone) {
+  const Catalog& catalog = upstream.catalog();
+  auto found = std::ranges::find(catalog.tensors, tensor.name, &TensorInfo::name);
+  if (is_alone && catalog.tensors.size() == 1) found = catalog.tensors.begin();
+  if (found == catalog.tensors.end())
+    throw Error(fmt::format("{}: there is no upstream gradient named '{}'", catalog.label, tensor.name));
+  if (found->shape != tensor.shape) {
+    throw Error(fmt::format("{}: the upstream gradient '{}' has shape {}, but tensor '{}' has {}",
+                            catalog.label, found->name, shape_text(found->shape), tensor.name,
+                            shape_text(tensor.shape)));
+  }
+  if (!found->has_values())
+    throw Error(
+        fmt::format("{}: the upstream gradient '{}': {}", catalog.label, found->name, obstacle(*found)));
+  return {upstream, static_cast<std::size_t>(found - catalog.tensors.begin())};
+}
+
+UpstreamReader upstream_reader(const Upstream& upstream, const TensorInfo& tensor, std::size_t index,
+                               bool is_alone, const std::stop_token& stop) {
+  if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream)) {
+    return [view = upstream_view(**file, tensor, is_alone), stop](Range positions, WorkerQueue& worker) {
+      return read_floats(view, positions, worker, stop);
+    };
+  }
+  ValueGenerator generate;
+  if (const auto* random = std::get_if<RandomUpstream>(&upstream)) {
+    generate = make_generator("normal", {}, {random->seed, stream_for(Draw::upstream, index)}, "upstream");
+  } else {
+    require_finite("the upstream gradient", std::get<double>(upstream));
+    generate = [constant = static_cast<float>(std::get<double>(upstream))](Range positions, float* out) {
+      std::fill_n(out, positions.size(), constant);
+    };
+  }
+  return [generate](Range positions, WorkerQueue& worker) {
+    const auto values = worker.host_array<float>(positions.size());
+    generate(positions, values.data());
+    return FloatSpan(values);
+  };
+}
+
+void probe_values(const TensorView& view, const UpstreamReader& read_upstream, const ProbeOptions& options,
+                  TensorProbe& probe, Execution& execution) {
+  const SteSettings& settings = options.settings;
+  probe.step = settings.starting_step(settings.step ? 0 : magnitudes_of(view, execution).mean());
+  probe.sums.resize(options.estimators.size());
+  const Chunking chunking(view, execution.backend());
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
+    FloatSpan values = read_floats(view, chunking.range(chunk), worker, execution.stop_token());
+    FloatSpan upstream = read_upstream(chunking.range(chunk), worker);
+    keep_finite(values, upstream, worker);
+    execution.advance(chunking.range(chunk).size());
+    const Count count = values.size();
+    if (count == 0) return {};
+    const float* x = worker.send(values.data(), count);
+    const float* g = worker.send(upstream.data(), count);
+    auto* slopes = worker.backend_array<float>(count);
+    const auto sums = worker.host_array<math::ProbeSums>(options.estimators.size());
+    math::ProbeSums* target = worker.receive(sums.data(), sums.size());
+    GradientKernels& kernels = worker.queue().gradients();
+    kernels.smooth(settings.smoothing(probe.step), x, count, slopes);
+    for (const Estimator* estimator : options.estimators)
+      kernels.probe(settings.ste(*estimator, probe.step), x, g, slopes, count, target++);
+    worker.finish();
+    return [&probe, count, part = std::vector(sums.begin(), sums.end())] {
+      probe.finite += count;
+      for (std::size_t i = 0; i < part.size(); ++i) math::merge(probe.sums[i], part[i]);
+    };
+  });
+}
+
+ProbeMetrics metrics_from(const math::ProbeSums& sums, Count finite) {
+  if (finite == 0) return {};
+  ProbeMetrics metrics{sums.dead / static_cast<double>(finite), sums.clipped / static_cast<double>(finite)};
+  if (sums.upstream > 0) metrics.norm_ratio = std::sqrt(sums.gradient / sums.upstream);
+  if (sums.gradient > 0 && sums.smoothed > 0)
+    metrics.cosine = std::clamp(sums.cross / std::sqrt(sums.gradient) / std::sqrt(sums.smoothed), -1.0, 1.0);
+  return metrics;
+}
+
+}  // namespace
+
+ProbeMetrics ProbeResult::metrics(const TensorProbe& tensor, std::size_t estimator) const {
+  if (tensor.finite == 0) return {};
+  ProbeMetrics found = metrics_from(tensor.sums[estimator], tensor.finite);
+  found.step_gradient =
+      tensor.sums[estimator].step * estimators[estimator]->step_factor(tensor.finite, bits) + 0.0;
+  return found;
+}
+
+ProbeMetrics ProbeResult::total(std::size_t estimator) const {
+  math::ProbeSums sums;
+  for (const TensorProbe& tensor : tensors) {
+    if (!tensor.kept && tensor.finite > 0) math::merge(sums, tensor.sums[estimator]);
+  }
+  return metrics_from(sums, counted_values());
+}
+
+Count ProbeResult::counted_values() const {
+  Count values = 0;
+  for (const TensorProbe& tensor : tensors) values += tensor.kept ? 0 : tensor.finite;
+  return values;
+}
+
+std::vector<std::filesystem::path> probe_inputs(const TensorSource& source, const Upstream& upstream) {
+  std::vector<std::filesystem::path> files = source.catalog().files;
+  if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream))
+    files.insert(files.end(), (*file)->catalog().files.begin(), (*file)->catalog().files.end());
+  return files;
+}
+
+ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeOptions& options,
+                         Execution& execution) {
+  options.settings.check();
+  const Catalog& catalog = source->catalog();
+  const Selection selection = select_one_or_by_rules(catalog, options.tensor, options.rules);
+  ProbeResult result{.source = source,
+                     .estimators = options.estimators,
+                     .bits = static_cast<int>(options.settings.bits),
+                     .notes = catalog.notes,
+                     .backend = execution.backend().name()};
+  result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
+  std::vector<UpstreamReader> upstream(selection.tensors.size());
+  for (std::size_t i = 0; i < upstream.size(); ++i) {
+    const std::size_t index = selection.tensors[i].index;
+    if (!catalog.tensors[index].has_values()) continue;
+    upstream[i] = upstream_reader(options.upstream, catalog.tensors[index], index, upstream.size() == 1,
+                                  execution.stop_token());
+    execution.expect(catalog.tensors[index].elements * (options.settings.step ? 1 : 2));
+  }
+  const std::vector<bool> is_moment = mark_optimizer_state(catalog);
+  execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
+    const SelectedTensor& selected = selection.tensors[i];
+    TensorProbe probe{&catalog.tensors[selected.index],
+                      selected.kept || (is_moment[selected.index] && !options.tensor)};
+    if (upstream[i]) {
+      source->check_unchanged(selected.index);
+      probe_values({*source, selected.index}, upstream[i], options, probe, execution);
+    }
+    return [&, probe] {
+      result.tensors.push_back(probe);
+      if (options.on_tensor) options.on_tensor(result);
+    };
+  });
+  result.is_complete = true;
+  return result;
+}
+
+}  // namespace quantscope

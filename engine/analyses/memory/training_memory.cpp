@@ -1,0 +1,206 @@
+#include "engine/analyses/memory/training_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "engine/analyses/adam/moment_pairs.h"
+#include "engine/analyses/columns.h"
+#include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/selection.h"
+#include "engine/core/checks.h"
+#include "engine/core/error.h"
+#include "engine/core/quantities.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+struct WeightTensor {
+  Count elements;
+  Count columns;
+  Count source_bytes;
+  bool is_kept;
+  bool is_trained;
+};
+using WeightTensors = std::vector<WeightTensor>;
+
+WeightTensors weights_of(const Catalog& catalog, const Rules& rules, Notices& notes) {
+  const Selection selection = select_tensors(catalog, rules);
+  const std::vector<bool> is_state = mark_optimizer_state(catalog);
+  notes.insert(notes.end(), catalog.notes.begin(), catalog.notes.end());
+  notes.insert(notes.end(), selection.notes.begin(), selection.notes.end());
+  WeightTensors tensors;
+  for (const SelectedTensor& selected : selection.tensors) {
+    const TensorInfo& info = catalog.tensors[selected.index];
+    if (is_state[selected.index] || info.elements == 0) continue;
+    tensors.push_back({info.elements,
+                       info.shape.size() < 2
+                           ? info.elements
+                           : info.elements / info.shape[static_cast<std::size_t>(selected.axis)],
+                       info.bytes, selected.kept, info.content != TensorInfo::Content::not_floats});
+  }
+  const auto left_out = static_cast<Count>(std::ranges::count(is_state, true));
+  if (std::ranges::none_of(tensors, &WeightTensor::is_trained))
+    throw Error(catalog.label + (left_out > 0 ? ": it holds optimizer state, and no parameters"
+                                              : ": it holds no parameters"));
+  if (left_out > 0)
+    notes.emplace_back(fmt::format("Left out {} of optimizer state.", counted(left_out, "tensor")));
+  return tensors;
+}
+
+Count weight_bytes(const WeightTensors& tensors, const std::string& spec, Notices& notes) {
+  const std::string name = lower_case(trim(spec));
+  const bool is_plain = std::ranges::count(plain_weight_types(), name) > 0;
+  const std::optional<Format> format = is_plain ? std::nullopt : std::optional(load_format(spec));
+  const Notice note = spec + " cannot hold every tensor; those count at their source size.";
+  Count bytes = 0;
+  for (const WeightTensor& tensor : tensors) {
+    const bool is_unheld = !tensor.is_kept && format && !format->obstacle(tensor.columns).empty();
+    if (is_unheld && std::ranges::count(notes, note) == 0) notes.push_back(note);
+    if (tensor.is_kept || name == "source" || is_unheld) {
+      bytes += tensor.source_bytes;
+    } else {
+      bytes += format ? stored_size(*format, tensor.elements, tensor.columns).total()
+                      : tensor.elements * (name == "f32" ? 4 : 2);
+    }
+  }
+  return bytes;
+}
+
+// A projection of a model is that many copies of each of its tensors.
+void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryOptions& options,
+              MemoryResult& result) {
+  Count parameters = 0;
+  for (const WeightTensor& tensor : tensors) parameters += tensor.is_trained ? tensor.elements : 0;
+  for (const std::string& spec : options.weights) {
+    const Count weights = weight_bytes(tensors, spec, result.notes);
+    for (const Optimizer& optimizer : options.optimizers) {
+      Count state = 0;
+      for (const WeightTensor& tensor : tensors)
+        state += tensor.is_trained ? state_size(optimizer, tensor.elements).total() : 0;
+      result.uses.push_back({parameters * copies, times, spec, optimizer.spec, weights * copies,
+                             parameters * size_of(options.gradients) * copies, state * copies});
+    }
+  }
+}
+
+void require_projectable(Count elements, Count times) {
+  require_within("times", static_cast<std::int64_t>(times), 1, static_cast<std::int64_t>(kMaxElements));
+  if (elements > kMaxElements / times)
+    throw Error(fmt::format("{} times {} parameters is above the limit of 2^56", times, elements));
+}
+
+std::string size_statement(std::span<const MemoryUse> uses, const MemoryResult& result) {
+  const auto [least, most] = std::ranges::minmax(uses, {}, &MemoryUse::total);
+  const auto described = [](const MemoryUse& use) {
+    return fmt::format("{} with {} and {}", short_bytes(use.total()), use.weights, use.optimizer);
+  };
+  std::string text =
+      (least.times > 1 ? fmt::format("Projected to {}×, training", with_thousands(least.times))
+                       : "Training") +
+      fmt::format(" {} parameters takes {}, before activations.", parameters_text(least.parameters),
+                  least.total() == most.total() ? described(least)
+                                                : "from " + described(least) + " to " + described(most));
+  const std::optional<double> gpu = result.gpu_bytes();
+  if (!gpu) return text;
+  const auto fitting = static_cast<std::size_t>(std::ranges::count_if(
+      uses, [&](const MemoryUse& use) { return static_cast<double>(use.total()) <= *gpu; }));
+  const std::string size = fmt::format("{:g} GiB", *result.gpu_gib);
+  if (fitting == 0)
+    return text + fmt::format(" Even the least needs {:.0f} GPUs of {}.",
+                              std::ceil(static_cast<double>(least.total()) / *gpu), size);
+  return text + (fitting == uses.size()
+                     ? fmt::format(" A GPU of {} holds {}.", size, fitting == 1 ? "it" : "any of them")
+                     : fmt::format(" A GPU of {} holds {} of the {}.", size, fitting, uses.size()));
+}
+
+// The codecs differ by little, so the one that saves least speaks for all.
+std::string saving_statement(std::span<const MemoryUse> uses) {
+  std::optional<Count> full;
+  std::optional<Count> coded;
+  for (const MemoryUse& use : uses) {
+    std::optional<Count>& state = parse_optimizer(use.optimizer).is_baseline() ? full : coded;
+    state = std::max(state.value_or(0), use.state_bytes);
+  }
+  if (!full || !coded || *coded >= *full) return {};
+  return fmt::format(" 8-bit state saves {} of adam32's {}.", short_bytes(*full - *coded),
+                     short_bytes(*full));
+}
+
+}  // namespace
+
+const std::vector<std::string>& plain_weight_types() {
+  static const std::vector<std::string> names = {"f32", "bf16", "f16", "source"};
+  return names;
+}
+
+const std::vector<std::string>& default_weight_specs() {
+  static const std::vector<std::string> specs = {"f32", "bf16", "int8", "nf4"};
+  return specs;
+}
+
+MemoryResult project_memory(const MemoryOptions& options) {
+  if (options.gpu_gib) require_positive("the GPU's size", *options.gpu_gib);
+  MemoryResult result{.gpu_gib = options.gpu_gib};
+  result.notes.emplace_back(fmt::format(
+      "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
+      name_of(options.gradients)));
+  if (std::ranges::count(options.optimizers, math::StateCodec::linear,
+                         [](const Optimizer& each) { return each.coding.codec; }) > 0)
+    result.notes.emplace_back("Smaller is not safe: adam8-linear often diverges.");
+  if (options.source) {
+    const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result.notes);
+    Count elements = 0;
+    for (const WeightTensor& tensor : tensors) elements += tensor.elements;
+    for (const Count times : options.times) {
+      require_projectable(elements, times);
+      add_uses(tensors, times, times, options, result);
+    }
+    return result;
+  }
+  result.notes.emplace_back(fmt::format("A count is taken as one float32 matrix with rows of {}.",
+                                        with_thousands(MemoryOptions::kAssumedColumns)));
+  for (const Count count : options.counts) {
+    for (const Count times : options.times) {
+      require_projectable(count, times);
+      const Count elements = count * times;
+      add_uses({{elements, std::min(elements, MemoryOptions::kAssumedColumns), elements * sizeof(float),
+                 false, true}},
+               1, times, options, result);
+    }
+  }
+  return result;
+}
+
+Table memory_table(const MemoryResult& result) {
+  using Row = const MemoryUse&;
+  std::vector<Field<MemoryUse>> fields = {
+      {main_column("params"), [](Row row) { return count_cell(row.parameters); }},
+      {column("format"), [](Row row) { return row.weights; }},
+      {column("optimizer"), [](Row row) { return row.optimizer; }},
+      {column("weight_bytes"), [](Row row) { return count_cell(row.weight_bytes); }},
+      {column("gradient_bytes"), [](Row row) { return count_cell(row.gradient_bytes); }},
+      {column("state_bytes"), [](Row row) { return count_cell(row.state_bytes); }},
+      {main_column("total_bytes"), [](Row row) { return count_cell(row.total()); }},
+      {column("times"), [](Row row) { return count_cell(row.times); }}};
+  fields.back().column.detail = std::ranges::none_of(result.uses, [](Row row) { return row.times > 1; });
+  if (const std::optional<double> gpu = result.gpu_bytes())
+    fields.push_back(
+        {column("fits"), [gpu](Row row) { return static_cast<double>(row.total()) <= *gpu ? "yes" : "no"; }});
+  return make_table(result.uses, std::move(fields));
+}
+
+std::string memory_finding(const MemoryResult& result) {
+  std::vector<std::string> sentences;
+  for (auto first = result.uses.begin(); first != result.uses.end();) {
+    const auto last = std::find_if(first, result.uses.end(),
+                                   [&](const MemoryUse& use) { return use.parameters != first->parameters; });
+    sentences.push_back(size_statement({first, last}, result) + saving_statement({first, last}));
+    first = last;
+  }
+  return join(sentences, "\n");
+}
+
+}  // namespace quantscope

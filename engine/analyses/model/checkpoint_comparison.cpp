@@ -1,0 +1,91 @@
+#include "engine/analyses/model/checkpoint_comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "engine/analyses/columns.h"
+#include "engine/checkpoints/counterpart.h"
+#include "engine/checkpoints/source_spec.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+std::vector<const TensorInfo*> extras_of(const ModelResult& result) {
+  const Counterpart& counterpart = *result.formats.front().counterpart;
+  std::vector<const TensorInfo*> extras;
+  for (const std::size_t index : counterpart.extras()) {
+    const TensorInfo& info = counterpart.source().catalog().tensors[index];
+    if (!is_excluded_by_user(result.rules, info)) extras.push_back(&info);
+  }
+  return extras;
+}
+
+}  // namespace
+
+Format counterpart_format(const Catalog& original, std::shared_ptr<const TensorSource> other) {
+  static std::atomic<Count> opened = 0;  // a file that is opened again may have changed
+  Format format{.spec = printable(short_spec(other->catalog().label)),
+                .canonical = fmt::format("counterpart {}", ++opened)};
+  format.files = other->catalog().files;
+  format.counterpart = std::make_shared<const Counterpart>(original, std::move(other));
+  return format;
+}
+
+Table tensor_table(const ModelResult& result) {
+  Table own = model_table(result);
+  if (!result.is_comparison()) return own;
+  const auto owner = std::make_shared<const ModelResult>(result);
+  const std::vector<const TensorInfo*> extras = extras_of(result);
+  Table table{own.columns, own.rows + extras.size()};
+  // The other's type and name take the places of the format and the backend.
+  table.columns[*own.find_column("format")] = column("other_dtype");
+  table.columns[*own.find_column("backend")] = column("other_tensor");
+  table.cell = [own, owner, extras](std::size_t row, std::size_t at) -> Cell {
+    const std::string& name = own.columns[at].name;
+    const bool is_extra = row >= own.rows;
+    const TensorInfo* other =
+        is_extra ? extras[row - own.rows]
+                 : owner->formats.front().counterpart->match(owner->tensors[row]->selected.index);
+    if (name == "format") return other != nullptr ? Cell(other->stored_type) : Cell();
+    if (name == "backend") return other != nullptr ? Cell(other->name) : Cell();
+    if (!is_extra) return own.cell(row, at);
+    if (name == "tensor") return other->name;
+    if (name == "shape") return shape_text(other->shape);
+    return name == "status" ? Cell("missing from the original") : Cell();
+  };
+  return table;
+}
+
+std::string mismatch_statement(const ModelResult& result) {
+  const Counterpart& counterpart = *result.formats.front().counterpart;
+  std::vector<std::string> missing;
+  std::vector<std::string> reshaped;
+  std::vector<std::string> undecoded;
+  std::vector<std::string> extra;
+  for (const auto& tensor : result.tensors) {
+    const TensorInfo& own = *tensor->info;
+    const TensorInfo* other = counterpart.match(tensor->selected.index);
+    if (own.is_part() || tensor->formats.front().obstacle.empty()) continue;
+    if (other == nullptr) {
+      missing.push_back(own.name);
+    } else if (other->content != own.content || own.content == TensorInfo::Content::undecoded) {
+      undecoded.push_back(own.name);
+    } else if (other->shape != own.shape) {
+      reshaped.push_back(own.name);
+    }
+  }
+  for (const TensorInfo* info : extras_of(result)) extra.push_back(info->name);
+  std::vector<std::string> sentences;
+  for (const auto& [title, names] : {std::pair("Missing from the other", &missing),
+                                     {"Only in the other", &extra},
+                                     {"Of another shape", &reshaped},
+                                     {"Not plain floats in both", &undecoded}}) {
+    if (!names->empty()) sentences.push_back(fmt::format("{}: {}.", title, printable(some_of(*names))));
+  }
+  return join(sentences, " ");
+}
+
+}  // namespace quantscope

@@ -1,0 +1,95 @@
+#include "engine/analyses/plan/plan_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/analyses/columns.h"
+#include "engine/analyses/model/findings.h"
+#include "engine/checkpoints/plan_file.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+// As files and tables have it.
+std::string basis_word(CostBasis basis) {
+  constexpr std::array kWords = {"weight_error", "output_error", "loss"};
+  return kWords[static_cast<std::size_t>(basis)];
+}
+
+std::string optimality_text(const Plan& plan) {
+  if (plan.least_possible_cost >= plan.total.cost) return "No plan that fits costs less.";
+  const double gap = 1 - std::max(plan.least_possible_cost, 0.0) / plan.total.cost;
+  return fmt::format("The optimum costs at most {} % less.", gap < 1e-4 ? "0.01" : three_digits(100 * gap));
+}
+
+}  // namespace
+
+std::string cost_name(CostBasis basis) {
+  constexpr std::array kNames = {"squared weight error", "squared output error", "predicted KL divergence"};
+  return kNames[static_cast<std::size_t>(basis)];
+}
+
+Table plan_table(const Plan& plan) {
+  using Row = const PlannedTensor&;
+  std::vector<Field<PlannedTensor>> fields = {
+      {column("tensor"), [source = plan.source](Row row) { return row.info->name; }},
+      {column("format"), [](Row row) { return row.treatment.text(); }},
+      {column("elements"), [](Row row) { return count_cell(row.info->elements); }},
+      {main_column("bytes"), [](Row row) { return count_cell(row.offer.bytes); }},
+      {column("bits_per_weight"),
+       [](Row row) { return optional_cell(bits_per_weight(row.offer.bytes, row.info->elements)); }},
+      {column("sqnr_db"), [](Row row) { return optional_cell(row.sqnr_db); }}};
+  if (plan.basis != CostBasis::weight_error)
+    fields.push_back(
+        {column("weighted_sqnr_db"), [](Row row) { return optional_cell(row.weighted_sqnr_db); }});
+  fields.push_back({main_column("cost"), [](Row row) { return row.offer.cost; }});
+  fields.push_back({column("cost_basis"), [word = basis_word(plan.basis)](Row) { return word; }});
+  fields.push_back({column("status"), [](Row row) { return row.status; }});
+  return make_table(plan.tensors, std::move(fields));
+}
+
+std::string plan_finding(const Plan& plan) {
+  std::string text = fmt::format(
+      "The plan takes {} ({:.2f} bits per weight), with a {} of {:.3g}", short_bytes(plan.total.bytes),
+      bits_per_weight(plan.total.bytes, plan.elements).value_or(0), cost_name(plan.basis), plan.total.cost);
+  if (plan.basis == CostBasis::loss) text += " nats per token";
+  if (plan.best_uniform && plan.best_uniform->total.cost > plan.total.cost) {
+    text +=
+        fmt::format(". That is {} of the cost of {}, the best single format that fits",
+                    percent(plan.total.cost / plan.best_uniform->total.cost), plan.best_uniform->format.spec);
+  }
+  return text + ". " + optimality_text(plan);
+}
+
+Notices plan_notes(const Plan& plan) {
+  Notices notes;
+  if (plan.basis == CostBasis::weight_error)
+    notes.emplace_back(
+        std::string("With no importance that applies, this plan rests on weight error alone. ") +
+        kProxyCaveat);
+  if (plan.basis == CostBasis::output_error)
+    notes.emplace_back(
+        "The importance has no sensitivities, so an error costs the same at the output of any tensor.");
+  if (std::ranges::any_of(
+          plan.tensors,
+          [](const PlannedTensor& tensor) { return tensor.sqnr_db && !tensor.weighted_sqnr_db; }) &&
+      plan.basis != CostBasis::weight_error)
+    notes.emplace_back("Tensors without importance are costed as the median tensor is.");
+  if (std::ranges::any_of(plan.tensors, [](const PlannedTensor& tensor) {
+        return tensor.treatment.format && tensor.treatment.format->has_fitted_levels();
+      }))
+    notes.emplace_back("No runtime loads fit4; a runtime's own formats give a plan to deploy.");
+  std::ranges::copy(plan.notes, std::back_inserter(notes));
+  return notes;
+}
+
+std::string plan_text(const Plan& plan) {
+  return plan_text(
+      plan.source->catalog(), plan.assignment(),
+      {plan.budget, plan.total.bytes, plan.total.cost, plan.least_possible_cost, basis_word(plan.basis)});
+}
+
+}  // namespace quantscope

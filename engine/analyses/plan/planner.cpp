@@ -1,0 +1,247 @@
+#include "engine/analyses/plan/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/analyses/export/llama_quantize.h"
+#include "engine/analyses/plan/ties.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/formats/registry.h"
+
+namespace quantscope {
+
+Assignment Plan::assignment() const {
+  Assignment all(source->catalog().tensors.size(), {.is_ignored = true});
+  for (const PlannedTensor& tensor : tensors) all[tensor.index] = tensor.treatment;
+  return all;
+}
+
+Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move(grid)) {
+  for (const Format& format : grid_.formats) formats_.push_back(std::make_shared<const Format>(format));
+  choose_basis();
+  note_idle_rules(settings.rules);
+  for (std::size_t row = 0; row < grid_.tensors.size(); ++row) add_member(row, settings);
+  if (elements_ == 0) throw Error(grid_.source->catalog().label + ": the rules leave no values to plan for");
+
+  std::vector<std::size_t> tieable;
+  std::vector<const TensorInfo*> infos;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const TensorInfo& info = grid_.info(members_[i].row);
+    if (info.has_values() && info.shape.size() > 1) {
+      tieable.push_back(i);
+      infos.push_back(&info);
+    } else {
+      add_group({i}, settings);
+    }
+  }
+  for (std::vector<std::size_t>& members :
+       tie_groups(grid_.source->catalog(), infos, settings.ties, grid_.notes)) {
+    for (std::size_t& member : members) member = tieable[member];
+    add_group(std::move(members), settings);
+  }
+  std::vector<std::vector<Offer>> offers(groups_.size());
+  std::ranges::transform(groups_, offers.begin(), &Group::offers);
+  knapsack_ = Knapsack(std::move(offers));
+  for (std::size_t format = 0; format < settings.candidates.size(); ++format)
+    uniform_.push_back(uniform_plan(format));
+  std::ranges::stable_sort(uniform_, {}, [](const UniformPlan& plan) { return plan.total.bytes; });
+}
+
+void Planner::choose_basis() {
+  std::vector<std::size_t> covered;
+  for (std::size_t row = 0; grid_.importance && row < grid_.tensors.size(); ++row) {
+    const std::size_t index = grid_.tensors[row].index;
+    if (grid_.is_quantized(row) && grid_.importance->covers(index, grid_.view(row))) covered.push_back(index);
+  }
+  if (covered.empty()) return;
+  basis_ = grid_.importance->has_sensitivity ? CostBasis::loss : CostBasis::output_error;
+  uncovered_cost_ = grid_.importance->typical_cost(covered);
+}
+
+void Planner::note_idle_rules(const std::vector<PlanRule>& rules) {
+  for (const PlanRule& rule : rules) {
+    const bool is_used = std::ranges::any_of(grid_.tensors, [&](const SelectedTensor& tensor) {
+      return rule.matches(grid_.source->catalog().tensors[tensor.index]) &&
+             !(rule.treatment.format && tensor.kept);
+    });
+    if (!is_used)
+      grid_.notes.emplace_back(
+          fmt::format("The rule '{}' matches no tensor that it could change.", rule.pattern));
+  }
+}
+
+void Planner::add_member(std::size_t row, const PlanSettings& settings) {
+  const TensorInfo& info = grid_.info(row);
+  const auto rule = std::find_if(settings.rules.rbegin(), settings.rules.rend(),
+                                 [&](const PlanRule& each) { return each.matches(info); });
+  const Treatment* ruled = rule != settings.rules.rend() ? &rule->treatment : nullptr;
+  if (ruled != nullptr && ruled->is_ignored) return;
+  elements_ += info.elements;
+  Member& member = members_.emplace_back(Member{row, Choice(), "", grid_.is_quantized(row)});
+  if (!member.is_quantizable) {
+    member.status = obstacle(info);
+  } else if (settings.obeys_llama_quantize && !llama_quantize_converts(info)) {
+    member.status = "llama-quantize leaves it as it is";
+  } else if (ruled == nullptr) {
+    member.fixed.reset();
+  } else {
+    member.status = "by a rule";
+    if (!ruled->format) return;
+    if (const std::string problem = ruled->format->obstacle(grid_.view(row).columns()); !problem.empty()) {
+      throw Error(fmt::format("rule '{}={}' cannot hold tensor '{}': {}", rule->pattern, ruled->text(),
+                              info.name, problem));
+    }
+    member.fixed = Choice(std::ranges::find(grid_.formats, ruled->format->canonical, &Format::canonical) -
+                          grid_.formats.begin());
+  }
+}
+
+std::optional<Planner::Choice> Planner::fixed_choice(const std::vector<std::size_t>& members) const {
+  const auto text_of = [&](const Member& member) {
+    const Choice choice = member.fixed.value_or(Choice());
+    return fmt::format("'{}' is set to {}", grid_.info(member.row).name,
+                       choice ? grid_.formats[*choice].spec : kKeepWord);
+  };
+  const Member* first = nullptr;
+  for (const std::size_t i : members) {
+    if (!members_[i].fixed) continue;
+    if (first == nullptr) first = &members_[i];
+    if (first->fixed != members_[i].fixed)
+      throw Error(fmt::format("tied tensors must share a format, but {} and {}", text_of(*first),
+                              text_of(members_[i])));
+  }
+  return first != nullptr ? first->fixed : std::nullopt;
+}
+
+void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& settings) {
+  const std::optional<Choice> fixed = fixed_choice(members);
+  Group& group = groups_.emplace_back(Group{.members = std::move(members), .is_fixed = fixed.has_value()});
+  const auto unheld_by = [&](std::size_t format) {
+    return std::ranges::find_if(group.members, [&](std::size_t i) {
+      return grid_.at(members_[i].row, format).state == GridCell::State::unheld;
+    });
+  };
+  if (const Choice format = fixed.value_or(Choice()); format && unheld_by(*format) != group.members.end()) {
+    throw Error(fmt::format("{} cannot hold tensor '{}', which is tied to one that a rule gives it",
+                            grid_.formats[*format].spec, grid_.info(members_[*unheld_by(*format)].row).name));
+  }
+  for (std::size_t format = 0; !fixed && format < settings.candidates.size(); ++format) {
+    if (unheld_by(format) == group.members.end()) group.choices.emplace_back(format);
+  }
+  // A candidate keeps what it cannot hold. That comes first, to win over a format that changes nothing.
+  if (group.choices.empty() || settings.may_keep || group.choices.size() < settings.candidates.size())
+    group.choices.insert(group.choices.begin(), fixed.value_or(Choice()));
+  for (const Choice choice : group.choices) {
+    Offer& total = group.offers.emplace_back();
+    for (const std::size_t i : group.members) total += offer_of(members_[i], choice);
+  }
+}
+
+Offer Planner::offer_of(const Member& member, Choice choice) const {
+  constexpr double kRuinous = 1e100;  // stands in for an overflow, and can still be added up
+  const TensorInfo& info = grid_.info(member.row);
+  if (!choice) return {info.bytes, 0};
+  const GridCell& cell = grid_.at(member.row, *choice);
+  const double cost = cell.weighted ? cell.weighted->cost : cell.noise * uncovered_cost_;
+  return {stored_size(grid_.formats[*choice], info.elements, grid_.view(member.row).columns()).total(),
+          cost < kRuinous ? cost : kRuinous};
+}
+
+UniformPlan Planner::uniform_plan(std::size_t format) const {
+  UniformPlan plan{grid_.formats[format]};
+  for (const Group& group : groups_) {
+    const auto found =
+        group.is_fixed ? group.choices.begin() : std::ranges::find(group.choices, Choice(format));
+    if (found != group.choices.end()) {
+      plan.total += group.offers[found - group.choices.begin()];
+      continue;
+    }
+    plan.holds_all = false;
+    for (const std::size_t i : group.members) plan.total += offer_of(members_[i], std::nullopt);
+  }
+  return plan;
+}
+
+Count Planner::usual_budget() const {
+  const Format usual = parse_format("nf4");
+  Count bytes = 0;
+  for (const Group& group : groups_) {
+    for (const std::size_t i : group.members) {
+      const TensorInfo& info = grid_.info(members_[i].row);
+      bytes += group.is_fixed ? offer_of(members_[i], group.choices.front()).bytes
+                              : stored_size(usual, info.elements, info.elements).total();
+    }
+  }
+  return std::max(bytes, knapsack_.least_bytes());
+}
+
+Count Planner::bytes_for(double bits) const {
+  if (!(bits > 0)) throw Error(fmt::format("the budget must be above 0 bits per weight, not {}", bits));
+  const auto bytes = static_cast<Count>(std::min(bits * static_cast<double>(elements_) / 8, 0x1p62));
+  // The bits of a known size, as a table prints them, must give that size back.
+  return bits_per_weight(bytes + 1, elements_) <= bits ? bytes + 1 : bytes;
+}
+
+PlannedTensor Planner::planned(const Member& member, const Group& group, Choice choice) const {
+  const SelectedTensor& selected = grid_.tensors[member.row];
+  PlannedTensor tensor{.index = selected.index,
+                       .info = &grid_.info(member.row),
+                       .treatment = {choice ? formats_[*choice] : nullptr, selected.axis},
+                       .offer = offer_of(member, choice),
+                       .is_quantizable = member.is_quantizable};
+  std::vector<std::string> remarks;
+  if (!member.status.empty()) remarks.push_back(member.status);
+  if (group.members.size() > 1) remarks.push_back("tied to " + counted(group.members.size() - 1, "other"));
+  if (group.is_unheld()) remarks.emplace_back("no candidate holds it");
+  if (choice) {
+    const GridCell& cell = grid_.at(member.row, *choice);
+    tensor.sqnr_db = sqnr_db(cell.signal, cell.noise);
+    if (cell.has_nonfinite) remarks.emplace_back("non-finite values");
+    if (cell.weighted) tensor.weighted_sqnr_db = cell.weighted->sqnr_db();
+    if (grid_.importance && !cell.weighted)
+      remarks.push_back(grid_.importance->obstacle(selected.index, grid_.view(member.row)));
+  }
+  tensor.status = remarks.empty() ? "ok" : join(remarks, "; ");
+  return tensor;
+}
+
+void Planner::refuse_budget(Count budget) const {
+  const Count least = knapsack_.least_bytes();
+  Count unheld = 0;
+  for (const Group& group : groups_) unheld += group.is_unheld() ? group.members.size() : 0;
+  throw Error(fmt::format(
+      "a budget of {} bytes is too small: the smallest possible size is {} bytes ({}, or {:.4f} bits per "
+      "weight){}",
+      budget, least, short_bytes(least), std::ceil(bits_per_weight(least, elements_).value_or(0) * 1e4) / 1e4,
+      unheld > 0 ? fmt::format(", with {} that no candidate holds", counted(unheld, "tensor")) : ""));
+}
+
+Plan Planner::solve(Count budget) const {
+  if (budget < knapsack_.least_bytes()) refuse_budget(budget);
+  const Allocation allocation = knapsack_.solve(budget);
+  Plan plan{.source = grid_.source,
+            .tensors = std::vector<PlannedTensor>(members_.size()),
+            .elements = elements_,
+            .budget = budget,
+            .total = allocation.total,
+            .least_possible_cost = allocation.least_possible_cost,
+            .basis = basis_,
+            .is_preview = std::ranges::count(grid_.cells, GridCell::State::sampled, &GridCell::state) > 0,
+            .notes = grid_.notes};
+
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    for (const std::size_t member : groups_[i].members)
+      plan.tensors[member] = planned(members_[member], groups_[i], groups_[i].choices[allocation.picks[i]]);
+  }
+  for (const UniformPlan& uniform : uniform_) {
+    if (uniform.holds_all && uniform.total.bytes <= budget &&
+        (!plan.best_uniform || uniform.total.cost < plan.best_uniform->total.cost))
+      plan.best_uniform = uniform;
+  }
+  return plan;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+
+#include "engine/quantize/error_metrics.h"
+#include "engine/quantize/round_trip.h"
+
+namespace quantscope {
+
+// One tensor under one format, with what its views share. Several threads may use it at once.
+class InspectedTensor {
+ public:
+  // Throws when the tensor has no values to inspect.
+  InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
+                  Format format);
+
+  [[nodiscard]] const TensorView& view() const { return view_; }
+  [[nodiscard]] const Format& format() const { return format_; }
+
+  // Each is computed on first use.
+  const ErrorMetrics& metrics(Execution& execution) const;
+  const Quantizer& quantizer(Execution& execution) const;
+
+  // One pass over the values with their codes and restored values.
+  void stream(Execution& execution, const RoundTripVisitor& visit, const RangeFilter& wanted = {}) const;
+
+ private:
+  template <class T, class Compute>
+  const T& remembered(std::optional<T>& slot, const Compute& compute) const;
+
+  std::shared_ptr<const TensorSource> source_;
+  TensorView view_;
+  Format format_;
+  std::optional<TensorView> other_;  // in a comparison
+  mutable std::mutex mutex_;
+  mutable std::optional<ErrorMetrics> metrics_;
+  mutable std::optional<Quantizer> quantizer_;
+};
+
+}  // namespace quantscope

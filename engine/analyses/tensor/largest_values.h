@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/analyses/tensor/inspected_tensor.h"
+#include "engine/results/table.h"
+
+namespace quantscope {
+
+struct LargeValue {
+  Count rank = 0;  // from 1
+  Shape index;     // on the tensor's own axes
+  Count row = 0;
+  Count column = 0;
+  float value = 0;
+  float restored = 0;
+  double energy_share = 0;
+  double cumulative_energy_share = 0;
+};
+
+// The hundred finite values of greatest magnitude; of equal ones, the earlier.
+std::vector<LargeValue> largest_values(const InspectedTensor& tensor, Execution& execution);
+Table largest_table(std::vector<LargeValue> values);
+
+// "[3, 17, 2]"
+std::string index_text(const Shape& index);
+
+}  // namespace quantscope

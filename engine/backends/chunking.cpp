@@ -1,0 +1,58 @@
+#include "engine/backends/chunking.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace quantscope {
+namespace {
+
+constexpr Count kMostRows = Count{1} << 14U;  // each row's sums are kept until the chunk is merged
+// A strided chunk takes a read per column, so it needs many rows to make those reads large.
+constexpr Count kStridedRows = 512;
+constexpr Count kLongestStrided = Count{1} << 22U;
+
+Count chunk_length(const TensorView& view, Count preferred) {
+  const Count row = std::bit_ceil(std::min(view.columns(), Count{1} << 32U));
+  if (view.is_strided() && view.size() > 0) {
+    // Whole rows, since a part of one takes as many reads again.
+    const Count band = std::min(view.columns(), kLongestStrided) * kStridedRows;
+    preferred = band <= kLongestStrided ? math::divide_up(preferred, band) * band : kLongestStrided;
+  }
+  return std::min(preferred, row * kMostRows);
+}
+
+}  // namespace
+
+Chunking::Chunking(const TensorView& view, const Backend& backend)
+    : Chunking(view.size(), chunk_length(view, backend.chunk_values())) {}
+
+Range Chunking::range(Count chunk) const {
+  return {chunk * length_, std::min((chunk + 1) * length_, total_)};
+}
+
+Range Chunking::range(Count chunk, const Blocks& blocks) const {
+  const Range plain = range(chunk);
+  if (is_long(blocks)) return plain;
+  const auto snap = [&](Count position) {
+    return std::min(blocks.begin_of(blocks.begun_before(position)), total_);
+  };
+  return {snap(plain.begin), snap(plain.end)};
+}
+
+std::vector<Run> Chunking::runs(Count chunk, const Blocks& blocks) const {
+  std::vector<Run> runs;
+  for (Range rest = range(chunk, blocks); !rest.empty(); rest.begin = runs.back().positions.end) {
+    const Count first_block = blocks.index_at(rest.begin);
+    const Count end = is_long(blocks) ? blocks.begin_of(first_block + 1) : blocks.regular_until(rest.begin);
+    runs.push_back({{rest.begin, std::min(end, rest.end)}, first_block});
+  }
+  return runs;
+}
+
+Range Chunking::window(Count chunk, const std::vector<Blocks>& all) const {
+  Range window = range(chunk);
+  for (const Blocks& blocks : all) window.end = std::max(window.end, range(chunk, blocks).end);
+  return window;
+}
+
+}  // namespace quantscope

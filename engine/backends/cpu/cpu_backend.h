@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/backends/backend.h"
+
+namespace quantscope {
+
+// Highway vectors, at the widest target that this processor has.
+const Backend& cpu_backend();
+
+// "AVX2"
+std::string widest_vector_target();
+
+// One backend for each vector target that this processor has, the widest first.
+const std::vector<std::unique_ptr<Backend>>& cpu_backends_by_target();
+
+}  // namespace quantscope

@@ -1,0 +1,320 @@
+// engine/math/adam.h on whole vectors, operation for operation.
+#include <algorithm>
+#include <bit>
+
+#include "engine/backends/reference/scalar_adam.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backends/cpu/vector_adam.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/backends/cpu/vector_dynamic-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantscope::cpu::HWY_NAMESPACE {
+namespace {
+
+using math::Moments;
+using Bytes = std::uint8_t*;
+
+struct MomentVectors {
+  Floats m;
+  Floats v;
+};
+
+HWY_INLINE MomentVectors next_moments(const math::AdamStep& step, MomentVectors last, Floats gradient) {
+  return {splat(step.beta1) * last.m + splat(step.rest1) * gradient,
+          splat(step.beta2) * last.v + splat(step.rest2) * gradient * gradient};
+}
+
+HWY_INLINE void step_parameters(const math::AdamStep& step, float* parameters, MomentVectors moments) {
+  const Floats spread = hn::Sqrt(moments.v) * splat(step.root_correction) + splat(step.epsilon);
+  store(load(parameters) * splat(step.kept) - splat(step.rate) * moments.m / spread, parameters);
+}
+
+// Far enough ahead to cover the memory's latency, and across the pages at which the processor stops.
+template <class T>
+HWY_INLINE void fetch_ahead(const T* items) {
+  constexpr std::uintptr_t kValuesAhead = 512;
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + kValuesAhead * sizeof(T);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
+}
+
+Range whole_vectors(Count count) {
+  return {0, count / kLanes * kLanes};
+}
+
+// The new moments of a block, or of a part of a long one, in the first-level cache.
+class BlockMoments {
+ public:
+  static constexpr Count kCapacity = 1024;
+
+  // Returns their absmax.
+  HWY_INLINE Moments advance(const AdamRun& run, Range part, Moments absmax) {
+    const math::AdamStep step = run.step;  // a copy, which no store can change
+    const auto* m_codes = static_cast<Bytes>(run.state.m) + part.begin;
+    const auto* v_codes = static_cast<Bytes>(run.state.v) + part.begin;
+    const float* gradients = run.gradients + part.begin;
+    count_ = part.size();
+    const Count whole = whole_vectors(count_).end;
+    Ints largest_m = hn::Zero(kInts);
+    Ints largest_v = largest_m;
+    for (Count i = 0; i < whole; i += kLanes) {
+      fetch_ahead(gradients + i);
+      const MomentVectors last{tables_.m.decode(load_bytes(m_codes + i)) * splat(absmax.m),
+                               tables_.v.decode(load_bytes(v_codes + i)) * splat(absmax.v)};
+      const MomentVectors moments = next_moments(step, last, load(gradients + i));
+      largest_m = hn::Max(largest_m, magnitude_bits(moments.m));
+      largest_v = hn::Max(largest_v, magnitude_bits(moments.v));
+      store(moments.m, &m_[i]);
+      store(moments.v, &v_[i]);
+    }
+    for (Count i = whole; i < count_; ++i) {
+      const Moments moments =
+          math::next_moments(step, math::decode_dynamic({m_codes[i], v_codes[i]}, absmax), gradients[i]);
+      m_[i] = moments.m;
+      v_[i] = moments.v;
+    }
+    return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
+  }
+
+  Moments take(const float* m, const float* v, Range part) {
+    count_ = part.size();
+    std::copy_n(m + part.begin, count_, m_.begin());
+    std::copy_n(v + part.begin, count_, v_.begin());
+    Ints largest_m = hn::Zero(kInts);
+    Ints largest_v = largest_m;
+    const Count whole = whole_vectors(count_).end;
+    for (Count i = 0; i < whole; i += kLanes) {
+      largest_m = hn::Max(largest_m, magnitude_bits(load(&m_[i])));
+      largest_v = hn::Max(largest_v, magnitude_bits(load(&v_[i])));
+    }
+    return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
+  }
+
+  // Stores the codes and, given any, steps the parameters. A root and a division keep one unit of the
+  // processor busy for long, so they run beside the encoding of v.
+  HWY_INLINE void finish(const math::StateCoding& coding, const math::AdamStep step, Moments absmax,
+                         float* parameters, Bytes m_codes, Bytes v_codes) {
+    constexpr int kBias = DynamicTable<math::Sign::both>::kRankBias;
+    constexpr int kZero = math::dynamic_zero_code(math::Sign::both);
+    const Moments multipliers = math::multipliers_for(absmax);
+    const auto encode_one = [&](Count i) {
+      const math::MomentCodes codes =
+          math::encode_dynamic(coding, math::storable({m_[i], v_[i]}), multipliers);
+      m_codes[i] = static_cast<std::uint8_t>(codes.m);
+      v_codes[i] = static_cast<std::uint8_t>(codes.v);
+    };
+    const auto settle = [&](Choice unsure, Count first) HWY_ATTR {
+      if (HWY_LIKELY(hn::AllFalse(kFloats, unsure))) return;
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(kFloats, unsure, bits.data());
+      for (unsigned lanes = bits[0] | bits[1] << 8U; lanes != 0; lanes &= lanes - 1)
+        unsure_[unsure_count_++] = static_cast<std::uint16_t>(first + std::countr_zero(lanes));
+    };
+    const Floats zero = hn::Zero(kFloats);
+    const Ints least_v = hn::Set(kInts, kBias + (coding.keeps_positive_v ? 1 : 0));
+    const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
+    unsure_count_ = 0;
+    for (Count i = 0; i < whole; i += kLanes) {
+      const Floats v = load(&v_[i]);
+      const auto of_v = tables_.v.estimate(v * splat(multipliers.v));
+      store_low_bytes(hn::IfThenElse(hn::RebindMask(kInts, v > zero), hn::Max(of_v.rank, least_v), of_v.rank),
+                      v_codes + i);
+      if (parameters != nullptr) {
+        fetch_ahead(parameters + i);
+        step_parameters(step, parameters + i, {load(&m_[i]), v});
+      }
+      settle(of_v.is_unsure, i);
+    }
+    for (Count i = 0; i < whole; i += kLanes) {
+      const Floats m = load(&m_[i]);
+      const auto of_m = tables_.m.estimate(m * splat(multipliers.m));
+      const Ints negative =
+          hn::Clamp(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Zero(kInts), hn::Set(kInts, kZero - 1));
+      store_low_bytes(
+          hn::IfThenElse(hn::RebindMask(kInts, m < zero), negative, of_m.rank + hn::Set(kInts, kZero)),
+          m_codes + i);
+      settle(of_m.is_unsure, i);
+      fetch_ahead(m_codes + i);
+      fetch_ahead(v_codes + i);
+    }
+    std::for_each_n(unsure_.begin(), unsure_count_, encode_one);
+    for (Count i = whole; i < count_; ++i) {
+      encode_one(i);
+      if (parameters != nullptr) parameters[i] = math::next_parameter(step, parameters[i], {m_[i], v_[i]});
+    }
+  }
+
+  [[nodiscard]] Count lost_v(const std::uint8_t* v_codes) const {
+    unsigned lost = 0;
+    for (Count i = 0; i < count_; ++i)
+      lost += static_cast<unsigned>(math::finite_or_zero(v_[i]) > 0) & static_cast<unsigned>(v_codes[i] == 0);
+    return lost;
+  }
+
+ private:
+  using Array = std::array<float, kCapacity>;
+
+  // From that of the values before `rest`, which may not be finite.
+  HWY_INLINE Moments finite_absmax(Moments absmax, Count rest) {
+    is_finite_ = math::is_finite(absmax.m) && math::is_finite(absmax.v);
+    if (!is_finite_) absmax = {};
+    for (Count i = is_finite_ ? rest : 0; i < count_; ++i)
+      absmax = math::widen_absmax(absmax, math::storable({m_[i], v_[i]}));
+    return absmax;
+  }
+
+  struct Tables {
+    DynamicTable<math::Sign::both> m;
+    DynamicTable<math::Sign::positive> v;
+  };
+  static const Tables& shared_tables() {
+    static const Tables tables;
+    return tables;
+  }
+
+  const Tables tables_ = shared_tables();
+  alignas(64) Array m_;
+  alignas(64) Array v_;
+  Count count_ = 0;
+  bool is_finite_ = true;
+  std::array<std::uint16_t, 2 * kCapacity> unsure_;  // the positions that the scalar code must encode
+  std::size_t unsure_count_ = 0;
+};
+
+// fill(part, block) puts moments into `held` and returns their absmax. A long block is filled twice.
+template <class Fill>
+HWY_INLINE void store_blocks(const AdamRun run, BlockMoments& held, const Fill& fill) {
+  const math::AdamState& state = run.state;
+  Count lost = 0;
+  for (Count begin = 0, block = 0; begin < state.count; begin += run.coding.block, ++block) {
+    const Count end = std::min(begin + run.coding.block, state.count);
+    const auto part_at = [end](Count first) {
+      return Range{first, std::min(first + BlockMoments::kCapacity, end)};
+    };
+    Moments absmax{};
+    for (Count first = begin + BlockMoments::kCapacity; first < end; first += BlockMoments::kCapacity)
+      absmax = math::widen_absmax(absmax, fill(part_at(first), block));
+    for (Count first = begin; first < end; first += BlockMoments::kCapacity) {
+      absmax = math::widen_absmax(absmax, fill(part_at(first), block));
+      Bytes v_codes = static_cast<Bytes>(state.v) + first;
+      held.finish(run.coding, run.step, absmax, run.parameters != nullptr ? run.parameters + first : nullptr,
+                  static_cast<Bytes>(state.m) + first, v_codes);
+      if (run.lost_v != nullptr) lost += held.lost_v(v_codes);
+    }
+    static_cast<Moments*>(state.scales)[block] = absmax;
+  }
+  if (run.lost_v != nullptr) *run.lost_v = static_cast<double>(lost);
+}
+
+HWY_INLINE Floats linear_values(const math::LinearGrid& grid, Floats codes) {
+  return saturate(splat(grid.low) + codes * splat(grid.step));
+}
+
+HWY_INLINE Floats linear_codes(const math::LinearGrid& grid, Floats values) {
+  return hn::Round(hn::Min((values - splat(grid.low)) / splat(grid.divisor), splat(math::kLinearLastCode)));
+}
+
+// Calls visit(position, new moments) for each whole vector, and returns the run's rest.
+template <class Visitor>
+HWY_INLINE AdamRun for_each_linear_vector(const AdamRun run, const Visitor& visit) {
+  const math::LinearGrids grids =
+      math::linear_grids(*static_cast<const math::MomentRanges*>(run.state.scales));
+  const auto codes_at = [](void* codes, Count i) HWY_ATTR {
+    return hn::ConvertTo(kFloats, load_bytes(static_cast<Bytes>(codes) + i));
+  };
+  const Count whole = whole_vectors(run.state.count).end;
+  for (Count i = 0; i < whole; i += kLanes) {
+    fetch_ahead(run.gradients + i);
+    const MomentVectors last{linear_values(grids.m, codes_at(run.state.m, i)),
+                             linear_values(grids.v, codes_at(run.state.v, i))};
+    visit(i, next_moments(run.step, last, load(run.gradients + i)));
+  }
+  return part_of(run, {whole, run.state.count});
+}
+
+class VectorAdamKernels final : public AdamKernels {
+ public:
+  void step_floats(const AdamRun& given) override {
+    const AdamRun run = given;
+    auto* m = static_cast<float*>(run.state.m);
+    auto* v = static_cast<float*>(run.state.v);
+    // The four arrays may share their cache sets, so each line is read whole before any is written.
+    constexpr Count kVectors = 32 / kLanes < 4 ? 32 / kLanes : 4;
+    const Count whole = run.state.count / (kVectors * kLanes) * (kVectors * kLanes);
+    for (Count i = 0; i < whole; i += kVectors * kLanes) {
+      std::array<MomentVectors, kVectors> moments;
+      QS_UNROLL_LOOP
+      for (Count k = 0, at = i; k < kVectors; ++k, at += kLanes)
+        moments[k] = next_moments(run.step, {load(m + at), load(v + at)}, load(run.gradients + at));
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k) store(moments[k].m, m + i + k * kLanes);
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k) store(moments[k].v, v + i + k * kLanes);
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < kVectors; ++k)
+        step_parameters(run.step, run.parameters + i + k * kLanes, moments[k]);
+    }
+    scalar_adam_kernels().step_floats(part_of(run, {whole, run.state.count}));
+  }
+
+  void step_dynamic(const AdamRun& run) override {
+    BlockMoments held;
+    store_blocks(run, held, [&](Range part, Count block) HWY_ATTR {
+      return held.advance(run, part, static_cast<const Moments*>(run.state.scales)[block]);
+    });
+  }
+
+  void store_dynamic(const float* m, const float* v, const math::StateCoding& coding,
+                     const math::AdamState& state) override {
+    BlockMoments held;
+    store_blocks({.coding = coding, .state = state}, held,
+                 [&](Range part, Count) HWY_ATTR { return held.take(m, v, part); });
+  }
+
+  void find_ranges(const AdamRun& run, math::MomentRanges* ranges) override {
+    MomentVectors low{splat(FLT_MAX), splat(FLT_MAX)};
+    MomentVectors high{splat(-FLT_MAX), splat(-FLT_MAX)};
+    const AdamRun rest = for_each_linear_vector(run, [&](Count, MomentVectors moments) HWY_ATTR {
+      const MomentVectors finite{finite_or_zero(moments.m), finite_or_zero(moments.v)};
+      low = {hn::Min(low.m, finite.m), hn::Min(low.v, finite.v)};
+      high = {hn::Max(high.m, finite.m), hn::Max(high.v, finite.v)};
+    });
+    scalar_adam_kernels().find_ranges(rest, ranges);
+    math::merge(
+        *ranges,
+        {{hn::GetLane(hn::MinOfLanes(kFloats, low.m)), hn::GetLane(hn::MinOfLanes(kFloats, low.v))},
+         {hn::GetLane(hn::MaxOfLanes(kFloats, high.m)), hn::GetLane(hn::MaxOfLanes(kFloats, high.v))}});
+  }
+
+  void step_linear(const AdamRun& given, const math::MomentRanges* ranges) override {
+    const AdamRun run = given;
+    const math::LinearGrids grids = math::linear_grids(*ranges);
+    const Floats zero = hn::Zero(kFloats);
+    Count lost = 0;
+    const AdamRun rest = for_each_linear_vector(run, [&](Count i, MomentVectors moments) HWY_ATTR {
+      fetch_ahead(run.parameters + i);
+      step_parameters(run.step, run.parameters + i, moments);
+      const Floats v = finite_or_zero(moments.v);
+      const MomentVectors codes{linear_codes(grids.m, finite_or_zero(moments.m)), linear_codes(grids.v, v)};
+      store_low_bytes(hn::ConvertTo(kInts, codes.m), static_cast<Bytes>(run.state.m) + i);
+      store_low_bytes(hn::ConvertTo(kInts, codes.v), static_cast<Bytes>(run.state.v) + i);
+      if (run.lost_v != nullptr)
+        lost += hn::CountTrue(kFloats, hn::And(v > zero, linear_values(grids.v, codes.v) == zero));
+    });
+    scalar_adam_kernels().step_linear(rest, ranges);
+    if (run.lost_v != nullptr) *run.lost_v += static_cast<double>(lost);
+  }
+};
+
+}  // namespace
+
+AdamKernels& adam_kernels() {
+  static VectorAdamKernels stateless;
+  return stateless;
+}
+
+}  // namespace quantscope::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,176 @@
+#include "engine/backends/cpu/vector_kernels.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backends/cpu/vector_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "engine/backends/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantscope::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::size_t;
+
+std::uint32_t checksum(const float* values, Count count) {
+  Floats lanes = hn::Zero(kFloats);
+  Count i = 0;
+#pragma GCC unroll 8
+  for (; i + kLanes <= count; i += kLanes) lanes = hn::Xor(lanes, hn::LoadU(kFloats, values + i));
+  std::array<float, kLanes> stored{};
+  hn::StoreU(lanes, kFloats, stored.data());
+  std::uint32_t bits = 0;
+  for (const float lane : stored) bits ^= math::bits_of(lane);
+  for (; i < count; ++i) bits ^= math::bits_of(values[i]);
+  return bits;
+}
+
+HWY_INLINE Floats load_widened(const float* stored) {
+  return hn::LoadU(kFloats, stored);
+}
+
+HWY_INLINE Floats load_widened(const math::BFloat16* stored) {
+  const auto bits =
+      hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), reinterpret_cast<const std::uint16_t*>(stored));
+  return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kInts, bits)));
+}
+
+// Highway's emulation of this on older targets loses infinity and NaN.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+HWY_INLINE Floats load_widened(const math::Half* stored) {
+  const hn::Rebind<hwy::float16_t, FloatTag> halves;
+  return hn::PromoteTo(kFloats, hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(stored)));
+}
+#endif
+
+template <class T>
+HWY_INLINE Floats load_widened(const T* stored) {
+  std::array<float, kLanes> widened{};
+  for (size_t i = 0; i < kLanes; ++i) widened[i] = math::to_float(stored[i]);
+  return hn::LoadU(kFloats, widened.data());
+}
+
+template <class T>
+float widen_from(const T* stored, size_t count, float* out) {
+  Ints largest = hn::Zero(kInts);
+  size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + kLanes <= count; i += kLanes) {
+    const Floats values = load_widened(stored + i);
+    hn::StoreU(values, kFloats, out + i);
+    largest = hn::Max(largest, magnitude_bits(values));
+  }
+  for (size_t rest = i; rest < count; ++rest) out[rest] = math::to_float(stored[rest]);
+  return largest_lane(hn::Max(largest, magnitude_bits(first_values(out + i, count - i))));
+}
+
+float widen(const Values& stored, float* out) {
+  return visit_dtype(stored.dtype, [&]<class T>(T) HWY_ATTR {
+    return widen_from(static_cast<const T*>(stored.data), stored.count, out);
+  });
+}
+
+template <class T>
+float largest_of(const T* stored, size_t count) {
+  // The processor fetches ahead within a page only, so it is given several pages at once.
+  constexpr size_t kStreams = 8;
+  Ints largest = hn::Zero(kInts);
+  const size_t length = count / (kStreams * kLanes) * kLanes;
+  for (size_t i = 0; i < length; i += kLanes) {
+#pragma GCC unroll 8
+    for (size_t stream = 0; stream < kStreams; ++stream)
+      largest = hn::Max(largest, magnitude_bits(load_widened(stored + stream * length + i)));
+  }
+  for (size_t i = kStreams * length; i < count; ++i)
+    largest = hn::Max(largest, magnitude_bits(splat(math::to_float(stored[i]))));
+  return largest_lane(largest);
+}
+
+float largest_magnitude(const Values& stored) {
+  return visit_dtype(stored.dtype, [&]<class T>(T) HWY_ATTR {
+    return largest_of(static_cast<const T*>(stored.data), stored.count);
+  });
+}
+
+void narrow(const float* values, size_t count, DType dtype, void* out) {
+  visit_dtype(dtype, [=]<class T>(T) HWY_ATTR {
+    for (size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = math::from_float<T>(values[i]);
+  });
+}
+
+// As signed integers, the values of the other side are below zero.
+template <math::Side kSide>
+HWY_INLINE Ints magnitude_bits_on(Floats values) {
+  if constexpr (kSide == math::Side::both) return magnitude_bits(values);
+  return hn::BitCast(kInts, kSide == math::Side::positive ? values : hn::Neg(values));
+}
+
+template <math::Side kSide>
+void find_absmax_on(const Piece& piece, float* HWY_RESTRICT absmax) {
+  const float* values = piece.values.data();
+  for (size_t begin = 0; begin < piece.count; begin += piece.block) {
+    const size_t end = std::min(begin + piece.block, piece.count);
+    Ints largest = hn::Zero(kInts);
+    size_t i = begin;
+    const auto at = [&](size_t k)
+                        HWY_ATTR { return magnitude_bits_on<kSide>(load(values + i + k * kLanes)); };
+    for (; i + 4 * kLanes <= end; i += 4 * kLanes)
+      largest = hn::Max(largest, hn::Max(hn::Max(at(0), at(1)), hn::Max(at(2), at(3))));
+    for (; i + kLanes <= end; i += kLanes) largest = hn::Max(largest, at(0));
+    if (i < end) largest = hn::Max(largest, magnitude_bits_on<kSide>(first_values(values + i, end - i)));
+    *absmax++ = largest_lane(largest);
+  }
+}
+
+void find_absmax(const Piece& piece, math::Side side, float* absmax) {
+  using enum math::Side;
+  (side == both       ? find_absmax_on<both>
+   : side == positive ? find_absmax_on<positive>
+                      : find_absmax_on<negative>)(piece, absmax);
+}
+
+const VectorKernels* kernels() {
+  const bool is_avx512 = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
+  static const VectorKernels table = {is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
+                                      checksum,
+                                      widen,
+                                      largest_magnitude,
+                                      narrow,
+                                      find_absmax,
+                                      coding_kernels(),
+                                      sub_block_kernels(),
+                                      gradient_kernels(),
+                                      adam_kernels()};
+  return &table;
+}
+
+}  // namespace
+}  // namespace quantscope::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quantscope::cpu {
+
+HWY_EXPORT(kernels);
+
+const VectorKernels& widest_kernels() {
+  static const VectorKernels* const widest = HWY_DYNAMIC_DISPATCH(kernels)();
+  return *widest;
+}
+
+std::vector<const VectorKernels*> supported_kernels() {
+  widest_kernels();  // settles that choice before the dispatch is redirected
+  std::vector<const VectorKernels*> supported;
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    supported.push_back(HWY_DYNAMIC_DISPATCH(kernels)());
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  return supported;
+}
+
+}  // namespace quantscope::cpu
+#endif

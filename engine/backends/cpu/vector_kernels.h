@@ -1,0 +1,80 @@
+// The inner loops of the cpu backend, compiled once for each vector target. They work on a piece: a few
+// thousand values as finite float32, which stay in the first-level cache.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "engine/backends/backend.h"
+#include "engine/core/dtype.h"
+#include "engine/math/coding.h"
+#include "engine/math/error_sums.h"
+
+namespace quantscope::cpu {
+
+constexpr std::size_t kPieceValues = 2048;
+// Loops may read and write one whole vector past the end.
+constexpr std::size_t kPieceSlack = 64;
+
+template <class T>
+using PieceArray = std::array<T, kPieceValues + kPieceSlack>;
+
+struct alignas(64) Piece {
+  PieceArray<float> values;
+  PieceArray<float> restored;
+  PieceArray<std::uint16_t> codes;  // one per value, in as many bytes as it needs
+  // One per block.
+  PieceArray<float> above;
+  PieceArray<float> below;
+  PieceArray<float> encode_scale;
+  PieceArray<float> decode_scale;
+  PieceArray<float> zero;
+  PieceArray<std::uint32_t> stored_scale;
+
+  std::size_t count;
+  std::size_t block;    // at most count
+  const float* source;  // `values`; for encode, perhaps the stored ones in place, finite or not
+  // The stored values that come next, fetched while this piece is being worked on.
+  const std::byte* upcoming;
+  std::size_t upcoming_value_size;
+
+  [[nodiscard]] std::uint8_t* code_bytes() { return reinterpret_cast<std::uint8_t*>(codes.data()); }
+  [[nodiscard]] std::size_t blocks() const { return (count + block - 1) / block; }
+};
+
+struct CodingKernels {
+  // Bounding what each lane adds up in float32 keeps metrics within 1e-5 of the reference.
+  std::size_t longest_sum;
+  void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
+  // Whether measure() needs no restored values.
+  bool (*measures_at_once)(const math::Coding& coding);
+  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin,
+                             std::size_t end);
+  // Otherwise the first fills the piece's restored values, and the second sums their error.
+  void (*round_trip)(Piece& piece, const math::Coding& coding);
+  math::ShortSums (*compare)(const Piece& piece, std::size_t begin, std::size_t end);
+  // Values to packed codes, and packed codes to values.
+  void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
+  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
+};
+
+struct VectorKernels {
+  const char* target;
+  std::uint32_t (*checksum)(const float* values, Count count);
+  // Returns the largest magnitude, which is not finite if any value is not.
+  float (*widen)(const Values& stored, float* out);
+  // The same without the copy.
+  float (*largest_magnitude)(const Values& stored);
+  void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
+  void (*find_absmax)(const Piece& piece, math::Side side, float* absmax);
+  const CodingKernels& coding;
+  const SubBlockKernels& parts;
+  GradientKernels& gradients;
+  AdamKernels& adam;
+};
+
+const VectorKernels& widest_kernels();
+std::vector<const VectorKernels*> supported_kernels();
+
+}  // namespace quantscope::cpu

@@ -1,0 +1,127 @@
+// The vector types of the cpu backend, and what all of its kernels use. Included once for each vector target.
+#if defined(QUANTSCOPE_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTSCOPE_VECTORS_INL_H
+#undef QUANTSCOPE_VECTORS_INL_H
+#else
+#define QUANTSCOPE_VECTORS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cfloat>
+
+#include "engine/backends/adam_kernels.h"
+#include "engine/backends/cpu/vector_kernels.h"
+#include "engine/backends/gradient_kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantscope::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, 16>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<IntTag>;
+using Choice = hn::Mask<FloatTag>;
+constexpr FloatTag kFloats;
+constexpr IntTag kInts;
+constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+
+// This target's kernels from other files.
+const CodingKernels& coding_kernels();
+const SubBlockKernels& sub_block_kernels();
+GradientKernels& gradient_kernels();
+AdamKernels& adam_kernels();
+
+HWY_INLINE Floats splat(float value) {
+  return hn::Set(kFloats, value);
+}
+
+HWY_INLINE Floats load(const float* values) {
+  return hn::LoadU(kFloats, values);
+}
+
+HWY_INLINE void store(Floats values, float* out) {
+  hn::StoreU(values, kFloats, out);
+}
+
+HWY_INLINE Floats first_values(const float* values, std::size_t count) {
+  return hn::IfThenElseZero(hn::FirstN(kFloats, count), load(values));
+}
+
+HWY_INLINE Ints load_bytes(const std::uint8_t* bytes) {
+  return hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<std::uint8_t, FloatTag>(), bytes));
+}
+
+HWY_INLINE void store_low_bytes(Ints values, std::uint8_t* out) {
+  const hn::Rebind<std::uint8_t, FloatTag> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<FloatTag>(), values)), bytes, out);
+}
+
+HWY_INLINE Floats clamp_magnitude(Floats values, Floats limit) {
+  return hn::Min(hn::Max(values, hn::Neg(limit)), limit);
+}
+
+HWY_INLINE Floats saturate(Floats values) {
+  return clamp_magnitude(values, splat(FLT_MAX));
+}
+
+HWY_INLINE Floats finite_or_zero(Floats values) {
+  return hn::IfThenElseZero(hn::Le(hn::Abs(values), splat(FLT_MAX)), values);
+}
+
+// With the float just below a half, the sum cannot round up by itself.
+HWY_INLINE Floats round_away(Floats values) {
+  return hn::Trunc(hn::Add(values, hn::CopySignToAbs(splat(0x1.fffffep-2F), values)));
+}
+
+// As integers, magnitudes order as they do as floats, with NaN above infinity.
+HWY_INLINE Ints magnitude_bits(Floats values) {
+  return hn::And(hn::BitCast(kInts, values), hn::Set(kInts, 0x7FFFFFFF));
+}
+
+HWY_INLINE float largest_lane(Ints magnitudes) {
+  return hn::GetLane(hn::BitCast(kFloats, hn::MaxOfLanes(kInts, magnitudes)));
+}
+
+// Adds one where the mask is set.
+HWY_INLINE Ints count_where(Ints counts, Choice mask) {
+  // With mask registers this is one instruction.
+  if constexpr (kLanes == 16)
+    return hn::IfThenElse(hn::RebindMask(kInts, mask), counts + hn::Set(kInts, 1), counts);
+  return hn::Sub(counts, hn::BitCast(kInts, hn::VecFromMask(kFloats, mask)));
+}
+
+// The nearest integer to a value below 2^22 lands in the low bits of its sum with this.
+constexpr float kRoundingBias = 0x1.8p23F;
+
+// Eight floats: in one register where it holds them, gathered from memory where it does not.
+class EightEntries {
+ public:
+  explicit EightEntries(const float* first, std::size_t stride = 1) {
+    for (std::size_t i = 0; i < entries_.size(); ++i) entries_[i] = first[i % 8 * stride];
+    register_ = load(entries_.data());
+  }
+
+  [[nodiscard]] HWY_INLINE Floats at(Ints index) const {
+    if constexpr (kLanes >= 8) return hn::TableLookupLanes(register_, hn::IndicesFromVec(kFloats, index));
+    return hn::GatherIndex(kFloats, entries_.data(), index);
+  }
+
+  // By the index's low three bits. An x86 permutation ignores the others, but Highway checks them when
+  // debugging.
+  [[nodiscard]] HWY_INLINE Floats at_low_bits(Ints index) const {
+    return at(HWY_ARCH_X86 && !HWY_IS_DEBUG_BUILD && kLanes >= 8 ? index : hn::And(index, hn::Set(kInts, 7)));
+  }
+
+ private:
+  std::array<float, 16> entries_{};
+  Floats register_;
+};
+
+}  // namespace quantscope::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,45 @@
+// The kernels as host functions. Each queues its work on a stream, and throws when a launch fails.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "engine/backends/adam_kernels.h"
+#include "engine/backends/gradient_kernels.h"
+#include "engine/core/count.h"
+#include "engine/core/dtype.h"
+#include "engine/math/coding.h"
+#include "engine/math/error_sums.h"
+
+namespace quantscope::cuda {
+
+// A stream, and working memory for the kernels on it.
+class Stream {
+ public:
+  enum class Use : std::uint8_t { absmax, scales, slots };
+
+  virtual ~Stream() = default;
+  [[nodiscard]] virtual cudaStream_t handle() const = 0;
+  // Valid for the work that is queued before the next request for the same use.
+  virtual void* scratch(Use use, Count bytes) = 0;
+};
+
+// Throws an Error that says what was being done.
+void check(cudaError_t status, const char* doing);
+
+void launch_checksum(Stream& stream, const float* values, Count count, std::uint32_t* xor_of_bits);
+void launch_absmax(Stream& stream, const Values& values, Count block, math::Side side, float* absmax);
+void launch_quantize(Stream& stream, const Values& values, const math::Coding& coding, std::uint8_t* codes,
+                     void* scales);
+void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scales, const math::Coding& coding,
+                    Count count, DType dtype, void* out);
+void launch_measure(Stream& stream, const Values& values, const math::Coding& coding, Count columns,
+                    Count first_column, math::ErrorSums* rows);
+
+// The stream outlives them.
+std::unique_ptr<GradientKernels> make_gradient_kernels(Stream& stream);
+std::unique_ptr<AdamKernels> make_adam_kernels(Stream& stream);
+
+}  // namespace quantscope::cuda

@@ -1,0 +1,211 @@
+// How kernels divide their values. A thread holds a pack of neighbours, a warp's packs make a tile, and each
+// warp works through one stretch of tiles. No warp waits for another.
+#pragma once
+
+#include <type_traits>
+
+#include "engine/backends/cuda/device.h"
+#include "engine/core/count.h"
+#include "engine/math/coding.h"
+#include "engine/math/floats.h"
+
+namespace quantscope::cuda {
+
+constexpr unsigned kWarp = 32;
+constexpr unsigned kGroupThreads = 256;
+constexpr unsigned kPack = 8;
+constexpr unsigned kTile = kWarp * kPack;
+constexpr unsigned kStretch = 8 * kTile;  // also bounds the length of a float32 sum
+constexpr unsigned kVectorBytes = 16;
+
+// Device code cannot use std::array.
+template <class T, unsigned kCount>
+struct Registers {
+  T at[kCount];  // NOLINT(modernize-avoid-c-arrays)
+};
+using Pack = Registers<float, kPack>;
+constexpr unsigned kQuad = kVectorBytes / sizeof(float);
+using Quad = Registers<float, kQuad>;
+
+struct Positions {
+  Count begin;
+  Count end;
+};
+
+QS_DEVICE Count thread_index() {
+  return device::group_index() * kGroupThreads + device::thread_in_group();
+}
+
+QS_DEVICE unsigned lane() {
+  return device::thread_in_group() % kWarp;
+}
+
+// Empty for a warp beyond the end.
+QS_DEVICE Positions own_stretch(Count count) {
+  const Count begin = thread_index() / kWarp * kStretch;
+  return {begin, math::smaller(begin + kStretch, count)};
+}
+
+QS_DEVICE bool is_idle_warp(Count count) {
+  return own_stretch(count).begin >= count;
+}
+
+// Items past `count` are read as zeros. Those that the kernel does not write are passed as const.
+template <unsigned kCount, class Item, class T = std::remove_const_t<Item>>
+QS_DEVICE Registers<T, kCount> load_items(Item* items, Count first, Count count) {
+  constexpr unsigned kBytes = sizeof(T) * kCount < kVectorBytes ? sizeof(T) * kCount : kVectorBytes;
+  Registers<T, kCount> loaded{};
+  if (first + kCount <= count && reinterpret_cast<std::uintptr_t>(items) % kBytes == 0) {
+    QS_UNROLL
+    for (unsigned i = 0; i < kCount; i += kBytes / sizeof(T)) {
+      if constexpr (std::is_const_v<Item>) {
+        device::load_vector<kBytes>(items + first + i, &loaded.at[i]);
+      } else {
+        device::load_changing_vector<kBytes>(items + first + i, &loaded.at[i]);
+      }
+    }
+  } else {
+    QS_UNROLL
+    for (unsigned i = 0; i < kCount; ++i) {
+      if (first + i < count) loaded.at[i] = items[first + i];
+    }
+  }
+  return loaded;
+}
+
+template <class T, unsigned kCount>
+QS_DEVICE void store_items(const Registers<T, kCount>& held, T* items, Count first, Count count) {
+  if (first + kCount <= count && reinterpret_cast<std::uintptr_t>(items) % sizeof held == 0) {
+    device::store_vector<sizeof held>(&held, items + first);
+    return;
+  }
+  QS_UNROLL
+  for (unsigned i = 0; i < kCount; ++i) {
+    if (first + i < count) items[first + i] = held.at[i];
+  }
+}
+
+// A thread's values, with zero in the place of any that is not finite.
+struct FinitePack {
+  Pack values;
+  float absmax;
+  // A bit for each value.
+  unsigned nonfinite;
+  unsigned outside;
+};
+
+template <class T>
+QS_DEVICE FinitePack load_pack(const T* values, Count first, Count count) {
+  const Registers<T, kPack> stored = load_items<kPack>(values, first, count);
+  FinitePack pack{};
+  std::uint32_t largest = 0;  // as integers, magnitudes keep their order, with NaN above infinity
+  QS_UNROLL
+  for (unsigned i = 0; i < kPack; ++i) {
+    pack.values.at[i] = math::to_float(stored.at[i]);
+    largest = math::larger(largest, math::bits_of(pack.values.at[i]) & 0x7FFFFFFFU);
+  }
+  pack.absmax = math::float_from_bits(largest);
+  if (math::is_finite(pack.absmax)) return pack;
+  pack.absmax = 0;
+  QS_UNROLL
+  for (unsigned i = 0; i < kPack; ++i) {
+    pack.nonfinite |= math::is_finite(pack.values.at[i]) ? 0 : 1U << i;
+    pack.values.at[i] = math::finite_or_zero(pack.values.at[i]);
+    pack.absmax = math::larger(pack.absmax, fabsf(pack.values.at[i]));
+  }
+  return pack;
+}
+
+// Zeros what lies outside. The absmax is left as it was.
+QS_DEVICE void keep_within(FinitePack& pack, Count first, Positions wanted) {
+  if (first >= wanted.begin && first + kPack <= wanted.end) return;
+  QS_UNROLL
+  for (unsigned i = 0; i < kPack; ++i) {
+    if (first + i >= wanted.begin && first + i < wanted.end) continue;
+    pack.values.at[i] = 0;
+    pack.nonfinite &= ~(1U << i);
+    pack.outside |= 1U << i;
+  }
+}
+
+// Calls visit(first position of this thread's pack) for each tile that the positions touch, in every lane.
+template <class Visitor>
+QS_DEVICE void for_each_tile(Positions positions, const Visitor& visit) {
+  for (Count tile = positions.begin / kTile * kTile; tile < positions.end; tile += kTile)
+    visit(tile + Count{lane()} * kPack);
+}
+
+// Calls visit(first position) for each of this thread's quads in its warp's stretch.
+template <class Visitor>
+QS_DEVICE void for_each_quad(Count count, const Visitor& visit) {
+  const Positions stretch = own_stretch(count);
+  for (Count first = stretch.begin + Count{lane()} * kQuad; first < stretch.end;
+       first += Count{kWarp} * kQuad)
+    visit(first);
+}
+
+// Calls visit(position) for every 32nd of the positions, from this lane's own on.
+template <class Visitor>
+QS_DEVICE void for_each_own(Positions positions, const Visitor& visit) {
+  for (Count i = positions.begin + lane(); i < positions.end; i += kWarp) visit(i);
+}
+
+// Cuts the positions where rows or blocks of this length end, and calls visit(number, part) for each part.
+// Position 0 is `phase` values into number 0.
+template <class Visitor>
+QS_DEVICE void for_each_part(Positions positions, Count length, Count phase, const Visitor& visit) {
+  for (Count number = (positions.begin + phase) / length; positions.begin < positions.end; ++number) {
+    const Count end = math::smaller((number + 1) * length - phase, positions.end);
+    visit(number, Positions{positions.begin, end});
+    positions.begin = end;
+  }
+}
+
+// Combines over each run of `lanes` neighbours, a power of two. Every lane gets the same result.
+template <class T, class Combine>
+QS_DEVICE T reduce_lanes(T value, unsigned lanes, const Combine& combine) {
+  for (unsigned bit = 1; bit < lanes; bit *= 2) value = combine(value, device::shuffle_xor(value, bit));
+  return value;
+}
+
+template <class T>
+QS_DEVICE T largest_of_lanes(T value, unsigned lanes = kWarp) {
+  return reduce_lanes(value, lanes, [](T a, T b) { return math::larger(a, b); });
+}
+
+template <class T>
+QS_DEVICE T sum_of_lanes(T value) {
+  return reduce_lanes(value, kWarp, [](T a, T b) { return a + b; });
+}
+
+// The block of a position. A 64-bit division costs a GPU as much as coding a whole pack.
+class BlockFinder {
+ public:
+  BlockFinder(Count length, Count count) : length_(length) {
+    for (int shift = 0; shift < 64; ++shift) {
+      if (length == Count{1} << shift || length >= count) shift_ = shift;
+    }
+  }
+
+  [[nodiscard]] QS_DEVICE Count at(Count position) const {
+    return shift_ >= 0 ? position >> shift_ : position / length_;
+  }
+  [[nodiscard]] QS_DEVICE Count end_of(Count block) const { return (block + 1) * length_; }
+
+ private:
+  Count length_;
+  int shift_ = -1;
+};
+
+// Kernel arguments serve one address at a time; shared memory serves a warp's 32 lookups at once.
+template <math::Family kFamily>
+QS_DEVICE const math::Codebook& share_codebook(const math::Coding& coding) {
+  auto& codebook = device::shared<math::Codebook>();
+  if constexpr (kFamily == math::Family::codebook) {
+    if (device::thread_in_group() == 0) codebook = coding.codebook;
+    device::barrier();
+  }
+  return codebook;
+}
+
+}  // namespace quantscope::cuda

@@ -1,0 +1,69 @@
+#include "engine/checkpoints/file_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "engine/checkpoints/layouts/companions.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+struct Location {
+  SharedFile file;
+  RangeReader read;
+};
+
+class FileSource final : public TensorSource {
+ public:
+  FileSource(Catalog catalog, std::vector<Location> locations)
+      : catalog_(std::move(catalog)), locations_(std::move(locations)) {}
+
+  [[nodiscard]] const Catalog& catalog() const override { return catalog_; }
+  void read(std::size_t tensor, Range values, void* out) const override {
+    locations_[tensor].read(values, out);
+  }
+  void check_unchanged(std::size_t tensor) const override { locations_[tensor].file->check_unchanged(); }
+
+ private:
+  Catalog catalog_;
+  std::vector<Location> locations_;
+};
+
+}  // namespace
+
+std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
+                                               const Shape& fp8_block) {
+  StoredTensors tensors;
+  for (Shard& shard : shards) {
+    catalog.files.push_back(shard.file->path());
+    std::ranges::move(shard.notes, std::back_inserter(catalog.notes));
+    std::ranges::move(std::exchange(shard.tensors, {}), std::back_inserter(tensors));
+  }
+  decode_fp8_weights(tensors, fp8_block, catalog.notes);
+  mark_packed_weights(tensors, catalog.notes);
+  slice_expert_stacks(tensors);
+
+  std::vector<std::size_t> order(tensors.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, natural_less,
+                           [&](std::size_t i) -> std::string_view { return tensors[i].info.name; });
+  std::vector<Location> locations;
+  for (const std::size_t i : order) {
+    auto& [info, file, read] = tensors[i];
+    if (!locations.empty() && catalog.tensors.back().name == info.name) {
+      const InputFile& other = *locations.back().file;
+      if (&other == file.get()) other.fail(fmt::format("the header names tensor '{}' twice", info.name));
+      file->fail(
+          fmt::format("tensor '{}' is also in {}; open one of them", info.name, other.path().string()));
+    }
+    catalog.tensors.push_back(std::move(info));
+    locations.push_back({std::move(file), std::move(read)});
+  }
+  return std::make_unique<FileSource>(std::move(catalog), std::move(locations));
+}
+
+}  // namespace quantscope

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "engine/checkpoints/layouts/companions.h"
+#include "engine/core/text.h"
+#include "engine/io/limits.h"
+
+namespace quantscope {
+namespace {
+
+bool is_expert_stack(const TensorInfo& info) {
+  if (info.shape.size() != 3 || info.elements == 0 || info.content == TensorInfo::Content::not_floats)
+    return false;
+  if (info.bytes < info.shape[0]) return false;  // a type that is not known can claim any shape
+  return info.name.ends_with("_exps.weight") || std::ranges::count(split(info.name, '.'), "experts") > 0;
+}
+
+StoredTensor expert_of(const StoredTensor& stack, Count expert) {
+  StoredTensor slice{stack.info, stack.file};
+  TensorInfo& info = slice.info;
+  info.name += '.' + std::to_string(expert);
+  info.stack_index = expert;
+  info.elements /= info.shape[0];
+  info.bytes /= info.shape[0];
+  info.scale_bytes /= info.shape[0];
+  info.shape.erase(info.shape.begin());
+  const Count first = expert * (info.strides.empty() ? info.elements : info.strides[0]);
+  if (!info.strides.empty()) set_strides(info, {stack.info.strides[1], stack.info.strides[2]});
+  slice.read = [first, read = stack.read](Range values, void* out) {
+    read({first + values.begin, first + values.end}, out);
+  };
+  return slice;
+}
+
+}  // namespace
+
+void slice_expert_stacks(StoredTensors& tensors) {
+  Count total = 0;
+  for (const StoredTensor& tensor : tensors)
+    check_tensor_count(*tensor.file, total += is_expert_stack(tensor.info) ? tensor.info.shape[0] : 1);
+  StoredTensors sliced;
+  sliced.reserve(total);
+  Count name_bytes = 0;
+  for (StoredTensor& tensor : tensors) {
+    if (!is_expert_stack(tensor.info)) {
+      sliced.push_back(std::move(tensor));
+      continue;
+    }
+    name_bytes += tensor.info.name.size() * tensor.info.shape[0];
+    if (name_bytes > limits::kHeaderBytes)
+      tensor.file->fail("its experts' names are longer than the limit of " +
+                        std::to_string(limits::kHeaderBytes) + " bytes");
+    for (Count expert = 0; expert < tensor.info.shape[0]; ++expert)
+      sliced.push_back(expert_of(tensor, expert));
+  }
+  tensors = std::move(sliced);
+}
+
+}  // namespace quantscope

@@ -1,0 +1,113 @@
+#include "engine/checkpoints/layouts/export_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <regex>
+
+#include "engine/checkpoints/model_folder.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/io/file_kind.h"
+#include "engine/io/json/json_file.h"
+#include "engine/io/safetensors/safetensors_header.h"
+
+namespace quantscope {
+namespace {
+
+bool describes_model(const std::string& name) {
+  constexpr std::array kPatterns = {
+      "*config.json",      "tokenizer*", "*vocab*",    "merges.txt", "special_tokens_map.json",
+      "added_tokens.json", "*.model",    "*.tiktoken", "*.spm",      "chat_template*",
+      "normalizer.json",   "*.py",       "LICENSE*"};
+  return !name.starts_with('.') && name != "quantize_config.json" &&
+         std::ranges::any_of(kPatterns, [&](const char* pattern) { return glob_matches(pattern, name); });
+}
+
+bool is_our_export(const std::filesystem::path& path) {
+  try {
+    const auto file = std::make_shared<const InputFile>(path);
+    return detect_kind(*file) == FileKind::safetensors &&
+           read_safetensors(file).metadata.contains(kExportMark);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// transformers would otherwise cast the weights back, or look for codes.
+std::string adjusted_config(const InputFile& file, std::optional<DType> dtype) {
+  std::string text = read_json_text(file);
+  if (text.find("\"quantization_config\"") != std::string::npos)
+    text = JsonValue::parse_object(text, file).source_without("quantization_config");
+  if (!dtype) return text;
+  static const std::regex type_field(R"re(("(torch_)?dtype"\s{0,99}:\s{0,99}")b?float\d\d")re");
+  std::string name(name_of(*dtype));
+  return std::regex_replace(text, type_field, "$01" + name.replace(name.find('f'), 1, "float") + '"');
+}
+
+}  // namespace
+
+ExportFolder::ExportFolder(std::filesystem::path path, const std::string& weights, const Catalog& source,
+                           Paths inputs)
+    : path_(std::move(path)), model_(source.folder), inputs_(std::move(inputs)) {
+  std::error_code failure;
+  if (std::filesystem::equivalent(path_, model_, failure))
+    throw Error(path_.string() + ": cannot write: it is the source's own folder");
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(path_, failure)) {
+    const std::string name = entry.path().filename().string();
+    if (name == weights && is_our_export(entry.path())) {
+      is_earlier_export_ = true;
+    } else if (may_hold_weights(name) || name.ends_with(".index.json")) {
+      refuse_for(name);
+    }
+  }
+  is_new_ = std::filesystem::create_directory(path_, failure);
+  if (failure) throw Error(fmt::format("{}: cannot make the folder: {}", path_.string(), failure.message()));
+  add(weights);
+}
+
+void ExportFolder::refuse_for(const std::string& name) const {
+  throw Error(
+      fmt::format("{}: cannot write: it already holds {}; give a new or empty folder", path_.string(), name));
+}
+
+ExportFolder::~ExportFolder() {
+  files_.clear();
+  std::error_code ignored;
+  if (is_new_) std::filesystem::remove(path_, ignored);  // only while it is empty
+}
+
+void ExportFolder::copy_model_files(std::optional<DType> dtype) {
+  constexpr Count kPiece = Count{1} << 20U;
+  if (model_.empty()) return;
+  std::error_code ignored;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(model_, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (!entry.is_regular_file(ignored) || !describes_model(name)) continue;
+    const InputFile original(entry.path());
+    inputs_.push_back(entry.path());
+    OutputFile& copy = add(name);
+    if (name == "config.json") {
+      copy.write(adjusted_config(original, dtype));
+      continue;
+    }
+    for (Count first = 0; first < original.size(); first += kPiece)
+      copy.write(original.read_text({first, std::min(first + kPiece, original.size())}));
+  }
+}
+
+OutputFile& ExportFolder::add(const std::string& name) {
+  std::error_code ignored;
+  const std::filesystem::file_status there = std::filesystem::symlink_status(path_ / name, ignored);
+  if (std::filesystem::is_symlink(there) || (std::filesystem::exists(there) && !is_earlier_export_))
+    refuse_for(name);
+  return files_.emplace_back(path_ / name, inputs_);
+}
+
+void ExportFolder::commit() {
+  for (OutputFile& file : files_) file.flush();
+  for (OutputFile& file : files_) file.commit();
+}
+
+}  // namespace quantscope

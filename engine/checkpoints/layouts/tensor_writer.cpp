@@ -1,0 +1,185 @@
+#include "engine/checkpoints/layouts/tensor_writer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "engine/core/tiled_reader.h"
+#include "engine/quantize/round_trip.h"
+
+namespace quantscope {
+namespace {
+
+constexpr Count kBandValues = Count{1} << 22U;
+
+template <class T>
+T narrowed(float value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    if (std::isfinite(value)) return math::from_float<T>(value);
+    constexpr bool kIsHalf = std::is_same_v<T, math::Half>;
+    const unsigned magnitude =
+        std::isnan(value) ? (kIsHalf ? 0x7E00U : 0x7FC0U) : (kIsHalf ? 0x7C00U : 0x7F80U);
+    return {static_cast<std::uint16_t>(magnitude | (std::signbit(value) ? 0x8000U : 0U))};
+  }
+}
+
+// Takes a view's values in order. The stored tensor is [before, rows, after], so a band of rows is one
+// stretch of the file for each index of `before`.
+template <class T>
+class BandWriter {
+ public:
+  BandWriter(const TensorView& view, const TensorPlace& place)
+      : place_(place), rows_(view.rows()), columns_(view.columns()) {
+    const Shape& shape = view.info().shape;
+    before_ = std::accumulate(shape.begin(), shape.begin() + view.axis(), Count{1}, std::multiplies());
+    after_ = columns_ / before_;
+    if (before_ > 1) band_.reserve(std::min(view.size(), kBandValues));
+  }
+
+  void append(const std::vector<T>& values) {
+    if (before_ == 1) return write(std::exchange(first_, first_ + values.size()), values);
+    for (std::span<const T> rest = values; !rest.empty();) {
+      const std::span<const T> part = rest.first(std::min(rest.size(), kBandValues - band_.size()));
+      band_.insert(band_.end(), part.begin(), part.end());
+      rest = rest.subspan(part.size());
+      if (band_.size() == kBandValues) flush();
+    }
+  }
+
+  void flush() {
+    for (Count index = 0; !band_.empty() && index < before_; ++index) write_stretch(index);
+    first_ += band_.size();
+    band_.clear();
+  }
+
+ private:
+  // How many values of that index lie before this position.
+  [[nodiscard]] Count passed(Count position, Count index) const {
+    return position / columns_ * after_ +
+           std::clamp(position % columns_, index * after_, (index + 1) * after_) - index * after_;
+  }
+
+  void write_stretch(Count index) {
+    const Range stretch{passed(first_, index), passed(first_ + band_.size(), index)};
+    gathered_.resize(stretch.size());
+    Count within = stretch.begin % after_;
+    Count position = stretch.begin / after_ * columns_ + index * after_ + within - first_;
+    for (T& value : gathered_) {
+      value = band_[position++];
+      if (++within < after_) continue;
+      within = 0;
+      position += columns_ - after_;
+    }
+    write(index * rows_ * after_ + stretch.begin, gathered_);
+  }
+
+  void write(Count first, const std::vector<T>& values) const {
+    place_.file->write_at(place_.offset + first * sizeof(T), values.data(), values.size() * sizeof(T));
+  }
+
+  TensorPlace place_;
+  Count rows_;
+  Count columns_;
+  Count before_ = 1;
+  Count after_ = 1;
+  Count first_ = 0;
+  std::vector<T> band_;
+  std::vector<T> gathered_;
+};
+
+// The allocator keeps what each thread frees, so the first buffers are made on the caller's, and all are
+// reused.
+template <class T>
+class SpareBuffers {
+ public:
+  explicit SpareBuffers(Count size) : spare_(2) {
+    for (std::vector<T>& buffer : spare_) buffer.reserve(size);
+  }
+
+  std::vector<T> take(Count size) {
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back();
+    std::vector<T> buffer = std::move(spare_.back());
+    spare_.pop_back();
+    buffer.resize(size);
+    return buffer;
+  }
+  void give_back(std::vector<T> buffer) {
+    const std::scoped_lock lock(mutex_);
+    spare_.push_back(std::move(buffer));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::vector<T>> spare_;
+};
+
+template <class T>
+WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, const TensorPlace& place,
+                         Execution& execution) {
+  constexpr float kOverflowsHalf = 65520;
+  BandWriter<T> writer(view, place);
+  // A chunk reaches to the end of its last block.
+  SpareBuffers<T> buffers(std::min(view.size(), 2 * Chunking(view, execution.backend()).length()));
+  WrittenOddities total;
+  stream_round_trip(view, quantizer, execution, [&](const RoundTrip& trip) -> Execution::Merge {
+    std::vector<T> values = buffers.take(trip.original.size());
+    WrittenOddities found;
+    for (Count i = 0; i < values.size(); ++i) {
+      const bool is_finite = std::isfinite(trip.original[i]);
+      const float value = quantizer != nullptr && is_finite ? trip.restored[i] : trip.original[i];
+      values[i] = narrowed<T>(value);
+      found.nonfinite += quantizer != nullptr && !is_finite ? 1 : 0;
+      found.saturated +=
+          std::is_same_v<T, math::Half> && is_finite && std::abs(value) >= kOverflowsHalf ? 1 : 0;
+    }
+    return [&, found, values = std::move(values)]() mutable {
+      writer.append(values);
+      buffers.give_back(std::move(values));
+      total = {total.nonfinite + found.nonfinite, total.saturated + found.saturated};
+    };
+  });
+  writer.flush();
+  return total;
+}
+
+}  // namespace
+
+WrittenOddities write_floats(const TensorView& view, const Format* format, const TensorPlace& place,
+                             Execution& execution) {
+  const std::vector<Quantizer> quantizers =
+      format != nullptr ? prepare_quantizers(view, {{*format}}, execution) : std::vector<Quantizer>();
+  return visit_dtype(place.dtype, [&]<class T>(T) {
+    return write_as<T>(view, quantizers.empty() ? nullptr : quantizers.data(), place, execution);
+  });
+}
+
+void copy_values(const TensorSource& source, std::size_t tensor, const TensorPlace& place,
+                 Execution& execution) {
+  const TensorInfo& info = source.catalog().tensors[tensor];
+  const Count value_size = info.has_values() ? size_of(info.dtype) : info.bytes / info.elements;
+  std::vector<StridedAxis> axes;
+  axes.reserve(info.strides.size());
+  for (std::size_t i = 0; i < info.strides.size(); ++i) axes.push_back({info.shape[i], info.strides[i]});
+  const auto read = [&](Range stored, std::byte* out) { source.read(tensor, stored, out); };
+  std::vector<std::byte> band(std::min(kBandValues, info.elements) * value_size);
+  for (Count first = 0; first < info.elements; first += kBandValues) {
+    execution.check_stop();
+    const Range part{first, std::min(first + kBandValues, info.elements)};
+    if (axes.empty()) {
+      read(part, band.data());
+    } else {
+      read_strided(axes, value_size, part, read, band.data());
+    }
+    place.file->write_at(place.offset + first * value_size, band.data(), part.size() * value_size);
+    execution.advance(part.size());
+  }
+  source.check_unchanged(tensor);
+}
+
+}  // namespace quantscope

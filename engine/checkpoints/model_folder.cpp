@@ -1,0 +1,111 @@
+#include "engine/checkpoints/model_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+namespace fs = std::filesystem;
+using FileNames = std::vector<std::string>;
+
+FileNames names_in_folder(const fs::path& folder) {
+  std::error_code failure;
+  FileNames names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+    // macOS leaves a ._NAME beside each file that it copies.
+    if (const std::string name = entry.path().filename().string(); !name.starts_with("._"))
+      names.push_back(name);
+  }
+  if (failure) throw Error(fmt::format("{}: cannot read the folder: {}", folder.string(), failure.message()));
+  std::ranges::sort(names, natural_less);
+  return names;
+}
+
+FileNames ending_in(FileNames names, std::string_view ending) {
+  std::erase_if(names, [&](const std::string& name) { return !name.ends_with(ending); });
+  return names;
+}
+
+void require_all_shards(const fs::path& folder, const FileNames& names) {
+  for (const std::string& name : names) {
+    for (const std::string& sibling : sibling_shards(name)) {
+      if (!std::ranges::binary_search(names, sibling, natural_less))
+        throw Error(fmt::format("{}: shard {} is missing", folder.string(), sibling));
+    }
+  }
+}
+
+}  // namespace
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+std::vector<std::string> sibling_shards(const std::string& name) {
+  const std::size_t dot = std::min(name.rfind('.'), name.size());
+  std::vector<std::string> parts = split(name.substr(0, dot), '-');
+  if (parts.size() < 4 || parts[parts.size() - 2] != "of") return {};
+  std::string& number = parts[parts.size() - 3];
+  constexpr Count kMostShards = 99'999;
+  const Count total = parse_count(parts.back()).value_or(0);
+  if (parse_count(number).value_or(0) == 0 || total > kMostShards) return {};
+  std::vector<std::string> names;
+  for (Count i = 1, width = number.size(); i <= total; ++i) {
+    number = fmt::format("{:0{}}", i, width);
+    names.push_back(join(parts, "-") + name.substr(dot));
+  }
+  return names;
+}
+
+bool may_hold_weights(const std::string& name) {
+  constexpr std::array kEndings = {".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".npz", ".npy"};
+  // What trainers and converters leave beside the model.
+  constexpr std::array kOthers = {"training_args.", "optimizer.", "scheduler.", "scaler.",
+                                  "rng_state",      "mmproj",     "openvino_"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); }) &&
+         std::ranges::none_of(kOthers, [&](const char* start) { return name.starts_with(start); });
+}
+
+// In the order in which transformers looks: safetensors before PyTorch's files, and the single file before
+// the index.
+std::vector<std::string> model_files_in(const fs::path& folder, Notices& notes) {
+  const FileNames all = names_in_folder(folder);
+  for (const auto& [usual, ending] :
+       {std::pair("model.safetensors", ".safetensors"), std::pair("pytorch_model.bin", ".bin")}) {
+    FileNames alike = ending_in(all, ending);
+    FileNames indexes = ending_in(all, ending + std::string(".index.json"));
+    if (is_present(folder / usual)) {
+      if (std::ranges::count_if(alike, may_hold_weights) > 1)
+        notes.emplace_back(fmt::format("Opened {}, and not the other files beside it.", usual));
+      return {usual};
+    }
+    if (const std::string index = usual + std::string(".index.json"); is_present(folder / index))
+      return {index};
+    if (indexes.size() == 1) return indexes;
+    if (alike.empty() || !alike[0].ends_with(".safetensors")) continue;
+    require_all_shards(folder, alike);
+    if (std::ranges::count_if(all, may_hold_weights) > std::ssize(alike))
+      notes.emplace_back(fmt::format("Opened {}, and not the other files in the folder.", some_of(alike)));
+    return alike;
+  }
+  FileNames names = all;
+  std::erase_if(names, std::not_fn(may_hold_weights));
+  if (names.empty())
+    throw Error(
+        fmt::format("{}: the folder has no safetensors, PyTorch, GGUF or NumPy files", folder.string()));
+  require_all_shards(folder, names);
+  if (names.size() == 1 || names == sibling_shards(names[0]) || names == ending_in(names, ".npy"))
+    return names;
+  throw Error(fmt::format("{}: the folder has several models; open one of them: {}", folder.string(),
+                          some_of(names)));
+}
+
+}  // namespace quantscope

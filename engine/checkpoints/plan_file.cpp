@@ -1,0 +1,118 @@
+#include "engine/checkpoints/plan_file.h"
+
+#include <fmt/core.h>
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+#include "engine/formats/registry.h"
+#include "engine/io/json/json_file.h"
+#include "engine/io/json/json_text.h"
+
+namespace quantscope {
+namespace {
+
+constexpr const char* kPlanVersionKey = "quantscope_plan";
+constexpr Count kPlanVersion = 1;
+
+class PlanReader {
+ public:
+  PlanReader(const InputFile& file, const Catalog& catalog)
+      : file_(file),
+        catalog_(catalog),
+        assignment_(catalog.tensors.size()),
+        is_seen_(catalog.tensors.size()) {
+    for (const TensorInfo& info : catalog.tensors) places_.emplace(info.name, places_.size());
+  }
+
+  void add(const JsonValue& entry) {
+    const std::string name = JsonFields(entry, file_, "a tensor").text("name");
+    const JsonFields fields(entry, file_, fmt::format("tensor '{}'", name));
+    const auto place = places_.find(name);
+    if (place == places_.end()) mismatch(fmt::format("has no tensor '{}'", name));
+    const TensorInfo& info = catalog_.tensors[place->second];
+    if (const Shape shape = fields.shape("shape"); shape != info.shape)
+      mismatch(fmt::format("has tensor '{}' as {}, not {}", name, shape_text(info.shape), shape_text(shape)));
+    if (is_seen_[place->second]) fields.reject("it is listed twice");
+    is_seen_[place->second] = true;
+    assignment_[place->second] = treatment_of(fields, info);
+  }
+
+  Assignment finish() {
+    for (std::size_t i = 0; i < is_seen_.size(); ++i) {
+      if (!is_seen_[i])
+        mismatch(fmt::format("has a tensor '{}', which the plan lacks", catalog_.tensors[i].name));
+    }
+    return std::move(assignment_);
+  }
+
+ private:
+  [[noreturn]] void mismatch(const std::string& difference) const {
+    file_.fail(fmt::format("this plan is for another model: {} {}", catalog_.label, difference));
+  }
+
+  Treatment treatment_of(const JsonFields& fields, const TensorInfo& info) {
+    const std::string spec = fields.text("format");
+    if (spec == kKeepWord || spec == kIgnoreWord) return {.is_ignored = spec == kIgnoreWord};
+    if (!info.has_values())
+      mismatch(fmt::format("has no values to quantize in '{}': {}", info.name, obstacle(info)));
+    const int axis = fields.axis("axis", info.shape);
+    std::shared_ptr<const Format>& format = formats_[spec];
+    try {
+      if (!format) format = std::make_shared<const Format>(parse_format(spec));
+    } catch (const Error& failure) {
+      file_.fail(fmt::format("tensor '{}': {}", info.name, failure.what()));
+    }
+    const std::string problem = format->obstacle(columns_of(info, axis));
+    if (!problem.empty()) file_.fail(fmt::format("{} cannot hold tensor '{}': {}", spec, info.name, problem));
+    return {format, axis};
+  }
+
+  const InputFile& file_;
+  const Catalog& catalog_;
+  Assignment assignment_;
+  std::vector<bool> is_seen_;
+  std::map<std::string_view, std::size_t> places_;
+  std::map<std::string, std::shared_ptr<const Format>> formats_;
+};
+
+}  // namespace
+
+// A line for each tensor, so that it can be edited and compared.
+std::string plan_text(const Catalog& catalog, const Assignment& assignment, const PlanTotals& totals) {
+  std::vector<std::string> lines;
+  lines.reserve(assignment.size());
+  for (std::size_t i = 0; i < assignment.size(); ++i) {
+    const Treatment& treatment = assignment[i];
+    lines.push_back(
+        fmt::format(R"(    {{"name": {}, "shape": {}, "axis": {}, "format": {}}})",
+                    json_text(catalog.tensors[i].name), json_text(catalog.tensors[i].shape), treatment.axis,
+                    json_text(treatment.format ? treatment.format->canonical : treatment.text())));
+  }
+  return fmt::format(R"({{
+  "{}": {},
+  "budget_bytes": {},
+  "bytes": {},
+  "cost": {},
+  "least_possible_cost": {},
+  "cost_basis": {},
+  "tensors": [
+{}
+  ]
+}}
+)",
+                     kPlanVersionKey, kPlanVersion, totals.budget_bytes, totals.bytes, totals.cost,
+                     totals.least_possible_cost, json_text(totals.cost_basis), join(lines, ",\n"));
+}
+
+Assignment read_plan(const std::filesystem::path& path, const Catalog& catalog) {
+  const InputFile file(path);
+  const JsonValue plan = JsonValue::parse_object(read_json_text(file), file, limits::kTensorListValues);
+  if (plan[kPlanVersionKey].is_null()) file.fail("this JSON is not a plan; `plan --output` writes one");
+  const JsonFields fields(plan, file, "the plan");
+  require_version(file, "plan", fields.count(kPlanVersionKey), kPlanVersion);
+  PlanReader reader(file, catalog);
+  for (const JsonValue& entry : fields.list("tensors")) reader.add(entry);
+  return reader.finish();
+}
+
+}  // namespace quantscope

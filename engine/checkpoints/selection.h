@@ -1,0 +1,32 @@
+// Applies the user's rules and a source's preset to its tensors.
+#pragma once
+
+#include "engine/core/notice.h"
+#include "engine/core/tensor_source.h"
+
+namespace quantscope {
+
+struct SelectedTensor {
+  std::size_t index = 0;  // in the catalog
+  int axis = 0;
+  bool kept = false;  // totals leave it at its source precision
+};
+
+struct Selection {
+  std::vector<SelectedTensor> tensors;
+  Notices notes;  // the preset in force, and rules that match nothing
+};
+
+// Throws when the rules leave nothing, or name an axis that a tensor lacks.
+Selection select_tensors(const Catalog& catalog, const Rules& rules);
+
+// The one tensor if it is given, whatever the rules.
+Selection select_one_or_by_rules(const Catalog& catalog, std::optional<std::size_t> tensor,
+                                 const Rules& rules);
+
+int output_axis(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
+bool is_excluded_by_user(const Rules& rules, const TensorInfo& tensor);
+// A tensor that the user includes is never excluded by a preset.
+bool is_excluded_by_preset(const Catalog& catalog, const Rules& rules, const TensorInfo& tensor);
+
+}  // namespace quantscope

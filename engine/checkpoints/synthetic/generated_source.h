@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/checkpoints/synthetic/distributions.h"
+#include "engine/core/tensor_source.h"
+
+namespace quantscope {
+
+struct GeneratedTensor {
+  std::string name;
+  Shape shape;
+  ValueGenerator generate;
+};
+
+// Float32 tensors that are made as they are read.
+std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors);
+
+// From `random:DISTRIBUTION:SHAPE[:option=value]...`. A seed in the spec wins over `seed`.
+std::unique_ptr<TensorSource> open_random(const std::string& spec, std::uint64_t seed);
+
+}  // namespace quantscope

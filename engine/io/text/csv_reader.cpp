@@ -1,0 +1,135 @@
+#include "engine/io/text/csv_reader.h"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <algorithm>
+
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+constexpr Count kLargestFile = Count{16} << 20U;
+
+std::string as_utf8(std::string bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return bytes;
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const bool converted = iconv(converter, &in, &in_left, &out, &out_left) == 0;
+  iconv_close(converter);
+  return converted ? text.substr(0, text.size() - out_left) : bytes;
+}
+
+// Without the records whose fields are all blank.
+std::vector<CsvColumns::Record> split_records(std::string_view text, char separator) {
+  std::vector<CsvColumns::Record> records;
+  CsvColumns::Record record{.line = 1};
+  std::string field;
+  Count line = 1;
+  bool quoted = false;
+  for (std::size_t i = 0; i <= text.size(); ++i) {
+    const char c = i < text.size() ? text[i] : '\n';
+    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
+    const bool ends_line = c == '\n' || (c == '\r' && next != '\n');
+    if (ends_line) ++line;
+    if (c == '"' && quoted && next == '"') {
+      field += text[++i];
+    } else if (c == '"' && (quoted || trim(field).empty())) {
+      quoted = !quoted;
+    } else if ((quoted && i < text.size()) || (c != separator && !ends_line)) {
+      field += c;
+    } else {
+      record.fields.emplace_back(trim(field));
+      field.clear();
+      if (!ends_line) continue;
+      if (!join(record.fields, "").empty()) records.push_back(std::move(record));
+      record = {.line = line};
+    }
+  }
+  return records;
+}
+
+}  // namespace
+
+CsvColumns::CsvColumns(const std::filesystem::path& path, std::vector<std::string> names,
+                       const std::string& kind)
+    : file_(path), names_(std::move(names)) {
+  if (file_.size() > kLargestFile)
+    file_.fail(fmt::format("not {}: it is over {}", kind, short_bytes(kLargestFile)));
+  const std::string text = as_utf8(file_.read_text({0, file_.size()}));
+  for (const char separator : {',', ';', '\t'}) {
+    if (!take_rows(split_records(text, separator))) continue;
+    if (rows_.empty()) file_.fail(fmt::format("not {}: it has no rows", kind));
+    return;
+  }
+  file_.fail(fmt::format("not {}: no line names the columns {}", kind, join_as_prose(names_)));
+}
+
+bool CsvColumns::take_rows(const std::vector<Record>& records) {
+  std::vector<std::size_t> places;
+  const Record* header = nullptr;
+  for (const Record& record : records) {
+    if (header == nullptr) {
+      places.clear();
+      for (const std::string& name : names_) {
+        const auto place = std::find_if(record.fields.begin(), record.fields.end(),
+                                        [&](const std::string& field) { return lower_case(field) == name; });
+        if (place != record.fields.end())
+          places.push_back(static_cast<std::size_t>(place - record.fields.begin()));
+      }
+      if (places.size() == names_.size()) header = &record;
+    } else if (record.fields != header->fields) {  // files joined end to end repeat it
+      // A last field that is there may still be cut short, so one more must follow if the header has one.
+      const std::size_t needed =
+          std::min(*std::max_element(places.begin(), places.end()) + 2, header->fields.size());
+      if (record.fields.size() < needed) {
+        file_.fail(fmt::format("line {} has {}, and the header has {}", record.line,
+                               counted(record.fields.size(), "field"), header->fields.size()));
+      }
+      rows_.push_back({record.line});
+      for (const std::size_t place : places) rows_.back().fields.push_back(record.fields[place]);
+    }
+  }
+  return header != nullptr;
+}
+
+const std::string& CsvColumns::text(std::size_t row, const std::string& name) const {
+  return rows_[row].fields.at(
+      static_cast<std::size_t>(std::find(names_.begin(), names_.end(), name) - names_.begin()));
+}
+
+// A whole number has no decimals, so any mark that three digits follow groups thousands.
+Count CsvColumns::count(std::size_t row, const std::string& name) const {
+  std::string digits = text(row, name);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (auto at = digits.find(space); at != std::string::npos; at = digits.find(space))
+      digits.erase(at, space.size());
+  }
+  if (digits.ends_with(".0")) digits.resize(digits.size() - 2);
+  for (std::size_t end = digits.size();
+       end > 4 && std::string_view(",. '").find(digits[end - 4]) != std::string_view::npos; end -= 4) {
+    digits.erase(end - 4, 1);
+  }
+  const std::optional<Count> value = parse_count(digits);
+  if (!value) reject(row, name, "a whole number in full");
+  return *value;
+}
+
+double CsvColumns::positive_number(std::size_t row, const std::string& name) const {
+  const double value = parse_finite(join(split(text(row, name), ','), ".")).value_or(0);
+  if (value <= 0) reject(row, name, "a number above zero");
+  return value;
+}
+
+void CsvColumns::reject(std::size_t row, const std::string& name, const char* expected) const {
+  file_.fail(
+      fmt::format("line {}: {} must be {}, not '{}'", rows_[row].line, name, expected, text(row, name)));
+}
+
+}  // namespace quantscope

@@ -1,0 +1,55 @@
+#include "engine/quantize/measure.h"
+
+#include "engine/quantize/row_statistics.h"
+
+namespace quantscope {
+namespace {
+
+RunRows measure_run(const Values& values, const Run& run, Count columns, const Quantizer& quantizer,
+                    WorkerQueue& worker) {
+  const WorkerQueue::Scope scope(worker);
+  const RowCut cut{columns, run.positions.begin % columns};
+  const auto rows = worker.host_array<math::ErrorSums>(cut.rows_touched(values.count));
+  worker.queue().measure(values, quantizer.coding_for(run, values, worker), cut,
+                         worker.receive(rows.data(), rows.size()));
+  worker.finish();
+  return {rows, cut.first_column == 0};
+}
+
+}  // namespace
+
+std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials,
+                                  Execution& execution) {
+  if (view.size() == 0 || trials.empty()) return std::vector<ErrorMetrics>(trials.size());
+  const std::vector<Quantizer> quantizers = prepare_quantizers(view, trials, execution);
+  std::vector<Blocks> blocks;
+  blocks.reserve(quantizers.size());
+  for (const Quantizer& quantizer : quantizers) blocks.push_back(quantizer.blocks);
+
+  const Chunking chunking(view, execution.backend());
+  std::vector<RowStatistics> statistics(trials.size());
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
+    const Range window = chunking.window(chunk, blocks);
+    const Values values = worker.send(worker.read(view, window, execution.stop_token()));
+    std::vector<std::pair<std::size_t, RunRows>> results;
+    for (std::size_t trial = 0; trial < trials.size(); ++trial) {
+      execution.check_stop();
+      for (const Run& run : chunking.runs(chunk, blocks[trial])) {
+        const Values part = values.slice(run.positions.begin - window.begin, run.positions.size());
+        results.emplace_back(trial, measure_run(part, run, view.columns(), quantizers[trial], worker));
+      }
+    }
+    worker.finish();
+    execution.advance(chunking.range(chunk).size());
+    return [&statistics, results = std::move(results)] {
+      for (const auto& [trial, rows] : results) statistics[trial].add(rows);
+    };
+  });
+
+  std::vector<ErrorMetrics> metrics;
+  metrics.reserve(statistics.size());
+  for (RowStatistics& rows : statistics) metrics.push_back(rows.finish(view.size()));
+  return metrics;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,77 @@
+#include "engine/quantize/round_trip.h"
+
+#include <algorithm>
+
+namespace quantscope {
+namespace {
+
+void quantize_and_restore(const Values& values, const math::Coding& coding, WorkerQueue& worker,
+                          RoundTrip& trip) {
+  const auto codes = worker.host_array<std::uint8_t>(kernel_code_bytes(coding, values.count));
+  const auto scales = worker.host_array<std::uint8_t>(math::divide_up(values.count, coding.block) *
+                                                      math::bytes_per_scale(coding));
+  const auto restored = worker.host_array<float>(values.count);
+  std::uint8_t* backend_codes = worker.receive(codes.data(), codes.size());
+  std::uint8_t* backend_scales = worker.receive(scales.data(), scales.size());
+  worker.queue().quantize(worker.send(values), coding, backend_codes, backend_scales);
+  worker.queue().restore(backend_codes, backend_scales, coding, values.count, DType::f32,
+                         worker.receive(restored.data(), restored.size()));
+  worker.finish();
+  trip.codes = codes;
+  trip.scales = scales;
+  trip.restored = restored;
+}
+
+// `all` holds the values from the position `first` on.
+Execution::Merge visit_run(const Values& all, Count first, const Run& run, const Quantizer* quantizer,
+                           WorkerQueue& worker, const RoundTripVisitor& visit) {
+  const WorkerQueue::Scope scope(worker);
+  const Values values = all.slice(run.positions.begin - first, run.positions.size());
+  RoundTrip trip{.first = run.positions.begin, .original = worker.as_floats(values)};
+  if (quantizer != nullptr)
+    quantize_and_restore(values, quantizer->coding_for(run, values, worker), worker, trip);
+  return visit(trip);
+}
+
+}  // namespace
+
+void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
+                       const RoundTripVisitor& visit, const RangeFilter& wanted) {
+  const Chunking chunking(view, execution.backend());
+  const Blocks blocks = quantizer != nullptr ? quantizer->blocks : Blocks();
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
+    std::vector<Run> runs = chunking.runs(chunk, blocks);
+    std::erase_if(runs, [&](const Run& run) { return wanted && !wanted(run.positions); });
+    const Range window =
+        runs.empty() ? Range() : Range{runs.front().positions.begin, runs.back().positions.end};
+    const Values all = runs.empty() ? Values() : worker.read(view, window, execution.stop_token());
+    std::vector<Execution::Merge> merges;
+    merges.reserve(runs.size());
+    for (const Run& run : runs) merges.push_back(visit_run(all, window.begin, run, quantizer, worker, visit));
+    execution.advance(chunking.range(chunk).size());
+    return Execution::in_turn(std::move(merges));
+  });
+}
+
+void stream_round_trips(
+    const TensorView& view, const std::vector<Quantizer>& quantizers, Execution& execution,
+    const std::function<Execution::Merge(std::size_t quantizer, const RoundTrip&)>& visit) {
+  const Chunking chunking(view, execution.backend());
+  std::vector<Blocks> blocks(quantizers.size());
+  std::ranges::transform(quantizers, blocks.begin(), &Quantizer::blocks);
+  execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
+    const Range window = chunking.window(chunk, blocks);
+    const Values all = worker.read(view, window, execution.stop_token());
+    std::vector<Execution::Merge> merges;
+    for (std::size_t i = 0; i < quantizers.size(); ++i) {
+      execution.check_stop();
+      for (const Run& run : chunking.runs(chunk, blocks[i]))
+        merges.push_back(
+            visit_run(all, window.begin, run, &quantizers[i], worker, std::bind_front(std::cref(visit), i)));
+    }
+    execution.advance(chunking.range(chunk).size());
+    return Execution::in_turn(std::move(merges));
+  });
+}
+
+}  // namespace quantscope

@@ -1,0 +1,20 @@
+// The weights that importance gives to the errors of one tensor.
+#pragma once
+
+#include <vector>
+
+namespace quantscope {
+
+// A value's weight is that of its row times that of its column.
+struct ValueWeights {
+  std::vector<float> rows;
+  std::vector<float> columns;
+};
+
+struct ViewWeights {
+  ValueWeights error;
+  ValueWeights cost;
+  bool rows_feed_softmax = false;  // which is blind to an error that all rows share
+};
+
+}  // namespace quantscope

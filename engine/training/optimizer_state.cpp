@@ -1,0 +1,145 @@
+#include "engine/training/optimizer_state.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/backends/chunking.h"
+#include "engine/backends/host_backend.h"
+
+namespace quantscope {
+namespace {
+
+Buffer filled_buffer(Count bytes, std::uint8_t filler, const Backend& backend, Queue& queue) {
+  if (bytes == 0) return {};
+  Buffer buffer = backend.allocate(bytes);
+  if (backend.shares_host_memory()) ask_for_huge_pages(buffer);
+  const std::vector<std::uint8_t> part(std::min<Count>(bytes, Count{1} << 20U), filler);
+  for (Count at = 0; at < bytes; at += part.size())
+    queue.upload(part.data(), static_cast<std::byte*>(buffer.data()) + at,
+                 std::min<Count>(part.size(), bytes - at));
+  queue.finish();
+  return buffer;
+}
+
+}  // namespace
+
+OptimizerState::OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution,
+                               WorkerQueue& worker)
+    : execution_(execution), worker_(worker), elements_(elements), coding_(optimizer.coding_for(elements)) {
+  const StateSize size = state_size(optimizer, elements);
+  const int zero_m =
+      coding_.codec == math::StateCodec::dynamic ? math::dynamic_zero_code(math::Sign::both) : 0;
+  m_ = filled_buffer(size.m_bytes, static_cast<std::uint8_t>(zero_m), execution.backend(), worker.queue());
+  v_ = filled_buffer(size.v_bytes, 0, execution.backend(), worker.queue());
+  scales_ = filled_buffer(size.overhead_bytes, 0, execution.backend(), worker.queue());
+}
+
+// A GPU takes the whole tensor at once; the processor's threads take chunks of whole blocks.
+template <class Work>
+void OptimizerState::for_each_part(const AdamRun& run, const Work& work) {
+  const Backend& backend = execution_.backend();
+  const Chunking chunking(elements_, math::divide_up(backend.chunk_values(), coding_.block) * coding_.block);
+  if (!backend.shares_host_memory() || chunking.chunks() == 1) {
+    if (const Execution::Merge merge = work(run, worker_)) merge();
+    return;
+  }
+  execution_.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) {
+    return work(part_of(run, chunking.range(chunk)), worker);
+  });
+}
+
+void OptimizerState::step_parts(const AdamRun& run, const math::MomentRanges* ranges, Count* lost_v) {
+  for_each_part(run, [&](AdamRun part, WorkerQueue& worker) -> Execution::Merge {
+    const bool counts = lost_v != nullptr && coding_.codec != math::StateCodec::floats;
+    double* lost = counts ? worker.host_array<double>(1).data() : nullptr;
+    if (counts) part.lost_v = worker.receive(lost, 1);
+    switch (coding_.codec) {
+      case math::StateCodec::floats: worker.queue().adam().step_floats(part); break;
+      case math::StateCodec::linear: worker.queue().adam().step_linear(part, ranges); break;
+      case math::StateCodec::dynamic: worker.queue().adam().step_dynamic(part); break;
+    }
+    if (!counts) return {};
+    worker.finish();
+    return [lost_v, count = static_cast<Count>(*lost)] { *lost_v += count; };
+  });
+}
+
+void OptimizerState::step(const math::AdamStep& step, float* parameters, const float* gradients,
+                          Count* lost_v) {
+  const WorkerQueue::Scope scope(worker_);
+  const AdamRun run{step, coding_, {elements_, m_.data(), v_.data(), scales_.data()}, parameters, gradients};
+  if (lost_v != nullptr) *lost_v = 0;
+  if (coding_.codec != math::StateCodec::linear) {
+    step_parts(run, nullptr, lost_v);
+    return;
+  }
+  auto* ranges = worker_.backend_array<math::MomentRanges>(1);
+  if (execution_.backend().shares_host_memory()) {
+    *ranges = {};
+    for_each_part(run, [&](const AdamRun& part, WorkerQueue& worker) -> Execution::Merge {
+      math::MomentRanges of_part;
+      worker.queue().adam().find_ranges(part, &of_part);
+      return [ranges, of_part] { math::merge(*ranges, of_part); };
+    });
+  } else {
+    worker_.queue().adam().find_ranges(run, ranges);
+  }
+  step_parts(run, ranges, lost_v);
+  worker_.queue().copy(ranges, scales_.data(), scales_.bytes());
+}
+
+void OptimizerState::step_on_host(const math::AdamStep& step, std::span<float> parameters,
+                                  const float* gradients, Count* lost_v) {
+  const WorkerQueue::Scope scope(worker_);
+  const float* sent = worker_.send(gradients, elements_);
+  this->step(step, worker_.exchange(parameters.data(), elements_), sent, lost_v);
+  worker_.finish();
+}
+
+std::vector<math::Moments> OptimizerState::moments(Range part) const {
+  const math::AdamState stored = part_of(coding_, {elements_, m_.data(), v_.data(), scales_.data()}, part);
+  const Count value_bytes = m_.bytes() / elements_;
+  const Count scale_bytes = coding_.codec == math::StateCodec::dynamic
+                                ? math::divide_up(part.size(), coding_.block) * sizeof(math::Moments)
+                                : scales_.bytes();
+  const WorkerQueue::Scope scope(worker_);
+  const auto fetch = [&](const void* source, Count bytes) -> void* {
+    if (bytes == 0) return nullptr;
+    void* copy = worker_.host_array<std::byte>(bytes).data();
+    worker_.queue().download(source, copy, bytes);
+    return copy;
+  };
+  const math::AdamState on_host{part.size(), fetch(stored.m, part.size() * value_bytes),
+                                fetch(stored.v, part.size() * value_bytes),
+                                fetch(stored.scales, scale_bytes)};
+  worker_.finish();
+  std::vector<math::Moments> decoded(part.size());
+  decode_moments(coding_, on_host, decoded.data());
+  return decoded;
+}
+
+void decode_moments(const math::StateCoding& coding, const math::AdamState& state, math::Moments* out) {
+  if (coding.codec == math::StateCodec::floats) {
+    for (Count i = 0; i < state.count; ++i)
+      out[i] = {static_cast<const float*>(state.m)[i], static_cast<const float*>(state.v)[i]};
+  } else if (coding.codec == math::StateCodec::linear) {
+    const math::LinearGrids grids = math::linear_grids(*static_cast<const math::MomentRanges*>(state.scales));
+    for (Count i = 0; i < state.count; ++i) out[i] = math::decode_linear(grids, math::load_codes(state, i));
+  } else {
+    static const auto entries = [] {
+      std::array<math::Moments, math::kDynamicCodes> table{};
+      for (int code = 0; code < math::kDynamicCodes; ++code)
+        table[code] = math::decode_dynamic({code, code}, {1, 1});
+      return table;
+    }();
+    for (Count begin = 0; begin < state.count; begin += coding.block) {
+      const math::Moments absmax = static_cast<const math::Moments*>(state.scales)[begin / coding.block];
+      for (Count i = begin; i < std::min(begin + coding.block, state.count); ++i) {
+        const math::MomentCodes codes = math::load_codes(state, i);
+        out[i] = {entries[codes.m].m * absmax.m, entries[codes.v].v * absmax.v};
+      }
+    }
+  }
+}
+
+}  // namespace quantscope

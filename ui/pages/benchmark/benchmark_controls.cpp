@@ -1,0 +1,184 @@
+#include "ui/pages/benchmark/benchmark_controls.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+#include <QRegularExpression>
+#include <QSpinBox>
+
+#include <bit>
+#include "engine/backends/execution.h"
+#include "engine/core/error.h"
+#include "engine/devices/backend_choice.h"
+#include "engine/formats/estimators.h"
+#include "engine/formats/optimizers.h"
+#include "ui/models/qt_text.h"
+#include "ui/widgets/choice_button.h"
+
+namespace quantscope::ui {
+namespace {
+
+QComboBox* make_size_box(int exponent) {
+  auto* box = new QComboBox;
+  for (int each = 10; each <= 36; ++each) {
+    const std::array units = {"Ki", "Mi", "Gi"};
+    box->addItem(QString("%1 %2").arg(1 << (each % 10)).arg(units[static_cast<std::size_t>(each / 10 - 1)]),
+                 each);
+  }
+  box->setCurrentIndex(box->findData(exponent));
+  box->setToolTip("Float32 values. The sizes between go up by a factor of four.");
+  return box;
+}
+
+template <class Entry>
+std::vector<std::string> names_in(const std::vector<Entry>& registry) {
+  std::vector<std::string> names(registry.size());
+  std::ranges::transform(registry, names.begin(), &Entry::name);
+  return names;
+}
+
+QString default_thread_list() {
+  QStringList counts;
+  for (int threads = 1; threads < default_thread_count(); threads *= 2)
+    counts.append(QString::number(threads));
+  counts.append(QString::number(std::min(default_thread_count(), static_cast<int>(kMostThreads))));
+  return counts.join(", ");
+}
+
+std::vector<Count> thread_counts(const QString& text) {
+  std::vector<Count> counts;
+  for (const QString& word :
+       text.split(QRegularExpression("[,;\\s]+", QRegularExpression::UseUnicodePropertiesOption),
+                  Qt::SkipEmptyParts)) {
+    const std::optional<Count> count = parse_count(word.toStdString());
+    if (!count)
+      throw Error("threads must be whole numbers such as 1, 2, 4; '" + word.toStdString() + "' is not one");
+    counts.push_back(*count);
+  }
+  return counts;
+}
+
+}  // namespace
+
+BenchmarkControls::BenchmarkControls(const Workspace& workspace)
+    : kernels_(new ChoiceButton),
+      formats_(new ChoiceButton),
+      estimators_(new ChoiceButton),
+      optimizers_(new ChoiceButton),
+      backends_(new ChoiceButton),
+      smallest_(make_size_box(15)),
+      largest_(make_size_box(25)),
+      threads_(new QLineEdit(default_thread_list())),
+      repeats_(new QSpinBox) {
+  kernels_->set_choices(kernel_names(), kernel_names());
+  backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, {"cpu"});
+  formats_->set_choices({"int8", "nf4"}, {"int8", "nf4"});
+  list_formats(workspace);
+  connect(&workspace, &Workspace::formats_changed, this, [this, &workspace] { list_formats(workspace); });
+  repeats_->setRange(1, 9999);
+  repeats_->setValue(5);
+  add_control("Kernels", kernels_);
+  add_control("Formats", formats_);
+  estimators_->set_choices(names_in(estimator_registry()), with_defaults({}).estimators);
+  optimizers_->set_choices(names_in(optimizer_registry()), with_defaults({}).optimizers);
+  add_control("Estimators", estimators_);
+  add_control("Optimizers", optimizers_);
+  add_control("Backends", backends_);
+  add_control("Smallest", smallest_);
+  add_control("Largest", largest_);
+  add_control("Threads", threads_);
+  add_control("Repeats", repeats_);
+  QPushButton* run = make_button("Run", "primary");
+  header()->setSpacing(6);
+  header()->addWidget(run, 0, Qt::AlignBottom);
+  connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
+  connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
+}
+
+void BenchmarkControls::bind(Bindings& bindings) {
+  bindings.add("--kernel", kernels_);
+  bindings.add("--format", formats_);
+  bindings.add("--estimator", estimators_);
+  bindings.add("--optimizer", optimizers_);
+  bindings.add("--backend", backends_).set = [this](Words names) {
+    std::ranges::replace(names, std::string("auto"), std::string("cpu"));
+    backends_->choose(names);
+  };
+  const auto size_in = [](const QComboBox* box) {
+    return std::to_string(Count{1} << box->currentData().toUInt());
+  };
+  const auto set_sizes = [this](const Words& sizes) {
+    if (sizes.empty()) return;
+    for (const auto& [box, size] : {std::pair(smallest_, sizes.front()), {largest_, sizes.back()}}) {
+      const int exponent = static_cast<int>(std::bit_width(parse_count(size).value_or(0))) - 1;
+      box->setCurrentIndex(std::clamp(exponent - box->itemData(0).toInt(), 0, box->count() - 1));
+    }
+  };
+  bindings.add(
+              "--elements", [=, this] { return Words{size_in(smallest_), size_in(largest_)}; }, set_sizes)
+      .by_default({std::to_string(with_defaults({}).elements.front())});
+  bindings
+      .add(
+          "--threads", [this] { return Words{threads_->text().toStdString()}; },
+          [this](const Words& counts) { threads_->setText(QString::fromStdString(join(counts, ", "))); })
+      .by_default({std::to_string(default_thread_count())});
+  bindings
+      .add(
+          "--repeats", [this] { return Words{std::to_string(repeats_->value())}; },
+          [this](const Words& count) { repeats_->setValue(QString::fromStdString(last_of(count)).toInt()); })
+      .by_default({std::to_string(BenchmarkOptions().repeats)});
+}
+
+void BenchmarkControls::add_control(const QString& title, QWidget* control) {
+  control->setObjectName(title);
+  control->setAccessibleName(title);
+  auto* column = new QVBoxLayout;
+  column->setSpacing(2);
+  column->addWidget(make_label(title, "muted"));
+  column->addWidget(control);
+  header()->addLayout(column, qobject_cast<ChoiceButton*>(control) != nullptr ? 3 : 1);
+}
+
+void BenchmarkControls::list_formats(const Workspace& workspace) {
+  std::vector<std::string> specs;
+  for (const Format& format : workspace.own_formats()) specs.push_back(format.spec);
+  formats_->set_choices(specs, formats_->chosen());
+  if (formats_->chosen().empty()) formats_->set_choices(specs, specs);
+}
+
+void BenchmarkControls::offer_gpu() {
+  std::vector<std::string> chosen = backends_->chosen();
+  chosen.emplace_back("cuda");
+  backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, chosen);
+}
+
+BenchmarkOptions BenchmarkControls::options() const {
+  BenchmarkOptions options{.kernels = kernels_->chosen(),
+                           .formats = formats_->chosen(),
+                           .estimators = estimators_->chosen(),
+                           .optimizers = optimizers_->chosen(),
+                           .backends = backends_->chosen(),
+                           .threads = thread_counts(threads_->text()),
+                           .repeats = static_cast<Count>(repeats_->value())};
+  if (options.kernels.empty() || options.formats.empty() || options.estimators.empty() ||
+      options.optimizers.empty() || options.backends.empty() || options.threads.empty()) {
+    throw Error("choose at least one kernel, format, estimator, optimizer, backend and thread count");
+  }
+  const auto [least, most] = std::minmax({smallest_->currentData().toInt(), largest_->currentData().toInt()});
+  for (int exponent = least; exponent < most; exponent += 2) options.elements.push_back(Count{1} << exponent);
+  options.elements.push_back(Count{1} << most);
+  return options;
+}
+
+CommandArguments bench_arguments(const BenchmarkOptions& options) {
+  CommandArguments arguments = {"bench", "--repeats", std::to_string(options.repeats)};
+  for (const std::string& kernel : options.kernels) add_option(arguments, "--kernel", kernel);
+  for (const std::string& format : options.formats) add_option(arguments, "--format", format);
+  for (const std::string& name : options.estimators) add_option(arguments, "--estimator", name);
+  for (const std::string& spec : options.optimizers) add_option(arguments, "--optimizer", spec);
+  for (const std::string& backend : options.backends) add_option(arguments, "--backend", backend);
+  for (const Count elements : options.elements) add_option(arguments, "--elements", std::to_string(elements));
+  for (const Count threads : options.threads) add_option(arguments, "--threads", std::to_string(threads));
+  return arguments;
+}
+
+}  // namespace quantscope::ui

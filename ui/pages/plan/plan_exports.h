@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/analyses/export/model_export.h"
+#include "engine/analyses/plan/planner.h"
+#include "ui/state/services.h"
+#include "ui/widgets/bindings.h"
+#include "ui/widgets/settings_column.h"
+
+namespace quantscope::ui {
+
+// The buttons that hand a plan on.
+class PlanExports : public Settings {
+ public:
+  explicit PlanExports(Services& services);
+
+  void bind(Bindings& bindings) { bindings.add("--dtype", dtype_); }
+  // Null while there is no final plan.
+  void offer(std::shared_ptr<const Plan> plan, Paths inputs);
+
+ private:
+  QPushButton* add_button(const QString& text, const QString& help, const std::function<void()>& action);
+  void export_as(ExportOptions::Kind kind);
+
+  Services& services_;
+  std::shared_ptr<const Plan> plan_;
+  Paths inputs_;
+  QComboBox* dtype_;
+  QPushButton* arguments_;
+};
+
+}  // namespace quantscope::ui

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "engine/analyses/plan/planner.h"
+#include "ui/pages/page.h"
+#include "ui/pages/plan/plan_controls.h"
+#include "ui/state/services.h"
+
+class QGraphicsOpacityEffect;
+
+namespace quantscope::ui {
+
+class HeatMapView;
+class PlanExports;
+class TradeOffChart;
+
+// With so many bytes, what should each tensor be?
+class PlanPage : public Page {
+  Q_OBJECT
+ public:
+  explicit PlanPage(Services& services);
+
+  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+
+ Q_SIGNALS:
+  void tensor_opened();
+
+ protected:
+  void refresh() override;
+  void retry() override;
+
+ private:
+  struct Request {
+    PlanBudget budget;
+    PlanSettings settings;
+    CommandArguments command;  // but for the budget
+  };
+  struct View;
+
+  void lay_out();
+  void start_measuring(const Request& request);
+  void start_planning();
+  void show_view(const std::shared_ptr<const View>& view);
+  void withdraw(const QString& statement);
+  void open(std::size_t row);
+
+  Services& services_;
+  JobSlot measuring_;
+  JobSlot planning_;
+
+  CommandArguments measured_;  // all that the grid depends on
+  std::optional<Request> request_;
+  std::shared_ptr<const ErrorGrid> grid_;
+  std::optional<JobFailure> grid_failure_;
+  std::shared_ptr<const View> view_;
+  PlanControls* controls_;
+  PlanExports* exports_;
+  TradeOffChart* chart_;
+  HeatMapView* map_;
+  QWidget* map_card_ = nullptr;
+  QGraphicsOpacityEffect* fading_;
+  TablePanel* table_;
+  QLabel* notes_;
+};
+
+}  // namespace quantscope::ui
