@@ -11,7 +11,7 @@ set(QUANTSCOPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 include(resources/cmake/build_settings.cmake)
 include(resources/cmake/cuda.cmake)
 include(resources/cmake/embed_text.cmake)
-include(resources/cmake/unity.cmake)
+include(resources/cmake/compile_time.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(engine/library)

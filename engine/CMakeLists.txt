@@ -7,15 +7,46 @@ find_package(nlohmann_json REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/engine/(library|backends/cuda)/")
-add_library(quantscope_engine STATIC ${sources})
-target_include_directories(quantscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(quantscope_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(quantscope_engine PUBLIC fmt::fmt
-  PRIVATE TBB::tbb hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen ${ZIP_LIBRARY})
-compile_by_folder(quantscope_engine)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(library|backends/cuda)/|^core/version")
+add_library(quantscope_engine STATIC core/version.cpp)
+target_compile_definitions(quantscope_engine PRIVATE QUANTSCOPE_VERSION="${PROJECT_VERSION}")
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
+
+add_library(engine_headers INTERFACE)
+target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(engine_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(quantscope_engine PUBLIC engine_headers PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY})
+
+# The engine is compiled in parts, which differ in how far they are optimised. Each takes the sources that match
+# its pattern and that no earlier part has taken.
+macro(add_engine_part name pattern)
+  set(taken ${sources})
+  list(FILTER taken INCLUDE REGEX "${pattern}")
+  list(REMOVE_ITEM sources ${taken})
+  add_library(${name} OBJECT ${taken})
+  target_include_directories(${name} SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE engine_headers TBB::tbb hwy::hwy Eigen3::Eigen)
+  target_sources(quantscope_engine PRIVATE $<TARGET_OBJECTS:${name}>)
+endmacro()
+
+# Highway includes each of these files again for every vector target, so they are compiled one by one.
+add_engine_part(engine_vector_kernels "/vector_")
+# These leave some of their loops to the compiler's vectoriser.
+add_engine_part(engine_vectorised "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|\
+stored_tensor|fp8_weights|tensor_writer|digits_network|heat_map)\\.cpp")
+compile_in_batches(engine_vectorised GROUP all)
+foreach(part engine_vector_kernels engine_vectorised)
+  target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+endforeach()
+
+add_engine_part(engine_presentation "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp")
+optimise_lightly(engine_presentation)
+add_engine_part(engine_computation ".")
+foreach(part engine_presentation engine_computation)
+  compile_in_batches(${part})
+  precompile_headers(${part})
+endforeach()
 
 if(cuda_absence)
   target_sources(quantscope_engine PRIVATE backends/cuda/absent.cpp)
@@ -26,13 +57,3 @@ else()
     backends/cuda/cuda_backend.cpp backends/cuda/launches.cu backends/cuda/training_launches.cu)
   target_link_libraries(quantscope_engine PRIVATE CUDA::cudart_static)
 endif()
-
-set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS QUANTSCOPE_VERSION="${PROJECT_VERSION}")
-# These leave some of their loops to the compiler's vectoriser.
-set_source_files_properties(
-  core/dtype.cpp core/tiled_reader.cpp formats/gguf_types.cpp
-  backends/cpu/cpu_backend.cpp backends/cpu/vector_kernels.cpp backends/cpu/vector_adam.cpp
-  backends/cpu/vector_gradients.cpp backends/cpu/vector_coding.cpp backends/cpu/vector_sub_blocks.cpp
-  quantize/finite_values.cpp quantize/tight_codes.cpp io/stored_tensor.cpp checkpoints/layouts/fp8_weights.cpp
-  checkpoints/layouts/tensor_writer.cpp training/problems/digits_network.cpp analyses/tensor/heat_map.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -5,10 +5,12 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC quantscope_engine Qt6::Test rapidcheck)
 target_compile_definitions(test_support
-  PUBLIC QT_NO_KEYWORDS
-  PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" CLI_PROGRAM="$<TARGET_FILE:quantscope-cli>")
+  PUBLIC QT_NO_KEYWORDS PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" CLI_PROGRAM="$<TARGET_FILE:quantscope-cli>")
 add_dependencies(test_support quantscope-cli)
-compile_by_folder(test_support)
+compile_in_batches(test_support)
+# The work is in the engine, so optimising a test only slows the build.
+target_compile_options(test_support PUBLIC -O0 -fPIC)
+precompile_headers(test_support <QTest>)
 
 # Each FOLDER/NAME_test.cpp is a program, and the test FOLDER.NAME.
 function(add_tests folder)
@@ -20,8 +22,9 @@ function(add_tests folder)
     add_executable(${program} ${source})
     set_target_properties(${program} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${program} PRIVATE test_support ${given_UNPARSED_ARGUMENTS})
-    # The work is in the engine, so optimising a test only slows the build.
-    target_compile_options(${program} PRIVATE -O0)
+    if(NOT folder STREQUAL ui)
+      target_precompile_headers(${program} REUSE_FROM test_support)
+    endif()
     add_test(NAME ${folder}.${name} COMMAND ${program})
     set_tests_properties(${folder}.${name} PROPERTIES
       ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_LOGGING_RULES=default.warning=false" SKIP_RETURN_CODE 77)

@@ -9,13 +9,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(QUANTSCOPE_CCACHE ccache)
 if(QUANTSCOPE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${QUANTSCOPE_CCACHE})
+  # Without this setting, ccache passes over every file that reads a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${QUANTSCOPE_CCACHE})
 endif()
 
 # Every backend must give the same codes, so the compiler may not fuse a multiply and an add by itself.
 # The other two flags change no result, and let loops with comparisons and roots vectorise.
 set(cxx_options -ffp-contract=off -fno-trapping-math -fno-math-errno -fno-semantic-interposition
     -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND cxx_options -fpch-preprocess)
+endif()
 if(QUANTSCOPE_WERROR)
   list(APPEND cxx_options -Werror)
 endif()
