@@ -24,9 +24,9 @@ AdamSettings adam_settings_from(const Arguments& arguments) {
           arguments.number("--weight-decay").value_or(usual.decay)};
 }
 
-AdamOptions adam_options_from(const Arguments& arguments) {
+AdamRequest adam_options_from(const Arguments& arguments) {
   const char* by_default = implied_problem(arguments.has("SOURCE"), arguments.has("--gradients"));
-  AdamOptions options{.problem = &problem_named(arguments.text("--problem", by_default)),
+  AdamRequest options{.problem = &problem_named(arguments.text("--problem", by_default)),
                       .optimizers = parse_optimizers(arguments.all("--optimizer")),
                       .settings = adam_settings_from(arguments),
                       .steps = arguments.count("--steps"),
@@ -51,7 +51,7 @@ AdamOptions adam_options_from(const Arguments& arguments) {
 }
 
 void compare_adams(const Arguments& arguments) {
-  const AdamOptions options = adam_options_from(arguments);
+  const AdamRequest options = adam_options_from(arguments);
   const Paths inputs = input_files(options);
   const Output output(arguments, inputs);
   if (arguments.has("--output")) {
@@ -76,7 +76,7 @@ void compare_adams(const Arguments& arguments) {
 
 void examine_state(const Arguments& arguments) {
   if (!arguments.has("SOURCE")) throw UsageError("give the SOURCE that holds the optimizer's state");
-  StateOptions options{arguments.has("--optimizer") ? parse_optimizers(arguments.all("--optimizer"))
+  StateRequest options{arguments.has("--optimizer") ? parse_optimizers(arguments.all("--optimizer"))
                                                     : coded_optimizers()};
   options.epsilon = arguments.number("--eps").value_or(options.epsilon);
   options.rules = rules_from(arguments);

@@ -12,7 +12,7 @@ namespace {
 
 void bench(const Arguments& arguments) {
   constexpr Count kAny = std::numeric_limits<Count>::max();
-  BenchmarkOptions options{.kernels = arguments.all("--kernel"),
+  BenchmarkRequest options{.kernels = arguments.all("--kernel"),
                            .formats = arguments.all("--format"),
                            .estimators = arguments.all("--estimator"),
                            .optimizers = arguments.all("--optimizer"),
@@ -51,7 +51,7 @@ Command bench_command() {
              backend_names()},
             {"--threads", repeated, "N", "May repeat. Default: one for each core"},
             {"--repeats", value, "R",
-             "Timed samples of each. Default: " + std::to_string(BenchmarkOptions().repeats)},
+             "Timed samples of each. Default: " + std::to_string(BenchmarkRequest().repeats)},
             {"--baseline", value, "FILE", "An earlier report: adds its times and today's speed-up"},
             {"--seed", value, "N", "The seed of the values (default 0)"}},
            output_parameters()},

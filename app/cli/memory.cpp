@@ -10,7 +10,7 @@ namespace {
 void print_memory(const Arguments& arguments) {
   arguments.refuse_together("--params",
                             {"SOURCE", "--include", "--exclude", "--keep", "--axis", "--no-presets"});
-  MemoryOptions options{.rules = rules_from(arguments),
+  MemoryRequest options{.rules = rules_from(arguments),
                         .weights = arguments.all("--format", default_weight_specs()),
                         .optimizers = parse_optimizers(arguments.all("--optimizer")),
                         .gpu_gib = arguments.number("--card-gib")};

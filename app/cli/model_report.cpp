@@ -26,7 +26,7 @@ std::vector<Parameter> model_report_parameters() {
 
 void report_on_model(const Arguments& arguments, const std::shared_ptr<const TensorSource>& source,
                      const std::vector<Format>& formats) {
-  const ModelOptions options{.formats = formats,
+  const ModelRequest options{.formats = formats,
                              .rules = rules_from(arguments),
                              .importance = importance_from(arguments, source->catalog())};
   const Output output(arguments, files_behind(source->catalog(), formats, options.importance.get()));

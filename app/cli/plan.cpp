@@ -20,7 +20,7 @@ void make_plan(const Arguments& arguments) {
                                         arguments.all("--format"));
   for (const std::string& rule : arguments.all("--rule")) settings.rules.push_back(PlanRule::parse(rule));
   settings.ties = arguments.all("--tie");
-  const GridOptions options{.formats = settings.formats(),
+  const GridRequest options{.formats = settings.formats(),
                             .rules = rules_from(arguments),
                             .importance = importance_from(arguments, catalog)};
   const Paths inputs = files_behind(catalog, options.formats, options.importance.get());

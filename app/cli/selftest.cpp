@@ -11,7 +11,7 @@ namespace quantscope::cli {
 namespace {
 
 void selftest(const Arguments& arguments) {
-  const SelfTestOptions options{arguments.text("--backend", "auto"), threads_from(arguments),
+  const SelfTestRequest options{arguments.text("--backend", "auto"), threads_from(arguments),
                                 arguments.has("--large")};
   const Output output(arguments, {});
   const std::vector<CheckResult> results =

@@ -49,7 +49,7 @@ std::optional<std::size_t> named_tensor(const Arguments& arguments, const Catalo
 
 void print_curves(const Arguments& arguments) {
   arguments.refuse_together("--at", {"--from", "--to", "--points"});
-  const CurveOptions options{parse_estimators(arguments.all("--estimator")), settings_from(arguments),
+  const CurveRequest options{parse_estimators(arguments.all("--estimator")), settings_from(arguments),
                              arguments.number("--upstream").value_or(1)};
   const Interval whole = default_curve_range(options);
   const std::vector<double> points =
@@ -77,7 +77,7 @@ Upstream upstream_from(const Arguments& arguments) {
 
 void probe(const Arguments& arguments) {
   const auto source = source_from(arguments);
-  const ProbeOptions options{parse_estimators(arguments.all("--estimator")), settings_from(arguments),
+  const ProbeRequest options{parse_estimators(arguments.all("--estimator")), settings_from(arguments),
                              upstream_from(arguments), rules_from(arguments),
                              named_tensor(arguments, source->catalog())};
   const Output output(arguments, probe_inputs(*source, options.upstream));
@@ -89,7 +89,7 @@ void probe(const Arguments& arguments) {
 
 void learn(const Arguments& arguments) {
   const auto source = source_from(arguments);
-  LearningOptions options{.estimators = arguments.has("--estimator")
+  LearningRequest options{.estimators = arguments.has("--estimator")
                                             ? parse_estimators(arguments.all("--estimator"))
                                             : learning_estimators(),
                           .settings = settings_from(arguments),
@@ -106,7 +106,7 @@ void learn(const Arguments& arguments) {
 }
 
 void train(const Arguments& arguments) {
-  TrainingOptions options{.estimators = parse_estimators(arguments.all("--estimator")),
+  TrainingRequest options{.estimators = parse_estimators(arguments.all("--estimator")),
                           .settings = settings_from(arguments),
                           .first_seed = seed_from(arguments)};
   options.steps = arguments.count("--steps").value_or(options.steps);

@@ -14,7 +14,7 @@ void survey_formats(const Arguments& arguments) {
   arguments.refuse_together("--tensor", {"--include", "--exclude", "--keep"});
   std::vector<std::string> specs = arguments.all("--format", surveyed_format_specs());
   std::ranges::copy(arguments.all("--also"), std::back_inserter(specs));
-  GridOptions options{.formats = load_formats(specs), .rules = rules_from(arguments)};
+  GridRequest options{.formats = load_formats(specs), .rules = rules_from(arguments)};
   const auto source = source_from(arguments);
   if (arguments.has("--tensor")) options.tensor = tensor_from(arguments, source->catalog());
   options.importance = importance_from(arguments, source->catalog());

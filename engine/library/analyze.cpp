@@ -31,7 +31,7 @@ AnalyzedTensor row_of(const TensorResult& tensor, std::size_t format, const std:
 Analysis analyze(const std::string& source, const AnalyzeOptions& options) {
   require_within("threads", options.threads, 0, kMostThreads);
   const auto opened = open_source(source);
-  ModelOptions wanted{load_formats(options.formats.empty() ? default_format_specs() : options.formats),
+  ModelRequest wanted{load_formats(options.formats.empty() ? default_format_specs() : options.formats),
                       {options.include, options.exclude, options.keep}};
   for (const std::string& rule : options.axes) wanted.rules.axes.push_back(AxisRule::parse(rule));
   if (!options.importance.empty())

@@ -41,12 +41,12 @@ class EstimatorsTest : public QObject {
     return at(name, x, step, g).gradient[0];
   }
 
-  static ProbeResult probed(Floats values, const ProbeOptions& options, int threads = 2) {
+  static ProbeResult probed(Floats values, const ProbeRequest& options, int threads = 2) {
     Execution execution(current_engine().backend, threads);
     return probe_source(source_of(std::move(values)), options, execution);
   }
 
-  static LearningResult learned(Floats values, const LearningOptions& options) {
+  static LearningResult learned(Floats values, const LearningRequest& options) {
     Execution execution(current_engine().backend, 2);
     return learn_steps(source_of(std::move(values)), options, execution);
   }
@@ -163,7 +163,7 @@ class EstimatorsTest : public QObject {
   }
 
   void a_gaussian_tensor_has_the_shares_of_its_distribution_at_any_thread_count() {
-    const ProbeOptions options{parse_estimators({"clipped", "lsq-paper"}), {}, RandomUpstream{3}};
+    const ProbeRequest options{parse_estimators({"clipped", "lsq-paper"}), {}, RandomUpstream{3}};
     const ProbeResult result = probed(gaussian(400'000), options);
     const double step = 2 * std::sqrt(2 / std::numbers::pi) / std::sqrt(3);
     QS_NEAR(result.tensors[0].step, step, 5e-3);
@@ -222,7 +222,7 @@ class EstimatorsTest : public QObject {
   }
 
   void a_jump_has_its_exact_place_and_its_owner_at_any_zoom() {
-    const CurveOptions options{parse_estimators({"lsq-paper", "ewgs-paper", "fake-quant"}), {.step = 0.25}};
+    const CurveRequest options{parse_estimators({"lsq-paper", "ewgs-paper", "fake-quant"}), {.step = 0.25}};
     for (const Interval range : {Interval{-2, 2}, Interval{0.7499999, 0.7500002}}) {
       const CurveTraces traces = trace_curves(options, range, 50);
       QCOMPARE(heights_at(traces.estimators[0].input_gradient, 0.75), Floats({1, 0, 0}));

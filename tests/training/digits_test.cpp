@@ -9,7 +9,7 @@ using namespace quantscope;
 class DigitsTest : public QObject {
   Q_OBJECT
 
-  static TrainingResult trained(const TrainingOptions& options, int threads = 2) {
+  static TrainingResult trained(const TrainingRequest& options, int threads = 2) {
     Execution execution(cpu_backend(), threads);
     return train_digits(options, execution);
   }
@@ -77,7 +77,7 @@ class DigitsTest : public QObject {
   }
 
   void a_run_repeats_at_any_thread_count() {
-    const TrainingOptions options{
+    const TrainingRequest options{
         .estimators = parse_estimators({"standard", "clipped"}), .steps = 3, .seeds = 1};
     const TrainingResult one = trained(options, 1);
     const TrainingResult two = trained(options, 2);

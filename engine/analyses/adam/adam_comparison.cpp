@@ -30,7 +30,7 @@ double distance_between(const Tensors& a, const Tensors& b) {
 // Every optimizer on one seed's problem.
 class Race {
  public:
-  Race(const AdamOptions& options, const AdamResult& result, const ProblemSetting& setting,
+  Race(const AdamRequest& options, const AdamResult& result, const ProblemSetting& setting,
        Execution& execution)
       : settings_(options.settings),
         baseline_(result.baseline),
@@ -198,7 +198,7 @@ Count recorded_steps_in(const LoadedTensor& gradients, const TensorInfo& start) 
   return info.elements / width;
 }
 
-void check_fit_with_problem(const AdamOptions& options) {
+void check_fit_with_problem(const AdamRequest& options) {
   const ProblemEntry& problem = *options.problem;
   const auto refuse = [&](bool is_wrong, const char* cause) {
     if (is_wrong) throw Error(fmt::format("the problem '{}' {}", problem.name, cause));
@@ -239,13 +239,13 @@ void check_memory(const std::vector<Optimizer>& optimizers, Count parameters, Co
     require(state_bytes + 4 * array_bytes, backend.free_memory(), "the GPU's memory");
 }
 
-void compare_at_size(const AdamOptions& options, Count parameters, AdamResult& result, Execution& execution) {
+void compare_at_size(const AdamRequest& options, Count parameters, AdamResult& result, Execution& execution) {
   SizeComparison& size = result.sizes.emplace_back(SizeComparison{parameters});
   std::deque<Race> races;
   for (Count i = 0; i < options.seeds; ++i) {
     races.emplace_back(
         options, result,
-        ProblemSetting{parameters, options.first_seed + i, options.noise.value_or(AdamOptions::kDefaultNoise),
+        ProblemSetting{parameters, options.first_seed + i, options.noise.value_or(AdamRequest::kDefaultNoise),
                        options.start, options.gradients},
         execution);
   }
@@ -285,7 +285,7 @@ std::vector<const OptimizerRun*> SizeComparison::runs_of(std::size_t optimizer) 
   return found;
 }
 
-std::vector<std::filesystem::path> input_files(const AdamOptions& options) {
+std::vector<std::filesystem::path> input_files(const AdamRequest& options) {
   std::vector<std::filesystem::path> files;
   for (const std::optional<LoadedTensor>& tensor : {options.start, options.gradients}) {
     if (tensor) std::ranges::copy(tensor->source->catalog().files, std::back_inserter(files));
@@ -293,7 +293,7 @@ std::vector<std::filesystem::path> input_files(const AdamOptions& options) {
   return files;
 }
 
-AdamResult compare_optimizers(const AdamOptions& options, Execution& execution) {
+AdamResult compare_optimizers(const AdamRequest& options, Execution& execution) {
   options.settings.check();
   require_within("seeds", static_cast<std::int64_t>(options.seeds), 1, kMostSeeds);
   require_not_negative("the noise", options.noise.value_or(0));

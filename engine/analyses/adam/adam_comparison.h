@@ -50,7 +50,7 @@ struct AdamResult {
   std::string backend;
 };
 
-struct AdamOptions {
+struct AdamRequest {
   static constexpr double kDefaultNoise = 0.01;
 
   const ProblemEntry* problem = nullptr;
@@ -71,10 +71,10 @@ struct AdamOptions {
 };
 
 // Those that no output may replace.
-std::vector<std::filesystem::path> input_files(const AdamOptions& options);
+std::vector<std::filesystem::path> input_files(const AdamRequest& options);
 
 // Throws before any work when an option is wrong or the runs would not fit in memory.
-AdamResult compare_optimizers(const AdamOptions& options, Execution& execution);
+AdamResult compare_optimizers(const AdamRequest& options, Execution& execution);
 
 constexpr double kStateSavingTarget = 70;  // per cent
 // A run that has not diverged tracks 32-bit if it ends within both.

@@ -51,7 +51,7 @@ void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& 
   });
 }
 
-bool needs_ranges(const StateOptions& options) {
+bool needs_ranges(const StateRequest& options) {
   return std::ranges::any_of(options.optimizers, [](const Optimizer& optimizer) {
     return optimizer.coding.codec == math::StateCodec::linear;
   });
@@ -117,7 +117,7 @@ CodecSums codec_sums(const MomentWindow& window, Count first, std::span<const ma
 }
 
 std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair& pair,
-                                    const StateOptions& options, Execution& execution) {
+                                    const StateRequest& options, Execution& execution) {
   const Count elements = source.catalog().tensors[pair.m].elements;
   source.check_unchanged(pair.m);
   source.check_unchanged(pair.v);
@@ -199,7 +199,7 @@ std::vector<Optimizer> coded_optimizers() {
   return coded;
 }
 
-StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateOptions& options,
+StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateRequest& options,
                           Execution& execution) {
   require_positive("epsilon (eps)", options.epsilon);
   const Catalog& catalog = source->catalog();

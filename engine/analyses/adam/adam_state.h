@@ -46,7 +46,7 @@ struct StateResult {
   std::string backend;
 };
 
-struct StateOptions {
+struct StateRequest {
   std::vector<Optimizer> optimizers;
   double epsilon = AdamSettings().epsilon;
   Rules rules;
@@ -56,7 +56,7 @@ struct StateOptions {
 std::vector<Optimizer> coded_optimizers();
 
 // Throws when the source has no moments.
-StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateOptions& options,
+StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateRequest& options,
                           Execution& execution);
 MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
                               const std::vector<Optimizer>& optimizers, Execution& execution);

@@ -32,7 +32,7 @@ Kernel kernel_named(const std::string& name) {
   return static_cast<Kernel>(found - kernel_names().begin());
 }
 
-std::vector<Variant> variants_for(const BenchmarkOptions& options) {
+std::vector<Variant> variants_for(const BenchmarkRequest& options) {
   std::vector<std::string> formats;
   std::vector<std::string> estimators;
   std::vector<std::string> optimizers;
@@ -62,7 +62,7 @@ struct Engine {
   bool operator==(const Engine&) const = default;
 };
 
-std::vector<Engine> engines_for(const BenchmarkOptions& options) {
+std::vector<Engine> engines_for(const BenchmarkRequest& options) {
   std::vector<Engine> engines;
   const auto add = [&](const Backend* backend) {
     for (const Count threads : options.threads) {
@@ -80,7 +80,7 @@ std::vector<Engine> engines_for(const BenchmarkOptions& options) {
   return engines;
 }
 
-void check_options(const BenchmarkOptions& options, const std::vector<Variant>& variants,
+void check_options(const BenchmarkRequest& options, const std::vector<Variant>& variants,
                    const std::vector<Engine>& engines) {
   if (options.repeats < 1 || options.repeats > kMostRepeats) {
     throw Error(fmt::format("repeats must be from 1 to {}, not {}", kMostRepeats, options.repeats));
@@ -168,7 +168,7 @@ std::string limit_kernel(const std::string& kernel) {
   return kernel == "read" || kernel == "analyze" ? "read" : "copy";
 }
 
-BenchmarkOptions with_defaults(BenchmarkOptions options) {
+BenchmarkRequest with_defaults(BenchmarkRequest options) {
   if (options.kernels.empty()) options.kernels = kernel_names();
   if (options.formats.empty()) options.formats = {"int8", "nf4"};
   if (options.estimators.empty()) options.estimators = {"lsq-paper"};
@@ -179,7 +179,7 @@ BenchmarkOptions with_defaults(BenchmarkOptions options) {
   return options;
 }
 
-BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
+BenchmarkRows run_benchmark(BenchmarkRequest options, const JobControl& control,
                             const std::function<void(const BenchmarkRows&)>& on_row) {
   options = with_defaults(std::move(options));
   const std::vector<Variant> variants = variants_for(options);

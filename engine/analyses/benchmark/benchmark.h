@@ -13,7 +13,7 @@ const std::vector<std::string>& kernel_names();
 std::string limit_kernel(const std::string& kernel);
 
 // Every combination is run. An empty list means its default.
-struct BenchmarkOptions {
+struct BenchmarkRequest {
   std::vector<std::string> kernels;
   std::vector<std::string> formats;
   std::vector<std::string> estimators;
@@ -26,7 +26,7 @@ struct BenchmarkOptions {
 };
 
 // Those that it would use.
-BenchmarkOptions with_defaults(BenchmarkOptions options);
+BenchmarkRequest with_defaults(BenchmarkRequest options);
 
 // What makes two timings, from any two runs, timings of the same work.
 struct BenchmarkCase {
@@ -63,7 +63,7 @@ struct BenchmarkRow {
 using BenchmarkRows = std::vector<BenchmarkRow>;
 
 // Throws before any work when an option is out of range or a size does not fit in memory.
-BenchmarkRows run_benchmark(BenchmarkOptions options, const JobControl& control,
+BenchmarkRows run_benchmark(BenchmarkRequest options, const JobControl& control,
                             const std::function<void(const BenchmarkRows& so_far)>& on_row = {});
 
 }  // namespace quantscope

@@ -161,7 +161,7 @@ class GridRun {
   Execution& execution_;
 };
 
-Selection grid_selection(const Catalog& catalog, const GridOptions& options) {
+Selection grid_selection(const Catalog& catalog, const GridRequest& options) {
   if (!options.tensor) return select_tensors(catalog, options.rules);
   return {{{*options.tensor, output_axis(catalog, options.rules, catalog.tensors[*options.tensor])}}};
 }
@@ -175,7 +175,7 @@ bool ErrorGrid::has_every_figure() const {
   return true;
 }
 
-Work grid_work(const Catalog& catalog, const GridOptions& options) {
+Work grid_work(const Catalog& catalog, const GridRequest& options) {
   Work work{.formats = options.formats};
   for (const SelectedTensor& tensor : grid_selection(catalog, options).tensors) {
     if (!tensor.kept && catalog.tensors[tensor.index].has_values())
@@ -184,7 +184,7 @@ Work grid_work(const Catalog& catalog, const GridOptions& options) {
   return work;
 }
 
-ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options) {
+ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options) {
   const Selection selection = grid_selection(source->catalog(), options);
   ErrorGrid grid{source,
                  options.formats,
@@ -206,7 +206,7 @@ ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, con
   return grid;
 }
 
-ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options,
+ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options,
                        Execution& execution) {
   using enum GridRun::Stage;
   ErrorGrid grid = unmeasured_grid(source, options);

@@ -41,7 +41,7 @@ struct ErrorGrid {
   [[nodiscard]] bool has_every_figure() const;
 };
 
-struct GridOptions {
+struct GridRequest {
   std::vector<Format> formats;
   Rules rules;
   std::optional<std::size_t> tensor;  // in the place of all that the rules select
@@ -51,10 +51,10 @@ struct GridOptions {
   std::function<void(const ErrorGrid&)> on_stage;
 };
 
-Work grid_work(const Catalog& catalog, const GridOptions& options);
+Work grid_work(const Catalog& catalog, const GridRequest& options);
 // It knows only which format holds which tensor.
-ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options);
-ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridOptions& options,
+ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options);
+ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options,
                        Execution& execution);
 
 }  // namespace quantscope

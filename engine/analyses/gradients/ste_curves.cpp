@@ -35,7 +35,7 @@ bool is_half_step(double u) {
 }
 
 // In steps. Every jump and bound lies on a multiple of a half, and each of those in sight is among these.
-std::vector<double> trace_positions(const CurveOptions& options, Interval range, Count points) {
+std::vector<double> trace_positions(const CurveRequest& options, Interval range, Count points) {
   const double step = options.step();
   std::vector<double> positions;
   const auto add = [&](double u) {
@@ -89,7 +89,7 @@ CurveTraces::OfEstimator trace_estimator(const math::Ste& ste, float upstream,
 }
 
 // A narrow box at each jump of the staircase.
-Trace trace_difference(const CurveOptions& options, const std::vector<double>& positions) {
+Trace trace_difference(const CurveRequest& options, const std::vector<double>& positions) {
   const CodeRange codes = options.settings.codes();
   const double step = options.step();
   const double height = options.upstream / (2 * kDifferenceSteps);
@@ -117,12 +117,12 @@ std::string signed_text(double value) {
 
 }  // namespace
 
-void CurveOptions::check() const {
+void CurveRequest::check() const {
   settings.check();
   require_finite("the upstream gradient", upstream);
 }
 
-Interval default_curve_range(const CurveOptions& options) {
+Interval default_curve_range(const CurveRequest& options) {
   const double needed =
       static_cast<double>(options.settings.codes().negative + 1) * static_cast<double>(options.step());
   const double power = std::pow(10, std::floor(std::log10(needed)));
@@ -149,7 +149,7 @@ std::vector<double> even_points(Interval range, Count points) {
   return xs;
 }
 
-Table curve_table(const CurveOptions& options, const std::vector<double>& points) {
+Table curve_table(const CurveRequest& options, const std::vector<double>& points) {
   options.check();
   for (const double x : points) require_finite("x", x);
   struct Row {
@@ -186,7 +186,7 @@ Table curve_table(const CurveOptions& options, const std::vector<double>& points
         }}});
 }
 
-std::string curve_finding(const CurveOptions& options) {
+std::string curve_finding(const CurveRequest& options) {
   const double step = options.step();
   const CodeRange codes = options.settings.codes();
   std::vector<std::string> gates;
@@ -206,7 +206,7 @@ std::string curve_finding(const CurveOptions& options) {
          (gates.empty() ? "" : " The gradient for x passes: " + join(gates, "; ") + ".");
 }
 
-CurveTraces trace_curves(const CurveOptions& options, Interval range, Count points) {
+CurveTraces trace_curves(const CurveRequest& options, Interval range, Count points) {
   options.check();
   const std::vector<double> positions = trace_positions(options, range, points);
   CurveTraces traces{.numeric = trace_difference(options, positions)};

@@ -7,7 +7,7 @@
 
 namespace quantscope {
 
-struct CurveOptions {
+struct CurveRequest {
   Estimators estimators;
   SteSettings settings;  // the step is 1 unless it is given
   double upstream = 1;
@@ -17,13 +17,13 @@ struct CurveOptions {
 };
 
 // A round range that holds every code and a step more.
-Interval default_curve_range(const CurveOptions& options);
+Interval default_curve_range(const CurveRequest& options);
 
 constexpr Count kDefaultCurvePoints = 201;
 // Both ends included. Throws when the range is empty.
 std::vector<double> even_points(Interval range, Count points);
-Table curve_table(const CurveOptions& options, const std::vector<double>& points);
-std::string curve_finding(const CurveOptions& options);
+Table curve_table(const CurveRequest& options, const std::vector<double>& points);
+std::string curve_finding(const CurveRequest& options);
 
 // By rising x. A jump is three points at its exact x: the limit from the left, the value there, and the limit
 // from the right.
@@ -45,6 +45,6 @@ struct CurveTraces {
   Trace smoothed;
 };
 
-CurveTraces trace_curves(const CurveOptions& options, Interval range, Count points);
+CurveTraces trace_curves(const CurveRequest& options, Interval range, Count points);
 
 }  // namespace quantscope

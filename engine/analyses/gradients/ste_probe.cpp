@@ -57,7 +57,7 @@ UpstreamReader upstream_reader(const Upstream& upstream, const TensorInfo& tenso
   };
 }
 
-void probe_values(const TensorView& view, const UpstreamReader& read_upstream, const ProbeOptions& options,
+void probe_values(const TensorView& view, const UpstreamReader& read_upstream, const ProbeRequest& options,
                   TensorProbe& probe, Execution& execution) {
   const SteSettings& settings = options.settings;
   probe.step = settings.starting_step(settings.step ? 0 : magnitudes_of(view, execution).mean());
@@ -127,7 +127,7 @@ std::vector<std::filesystem::path> probe_inputs(const TensorSource& source, cons
   return files;
 }
 
-ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeOptions& options,
+ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeRequest& options,
                          Execution& execution) {
   options.settings.check();
   const Catalog& catalog = source->catalog();

@@ -30,7 +30,7 @@ struct TensorProbe {
 
 struct ProbeResult;
 
-struct ProbeOptions {
+struct ProbeRequest {
   Estimators estimators;
   SteSettings settings;
   Upstream upstream = 1.0;
@@ -64,7 +64,7 @@ struct ProbeResult {
   [[nodiscard]] Count counted_values() const;
 };
 
-ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeOptions& options,
+ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeRequest& options,
                          Execution& execution);
 
 // The files that no output may replace.

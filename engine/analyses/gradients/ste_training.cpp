@@ -18,7 +18,7 @@ constexpr double kQuantizedWeights = kSizes[kMatrices[0]] + kSizes[kMatrices[1]]
 // With an estimator, the two steps are one more tensor of parameters.
 class DigitsTrainer {
  public:
-  DigitsTrainer(const Estimator* estimator, std::uint64_t seed, const TrainingOptions& options,
+  DigitsTrainer(const Estimator* estimator, std::uint64_t seed, const TrainingRequest& options,
                 Execution& execution)
       : estimator_(estimator),
         seed_(seed),
@@ -160,7 +160,7 @@ class DigitsTrainer {
 
   const Estimator* estimator_;
   std::uint64_t seed_;
-  const TrainingOptions& options_;
+  const TrainingRequest& options_;
   Execution& execution_;
   WorkerQueue worker_;
   Tensors parameters_;
@@ -189,7 +189,7 @@ std::vector<const TrainingRun*> TrainingResult::runs_of(const std::string& name)
   return found;
 }
 
-TrainingResult train_digits(const TrainingOptions& options, Execution& execution) {
+TrainingResult train_digits(const TrainingRequest& options, Execution& execution) {
   options.settings.check();
   AdamSettings{.rate = options.rate}.check();
   require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostTrainingSteps);

@@ -40,7 +40,7 @@ struct TrainingResult {
   [[nodiscard]] std::vector<const TrainingRun*> runs_of(const std::string& name) const;
 };
 
-struct TrainingOptions {
+struct TrainingRequest {
   Estimators estimators;
   SteSettings settings;  // its step, if given, is where both matrices start
   Count steps = digits_network::kDefaultSteps;
@@ -54,7 +54,7 @@ struct TrainingOptions {
 inline constexpr const char* kFloatBaseline = "float32";
 inline constexpr const char* kRoundedBaseline = "round-after";
 
-TrainingResult train_digits(const TrainingOptions& options, Execution& execution);
+TrainingResult train_digits(const TrainingRequest& options, Execution& execution);
 Table training_table(const TrainingResult& result);
 // A row for each run: where it ended.
 Table training_summary_table(const TrainingResult& result);

@@ -23,7 +23,7 @@ Count curve_points_for(Count values) {
 
 class StepLearner {
  public:
-  StepLearner(const TensorView& stored, const LearningOptions& options, Execution& execution)
+  StepLearner(const TensorView& stored, const LearningRequest& options, Execution& execution)
       : options_(options), execution_(execution), view_(stored), info_(stored.info()) {
     if (stored.size() <= kMostHeldValues) hold_in_memory();
     magnitudes_ = magnitudes_of(view_, execution);
@@ -92,7 +92,7 @@ class StepLearner {
     std::ranges::stable_partition(estimators, &Estimator::learns_step);
     for (const Estimator* estimator : estimators) {
       paths.push_back(
-          {estimator, options_.rate.value_or(LearningOptions::kDefaultRate / factor_of(*estimator))});
+          {estimator, options_.rate.value_or(LearningRequest::kDefaultRate / factor_of(*estimator))});
       trials.push_back(options_.settings.ste(*estimator, start));
     }
     for (Count update = 0; update <= options_.steps; ++update) {
@@ -130,7 +130,7 @@ class StepLearner {
     learning.curve_range = {low, high};
   }
 
-  const LearningOptions& options_;
+  const LearningRequest& options_;
   Execution& execution_;
   std::vector<float> held_;
   std::optional<MemorySource> in_memory_;
@@ -160,7 +160,7 @@ Estimators learning_estimators() {
   return learning;
 }
 
-LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningOptions& options,
+LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningRequest& options,
                            Execution& execution) {
   options.settings.check();
   require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostLearningSteps);

@@ -12,7 +12,7 @@
 
 namespace quantscope {
 
-struct LearningOptions {
+struct LearningRequest {
   static constexpr double kDefaultRate = 0.2;
 
   Estimators estimators;
@@ -57,7 +57,7 @@ struct LearningResult {
   std::string backend;
 };
 
-LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningOptions& options,
+LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningRequest& options,
                            Execution& execution);
 Table learning_table(const LearningResult& result);
 std::string learning_finding(const LearningResult& result);

@@ -70,7 +70,7 @@ Count weight_bytes(const WeightTensors& tensors, const std::string& spec, Notice
 }
 
 // A projection of a model is that many copies of each of its tensors.
-void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryOptions& options,
+void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryRequest& options,
               MemoryResult& result) {
   Count parameters = 0;
   for (const WeightTensor& tensor : tensors) parameters += tensor.is_trained ? tensor.elements : 0;
@@ -141,7 +141,7 @@ const std::vector<std::string>& default_weight_specs() {
   return specs;
 }
 
-MemoryResult project_memory(const MemoryOptions& options) {
+MemoryResult project_memory(const MemoryRequest& options) {
   if (options.gpu_gib) require_positive("the GPU's size", *options.gpu_gib);
   MemoryResult result{.gpu_gib = options.gpu_gib};
   result.notes.emplace_back(fmt::format(
@@ -161,12 +161,12 @@ MemoryResult project_memory(const MemoryOptions& options) {
     return result;
   }
   result.notes.emplace_back(fmt::format("A count is taken as one float32 matrix with rows of {}.",
-                                        with_thousands(MemoryOptions::kAssumedColumns)));
+                                        with_thousands(MemoryRequest::kAssumedColumns)));
   for (const Count count : options.counts) {
     for (const Count times : options.times) {
       require_projectable(count, times);
       const Count elements = count * times;
-      add_uses({{elements, std::min(elements, MemoryOptions::kAssumedColumns), elements * sizeof(float),
+      add_uses({{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float),
                  false, true}},
                1, times, options, result);
     }

@@ -14,7 +14,7 @@ namespace quantscope {
 const std::vector<std::string>& plain_weight_types();
 const std::vector<std::string>& default_weight_specs();
 
-struct MemoryOptions {
+struct MemoryRequest {
   static constexpr Count kAssumedColumns = 4096;
 
   std::shared_ptr<const TensorSource> source;
@@ -49,7 +49,7 @@ struct MemoryResult {
   }
 };
 
-MemoryResult project_memory(const MemoryOptions& options);
+MemoryResult project_memory(const MemoryRequest& options);
 Table memory_table(const MemoryResult& result);
 // A line for each size.
 std::string memory_finding(const MemoryResult& result);

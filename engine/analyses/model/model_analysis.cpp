@@ -14,7 +14,7 @@ namespace {
 
 class TensorAnalysis {
  public:
-  TensorAnalysis(const TensorSource& source, const SelectedTensor& selected, const ModelOptions& options)
+  TensorAnalysis(const TensorSource& source, const SelectedTensor& selected, const ModelRequest& options)
       : source_(source), selected_(selected), options_(options) {}
 
   // The values that will be read, once for each pass.
@@ -133,7 +133,7 @@ class TensorAnalysis {
 
   const TensorSource& source_;
   SelectedTensor selected_;
-  const ModelOptions& options_;
+  const ModelRequest& options_;
 };
 
 }  // namespace
@@ -160,7 +160,7 @@ std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
   return metrics && !selected.kept ? metrics->sqnr_db() : std::nullopt;
 }
 
-Work model_work(const Catalog& catalog, const ModelOptions& options) {
+Work model_work(const Catalog& catalog, const ModelRequest& options) {
   Work work{.formats = options.formats};
   for (const SelectedTensor& tensor : select_tensors(catalog, options.rules).tensors) {
     const TensorInfo& info = catalog.tensors[tensor.index];
@@ -169,7 +169,7 @@ Work model_work(const Catalog& catalog, const ModelOptions& options) {
   return work;
 }
 
-ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
+ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelRequest& options,
                           Execution& execution) {
   const Selection selection = select_tensors(source->catalog(), options.rules);
   ModelResult result{.source = source,

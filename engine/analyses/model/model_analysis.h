@@ -47,7 +47,7 @@ struct ModelResult {
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
 };
 
-struct ModelOptions {
+struct ModelRequest {
   std::vector<Format> formats;
   Rules rules;
   MetricsCache* cache = nullptr;
@@ -56,8 +56,8 @@ struct ModelOptions {
   std::function<void(const ModelResult&)> on_tensor;
 };
 
-Work model_work(const Catalog& catalog, const ModelOptions& options);
-ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelOptions& options,
+Work model_work(const Catalog& catalog, const ModelRequest& options);
+ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, const ModelRequest& options,
                           Execution& execution);
 
 // Whether its blocks divide the rows but not the last axis, which the peers need too.

@@ -31,7 +31,7 @@ CheckResult run_check(const Check& check, const Backend& backend, int threads, c
 
 }  // namespace
 
-std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const JobControl& control) {
+std::vector<CheckResult> run_self_test(const SelfTestRequest& options, const JobControl& control) {
   const auto wants = [&](const char* name) { return options.backend == "auto" || options.backend == name; };
   using BackendList = std::vector<const Backend*>;
   std::vector<std::pair<BackendList, Check>> plan;

@@ -8,7 +8,7 @@
 
 namespace quantscope {
 
-struct SelfTestOptions {
+struct SelfTestRequest {
   std::string backend = "auto";  // which here means all
   int threads = 0;
   bool large = false;
@@ -24,7 +24,7 @@ struct CheckResult {
 };
 
 // The cpu backend is checked on every vector target that the processor has.
-std::vector<CheckResult> run_self_test(const SelfTestOptions& options, const JobControl& control);
+std::vector<CheckResult> run_self_test(const SelfTestRequest& options, const JobControl& control);
 Table self_test_table(std::vector<CheckResult> results);
 
 }  // namespace quantscope
