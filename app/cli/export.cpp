@@ -9,7 +9,7 @@ namespace quantscope::cli {
 namespace {
 
 void export_source(const Arguments& arguments) {
-  using enum ExportOptions::Kind;
+  using enum ExportKind;
   arguments.refuse_together("--plan",
                             {"--format", "--include", "--exclude", "--keep", "--axis", "--no-presets"});
   arguments.refuse_together("--llama-quantize", {"--packed", "--dtype"});
@@ -17,7 +17,7 @@ void export_source(const Arguments& arguments) {
     throw UsageError("give one --format, or --plan");
   if (!arguments.has("--output")) throw UsageError("--output is needed");
   const auto source = source_from(arguments);
-  ExportOptions options{.output = arguments.text("--output"),
+  ExportRequest options{.output = arguments.text("--output"),
                         .kind = arguments.has("--packed")           ? packed
                                 : arguments.has("--llama-quantize") ? llama_quantize
                                                                     : restored,
@@ -25,14 +25,14 @@ void export_source(const Arguments& arguments) {
   Notices notes = source->catalog().notes;
   if (arguments.has("--plan")) {
     options.inputs = {arguments.text("--plan")};
-    options.assignment = read_plan(options.inputs.front(), source->catalog());
+    options.recipe = read_plan(options.inputs.front(), source->catalog());
   } else {
-    options.assignment = uniform_assignment(*source, load_format(arguments.text("--format")),
-                                            rules_from(arguments), options.kind, notes);
+    options.recipe = uniform_recipe(*source, load_format(arguments.text("--format")), rules_from(arguments),
+                                    options.kind, notes);
   }
   const Output output(arguments, source->catalog().files);
   const Notices outcome = export_model(
-      *source, options, *execution_from(arguments, export_work(source->catalog(), options.assignment)));
+      *source, options, *execution_from(arguments, export_work(source->catalog(), options.recipe)));
   output.note(notes);
   output.note(outcome);
 }

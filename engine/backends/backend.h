@@ -59,12 +59,12 @@ class Queue {
 
   // Non-finite values count as zero, here and in quantize.
   virtual void block_absmax(const Values& values, Count block, math::Side side, float* absmax) = 0;
-  virtual void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+  virtual void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                         void* scales) = 0;
-  virtual void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
-                       DType dtype, void* out) = 0;
+  virtual void restore(const std::uint8_t* codes, const void* scales, const math::CodingArgs& coding,
+                       Count count, DType dtype, void* out) = 0;
   // Quantizes, restores and sums the error of each row touched, storing nothing in between.
-  virtual void measure(const Values& values, const math::Coding& coding, RowCut cut,
+  virtual void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
                        math::ErrorSums* rows) = 0;
 
   // More kernels, which run in the same order.

@@ -19,7 +19,7 @@ class PlanReader {
   PlanReader(const InputFile& file, const Catalog& catalog)
       : file_(file),
         catalog_(catalog),
-        assignment_(catalog.tensors.size()),
+        recipe_{std::vector<Treatment>(catalog.tensors.size())},
         is_seen_(catalog.tensors.size()) {
     for (const TensorInfo& info : catalog.tensors) places_.emplace(info.name, places_.size());
   }
@@ -34,15 +34,15 @@ class PlanReader {
       mismatch(fmt::format("has tensor '{}' as {}, not {}", name, shape_text(info.shape), shape_text(shape)));
     if (is_seen_[place->second]) fields.reject("it is listed twice");
     is_seen_[place->second] = true;
-    assignment_[place->second] = treatment_of(fields, info);
+    recipe_.weights[place->second] = treatment_of(fields, info);
   }
 
-  Assignment finish() {
+  Recipe finish() {
     for (std::size_t i = 0; i < is_seen_.size(); ++i) {
       if (!is_seen_[i])
         mismatch(fmt::format("has a tensor '{}', which the plan lacks", catalog_.tensors[i].name));
     }
-    return std::move(assignment_);
+    return std::move(recipe_);
   }
 
  private:
@@ -69,7 +69,7 @@ class PlanReader {
 
   const InputFile& file_;
   const Catalog& catalog_;
-  Assignment assignment_;
+  Recipe recipe_;
   std::vector<bool> is_seen_;
   std::map<std::string_view, std::size_t> places_;
   std::map<std::string, std::shared_ptr<const Format>> formats_;
@@ -78,11 +78,11 @@ class PlanReader {
 }  // namespace
 
 // A line for each tensor, so that it can be edited and compared.
-std::string plan_text(const Catalog& catalog, const Assignment& assignment, const PlanTotals& totals) {
+std::string plan_text(const Catalog& catalog, const Recipe& recipe, const PlanTotals& totals) {
   std::vector<std::string> lines;
-  lines.reserve(assignment.size());
-  for (std::size_t i = 0; i < assignment.size(); ++i) {
-    const Treatment& treatment = assignment[i];
+  lines.reserve(recipe.weights.size());
+  for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
+    const Treatment& treatment = recipe.weights[i];
     lines.push_back(
         fmt::format(R"(    {{"name": {}, "shape": {}, "axis": {}, "format": {}}})",
                     json_text(catalog.tensors[i].name), json_text(catalog.tensors[i].shape), treatment.axis,
@@ -104,7 +104,7 @@ std::string plan_text(const Catalog& catalog, const Assignment& assignment, cons
                      totals.least_possible_cost, json_text(totals.cost_basis), join(lines, ",\n"));
 }
 
-Assignment read_plan(const std::filesystem::path& path, const Catalog& catalog) {
+Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog) {
   const InputFile file(path);
   const JsonValue plan = JsonValue::parse_object(read_json_text(file), file, limits::kTensorListValues);
   if (plan[kPlanVersionKey].is_null()) file.fail("this JSON is not a plan; `plan --output` writes one");

@@ -15,8 +15,8 @@ struct PlanTotals {
   std::string cost_basis;
 };
 
-std::string plan_text(const Catalog& catalog, const Assignment& assignment, const PlanTotals& totals);
+std::string plan_text(const Catalog& catalog, const Recipe& recipe, const PlanTotals& totals);
 // Throws, with the first mismatch, when it is for another model.
-Assignment read_plan(const std::filesystem::path& path, const Catalog& catalog);
+Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog);
 
 }  // namespace quantscope

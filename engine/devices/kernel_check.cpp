@@ -21,7 +21,7 @@ constexpr std::array kOutputNames = {"the absmax", "the codes", "the scales", "t
 std::vector<CheckBuffers::Bytes> outputs_of(const KernelCall& call, const Backend& backend) {
   constexpr Count kPeriod = 4999;
   const Format format = parse_format(call.spec);
-  math::Coding coding = format.coding;
+  math::CodingArgs coding{format.coding()};
   coding.block = format.block_length(call.count, call.cut.columns);
   coding.known = {call.known_absmax, call.known_absmax / 2};
   coding.tensor_scale = 0.03F;

@@ -36,7 +36,7 @@ Tail run_after(Count head, const Format& format, const Backend& backend) {
   std::vector<math::BFloat16> last(kTailValues);
   RepeatingSource(awkward_values(kTailValues, false), DType::bf16, {kTailValues})
       .read(0, {0, kTailValues}, last.data());
-  Tail tail{std::vector<std::uint8_t>(math::slot_bytes(format.coding, kTailValues)),
+  Tail tail{std::vector<std::uint8_t>(math::slot_bytes(format.coding(), kTailValues)),
             std::vector<std::uint16_t>(kTailValues),
             std::vector<math::ErrorSums>(math::divide_up(kTailValues, kColumns))};
 
@@ -47,7 +47,7 @@ Tail run_after(Count head, const Format& format, const Backend& backend) {
   for (Count at = 0; at < head; at += ones.size())
     queue->upload(ones.data(), typed + at, ones.size() * sizeof ones[0]);
   queue->upload(last.data(), typed + head, last.size() * sizeof last[0]);
-  math::Coding coding = format.coding;
+  math::CodingArgs coding{format.coding()};
   coding.block = format.block_length(count, kColumns);
   queue->measure({typed, DType::bf16, count}, coding, {kColumns}, sums);
   queue->quantize({typed, DType::bf16, count}, coding, bytes, scales.data());

@@ -37,7 +37,7 @@ BlockRule any_block_in(const OptionValues& options) {
   return {BlockRule::Kind::fixed, block_size_in(options, "block")};
 }
 
-void set_clipping(Format& format, const std::string& typed) {
+void set_clipping(ScaledFormat& format, const std::string& typed) {
   if (typed == "none") return;
   const std::optional<double> number = parse_finite(typed.substr(typed.starts_with('p') ? 1 : 0));
   if (typed == "mse") {
@@ -55,8 +55,8 @@ void set_clipping(Format& format, const std::string& typed) {
   }
 }
 
-Format build_integer(unsigned bits, const OptionValues& options) {
-  Format format{.block = any_block_in(options)};
+ScaledFormat build_integer(unsigned bits, const OptionValues& options) {
+  ScaledFormat format{.block = any_block_in(options)};
   if (options.at("group") != "none") {
     if (format.block.kind != BlockRule::Kind::tensor) throw Error("give block or group, not both");
     format.block = {BlockRule::Kind::group, block_size_in(options, "group")};
@@ -86,7 +86,7 @@ std::vector<OptionInfo> codebook_options() {
            "High is bitsandbytes' layout; low also fills up the last block"}};
 }
 
-Format build_codebook(const std::vector<float>& levels, const OptionValues& options) {
+ScaledFormat build_codebook(const std::vector<float>& levels, const OptionValues& options) {
   const Count size = parse_count(options.at("block")).value_or(0);
   if (size == 0 || size % 2 != 0) throw Error(fmt::format("block must be even and at least 2, not {}", size));
   const std::string& scale = options.at("scale");
@@ -102,7 +102,7 @@ Format build_codebook(const std::vector<float>& levels, const OptionValues& opti
                      .codebook = make_codebook(levels)}};
 }
 
-Format build_minifloat(math::Minifloat type, BlockRule block, ScaleStorage storage) {
+ScaledFormat build_minifloat(math::Minifloat type, BlockRule block, ScaleStorage storage) {
   return {.block = block,
           .coding = {.family = Family::minifloat,
                      .storage = storage,
@@ -112,9 +112,9 @@ Format build_minifloat(math::Minifloat type, BlockRule block, ScaleStorage stora
 }
 
 FormatEntry without_options(std::string name, std::string family, std::string description,
-                            const Format& format) {
-  return {std::move(name), std::move(family), std::move(description), {}, [format](const OptionValues&) {
-            return format;
+                            const Format::Storage& storage) {
+  return {std::move(name), std::move(family), std::move(description), {}, [storage](const OptionValues&) {
+            return storage;
           }};
 }
 
@@ -192,7 +192,7 @@ FormatEntry own_codebook_entry() {
 }
 
 FormatEntry fitted_entry(std::string name, std::string description, const std::vector<float>& start) {
-  Format format = build_codebook(start, {{"block", "32"}, {"scale", "f16"}, {"pack", "high"}});
+  ScaledFormat format = build_codebook(start, {{"block", "32"}, {"scale", "f16"}, {"pack", "high"}});
   format.fitting = Fitting::levels_and_scales;
   return without_options(std::move(name), "fitted", std::move(description), format);
 }
@@ -240,13 +240,8 @@ FormatEntry two_level_entry(std::string name, std::string description, math::Min
 }
 
 FormatEntry gguf_entry(std::string name, std::string description) {
-  const BlockLayout* layout = gguf_type_named(name).layout;
-  return without_options(std::move(name), "gguf", std::move(description),
-                         {.block = {BlockRule::Kind::whole, layout->values},
-                          .coding = {.family = Family::layout,
-                                     .storage = ScaleStorage::none,
-                                     .bits = layout->code_bits,
-                                     .layout = layout}});
+  const GgufType* type = &gguf_type_named(name);
+  return without_options(std::move(name), "gguf", std::move(description), type);
 }
 
 }  // namespace quantscope

@@ -1,9 +1,10 @@
-// A format is data: a family of codes, a rule that cuts blocks, and a way to store their scales.
+// A format says how a tensor's values are stored. Formats are made from specs by registry.h.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "engine/formats/blocks.h"
@@ -11,58 +12,93 @@
 namespace quantscope {
 
 class Counterpart;
+struct GgufType;
 
+// Which values share a scale.
 struct BlockRule {
   enum class Kind : std::uint8_t {
     tensor,
     row,
-    fixed,  // over the rows laid end to end
-    group,  // anew in each row
-    whole,  // the rows must divide
+    fixed,  // `size` consecutive values, which may continue from one row into the next
+    group,  // `size` consecutive values of one row; the row's last group may be shorter
+    whole,  // `size` consecutive values of one row, whose length must be a multiple of `size`
   };
 
   Kind kind = Kind::tensor;
-  Count size = 0;  // for the last three
+  Count size = 0;  // 0 for `tensor` and `row`
 };
 
-// What is found from the values, besides their extent.
-enum class Fitting : std::uint8_t { none, percentile, least_error_scales, levels_and_scales };
+// How scales and levels are chosen. With `none`, a block's scale follows from its largest magnitude.
+enum class Fitting : std::uint8_t {
+  none,
+  percentile,          // values are first clipped at a percentile of the tensor's magnitudes
+  least_error_scales,  // each scale is searched for the least squared error
+  levels_and_scales,   // the codebook is fitted to the tensor, and each scale is searched
+};
+
+// A format that stores an array of codes and a separate array of scales, one for each block.
+struct ScaledFormat {
+  BlockRule block;
+  bool pads_last_block = false;  // whether a short last block is filled up with the code of zero
+  Fitting fitting = Fitting::none;
+  double percentile = 100;  // from 0 to 100, for Fitting::percentile
+  math::Coding coding;
+};
 
 struct Format {
-  std::string spec;       // as it was typed
-  std::string canonical;  // equal for every spelling of one format
-  std::string family;     // as users know it
-  BlockRule block;
-  bool pads_last_block = false;
-  Fitting fitting = Fitting::none;
-  double percentile = 100;
-  math::Coding coding;                       // what does not depend on the tensor
-  std::vector<std::filesystem::path> files;  // that it was read from, which no output may replace
-  // In the place of all that: another checkpoint, whose values count as the restored ones.
+  // The GGUF type is never null, and has a codec.
+  using Storage = std::variant<ScaledFormat, const GgufType*>;
+
+  std::string spec;                          // as the user typed it
+  std::string canonical;                     // equal for every spelling of one format
+  std::string family;                        // the heading under which it is listed, such as "integer"
+  std::vector<std::filesystem::path> files;  // that the definition was read from, and no output may replace
+  Storage storage;
+  // If this is set, `storage` is unused and the values of another checkpoint count as the restored ones.
   std::shared_ptr<const Counterpart> counterpart;
 
-  // The values per scale in a tensor of this size, at least 1 and at most the tensor.
+  // Returns null for a GGUF type.
+  [[nodiscard]] const ScaledFormat* scaled() const { return std::get_if<ScaledFormat>(&storage); }
+  [[nodiscard]] bool is_gguf() const { return scaled() == nullptr; }
+  // Returns the definition in the form that kernels take.
+  [[nodiscard]] math::Coding coding() const;
+  // Returns the bits of one code, without its share of the scales.
+  [[nodiscard]] unsigned bits() const { return coding().bits; }
+  // Returns the number of levels in the codebook, or 0 if the format has no codebook.
+  [[nodiscard]] int codebook_levels() const { return coding().codebook.size; }
+
+  [[nodiscard]] BlockRule block_rule() const;
+  [[nodiscard]] BlockRule::Kind block_kind() const { return block_rule().kind; }
+  // Returns how many values share a scale in a tensor of `elements` values with rows of `columns` values.
+  // The result is at least 1, and otherwise at most `elements`.
   [[nodiscard]] Count block_length(Count elements, Count columns) const;
   [[nodiscard]] Blocks blocks(Count elements, Count columns) const;
-  // Why it cannot hold rows of this length, or nothing.
+  // Returns the reason why the format cannot hold rows of `columns` values, or an empty string if it can.
   [[nodiscard]] std::string obstacle(Count columns) const;
+  [[nodiscard]] bool pads_last_block() const { return !is_gguf() && scaled()->pads_last_block; }
+
   [[nodiscard]] bool is_double_quantized() const {
-    return coding.storage == math::ScaleStorage::double_quantized;
+    return coding().storage == math::ScaleStorage::double_quantized;
   }
-  [[nodiscard]] bool has_tensor_scale() const { return coding.storage == math::ScaleStorage::e4m3; }
-  [[nodiscard]] bool has_fitted_levels() const { return fitting == Fitting::levels_and_scales; }
+  // True if the blocks' scales are relative to one float32 scale for the whole tensor, as in NVFP4.
+  [[nodiscard]] bool has_tensor_scale() const { return coding().storage == math::ScaleStorage::e4m3; }
+  [[nodiscard]] Fitting fitting() const { return is_gguf() ? Fitting::none : scaled()->fitting; }
+  [[nodiscard]] bool has_fitted_levels() const { return fitting() == Fitting::levels_and_scales; }
+  // True if encoding tries several scales for each block, which is much slower than rounding once.
   [[nodiscard]] bool searches() const;
-  [[nodiscard]] bool needs_processor() const { return searches() || coding.layout != nullptr; }
+  // True if there are no GPU kernels for the format.
+  [[nodiscard]] bool needs_processor() const { return is_gguf() || searches(); }
 };
 
-// What a kernel writes for so many values.
+// Returns the bytes of codes that a kernel writes for `count` values. For a GGUF type these are whole blocks,
+// scales included.
 Count kernel_code_bytes(const math::Coding& coding, Count count);
 
-// All that must be stored.
+// The bytes that a quantized tensor takes, by purpose.
 struct StoredSize {
   Count codes = 0;
-  Count scales = 0;  // with zero points, and the scales' own scales
-  Count tables = 0;  // fitted to the tensor
+  Count scales = 0;  // including zero points, and the scales of quantized scales
+  Count tables = 0;  // codebooks that were fitted to the tensor
   Count padding = 0;
 
   [[nodiscard]] Count total() const { return codes + scales + tables + padding; }
@@ -71,15 +107,15 @@ struct StoredSize {
   }
 };
 
-// The rows are no obstacle.
+// The format must be able to hold rows of `columns` values.
 StoredSize stored_size(const Format& format, Count elements, Count columns);
 
 struct CodeLevel {
   int code;
-  float level;  // as a share of the largest; of affine codes, before the zero point is taken off
+  float level;  // as a fraction of the largest level; for affine codes, before the zero point is subtracted
 };
 
-// Every code that the encoder can give, by rising level. Past 8 bits there are too many, and none is listed.
+// Lists every code that the encoder can give, by rising level. Returns nothing for codes of more than 8 bits.
 std::vector<CodeLevel> code_levels(const math::Coding& coding);
 
 }  // namespace quantscope

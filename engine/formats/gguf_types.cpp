@@ -19,7 +19,7 @@ namespace quantscope {
 namespace {
 
 template <class Block>
-struct LayoutOf {
+struct CodecOf {
   static constexpr gguf::Geometry kGeometry = Block::kGeometry;
 
   // In a file, blocks lie at any alignment.
@@ -71,22 +71,24 @@ struct LayoutOf {
     const auto [step, offset] = block_at(stored, 0).line(0);
     return step * level(code) + offset;
   }
-
-  static constexpr BlockLayout kLayout{kGeometry.values,
-                                       sizeof(Block),
-                                       kGeometry.bits,
-                                       -kGeometry.centre,
-                                       kGeometry.searches,
-                                       encode,
-                                       decode,
-                                       codes,
-                                       level,
-                                       value};
 };
 
 template <class Block>
 constexpr GgufType decoded_type(std::uint32_t id, std::string_view name) {
-  return {id, name, Block::kGeometry.values, sizeof(Block), &LayoutOf<Block>::kLayout};
+  using Codec = CodecOf<Block>;
+  constexpr gguf::Geometry kGeometry = Block::kGeometry;
+  return {id,
+          name,
+          kGeometry.values,
+          sizeof(Block),
+          kGeometry.bits,
+          -kGeometry.centre,
+          kGeometry.searches,
+          Codec::encode,
+          Codec::decode,
+          Codec::codes,
+          Codec::level,
+          Codec::value};
 }
 
 constexpr auto kGgufTypes = std::to_array<GgufType>({

@@ -15,11 +15,11 @@ Count PackedTensor::bytes() const {
 
 Count PackedTensor::code_bytes() const {
   const StoredSize size = stored_size(format, elements(), columns);
-  return format.coding.layout != nullptr ? size.total() : size.codes + size.padding;
+  return format.is_gguf() ? size.total() : size.codes + size.padding;
 }
 
 Count PackedTensor::scale_bytes() const {
-  return blocks() * math::bytes_per_scale(format.coding);
+  return blocks() * math::bytes_per_scale(format.coding());
 }
 
 void PackedTensor::validate() const {

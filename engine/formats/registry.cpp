@@ -78,11 +78,10 @@ FormatSpec FormatSpec::parse(std::string_view spec) {
 Format parse_format(std::string_view spec) {
   const FormatSpec parsed = FormatSpec::parse(spec);
   try {
-    Format format = parsed.entry->build(parsed.values);
-    format.spec = spec;
-    format.family = parsed.entry->family;
-    format.canonical = parsed.text();
-    return format;
+    return {.spec = std::string(spec),
+            .canonical = parsed.text(),
+            .family = parsed.entry->family,
+            .storage = parsed.entry->build(parsed.values)};
   } catch (const Error& failure) {
     throw Error(fmt::format("format '{}': {}", spec, failure.what()));
   }

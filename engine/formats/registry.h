@@ -19,7 +19,7 @@ struct FormatEntry {
   std::string family;
   std::string description;
   std::vector<OptionInfo> options;
-  std::function<Format(const OptionValues&)> build;
+  std::function<Format::Storage(const OptionValues&)> build;
   std::vector<std::string> surveyed = {
       ""};  // what follows the name in each spec that a survey has by default
 };

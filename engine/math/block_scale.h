@@ -28,11 +28,11 @@ QS_HOST_DEVICE float round_to_whole(float value, Rounding rounding) {
   return rounding == Rounding::even ? rintf(value) : roundf(value);
 }
 
-QS_HOST_DEVICE float group_absmax_of(const Coding& coding, std::uint64_t block) {
+QS_HOST_DEVICE float group_absmax_of(const CodingArgs& coding, std::uint64_t block) {
   return coding.group_absmax[(coding.group_phase + block) / kBlocksPerScaleGroup];
 }
 
-QS_HOST_DEVICE std::uint32_t encode_scale(const Coding& coding, float scale, std::uint64_t block) {
+QS_HOST_DEVICE std::uint32_t encode_scale(const CodingArgs& coding, float scale, std::uint64_t block) {
   if (coding.storage == ScaleStorage::f32) return bits_of(scale);
   if (coding.storage == ScaleStorage::f16 || coding.family != Family::codebook)
     return from_float<Half>(scale).bits;
@@ -40,7 +40,7 @@ QS_HOST_DEVICE std::uint32_t encode_scale(const Coding& coding, float scale, std
   return static_cast<std::uint32_t>(dynamic_code(Sign::both, normalised));
 }
 
-QS_HOST_DEVICE float decode_scale(const Coding& coding, std::uint32_t stored, std::uint64_t block) {
+QS_HOST_DEVICE float decode_scale(const CodingArgs& coding, std::uint32_t stored, std::uint64_t block) {
   if (coding.storage == ScaleStorage::f32) return float_from_bits(stored);
   if (coding.family == Family::minifloat && coding.storage != ScaleStorage::f16) {
     if (coding.storage == ScaleStorage::none) return 1;
@@ -55,7 +55,7 @@ QS_HOST_DEVICE float decode_scale(const Coding& coding, std::uint32_t stored, st
 }
 
 // Codes are chosen under the scale as it is stored. Where that underflows, they are all the code for zero.
-QS_HOST_DEVICE BlockScale dividing_scale(const Coding& coding, Extent extent, float steps) {
+QS_HOST_DEVICE BlockScale dividing_scale(const CodingArgs& coding, Extent extent, float steps) {
   const float span = extent.above + extent.below;
   const bool overflows = coding.family == Family::affine && !is_finite(span);
   const float step =
@@ -72,13 +72,13 @@ QS_HOST_DEVICE BlockScale dividing_scale(const Coding& coding, Extent extent, fl
 }
 
 // A search may have given the extent a sign.
-QS_HOST_DEVICE BlockScale codebook_scale(const Coding& coding, float extent, std::uint64_t block) {
+QS_HOST_DEVICE BlockScale codebook_scale(const CodingArgs& coding, float extent, std::uint64_t block) {
   const std::uint32_t stored = encode_scale(coding, extent, block);
   return {1.0F / copysignf(larger(fabsf(extent), 1e-38F), extent), decode_scale(coding, stored, block), 0,
           stored};
 }
 
-QS_HOST_DEVICE BlockScale power_scale(const Coding& coding, float absmax) {
+QS_HOST_DEVICE BlockScale power_scale(const CodingArgs& coding, float absmax) {
   const std::uint32_t exponent_of_largest = (bits_of(coding.minifloat.largest) >> 23U) - 127;
   const std::uint32_t ratio = bits_of(absmax / coding.minifloat.largest);
   const std::uint32_t stored = coding.storage == ScaleStorage::power_floor
@@ -88,7 +88,7 @@ QS_HOST_DEVICE BlockScale power_scale(const Coding& coding, float absmax) {
   return {float_from_bits((254 - stored) << 23U), decode_scale(coding, stored, 0), 0, stored};
 }
 
-QS_HOST_DEVICE BlockScale e4m3_scale(const Coding& coding, float absmax) {
+QS_HOST_DEVICE BlockScale e4m3_scale(const CodingArgs& coding, float absmax) {
   const Minifloat e4m3;
   const float ratio = finite_or_zero(absmax / coding.minifloat.largest / coding.tensor_scale);
   const std::uint32_t stored = minifloat_code(e4m3, larger(ratio, e4m3.least_normal()));
@@ -97,7 +97,7 @@ QS_HOST_DEVICE BlockScale e4m3_scale(const Coding& coding, float absmax) {
 }
 
 // `extent` is of the unclipped values; `block` counts from the start of the run.
-QS_HOST_DEVICE BlockScale block_scale(const Coding& coding, Extent extent, std::uint64_t block) {
+QS_HOST_DEVICE BlockScale block_scale(const CodingArgs& coding, Extent extent, std::uint64_t block) {
   extent = {smaller(extent.above, coding.clip),
             coding.family == Family::affine ? smaller(extent.below, coding.clip) : 0};
   if (coding.family == Family::codebook) return codebook_scale(coding, extent.above, block);
@@ -126,7 +126,7 @@ QS_HOST_DEVICE void store_scale(const Coding& coding, void* scales, std::uint64_
 }
 
 // It serves for decoding only.
-QS_HOST_DEVICE BlockScale load_scale(const Coding& coding, const void* scales, std::uint64_t block) {
+QS_HOST_DEVICE BlockScale load_scale(const CodingArgs& coding, const void* scales, std::uint64_t block) {
   const std::uint64_t size = bytes_per_scale(coding);
   BlockScale scale{};
   if (coding.family == Family::affine) {

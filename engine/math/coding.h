@@ -1,21 +1,37 @@
-// Everything a kernel needs to know to code a run of values that starts on a block boundary.
+// The definition of a format's codes and scales, and the arguments of one call to a quantizing kernel.
 #pragma once
 
 #include "engine/math/minifloat.h"
 
 namespace quantscope {
-struct BlockLayout;
+struct GgufType;
 }
 
 namespace quantscope::math {
 
-// Affine codes are unsigned integers around a zero point. A layout is a block with its scales inside it.
-enum class Family : std::uint8_t { integer, affine, codebook, minifloat, layout };
+// What a code stands for.
+enum class Family : std::uint8_t {
+  integer,    // a signed multiple of the block's step
+  affine,     // an unsigned multiple of the step, counted from the block's zero point
+  codebook,   // one of up to 16 levels
+  minifloat,  // a floating-point number of at most 16 bits
+  gguf,       // whatever the GgufType says, whose blocks hold their own scales
+};
+// Where a value that lies halfway between two codes goes: to the even code, or away from zero.
 enum class Rounding : std::uint8_t { even, away };
-// The last four are for minifloats: MX's power of two, found in two ways; NVFP4's; and no scale at all.
-enum class ScaleStorage : std::uint8_t { f32, f16, double_quantized, power_floor, power_ceil, e4m3, none };
+// How a block's scale is stored. The last four are for minifloats only.
+enum class ScaleStorage : std::uint8_t {
+  f32,
+  f16,
+  double_quantized,  // as 8-bit codes with scales of their own, as in QLoRA
+  power_floor,       // as a power of two, chosen as the MX specification says, which may clip
+  power_ceil,        // as the smallest power of two that clips nothing
+  e4m3,              // as an E4M3 number under a float32 scale for the tensor, as in NVFP4
+  none,
+};
+// Which half of a byte holds the first of its two 4-bit codes.
 enum class NibbleOrder : std::uint8_t { high_first, low_first };
-// The values that count for a largest magnitude.
+// Which values count when the largest magnitude is sought.
 enum class Side : std::uint8_t { both, positive, negative };
 
 constexpr int kCodebookSize = 16;
@@ -39,36 +55,44 @@ struct Extent {
   float below = 0;
 };
 
+// How values become codes and scales, whatever the tensor.
 struct Coding {
   Family family = Family::integer;
   Rounding rounding = Rounding::even;
   ScaleStorage storage = ScaleStorage::f32;
   NibbleOrder nibbles = NibbleOrder::high_first;
   unsigned bits = 8;      // of a stored code
-  float scale_floor = 0;  // integer and affine families
-  float clip = FLT_MAX;
-  std::uint64_t block = 1;
-  // Set when the run is a part of one block that is too long to be seen at once.
-  Extent known = {kAbsmaxUnknown, 0};
-  // In host memory: for each block, what a search has put in the place of its own extent.
-  const Extent* chosen = nullptr;
-
-  // Double quantization only.
-  float scale_offset = 0;
-  const float* group_absmax = nullptr;  // from the group of the run's first block on
-  std::uint64_t group_phase = 0;        // that block's place in its group
-
-  float tensor_scale = 1;  // of E4M3 scales
+  float scale_floor = 0;  // the smallest step of integer and affine codes
+  float clip = FLT_MAX;   // larger magnitudes are reduced to this before they are coded
+  // Each of these is used by the family of the same name.
   Minifloat minifloat;
   Codebook codebook{};
-  const BlockLayout* layout = nullptr;
+  const GgufType* gguf = nullptr;
+};
+
+// A Coding, with all else that one kernel call needs. The call's values are either a run of blocks that
+// starts on a block boundary, or a part of one long block.
+struct CodingArgs : Coding {
+  std::uint64_t block = 1;  // values per scale
+  // The extent of the whole block, if the values are only a part of it.
+  Extent known = {kAbsmaxUnknown, 0};
+  // If this is set, it points to an extent for each block, which a search has chosen. It is in host memory.
+  const Extent* chosen = nullptr;
+
+  // Double quantization subtracts `scale_offset` from the scales, and codes them in groups of
+  // kBlocksPerScaleGroup.
+  float scale_offset = 0;
+  const float* group_absmax = nullptr;  // in the backend's memory, starting at the first block's group
+  std::uint64_t group_phase = 0;        // the index of the first block within its group
+
+  float tensor_scale = 1;  // for ScaleStorage::e4m3
 };
 
 QS_HOST_DEVICE std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);
 }
 
-// Kernels give a code a nibble, a byte or two. Other widths are packed tightly afterwards.
+// Kernels write each code into a slot of 4, 8 or 16 bits. Narrower codes are packed tightly afterwards.
 QS_HOST_DEVICE unsigned slot_bits(const Coding& coding) {
   if (coding.family == Family::codebook || (coding.family == Family::minifloat && coding.bits == 4)) return 4;
   return coding.family == Family::minifloat && coding.bits > 8 ? 16 : 8;
@@ -78,7 +102,7 @@ QS_HOST_DEVICE std::uint64_t slot_bytes(const Coding& coding, std::uint64_t coun
   return divide_up(count * slot_bits(coding), 8);
 }
 
-// With its zero point.
+// Returns the bytes of one block's scale, including an affine format's zero point.
 QS_HOST_DEVICE std::uint64_t bytes_per_scale(const Coding& coding) {
   if (coding.storage == ScaleStorage::none) return 0;
   const std::uint64_t bytes = coding.storage == ScaleStorage::f32   ? 4
@@ -92,7 +116,7 @@ QS_HOST_DEVICE float magnitude_on(Side side, float value) {
   return turned > 0 ? turned : 0.0F;
 }
 
-// The side of an extent's `above`.
+// Returns which values count for Extent::above.
 QS_HOST_DEVICE Side upper_side(const Coding& coding) {
   return coding.family == Family::affine ? Side::positive : Side::both;
 }

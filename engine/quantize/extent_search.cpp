@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-ExtentSearch::ExtentSearch(const math::Coding& coding, math::Extent extent)
+ExtentSearch::ExtentSearch(const math::CodingArgs& coding, math::Extent extent)
     : whole_{std::min(extent.above, coding.clip), std::min(extent.below, coding.clip)} {
   const float top = math::largest_code(coding);
   for (std::size_t i = 0; i < RoundingTrials::kCount; ++i) {
@@ -47,7 +47,7 @@ math::Extent ExtentSearch::best(const Errors& errors) const {
   return extent_of(best);
 }
 
-math::Extent least_error_extent(std::span<const float> values, const math::Coding& coding,
+math::Extent least_error_extent(std::span<const float> values, const math::CodingArgs& coding,
                                 const SubBlockKernels& kernels) {
   math::Extent extent;
   for (const float value : values) extent = {std::max(extent.above, value), std::max(extent.below, -value)};

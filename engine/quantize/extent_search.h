@@ -11,7 +11,7 @@ class ExtentSearch {
  public:
   using Errors = std::array<double, RoundingTrials::kCount>;
 
-  ExtentSearch(const math::Coding& coding, math::Extent extent);
+  ExtentSearch(const math::CodingArgs& coding, math::Extent extent);
 
   // Of some of the block's values, which are finite. Those of its parts add up.
   [[nodiscard]] Errors errors_of(std::span<const float> values, const SubBlockKernels& kernels) const;
@@ -26,7 +26,7 @@ class ExtentSearch {
 };
 
 // For a block that is seen at once.
-math::Extent least_error_extent(std::span<const float> values, const math::Coding& coding,
+math::Extent least_error_extent(std::span<const float> values, const math::CodingArgs& coding,
                                 const SubBlockKernels& kernels);
 
 }  // namespace quantscope

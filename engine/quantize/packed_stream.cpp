@@ -67,7 +67,7 @@ std::vector<float> stream_packed(const TensorView& view, const Format& format, E
       scales(quantizer.blocks.index_at(first) * math::bytes_per_scale(coding), own_scales);
     };
   });
-  if (format.pads_last_block) {
+  if (format.pads_last_block()) {
     pad_last_block(coding,
                    {kernel_code_bytes(coding, view.size()),
                     packed_sizes(format, view.rows(), view.columns()).code_bytes},
@@ -78,11 +78,11 @@ std::vector<float> stream_packed(const TensorView& view, const Format& format, E
 
 PackedReader::PackedReader(const Format& format, Count rows, Count columns, std::span<const float> constants,
                            ByteSource codes, ByteSource scales)
-    : quantizer_{format.coding, format.blocks(rows * columns, columns)},
+    : quantizer_{{format.coding()}, format.blocks(rows * columns, columns)},
       elements_(rows * columns),
       codes_(std::move(codes)),
       scales_(std::move(scales)) {
-  math::Coding& coding = quantizer_.coding;
+  math::CodingArgs& coding = quantizer_.coding;
   const float* next = constants.data();
   if (format.has_tensor_scale()) coding.tensor_scale = *next++;
   if (format.has_fitted_levels()) {

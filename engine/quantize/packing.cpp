@@ -58,7 +58,7 @@ PackedTensor quantize(const TensorView& view, const Format& format, Execution& e
 }
 
 void quantize_into(PackedTensor& packed, const TensorView& view, const Format& format, Execution& execution) {
-  if (view.size() == 0 && format.coding.family == math::Family::codebook) {
+  if (view.size() == 0 && format.coding().family == math::Family::codebook) {
     throw Error(
         fmt::format("tensor '{}' is empty, and cannot be packed as {}", view.info().name, format.spec));
   }
@@ -75,7 +75,7 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
   const Count passes = passes_needed(view, trials, execution.backend());
   execution.expect(view.size() * passes);
   const Quantizer quantizer = std::move(prepare_quantizers(view, trials, execution).front());
-  const math::Coding& coding = quantizer.coding;
+  const math::CodingArgs& coding = quantizer.coding;
   packed.group_absmax = quantizer.group_absmax;
   packed.scale_offset = coding.scale_offset;
   packed.tensor_scale = coding.tensor_scale;
@@ -115,10 +115,10 @@ void restore(const PackedTensor& packed, DType dtype, void* out, Count out_bytes
     throw Error(fmt::format("the buffer for restored values is too short: expected {} bytes, got {}",
                             packed.elements() * value_size, out_bytes));
   }
-  Quantizer quantizer{.coding = packed.format.coding,
+  Quantizer quantizer{.coding = {packed.format.coding()},
                       .blocks = packed.format.blocks(packed.elements(), packed.columns),
                       .group_absmax = packed.group_absmax};
-  math::Coding& coding = quantizer.coding;
+  math::CodingArgs& coding = quantizer.coding;
   coding.scale_offset = packed.scale_offset;
   coding.tensor_scale = packed.tensor_scale;
   std::ranges::copy(packed.levels, coding.codebook.levels);

@@ -52,7 +52,7 @@ std::vector<AbsmaxScan> scans_for(const Format& format, const TensorView& view, 
   const Blocks blocks = format.blocks(view.size(), view.columns());
   if (format.has_tensor_scale()) return {{view.size()}};
   if (!chunking.is_long(blocks) && !format.is_double_quantized()) return {};
-  if (format.coding.family != math::Family::affine) return {{blocks}};
+  if (format.coding().family != math::Family::affine) return {{blocks}};
   return {{blocks, math::Side::positive}, {blocks, math::Side::negative}};
 }
 
@@ -75,7 +75,7 @@ void scan_for_all(const TensorView& view, const std::vector<Trial>& trials,
   std::vector<Count> seen(scans.size());
   scan_block_absmax(view, scans, execution, [&](std::size_t which, std::span<const float> absmax) {
     for (const std::size_t i : users[which]) {
-      math::Coding& coding = quantizers[i].coding;
+      math::CodingArgs& coding = quantizers[i].coding;
       if (trials[i].format.has_tensor_scale())
         coding.tensor_scale =
             std::min(absmax[0], coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
@@ -121,8 +121,8 @@ void search_long_extents(const TensorView& view, Quantizer& quantizer, Execution
 
 }  // namespace
 
-math::Coding Quantizer::decoding_for(const Run& run, WorkerQueue& worker) const {
-  math::Coding result = coding;
+math::CodingArgs Quantizer::decoding_for(const Run& run, WorkerQueue& worker) const {
+  math::CodingArgs result = coding;
   result.block = std::min(blocks.length(), run.positions.size());
   if (!group_absmax.empty()) {
     result.group_phase = run.first_block % kBlocksPerScaleGroup;
@@ -133,8 +133,8 @@ math::Coding Quantizer::decoding_for(const Run& run, WorkerQueue& worker) const 
   return result;
 }
 
-math::Coding Quantizer::coding_for(const Run& run, const Values& values, WorkerQueue& worker) const {
-  math::Coding result = decoding_for(run, worker);
+math::CodingArgs Quantizer::coding_for(const Run& run, const Values& values, WorkerQueue& worker) const {
+  math::CodingArgs result = decoding_for(run, worker);
   if (!long_block_extents.empty()) {
     result.known = long_block_extents[run.first_block];
   } else if (fitting == Fitting::least_error_scales || fitting == Fitting::levels_and_scales) {
@@ -157,7 +157,7 @@ Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, co
   Count passes = 1;
   bool scans = false;
   for (const Trial& trial : trials) {
-    const Fitting fitting = trial.format.fitting;
+    const Fitting fitting = trial.format.fitting();
     const bool needs_scan = !scans_for(trial.format, view, chunking).empty();
     if (fitting == Fitting::percentile) passes += kPercentilePasses;
     if (fitting == Fitting::levels_and_scales || (fitting == Fitting::least_error_scales && needs_scan))
@@ -176,12 +176,10 @@ std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vec
                                                                      : "it runs only on the processor";
     if (!problem.empty())
       throw Error(format.spec + " cannot hold tensor '" + view.info().name + "': " + problem);
-    math::Coding& coding = quantizers
-                               .emplace_back(Quantizer{
-                                   format.coding, format.blocks(view.size(), view.columns()), format.fitting})
-                               .coding;
-    coding.clip = std::min(clip, format.fitting == Fitting::percentile
-                                     ? percentile_magnitude(view, format.percentile, execution)
+    quantizers.push_back({{format.coding()}, format.blocks(view.size(), view.columns()), format.fitting()});
+    math::CodingArgs& coding = quantizers.back().coding;
+    coding.clip = std::min(clip, format.fitting() == Fitting::percentile
+                                     ? percentile_magnitude(view, format.scaled()->percentile, execution)
                                      : coding.clip);
     if (format.has_fitted_levels()) coding.codebook = fit_levels(view, coding, execution);
   }

@@ -16,16 +16,16 @@ struct Trial {
 };
 
 struct Quantizer {
-  math::Coding coding;
+  math::CodingArgs coding;
   Blocks blocks;
   Fitting fitting = Fitting::none;
   std::vector<math::Extent> long_block_extents;
   std::vector<float> group_absmax;
 
   // For one kernel call on that worker.
-  [[nodiscard]] math::Coding decoding_for(const Run& run, WorkerQueue& worker) const;
+  [[nodiscard]] math::CodingArgs decoding_for(const Run& run, WorkerQueue& worker) const;
   // The same, with the scales searched if the format does that. The run's values are in the backend's memory.
-  [[nodiscard]] math::Coding coding_for(const Run& run, const Values& values, WorkerQueue& worker) const;
+  [[nodiscard]] math::CodingArgs coding_for(const Run& run, const Values& values, WorkerQueue& worker) const;
 };
 
 inline bool can_run(const Format& format, const Backend& backend) {

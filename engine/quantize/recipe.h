@@ -1,4 +1,4 @@
-// What becomes of each tensor of one model.
+// A recipe says how each tensor of one model is quantized. A plan produces one, and an export applies it.
 #pragma once
 
 #include <memory>
@@ -7,21 +7,24 @@
 
 namespace quantscope {
 
+// These words stand in the place of a format's spec in tables and plan files.
 inline constexpr const char* kKeepWord = "keep";
 inline constexpr const char* kIgnoreWord = "ignore";
 
+// What is done to one tensor.
 struct Treatment {
-  std::shared_ptr<const Format> format;  // without one, it stays as it is
-  int axis = 0;
-  bool is_ignored = false;  // then it counts in no total
+  std::shared_ptr<const Format> format;  // null if the tensor is left as it is
+  int axis = 0;                          // the axis whose index numbers the rows; see TensorView
+  bool is_ignored = false;               // whether a tensor that is left as it is stays out of all totals
 
-  // The format's spec, keep or ignore.
+  // Returns the format's spec, "keep" or "ignore".
   [[nodiscard]] std::string text() const {
     return format ? format->spec : is_ignored ? kIgnoreWord : kKeepWord;
   }
 };
 
-// One for each tensor of a catalog, in its order.
-using Assignment = std::vector<Treatment>;
+struct Recipe {
+  std::vector<Treatment> weights;  // one for each tensor of the model's catalog, in the same order
+};
 
 }  // namespace quantscope

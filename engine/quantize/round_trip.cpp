@@ -5,7 +5,7 @@
 namespace quantscope {
 namespace {
 
-void quantize_and_restore(const Values& values, const math::Coding& coding, WorkerQueue& worker,
+void quantize_and_restore(const Values& values, const math::CodingArgs& coding, WorkerQueue& worker,
                           RoundTrip& trip) {
   const auto codes = worker.host_array<std::uint8_t>(kernel_code_bytes(coding, values.count));
   const auto scales = worker.host_array<std::uint8_t>(math::divide_up(values.count, coding.block) *

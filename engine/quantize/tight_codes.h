@@ -9,7 +9,7 @@
 namespace quantscope {
 
 inline bool is_packed_tightly(const math::Coding& coding) {
-  return coding.layout == nullptr && coding.bits != math::slot_bits(coding);
+  return coding.gguf == nullptr && coding.bits != math::slot_bits(coding);
 }
 
 // The stream's bytes that hold the codes at these positions, with zeros for those of their neighbours.

@@ -16,14 +16,14 @@ using namespace quantscope::test;
 class ExportTest : public QObject {
   Q_OBJECT
 
-  using Kind = ExportOptions::Kind;
+  using Kind = ExportKind;
   QTemporaryDir folder_;
 
   std::string exported(const TensorSource& source, const std::string& spec, int axis, Kind kind,
                        const JobControl& control = {}) {
     const std::string path = folder_.filePath("out.safetensors").toStdString();
     Execution execution(cpu_backend(), 2, control);
-    export_model(source, {{{std::make_shared<const Format>(parse_format(spec)), axis}}, path, kind},
+    export_model(source, {{{{std::make_shared<const Format>(parse_format(spec)), axis}}}, path, kind},
                  execution);
     return path;
   }

@@ -64,16 +64,17 @@ class FormatsTest : public QObject {
     }
     values.insert(values.end(), {type.largest, FLT_MAX});
     codes.insert(codes.end(), {code, code});
-    Format format = minifloat_entry("any", "", {5, 10, 65504}).build({});
-    format.coding.minifloat = type;
-    format.coding.bits = type.magnitude_bits() + 1;
+    Format format = parse_format("f16");
+    math::Coding& coding = std::get<ScaledFormat>(format.storage).coding;
+    coding.minifloat = type;
+    coding.bits = type.magnitude_bits() + 1;
     for (const unsigned negative : {0U, 1U}) {
       const PackedTensor packed = packed_as(values, format);
       const Floats restored = current_engine().restore(packed);
       std::size_t wrong = 0;
       for (std::size_t i = 0; i < values.size(); ++i) {
         unsigned stored = 0;
-        for (std::size_t bit = 0, at = i * format.coding.bits; bit < format.coding.bits; ++bit, ++at)
+        for (std::size_t bit = 0, at = i * format.bits(); bit < format.bits(); ++bit, ++at)
           stored |= (packed.codes[at / 8] >> at % 8 & 1U) << bit;
         wrong += stored == (negative << type.magnitude_bits() | codes[i]) &&
                          restored[i] == std::copysign(value_of(codes[i]), values[i])
@@ -128,7 +129,7 @@ class FormatsTest : public QObject {
     Floats values(32, 0.26F);
     values[0] = 14.2F;  // under the scale 2, its steps are 1 up there, and 0.25 near zero
     const PackedTensor packed =
-        packed_as(values, mx_entry("mxfp6", "", {2, 3, 7.5}).build({{"scale", "floor"}}));
+        packed_as(values, Format{.storage = mx_entry("mxfp6", "", {2, 3, 7.5}).build({{"scale", "floor"}})});
     QCOMPARE(packed.bytes(), 25U);
     QCOMPARE(current_engine().restore(packed)[0], 14.0F);
     QCOMPARE(current_engine().restore(packed)[31], 0.25F);

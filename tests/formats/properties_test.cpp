@@ -98,7 +98,7 @@ class PropertiesTest : public QObject {
       const std::string spec = any_spec({"int8", "int5", "nf4", "fp8-e4m3", "bf16"});
       const Format format = parse_format(spec);
       RC_PRE(!format.is_double_quantized());  // a small scale may come back below zero
-      RC_PRE(format.coding.family != math::Family::affine && format.fitting == Fitting::none);
+      RC_PRE(format.coding().family != math::Family::affine && format.fitting() == Fitting::none);
       const Engine engine{cpu_backend()};
       const PackedTensor packed = engine.pack(any_values(between<Count>(1, 5000), -4, 8), spec);
       RC_ASSERT(engine.pack(engine.restore(packed), spec).codes == packed.codes);

@@ -82,7 +82,7 @@ Workload gpu_workload(Kernel kernel, const SharedFormat& format, const Benchmark
 
   Quantizer quantizer = std::move(prepare_quantizers(view, {{*format}}, execution).front());
   quantizer.long_block_extents.clear();  // the timed kernels must find it themselves
-  const math::Coding coding = quantizer.decoding_for({{0, count}}, worker);
+  const math::CodingArgs coding = quantizer.decoding_for({{0, count}}, worker);
   worker.finish();
   const Count blocks = math::divide_up(count, coding.block);
   const auto absmax = std::make_shared<Buffer>(execution.backend().allocate(blocks * sizeof(float)));
@@ -167,7 +167,7 @@ Count bytes_moved(const Variant& variant, Count elements) {
   if (!format) return kernel == Kernel::read ? floats : 2 * floats;
   const Count packed = packed_bytes(format, elements);
   if (kernel == Kernel::dequantize) return packed + floats;
-  const Count passes = format->block.kind == BlockRule::Kind::tensor || format->is_double_quantized() ||
+  const Count passes = format->block_kind() == BlockRule::Kind::tensor || format->is_double_quantized() ||
                                format->has_tensor_scale() || format->has_fitted_levels()
                            ? 2
                            : 1;

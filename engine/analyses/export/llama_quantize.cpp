@@ -16,7 +16,7 @@ std::string ggml_type_of(const TensorInfo& tensor, const Treatment& treatment) {
   if (!treatment.format) return tensor.stored_type;
   const Format& format = *treatment.format;
   std::string problem;
-  if (format.coding.layout == nullptr && format.canonical != "f16" && format.canonical != "bf16") {
+  if (!format.is_gguf() && format.canonical != "f16" && format.canonical != "bf16") {
     problem = "has no such type";
   } else if (!llama_quantize_converts(tensor)) {
     problem = "leaves that tensor as it is";
@@ -61,16 +61,16 @@ bool llama_quantize_converts(const TensorInfo& tensor) {
          std::ranges::none_of(kCopied, [&](const char* pattern) { return glob_matches(pattern, name); });
 }
 
-std::string llama_quantize_arguments(const Catalog& catalog, const Assignment& assignment) {
+std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recipe) {
   if (!catalog.is_gguf)
     throw Error(catalog.label +
                 ": llama-quantize takes only GGUF; convert the model, and plan for that file");
   std::map<std::string, std::string> types;
   std::string text;
   bool requantizes = false;
-  for (std::size_t i = 0; i < assignment.size(); ++i) {
+  for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const TensorInfo& tensor = catalog.tensors[i];
-    const std::string type = ggml_type_of(tensor, assignment[i]);
+    const std::string type = ggml_type_of(tensor, recipe.weights[i]);
     if (!llama_quantize_converts(tensor)) continue;
     const std::string name = stack_name(tensor);
     const auto [known, is_new] = types.emplace(name, type);

@@ -40,13 +40,13 @@ std::string restored_name(const Catalog& catalog) {
 }
 
 // Why a packed file is larger than its total.
-void add_size_notes(const Catalog& catalog, const Assignment& assignment, Notices& notes) {
+void add_size_notes(const Catalog& catalog, const Recipe& recipe, Notices& notes) {
   Count ignored = 0;
   Count widened = 0;
-  for (std::size_t i = 0; i < assignment.size(); ++i) {
+  for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const TensorInfo& info = catalog.tensors[i];
-    ignored += assignment[i].is_ignored ? info.bytes : 0;
-    if (!assignment[i].format && info.has_values())
+    ignored += recipe.weights[i].is_ignored ? info.bytes : 0;
+    if (!recipe.weights[i].format && info.has_values())
       widened += std::max(info.elements * size_of(info.dtype), info.bytes) - info.bytes;
   }
   if (ignored > 0)
@@ -69,21 +69,21 @@ void refuse_misleading_name(const std::filesystem::path& output, bool is_gguf) {
 
 }  // namespace
 
-Assignment uniform_assignment(const TensorSource& source, const Format& format, const Rules& rules,
-                              ExportOptions::Kind kind, Notices& notes) {
+Recipe uniform_recipe(const TensorSource& source, const Format& format, const Rules& rules, ExportKind kind,
+                      Notices& notes) {
   const Catalog& catalog = source.catalog();
   const auto shared = std::make_shared<const Format>(format);
   const Selection selection = select_tensors(catalog, rules);
   std::ranges::copy(selection.notes, std::back_inserter(notes));
-  Assignment assignment(catalog.tensors.size(), {.is_ignored = true});
+  Recipe recipe{std::vector<Treatment>(catalog.tensors.size(), {.is_ignored = true})};
   std::vector<std::string> unheld;
   for (const SelectedTensor& tensor : selection.tensors) {
     const TensorInfo& info = catalog.tensors[tensor.index];
-    assignment[tensor.index] = {};
+    recipe.weights[tensor.index] = {};
     if (tensor.kept || !info.has_values()) continue;
-    if (kind == ExportOptions::Kind::llama_quantize && !llama_quantize_converts(info)) continue;
+    if (kind == ExportKind::llama_quantize && !llama_quantize_converts(info)) continue;
     if (format.obstacle(TensorView(source, tensor.index, tensor.axis).columns()).empty()) {
-      assignment[tensor.index] = {shared, tensor.axis};
+      recipe.weights[tensor.index] = {shared, tensor.axis};
     } else {
       unheld.push_back(info.name);
     }
@@ -91,14 +91,21 @@ Assignment uniform_assignment(const TensorSource& source, const Format& format, 
   if (!unheld.empty())
     notes.emplace_back(
         fmt::format("Left as they are, since {} cannot hold their rows: {}.", format.spec, some_of(unheld)));
-  return assignment;
+  return recipe;
 }
 
-Work export_work(const Catalog& catalog, const Assignment& assignment) {
+std::string suggested_export_name(const Catalog& catalog, ExportKind kind) {
+  if (kind == ExportKind::llama_quantize) return "types.txt";
+  const std::string stem = kind == ExportKind::packed ? "packed" : "restored";
+  if (catalog.is_folder) return stem;
+  return stem + (catalog.is_gguf && kind == ExportKind::restored ? ".gguf" : ".safetensors");
+}
+
+Work export_work(const Catalog& catalog, const Recipe& recipe) {
   Work work;
   std::set<const Format*> seen;
-  for (std::size_t i = 0; i < assignment.size(); ++i) {
-    const Format* format = assignment[i].format.get();
+  for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
+    const Format* format = recipe.weights[i].format.get();
     if (format == nullptr) continue;
     work.values += catalog.tensors[i].elements;
     if (seen.insert(format).second) work.formats.push_back(*format);
@@ -106,24 +113,24 @@ Work export_work(const Catalog& catalog, const Assignment& assignment) {
   return work;
 }
 
-Notices export_model(const TensorSource& source, const ExportOptions& options, Execution& execution) {
+Notices export_model(const TensorSource& source, const ExportRequest& request, Execution& execution) {
   const Catalog& catalog = source.catalog();
-  const std::filesystem::path& output = options.output;
-  Paths inputs = files_behind(catalog, export_work(catalog, options.assignment).formats, nullptr);
-  std::ranges::copy(options.inputs, std::back_inserter(inputs));
-  if (options.kind == ExportOptions::Kind::llama_quantize) {
-    save_file(llama_quantize_arguments(catalog, options.assignment), output, inputs);
+  const std::filesystem::path& output = request.output;
+  Paths inputs = files_behind(catalog, export_work(catalog, request.recipe).formats, nullptr);
+  std::ranges::copy(request.inputs, std::back_inserter(inputs));
+  if (request.kind == ExportKind::llama_quantize) {
+    save_file(llama_quantize_arguments(catalog, request.recipe), output, inputs);
     return {"Now run: " + llama_quantize_usage(output, catalog)};
   }
 
-  const bool is_packed = options.kind == ExportOptions::Kind::packed;
+  const bool is_packed = request.kind == ExportKind::packed;
   const bool is_gguf = catalog.is_gguf && !is_packed && output.extension() != ".safetensors";
   refuse_misleading_name(output, is_gguf);
-  const CheckpointWriter writer(source, options.assignment,
+  const CheckpointWriter writer(source, request.recipe,
                                 is_packed ? Container::packed
                                 : is_gguf ? Container::gguf
                                           : Container::safetensors,
-                                options.dtype);
+                                request.dtype);
   Notices notes;
   if (goes_to_folder(catalog, output)) {
     ExportFolder folder(output,
@@ -131,7 +138,7 @@ Notices export_model(const TensorSource& source, const ExportOptions& options, E
                         : is_gguf ? "model.gguf"
                                   : restored_name(catalog),
                         catalog, inputs);
-    folder.copy_model_files(options.dtype);
+    folder.copy_model_files(request.dtype);
     notes = writer.write(folder.weights(), execution);
     folder.commit();
   } else {
@@ -139,7 +146,7 @@ Notices export_model(const TensorSource& source, const ExportOptions& options, E
     notes = writer.write(file, execution);
     file.commit();
   }
-  if (is_packed) add_size_notes(catalog, options.assignment, notes);
+  if (is_packed) add_size_notes(catalog, request.recipe, notes);
   notes.insert(notes.begin(),
                fmt::format("Wrote {} of {} to {}.", short_bytes(writer.bytes()),
                            is_packed ? "packed weights" : "restored weights", output.string()));

@@ -1,4 +1,4 @@
-// A source written again, with each tensor as an assignment says.
+// Writes a source again, with each tensor quantized as a recipe says.
 #pragma once
 
 #include "engine/backends/execution.h"
@@ -10,22 +10,33 @@
 
 namespace quantscope {
 
-struct ExportOptions {
-  enum class Kind : std::uint8_t { restored, packed, llama_quantize };
-
-  Assignment assignment;
-  std::filesystem::path output;
-  Kind kind = Kind::restored;
-  std::optional<DType> dtype;  // of floats; without one, each keeps its own
-  Paths inputs;                // besides the source's files and the formats'
+enum class ExportKind : std::uint8_t {
+  restored,        // floats that have been quantized and restored, which any runtime loads
+  packed,          // codes and scales, which only QuantScope opens
+  llama_quantize,  // no weights, but the arguments that make llama-quantize apply the recipe
 };
 
-// One format for all that the rules leave to it and it can hold.
-Assignment uniform_assignment(const TensorSource& source, const Format& format, const Rules& rules,
-                              ExportOptions::Kind kind, Notices& notes);
+struct ExportRequest {
+  Recipe recipe;
+  std::filesystem::path output;  // a file, or a folder that also receives the model's other files
+  ExportKind kind = ExportKind::restored;
+  std::optional<DType> dtype;  // of the floats that are written; without it, each tensor keeps its own
+  Paths inputs;  // files that the output must not replace, besides those of the source and the formats
+};
 
-Work export_work(const Catalog& catalog, const Assignment& assignment);
-// Says what it has written, and then anything odd that it met.
-Notices export_model(const TensorSource& source, const ExportOptions& options, Execution& execution);
+// Gives `format` to every tensor that the rules select and that it can hold. Appends to `notes` which tensors
+// it cannot hold.
+Recipe uniform_recipe(const TensorSource& source, const Format& format, const Rules& rules, ExportKind kind,
+                      Notices& notes);
+
+// Returns a name for the output's file or folder, for a dialog to propose.
+std::string suggested_export_name(const Catalog& catalog, ExportKind kind);
+
+// Describes the work of an export, so that a backend can be chosen for it.
+Work export_work(const Catalog& catalog, const Recipe& recipe);
+
+// The first notice says what was written, and the others report odd values and sizes. If this throws, an
+// existing output is left as it was.
+Notices export_model(const TensorSource& source, const ExportRequest& request, Execution& execution);
 
 }  // namespace quantscope

@@ -80,7 +80,7 @@ std::string point_text(const SurveyPoint& point) {
 const SurveyPoint* best_with(const Survey& survey, unsigned bits) {
   const SurveyPoint* best = nullptr;
   for (const SurveyPoint& point : survey.points) {
-    const bool counts = point.holds_all && point.sqnr_db && point.format.coding.bits == bits &&
+    const bool counts = point.holds_all && point.sqnr_db && point.format.bits() == bits &&
                         !point.format.has_fitted_levels() && !point.format.canonical.starts_with("codebook");
     if (counts && (best == nullptr || point.sqnr_db > best->sqnr_db)) best = &point;
   }
@@ -190,7 +190,7 @@ std::string remedy_statement(const Survey& survey, const Format& format) {
   const auto rank = [&](const SurveyPoint& point) {
     const bool is_candidate = point.holds_all && !point.format.has_fitted_levels() &&
                               point.bits() <= own->bits() * kAboutSameSize &&
-                              point.format.coding.bits == format.coding.bits;
+                              point.format.bits() == format.bits();
     return is_candidate ? point.sqnr_db : std::nullopt;
   };
   const SurveyPoint& best = *std::ranges::max_element(survey.points, {}, rank);

@@ -168,12 +168,12 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
                                    index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
     finding.statement += ratio < kGaussianRatio ? ": nothing stands far out." : ".";
-  } else if (format.counterpart || format.coding.bits > 8) {
+  } else if (format.counterpart || format.bits() > 8) {
     finding.statement += fmt::format(", and carries {} of the energy.", percent(top.energy_share));
   } else {
-    const char* reach = format.block.kind == BlockRule::Kind::tensor ? "every other value"
-                        : format.block.kind == BlockRule::Kind::row  ? "its row"
-                                                                     : "its block";
+    const char* reach = format.block_kind() == BlockRule::Kind::tensor ? "every other value"
+                        : format.block_kind() == BlockRule::Kind::row  ? "its row"
+                                                                       : "its block";
     finding.statement += fmt::format(", carries {} of the energy, and sets the step for {}.",
                                      percent(top.energy_share), reach);
   }

@@ -88,7 +88,7 @@ Notices plan_notes(const Plan& plan) {
 
 std::string plan_text(const Plan& plan) {
   return plan_text(
-      plan.source->catalog(), plan.assignment(),
+      plan.source->catalog(), plan.recipe(),
       {plan.budget, plan.total.bytes, plan.total.cost, plan.least_possible_cost, basis_word(plan.basis)});
 }
 

@@ -22,7 +22,7 @@ std::vector<std::string> runtime_specs(const std::string& runtime) {
         fmt::format("unknown runtime '{}'; the runtimes are {}", runtime, join_as_prose(runtime_names())));
   std::vector<std::string> specs = {"f16"};
   for (const std::string& spec : surveyed_format_specs()) {
-    if (parse_format(spec).coding.layout != nullptr) specs.push_back(spec);
+    if (parse_format(spec).is_gguf()) specs.push_back(spec);
   }
   return specs;
 }

@@ -13,10 +13,10 @@
 
 namespace quantscope {
 
-Assignment Plan::assignment() const {
-  Assignment all(source->catalog().tensors.size(), {.is_ignored = true});
+Recipe Plan::recipe() const {
+  std::vector<Treatment> all(source->catalog().tensors.size(), {.is_ignored = true});
   for (const PlannedTensor& tensor : tensors) all[tensor.index] = tensor.treatment;
-  return all;
+  return {std::move(all)};
 }
 
 Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move(grid)) {

@@ -40,7 +40,7 @@ struct Plan {
   std::optional<UniformPlan> best_uniform;  // that holds all, within the budget
   Notices notes;
 
-  [[nodiscard]] Assignment assignment() const;
+  [[nodiscard]] Recipe recipe() const;
 };
 
 // Measures nothing itself, so a new budget is quick.

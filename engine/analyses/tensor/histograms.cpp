@@ -8,7 +8,7 @@
 
 #include "engine/analyses/columns.h"
 #include "engine/core/error.h"
-#include "engine/formats/block_layout.h"
+#include "engine/formats/gguf_types.h"
 #include "engine/math/codes.h"
 #include "engine/quantize/absmax_scan.h"
 
@@ -96,12 +96,12 @@ Count typical_block(const TensorView& view, const Blocks& blocks, Execution& exe
 }
 
 std::vector<float> typical_levels(const InspectedTensor& tensor, Execution& execution) {
-  if (tensor.format().counterpart || code_levels(tensor.format().coding).empty()) return {};
+  if (tensor.format().counterpart || code_levels(tensor.format().coding()).empty()) return {};
   const Quantizer& quantizer = tensor.quantizer(execution);
   execution.expect(tensor.view().size());
   const Count block = typical_block(tensor.view(), quantizer.blocks, execution);
   const Count position = quantizer.blocks.begin_of(block);
-  math::Coding coding = quantizer.coding;
+  math::CodingArgs coding = quantizer.coding;
   coding.group_absmax = quantizer.group_absmax.data();
   std::vector<float> levels;
   const auto note_levels = [&](const RoundTrip& run) {
@@ -109,8 +109,8 @@ std::vector<float> typical_levels(const InspectedTensor& tensor, Execution& exec
     const Count within = block - coding.group_phase;
     for (const CodeLevel& each : code_levels(coding)) {
       levels.push_back(
-          coding.layout != nullptr
-              ? coding.layout->value(&run.codes[within * coding.layout->bytes], each.code)
+          coding.gguf != nullptr
+              ? coding.gguf->value(&run.codes[within * coding.gguf->block_bytes], each.code)
               : math::decode(coding, each.code, math::load_scale(coding, run.scales.data(), within)));
     }
     return Execution::Merge();
@@ -197,15 +197,15 @@ std::vector<CodeUse> code_use(const InspectedTensor& tensor, Execution& executio
   using Counts = std::array<Count, 256>;  // by the code's low byte
   Counts totals{};
   tensor.stream(execution, [&](const RoundTrip& run) -> Execution::Merge {
-    const math::Coding coding = tensor.format().coding;
+    const math::Coding coding = tensor.format().coding();
     Counts counts{};
-    std::vector<std::int8_t> of_layout(coding.layout != nullptr ? run.original.size() : 0);
-    if (coding.layout != nullptr)
-      coding.layout->codes(run.codes.data(), of_layout.size() / coding.layout->values, of_layout.data());
+    std::vector<std::int8_t> of_gguf(coding.gguf != nullptr ? run.original.size() : 0);
+    if (coding.gguf != nullptr)
+      coding.gguf->codes(run.codes.data(), of_gguf.size() / coding.gguf->block_values, of_gguf.data());
     for (std::size_t i = 0; i < run.original.size(); ++i) {
       if (math::is_finite(run.original[i]))
-        ++counts[static_cast<std::uint8_t>(of_layout.empty() ? math::load_code(coding, run.codes.data(), i)
-                                                             : of_layout[i])];
+        ++counts[static_cast<std::uint8_t>(of_gguf.empty() ? math::load_code(coding, run.codes.data(), i)
+                                                           : of_gguf[i])];
     }
     return [&totals, counts] {
       std::transform(totals.begin(), totals.end(), counts.begin(), totals.begin(), std::plus());

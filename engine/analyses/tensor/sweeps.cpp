@@ -23,7 +23,7 @@ std::vector<Trial> block_variants(const Format& format, const TensorView& view) 
   constexpr Count kShortest = 8;
   constexpr Count kFineUpTo = 1024;
   FormatSpec spec = FormatSpec::parse(format.canonical);
-  const std::string key = format.block.kind == BlockRule::Kind::group ? "group" : "block";
+  const std::string key = format.block_kind() == BlockRule::Kind::group ? "group" : "block";
   std::vector<std::string> blocks;
   for (const OptionInfo& option : spec.entry->options) {
     if (option.key == "block" && key == "block") blocks = option.words;

@@ -17,7 +17,7 @@ const std::vector<std::string>& view_names() {
 bool has_view(const Format& format, const std::string& view) {
   if (format.counterpart) return view != "codes" && view != "blocks" && view != "clipping";
   if (view == "blocks") return FormatSpec::parse(format.canonical).values.contains("block");
-  return view != "codes" || format.coding.bits <= 8;
+  return view != "codes" || format.bits() <= 8;
 }
 
 // The other views do their counting on the processor, so a GPU cannot speed them up.

@@ -7,8 +7,8 @@
 
 #include "engine/backends/cpu/vector_kernels.h"
 #include "engine/backends/host_backend.h"
-#include "engine/formats/block_layout.h"
 #include "engine/formats/format.h"
+#include "engine/formats/gguf_types.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -78,17 +78,17 @@ class CpuQueue final : public HostQueue {
     });
   }
 
-  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+  void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                 void* scales) override {
-    if (coding.layout != nullptr) {
+    if (coding.gguf != nullptr) {
       return for_each_piece(values.count, coding.block, [&](Range range, Count) {
         const Values own = values.slice(range.begin, range.size());
         std::uint8_t* blocks = codes + kernel_code_bytes(coding, range.begin);
         if (own.dtype == DType::f32 && kernels_.largest_magnitude(own) <= coding.clip)
-          return coding.layout->encode(static_cast<const float*>(own.data), own.count / coding.block,
-                                       kernels_.parts, blocks);
+          return coding.gguf->encode(static_cast<const float*>(own.data), own.count / coding.block,
+                                     kernels_.parts, blocks);
         load(values, range, coding.block);
-        encode_layout(coding, blocks);
+        encode_gguf(coding, blocks);
       });
     }
     const math::Coding rule{.family = coding.family, .storage = coding.storage};  // which no store can change
@@ -101,15 +101,15 @@ class CpuQueue final : public HostQueue {
     hwy::FlushStream();
   }
 
-  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
+  void restore(const std::uint8_t* codes, const void* scales, const math::CodingArgs& coding, Count count,
                DType dtype, void* out) override {
     for_each_piece(count, coding.block, [&](Range range, Count first_block) {
       set_extent(range, coding.block);
       const std::uint8_t* own = codes + kernel_code_bytes(coding, range.begin);
       void* target = static_cast<std::byte*>(out) + range.begin * size_of(dtype);
       float* floats = dtype == DType::f32 ? static_cast<float*>(target) : piece_.restored.data();
-      if (coding.layout != nullptr) {
-        coding.layout->decode(own, piece_.blocks(), floats);
+      if (coding.gguf != nullptr) {
+        coding.gguf->decode(own, piece_.blocks(), floats);
       } else {
         load_scales(coding, scales, first_block);
         kernels_.coding.decode(piece_, coding, own, floats);
@@ -118,13 +118,14 @@ class CpuQueue final : public HostQueue {
     });
   }
 
-  void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
+  void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
+               math::ErrorSums* rows) override {
     RowWalk walk(cut, values.count, kernels_.coding.longest_sum, rows);
-    if (coding.layout != nullptr) {
+    if (coding.gguf != nullptr) {
       return for_each_piece(values.count, coding.block, [&](Range range, Count) {
         load(values, range, coding.block);
-        encode_layout(coding, piece_.code_bytes());
-        coding.layout->decode(piece_.code_bytes(), piece_.blocks(), piece_.restored.data());
+        encode_gguf(coding, piece_.code_bytes());
+        coding.gguf->decode(piece_.code_bytes(), piece_.blocks(), piece_.restored.data());
         compare(walk);
       });
     }
@@ -195,7 +196,7 @@ class CpuQueue final : public HostQueue {
     }
   }
 
-  void load_scales(const math::Coding coding, const void* scales, Count first_block) {
+  void load_scales(const math::CodingArgs coding, const void* scales, Count first_block) {
     const Count blocks = piece_.blocks();
     for (Count i = 0; i < blocks; ++i) {
       const math::BlockScale scale = math::load_scale(coding, scales, first_block + i);
@@ -204,16 +205,16 @@ class CpuQueue final : public HostQueue {
     }
   }
 
-  void encode_layout(const math::Coding& coding, std::uint8_t* blocks) {
+  void encode_gguf(const math::Coding& coding, std::uint8_t* blocks) {
     const bool clips = coding.clip < FLT_MAX;
     for (Count i = 0; clips && i < piece_.count; ++i)
       piece_.restored[i] = math::clamp_magnitude(piece_.values[i], coding.clip);
-    coding.layout->encode((clips ? piece_.restored : piece_.values).data(), piece_.blocks(), kernels_.parts,
-                          blocks);
+    coding.gguf->encode((clips ? piece_.restored : piece_.values).data(), piece_.blocks(), kernels_.parts,
+                        blocks);
   }
 
   template <class Visitor>
-  void for_each_scaled_piece(const Values& values, const math::Coding& coding, Reading reading,
+  void for_each_scaled_piece(const Values& values, const math::CodingArgs& coding, Reading reading,
                              const Visitor& visit) {
     const bool has_sides = coding.family == math::Family::affine;
     const bool needs_sweep =
@@ -245,7 +246,7 @@ class CpuQueue final : public HostQueue {
     });
   }
 
-  void measure_at_once(const math::Coding& coding, RowWalk& walk) {
+  void measure_at_once(const math::CodingArgs& coding, RowWalk& walk) {
     bool is_restored = false;
     walk.for_each_row(piece_.count, [&](Range range, math::ErrorSums& row) {
       const math::ShortSums sums = kernels_.coding.measure(piece_, coding, range.begin, range.end);

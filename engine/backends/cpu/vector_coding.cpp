@@ -18,7 +18,7 @@ using std::size_t;
 
 // With the family and the storage known to the compiler, this loop vectorises.
 template <math::Family kFamily, math::ScaleStorage kStorage>
-[[gnu::flatten]] void find_scales_as(Piece& piece, math::Coding coding, Count first_block) {
+[[gnu::flatten]] void find_scales_as(Piece& piece, math::CodingArgs coding, Count first_block) {
   coding.family = kFamily;
   coding.storage = kStorage;
   const size_t blocks = piece.blocks();
@@ -33,14 +33,14 @@ template <math::Family kFamily, math::ScaleStorage kStorage>
 }
 
 template <math::Family kFamily, math::ScaleStorage... kStorages>
-void find_scales_in(Piece& piece, const math::Coding& coding, Count first_block) {
+void find_scales_in(Piece& piece, const math::CodingArgs& coding, Count first_block) {
   ((coding.family == kFamily && coding.storage == kStorages
         ? find_scales_as<kFamily, kStorages>(piece, coding, first_block)
         : void()),
    ...);
 }
 
-void find_scales(Piece& piece, const math::Coding& coding, Count first_block) {
+void find_scales(Piece& piece, const math::CodingArgs& coding, Count first_block) {
   using enum math::Family;
   using enum math::ScaleStorage;
   find_scales_in<integer, f32, f16>(piece, coding, first_block);
@@ -49,20 +49,20 @@ void find_scales(Piece& piece, const math::Coding& coding, Count first_block) {
   find_scales_in<minifloat, f32, power_floor, power_ceil, e4m3, none>(piece, coding, first_block);
 }
 
-bool measures_at_once(const math::Coding& coding) {
+bool measures_at_once(const math::CodingArgs& coding) {
   return coding.family == math::Family::integer ||
          (coding.family == math::Family::codebook && LineGrid::fits(coding));
 }
 
 template <class Visitor>
-HWY_INLINE auto with_fused_grid(const math::Coding& coding, const Visitor& visit) {
+HWY_INLINE auto with_fused_grid(const math::CodingArgs& coding, const Visitor& visit) {
   if (coding.family == math::Family::codebook) return visit(LineGrid(coding));
   if (coding.rounding == math::Rounding::even) return visit(IntegerGrid<math::Rounding::even>(coding));
   return visit(IntegerGrid<math::Rounding::away>(coding));
 }
 
 template <class Visitor>
-HWY_INLINE void with_grid(const math::Coding& coding, const Visitor& visit) {
+HWY_INLINE void with_grid(const math::CodingArgs& coding, const Visitor& visit) {
   if (measures_at_once(coding)) return with_fused_grid(coding, visit);
   if (coding.family == math::Family::affine) return visit(AffineGrid(coding));
   if (coding.family == math::Family::codebook) return visit(CodebookGrid(coding));
@@ -71,7 +71,7 @@ HWY_INLINE void with_grid(const math::Coding& coding, const Visitor& visit) {
 
 // Calls visit(clip) with a function that clips or costs nothing.
 template <class Visitor>
-HWY_INLINE auto with_clip(const math::Coding& coding, const Visitor& visit) {
+HWY_INLINE auto with_clip(const math::CodingArgs& coding, const Visitor& visit) {
   if (coding.clip >= FLT_MAX) return visit([](Floats values) HWY_ATTR { return values; });
   return visit([limit = coding.clip](Floats values)
                    HWY_ATTR { return clamp_magnitude(values, splat(limit)); });
@@ -170,7 +170,7 @@ HWY_NOINLINE math::ShortSums measure_on(const Grid& grid, const Clip& clip, cons
   return sums.total();
 }
 
-math::ShortSums measure(const Piece& piece, const math::Coding& coding, size_t begin, size_t end) {
+math::ShortSums measure(const Piece& piece, const math::CodingArgs& coding, size_t begin, size_t end) {
   return with_fused_grid(coding, [&](const auto& grid) HWY_ATTR {
     return with_clip(coding,
                      [&](const auto& clip) HWY_ATTR { return measure_on(grid, clip, piece, begin, end); });
@@ -249,7 +249,7 @@ HWY_NOINLINE void find_codes_on(const Grid grid, const Clip clip, Piece& piece) 
   });
 }
 
-void find_codes(Piece& piece, const math::Coding& coding) {
+void find_codes(Piece& piece, const math::CodingArgs& coding) {
   with_grid(coding, [&](const auto& grid) HWY_ATTR {
     with_clip(coding, [&](const auto& clip) HWY_ATTR { find_codes_on(grid, clip, piece); });
   });
@@ -271,16 +271,16 @@ HWY_NOINLINE void restore_codes_on(const Grid grid, Piece& piece, float* values)
   }
 }
 
-void restore_codes(Piece& piece, const math::Coding& coding, float* values) {
+void restore_codes(Piece& piece, const math::CodingArgs& coding, float* values) {
   with_grid(coding, [&](const auto& grid) HWY_ATTR { restore_codes_on(grid, piece, values); });
 }
 
-void round_trip(Piece& piece, const math::Coding& coding) {
+void round_trip(Piece& piece, const math::CodingArgs& coding) {
   find_codes(piece, coding);
   restore_codes(piece, coding, piece.restored.data());
 }
 
-void encode(Piece& piece, const math::Coding& coding, std::uint8_t* packed) {
+void encode(Piece& piece, const math::CodingArgs& coding, std::uint8_t* packed) {
   using enum math::NibbleOrder;
   find_codes(piece, coding);
   std::uint8_t* codes = piece.code_bytes();
@@ -292,7 +292,7 @@ void encode(Piece& piece, const math::Coding& coding, std::uint8_t* packed) {
   pack(codes, (piece.count + 1) / 2, packed);
 }
 
-void decode(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values) {
+void decode(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values) {
   using enum math::NibbleOrder;
   if (math::slot_bits(coding) > 4) {
     std::memcpy(piece.code_bytes(), packed, math::slot_bytes(coding, piece.count));

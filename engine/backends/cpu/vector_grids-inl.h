@@ -131,7 +131,7 @@ class LineGrid {
  public:
   using Code = std::uint8_t;
 
-  static bool fits(const math::Coding& coding) {
+  static bool fits(const math::CodingArgs& coding) {
     const math::Codebook& book = coding.codebook;
     bool holds =
         book.size == math::kCodebookSize && book.levels[book.zero_code] == 0 && coding.chosen == nullptr;

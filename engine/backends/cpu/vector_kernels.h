@@ -46,17 +46,17 @@ struct alignas(64) Piece {
 struct CodingKernels {
   // Bounding what each lane adds up in float32 keeps metrics within 1e-5 of the reference.
   std::size_t longest_sum;
-  void (*find_scales)(Piece& piece, const math::Coding& coding, Count first_block);
+  void (*find_scales)(Piece& piece, const math::CodingArgs& coding, Count first_block);
   // Whether measure() needs no restored values.
-  bool (*measures_at_once)(const math::Coding& coding);
-  math::ShortSums (*measure)(const Piece& piece, const math::Coding& coding, std::size_t begin,
+  bool (*measures_at_once)(const math::CodingArgs& coding);
+  math::ShortSums (*measure)(const Piece& piece, const math::CodingArgs& coding, std::size_t begin,
                              std::size_t end);
   // Otherwise the first fills the piece's restored values, and the second sums their error.
-  void (*round_trip)(Piece& piece, const math::Coding& coding);
+  void (*round_trip)(Piece& piece, const math::CodingArgs& coding);
   math::ShortSums (*compare)(const Piece& piece, std::size_t begin, std::size_t end);
   // Values to packed codes, and packed codes to values.
-  void (*encode)(Piece& piece, const math::Coding& coding, std::uint8_t* packed);
-  void (*decode)(Piece& piece, const math::Coding& coding, const std::uint8_t* packed, float* values);
+  void (*encode)(Piece& piece, const math::CodingArgs& coding, std::uint8_t* packed);
+  void (*decode)(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values);
 };
 
 struct VectorKernels {

@@ -89,15 +89,16 @@ class CudaQueue final : public Queue, private cuda::Stream {
   void block_absmax(const Values& values, Count block, math::Side side, float* absmax) override {
     cuda::launch_absmax(*this, values, block, side, absmax);
   }
-  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+  void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                 void* scales) override {
     cuda::launch_quantize(*this, values, coding, codes, scales);
   }
-  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
+  void restore(const std::uint8_t* codes, const void* scales, const math::CodingArgs& coding, Count count,
                DType dtype, void* out) override {
     cuda::launch_restore(*this, codes, scales, coding, count, dtype, out);
   }
-  void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
+  void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
+               math::ErrorSums* rows) override {
     cuda::launch_measure(*this, values, coding, cut.columns, cut.first_column, rows);
   }
 

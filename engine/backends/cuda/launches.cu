@@ -28,13 +28,13 @@ void with_family(math::Family family, const Visitor& visit) {
     case Family::affine: return visit(std::integral_constant<Family, Family::affine>());
     case Family::codebook: return visit(std::integral_constant<Family, Family::codebook>());
     case Family::minifloat: return visit(std::integral_constant<Family, Family::minifloat>());
-    case Family::layout: check(cudaErrorInvalidValue, "looking for a kernel for this format");
+    case Family::gguf: check(cudaErrorInvalidValue, "looking for a kernel for this format");
   }
 }
 
 // Queues what must come first, then calls visit(typed values, family, scales). `stored` may be null.
 template <class Visitor>
-void with_scales(Stream& stream, const Values& values, const math::Coding& coding, void* stored,
+void with_scales(Stream& stream, const Values& values, const math::CodingArgs& coding, void* stored,
                  const Visitor& visit) {
   const BlockFinder finder(coding.block, values.count);
   with_family(coding.family, [&](auto family) {
@@ -91,8 +91,8 @@ void launch_absmax(Stream& stream, const Values& values, Count block, math::Side
   });
 }
 
-void launch_quantize(Stream& stream, const Values& values, const math::Coding& coding, std::uint8_t* codes,
-                     void* scales) {
+void launch_quantize(Stream& stream, const Values& values, const math::CodingArgs& coding,
+                     std::uint8_t* codes, void* scales) {
   with_scales(stream, values, coding, scales, [&](auto typed, auto family, auto source) {
     launch(stream, threads_for(values.count),
            quantize_kernel<Pointee<decltype(typed)>, decltype(family)::value, decltype(source)>, typed,
@@ -100,8 +100,8 @@ void launch_quantize(Stream& stream, const Values& values, const math::Coding& c
   });
 }
 
-void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scales, const math::Coding& coding,
-                    Count count, DType dtype, void* out) {
+void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scales,
+                    const math::CodingArgs& coding, Count count, DType dtype, void* out) {
   visit_dtype(dtype, [&](auto type) {
     using T = decltype(type);
     with_family(coding.family, [&](auto family) {
@@ -111,7 +111,7 @@ void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scale
   });
 }
 
-void launch_measure(Stream& stream, const Values& values, const math::Coding& coding, Count columns,
+void launch_measure(Stream& stream, const Values& values, const math::CodingArgs& coding, Count columns,
                     Count first_column, math::ErrorSums* rows) {
   const RowLayout layout{values.count, columns, first_column};
   const Count row_count = math::divide_up(first_column + values.count, columns);

@@ -31,11 +31,11 @@ void check(cudaError_t status, const char* doing);
 
 void launch_checksum(Stream& stream, const float* values, Count count, std::uint32_t* xor_of_bits);
 void launch_absmax(Stream& stream, const Values& values, Count block, math::Side side, float* absmax);
-void launch_quantize(Stream& stream, const Values& values, const math::Coding& coding, std::uint8_t* codes,
-                     void* scales);
-void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scales, const math::Coding& coding,
-                    Count count, DType dtype, void* out);
-void launch_measure(Stream& stream, const Values& values, const math::Coding& coding, Count columns,
+void launch_quantize(Stream& stream, const Values& values, const math::CodingArgs& coding,
+                     std::uint8_t* codes, void* scales);
+void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scales,
+                    const math::CodingArgs& coding, Count count, DType dtype, void* out);
+void launch_measure(Stream& stream, const Values& values, const math::CodingArgs& coding, Count columns,
                     Count first_column, math::ErrorSums* rows);
 
 // The stream outlives them.

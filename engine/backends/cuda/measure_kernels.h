@@ -44,7 +44,7 @@ QS_DEVICE math::ErrorSums total_of_lanes(const math::ErrorSums& own) {
 }
 
 template <class T, math::Family kFamily, class Scales>
-QS_KERNEL void measure_kernel(const T* values, RowLayout layout, math::Coding coding, Scales scales,
+QS_KERNEL void measure_kernel(const T* values, RowLayout layout, math::CodingArgs coding, Scales scales,
                               math::ErrorSums* slots) {
   coding.family = kFamily;
   const math::Codebook& codebook = share_codebook<kFamily>(coding);

@@ -17,7 +17,7 @@ QS_DEVICE void with_slot_bits(const math::Coding& coding, const Visitor& visit) 
 }
 
 template <class T, math::Family kFamily, class Scales>
-QS_KERNEL void quantize_kernel(const T* values, Count count, math::Coding coding, Scales scales,
+QS_KERNEL void quantize_kernel(const T* values, Count count, math::CodingArgs coding, Scales scales,
                                std::uint8_t* codes) {
   coding.family = kFamily;
   const math::Codebook& codebook = share_codebook<kFamily>(coding);
@@ -49,7 +49,7 @@ QS_KERNEL void quantize_kernel(const T* values, Count count, math::Coding coding
 // Writing is most of the work, so here a thread holds one vector of output and a warp's stores are
 // contiguous.
 template <class T, math::Family kFamily>
-QS_KERNEL void restore_kernel(const std::uint8_t* codes, const void* scales, math::Coding coding,
+QS_KERNEL void restore_kernel(const std::uint8_t* codes, const void* scales, math::CodingArgs coding,
                               BlockFinder blocks, Count count, T* out) {
   constexpr unsigned kHeld = kVectorBytes / sizeof(T);
   coding.family = kFamily;

@@ -67,7 +67,7 @@ using PackScales = Registers<math::BlockScale, kPack>;
 
 // `stored` may be null, here and below. `below` is read in the affine family only.
 template <math::Family kFamily>
-QS_KERNEL void scale_kernel(const float* above, const float* below, Count blocks, math::Coding coding,
+QS_KERNEL void scale_kernel(const float* above, const float* below, Count blocks, math::CodingArgs coding,
                             math::BlockScale* table, void* stored) {
   coding.family = kFamily;
   const Count block = thread_index();
@@ -94,7 +94,7 @@ struct FusedScales {
   void* stored;
 
   [[nodiscard]] QS_DEVICE PackScales of(const FinitePack& pack, Count first, Count count,
-                                        const math::Coding& coding) const {
+                                        const math::CodingArgs& coding) const {
     const float absmax = largest_of_lanes(pack.absmax, lanes);
     const Count block = blocks.at(math::smaller(first, count - 1));
     const math::BlockScale scale = math::block_scale(coding, {absmax, 0}, block);
@@ -111,7 +111,7 @@ struct TabledScales {
   const math::BlockScale* table;
 
   [[nodiscard]] QS_DEVICE PackScales of(const FinitePack& /*pack*/, Count first, Count count,
-                                        const math::Coding& /*coding*/) const {
+                                        const math::CodingArgs& /*coding*/) const {
     Count block = blocks.at(math::smaller(first, count - 1));
     PackScales scales = all_alike(table[block]);
     if (first + kPack <= blocks.end_of(block)) return scales;

@@ -6,8 +6,8 @@
 #include "engine/backends/reference/scalar_adam.h"
 #include "engine/backends/reference/scalar_gradients.h"
 #include "engine/backends/reference/scalar_sub_blocks.h"
-#include "engine/formats/block_layout.h"
 #include "engine/formats/format.h"
+#include "engine/formats/gguf_types.h"
 #include "engine/math/codes.h"
 
 namespace quantscope {
@@ -32,7 +32,7 @@ float absmax_of(const Values& values, Range range, math::Side side) {
 
 // Calls visit(index, value, code, block, scale) for every value in order.
 template <class Visitor>
-void encode_each(const Values& values, const math::Coding& coding, const Visitor& visit) {
+void encode_each(const Values& values, const math::CodingArgs& coding, const Visitor& visit) {
   for (Count block = 0; block < math::divide_up(values.count, coding.block); ++block) {
     const Range range = block_range(block, coding.block, values.count);
     const math::Extent extent = coding.chosen != nullptr ? coding.chosen[block]
@@ -48,17 +48,17 @@ void encode_each(const Values& values, const math::Coding& coding, const Visitor
   }
 }
 
-void encode_layout(const Values& values, const math::Coding& coding, std::uint8_t* blocks) {
+void encode_gguf(const Values& values, const math::CodingArgs& coding, std::uint8_t* blocks) {
   std::vector<float> coded(values.count);
   for (Count i = 0; i < values.count; ++i)
     coded[i] = math::clamp_magnitude(math::finite_or_zero(value_at(values, i)), coding.clip);
-  coding.layout->encode(coded.data(), values.count / coding.layout->values, scalar_sub_block_kernels(),
-                        blocks);
+  coding.gguf->encode(coded.data(), values.count / coding.gguf->block_values, scalar_sub_block_kernels(),
+                      blocks);
 }
 
-std::vector<float> decode_layout(const std::uint8_t* blocks, const math::Coding& coding, Count count) {
+std::vector<float> decode_gguf(const std::uint8_t* blocks, const math::CodingArgs& coding, Count count) {
   std::vector<float> restored(count);
-  coding.layout->decode(blocks, count / coding.layout->values, restored.data());
+  coding.gguf->decode(blocks, count / coding.gguf->block_values, restored.data());
   return restored;
 }
 
@@ -79,19 +79,19 @@ class ReferenceQueue final : public HostQueue {
     }
   }
 
-  void quantize(const Values& values, const math::Coding& coding, std::uint8_t* codes,
+  void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                 void* scales) override {
-    if (coding.layout != nullptr) return encode_layout(values, coding, codes);
+    if (coding.gguf != nullptr) return encode_gguf(values, coding, codes);
     encode_each(values, coding, [&](Count i, float, int code, Count block, const math::BlockScale& scale) {
       math::store_scale(coding, scales, block, scale.stored, scale.zero);
       math::store_code(coding, codes, i, code);
     });
   }
 
-  void restore(const std::uint8_t* codes, const void* scales, const math::Coding& coding, Count count,
+  void restore(const std::uint8_t* codes, const void* scales, const math::CodingArgs& coding, Count count,
                DType dtype, void* out) override {
     std::vector<float> restored =
-        coding.layout != nullptr ? decode_layout(codes, coding, count) : std::vector<float>();
+        coding.gguf != nullptr ? decode_gguf(codes, coding, count) : std::vector<float>();
     for (Count i = restored.size(); i < count; ++i)
       restored.push_back(math::decode(coding, math::load_code(coding, codes, i),
                                       math::load_scale(coding, scales, i / coding.block)));
@@ -100,12 +100,13 @@ class ReferenceQueue final : public HostQueue {
     });
   }
 
-  void measure(const Values& values, const math::Coding& coding, RowCut cut, math::ErrorSums* rows) override {
+  void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
+               math::ErrorSums* rows) override {
     std::vector<float> restored(values.count);
-    if (coding.layout != nullptr) {
+    if (coding.gguf != nullptr) {
       std::vector<std::uint8_t> blocks(kernel_code_bytes(coding, values.count));
-      encode_layout(values, coding, blocks.data());
-      restored = decode_layout(blocks.data(), coding, values.count);
+      encode_gguf(values, coding, blocks.data());
+      restored = decode_gguf(blocks.data(), coding, values.count);
     } else {
       encode_each(values, coding, [&](Count i, float, int code, Count, const math::BlockScale& scale) {
         restored[i] = math::decode(coding, code, scale);

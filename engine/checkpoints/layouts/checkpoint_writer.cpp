@@ -28,16 +28,16 @@ Count tasks_within_memory(const TensorView& view, const Backend& backend) {
 
 }  // namespace
 
-CheckpointWriter::CheckpointWriter(const TensorSource& source, const Assignment& assignment,
-                                   Container container, std::optional<DType> dtype)
-    : source_(source), assignment_(assignment), container_(container) {
+CheckpointWriter::CheckpointWriter(const TensorSource& source, const Recipe& recipe, Container container,
+                                   std::optional<DType> dtype)
+    : source_(source), recipe_(recipe), container_(container) {
   const Catalog& catalog = source.catalog();
   std::map<std::string, std::size_t> stacks;
   std::vector<PackedEntry> packed;
   std::vector<std::string> slices;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
     const TensorInfo& info = catalog.tensors[i];
-    const Format* format = assignment[i].format.get();
+    const Format* format = recipe.weights[i].format.get();
     require_writable(info);
     if (info.is_part()) continue;  // an FP8 weight's scale, which is in its values by now
     // llama.cpp needs its norms in float32, and the size of a packed file is that of its plan.
@@ -46,7 +46,7 @@ CheckpointWriter::CheckpointWriter(const TensorSource& source, const Assignment&
     if (container == Container::packed && info.stack_index) slices.push_back(info.name);
     if (container == Container::packed && format != nullptr) {
       add_packed(i, own);
-      packed.push_back({info.name, info.shape, assignment[i].axis, format->canonical, own});
+      packed.push_back({info.name, info.shape, recipe.weights[i].axis, format->canonical, own});
     } else {
       add_plain(i, own, stacks);
     }
@@ -84,7 +84,7 @@ void CheckpointWriter::add_plain(std::size_t tensor, DType dtype,
 
 void CheckpointWriter::add_packed(std::size_t tensor, DType dtype) {
   const TensorView rows = view(items_.emplace_back(Item{tensor, outputs_.size(), 0, dtype}));
-  const PackedSizes sizes = packed_sizes(*assignment_[tensor].format, rows.rows(), rows.columns());
+  const PackedSizes sizes = packed_sizes(*recipe_.weights[tensor].format, rows.rows(), rows.columns());
   const std::string& name = rows.info().name;
   outputs_.push_back({name + kCodesSuffix, {sizes.code_bytes}, "u8", sizes.code_bytes});
   if (sizes.scale_bytes > 0)
@@ -94,7 +94,7 @@ void CheckpointWriter::add_packed(std::size_t tensor, DType dtype) {
 }
 
 TensorView CheckpointWriter::view(const Item& item) const {
-  const Treatment& treatment = assignment_[item.tensor];
+  const Treatment& treatment = recipe_.weights[item.tensor];
   return {source_, item.tensor, treatment.format ? treatment.axis : 0};
 }
 
@@ -105,17 +105,17 @@ void CheckpointWriter::write_packed(const Item& item, OutputFile& file, Executio
         file.write_at(outputs_[item.output + part].offset + offset, bytes.data(), bytes.size());
     };
   };
-  const Format& format = *assignment_[item.tensor].format;
+  const Format& format = *recipe_.weights[item.tensor].format;
   const std::vector<float> constants = stream_packed(view(item), format, execution, sink(0), sink(1));
   if (constants.empty()) return;
-  const std::size_t part = math::bytes_per_scale(format.coding) > 0 ? 2 : 1;
+  const std::size_t part = math::bytes_per_scale(format.coding()) > 0 ? 2 : 1;
   file.write_at(outputs_[item.output + part].offset, constants.data(), constants.size() * sizeof(float));
 }
 
 Notices CheckpointWriter::write(OutputFile& file, Execution& execution) const {
   const std::vector<TensorInfo>& tensors = source_.catalog().tensors;
   for (const Item& item : items_) {
-    const Format* format = assignment_[item.tensor].format.get();
+    const Format* format = recipe_.weights[item.tensor].format.get();
     execution.expect(tensors[item.tensor].elements *
                      (format != nullptr ? passes_needed(view(item), {{*format}}, execution.backend()) : 1));
   }
@@ -125,7 +125,7 @@ Notices CheckpointWriter::write(OutputFile& file, Execution& execution) const {
   std::vector<std::string> saturated;
   for (const Item& item : items_) {
     const TensorInfo& info = tensors[item.tensor];
-    const Format* format = assignment_[item.tensor].format.get();
+    const Format* format = recipe_.weights[item.tensor].format.get();
     const TensorPlace place{&file, outputs_[item.output].offset + item.offset, item.dtype};
     if (info.elements == 0) continue;
     if (info.has_values()) execution.limit_tasks(tasks_within_memory(view(item), execution.backend()));

@@ -14,7 +14,7 @@ enum class Container : std::uint8_t { safetensors, gguf, packed };
 class CheckpointWriter {
  public:
   // Throws when some tensor cannot be written. Without a type, each float keeps its own.
-  CheckpointWriter(const TensorSource& source, const Assignment& assignment, Container container,
+  CheckpointWriter(const TensorSource& source, const Recipe& recipe, Container container,
                    std::optional<DType> dtype);
 
   [[nodiscard]] Count bytes() const { return layout_.bytes; }
@@ -35,7 +35,7 @@ class CheckpointWriter {
   [[nodiscard]] TensorView view(const Item& item) const;
 
   const TensorSource& source_;
-  const Assignment& assignment_;
+  const Recipe& recipe_;
   Container container_;
   std::vector<Item> items_;
   std::vector<OutputTensor> outputs_;

@@ -70,7 +70,7 @@ class GgufHeader {
     const auto id = cursor_.next<std::uint32_t>();
     const GgufType* type = find_gguf_type(id);
     const std::string type_name = type != nullptr ? std::string(type->name) : fmt::format("gguf type {}", id);
-    const bool is_decoded = type != nullptr && type->layout != nullptr;
+    const bool is_decoded = type != nullptr && type->has_codec();
     const StoredType of_blocks{type_name, 0,
                                is_decoded ? TensorInfo::Content::floats : TensorInfo::Content::undecoded};
     TensorInfo info =
@@ -137,10 +137,10 @@ RangeReader decoded_blocks(RangeReader bytes, const GgufType& type) {
       const Count within = values.begin % type.block_values;
       Count taken = values.size() / type.block_values * type.block_values;
       if (within == 0 && taken > 0) {
-        type.layout->decode(block, taken / type.block_values, next);
+        type.decode(block, taken / type.block_values, next);
       } else {
         std::array<float, kLargestBlock> one{};
-        type.layout->decode(block, 1, one.data());
+        type.decode(block, 1, one.data());
         taken = std::min(type.block_values - within, values.size());
         std::copy_n(&one[within], taken, next);
       }
@@ -175,7 +175,7 @@ GgufFile read_gguf(const SharedFile& file) {
     if (info.bytes > 0 && begin < end)
       file->fail(fmt::format("damaged: tensor '{}' overlaps the one before it", info.name));
     if (info.bytes > 0) end = begin + info.bytes;
-    const bool has_blocks = type != nullptr && type->layout != nullptr;
+    const bool has_blocks = type != nullptr && type->has_codec();
     RangeReader read =
         has_blocks ? decoded_blocks(bytes_of_file(file, begin), *type)
                    : values_in_bytes(bytes_of_file(file), begin, type != nullptr ? type->block_bytes : 1);
