@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
-#include "engine/io/json/json_file.h"
-#include "engine/io/json/json_text.h"
+#include "engine/io/json/json_fields.h"
 
 namespace quantscope {
 namespace {
@@ -24,13 +25,13 @@ class PlanReader {
     for (const TensorInfo& info : catalog.tensors) places_.emplace(info.name, places_.size());
   }
 
-  void add(const JsonValue& entry) {
-    const std::string name = JsonFields(entry, file_, "a tensor").text("name");
+  void add(const Json& entry) {
+    const std::string name = JsonFields(entry, file_, "a tensor").get<std::string>("name");
     const JsonFields fields(entry, file_, fmt::format("tensor '{}'", name));
     const auto place = places_.find(name);
     if (place == places_.end()) mismatch(fmt::format("has no tensor '{}'", name));
     const TensorInfo& info = catalog_.tensors[place->second];
-    if (const Shape shape = fields.shape("shape"); shape != info.shape)
+    if (const Shape shape = fields.get<Shape>("shape"); shape != info.shape)
       mismatch(fmt::format("has tensor '{}' as {}, not {}", name, shape_text(info.shape), shape_text(shape)));
     if (is_seen_[place->second]) fields.reject("it is listed twice");
     is_seen_[place->second] = true;
@@ -51,7 +52,7 @@ class PlanReader {
   }
 
   Treatment treatment_of(const JsonFields& fields, const TensorInfo& info) {
-    const std::string spec = fields.text("format");
+    const std::string spec = fields.get<std::string>("format");
     if (spec == kKeepWord || spec == kIgnoreWord) return {.is_ignored = spec == kIgnoreWord};
     if (!info.has_values())
       mismatch(fmt::format("has no values to quantize in '{}': {}", info.name, obstacle(info)));
@@ -77,41 +78,35 @@ class PlanReader {
 
 }  // namespace
 
-// A line for each tensor, so that it can be edited and compared.
 std::string plan_text(const Catalog& catalog, const Recipe& recipe, const PlanTotals& totals) {
-  std::vector<std::string> lines;
-  lines.reserve(recipe.weights.size());
+  Json::array_t tensors;
+  tensors.reserve(recipe.weights.size());
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const Treatment& treatment = recipe.weights[i];
-    lines.push_back(
-        fmt::format(R"(    {{"name": {}, "shape": {}, "axis": {}, "format": {}}})",
-                    json_text(catalog.tensors[i].name), json_text(catalog.tensors[i].shape), treatment.axis,
-                    json_text(treatment.format ? treatment.format->canonical : treatment.text())));
+    tensors.push_back(
+        {{"name", json_name(catalog.tensors[i].name)},
+         {"shape", catalog.tensors[i].shape},
+         {"axis", treatment.axis},
+         {"format", json_name(treatment.format ? treatment.format->canonical : treatment.text())}});
   }
-  return fmt::format(R"({{
-  "{}": {},
-  "budget_bytes": {},
-  "bytes": {},
-  "cost": {},
-  "least_possible_cost": {},
-  "cost_basis": {},
-  "tensors": [
-{}
-  ]
-}}
-)",
-                     kPlanVersionKey, kPlanVersion, totals.budget_bytes, totals.bytes, totals.cost,
-                     totals.least_possible_cost, json_text(totals.cost_basis), join(lines, ",\n"));
+  const Json plan = {{kPlanVersionKey, kPlanVersion},
+                     {"budget_bytes", totals.budget_bytes},
+                     {"bytes", totals.bytes},
+                     {"cost", totals.cost},
+                     {"least_possible_cost", totals.least_possible_cost},
+                     {"cost_basis", totals.cost_basis},
+                     {"tensors", std::move(tensors)}};
+  return plan.dump(2) + '\n';  // indented, because users edit and compare plans
 }
 
 Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog) {
   const InputFile file(path);
-  const JsonValue plan = JsonValue::parse_object(read_json_text(file), file, limits::kTensorListValues);
-  if (plan[kPlanVersionKey].is_null()) file.fail("this JSON is not a plan; `plan --output` writes one");
+  const Json plan = parse_json_object(read_json_text(file), file, limits::kTensorListValues);
   const JsonFields fields(plan, file, "the plan");
-  require_version(file, "plan", fields.count(kPlanVersionKey), kPlanVersion);
+  if (!fields.has(kPlanVersionKey)) file.fail("this JSON is not a plan; `plan --output` writes one");
+  require_version(file, "plan", fields.get<Count>(kPlanVersionKey), kPlanVersion);
   PlanReader reader(file, catalog);
-  for (const JsonValue& entry : fields.list("tensors")) reader.add(entry);
+  for (const Json& entry : fields.list("tensors")) reader.add(entry);
   return reader.finish();
 }
 

@@ -6,16 +6,15 @@
 #include "engine/analyses/adam/adam_comparison.h"
 #include "engine/analyses/benchmark/benchmark.h"
 #include "engine/analyses/gradients/ste_training.h"
+#include "engine/io/json/json_fields.h"
 
 namespace quantscope {
-
-class JsonFields;
 
 struct SavedRun {
   std::variant<TrainingResult, AdamResult, BenchmarkRows> data;
 };
 
-std::string run_json(const SavedRun& run);
+Json run_json(const SavedRun& run);
 // Of that page. Throws unless it has all that the tables and the charts rely on.
 SavedRun read_run(const std::string& page, const JsonFields& fields);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "engine/checkpoints/source_spec.h"
@@ -10,7 +11,7 @@
 #include "engine/devices/backend_choice.h"
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
-#include "engine/io/json/json_text.h"
+#include "engine/io/json/json_fields.h"
 #include "engine/workspace/saved_run.h"
 #include "engine/workspace/table_json.h"
 
@@ -38,37 +39,34 @@ std::string relative_to(const fs::path& folder, const std::string& given) {
   return (climbs(best) > 0 ? best : "." / best).string();
 }
 
-std::string rules_json(const Rules& rules) {
-  return json_object(
-      {{"include", json_texts(rules.include)},
-       {"exclude", json_texts(rules.exclude)},
-       {"keep", json_texts(rules.keep)},
-       {"axes",
-        json_row(json_each(rules.axes, [](const AxisRule& rule) { return json_bytes(rule.text()); }))},
-       {"use_presets", json_truth(rules.use_presets)}});
+Json rules_json(const Rules& rules) {
+  return {{"include", json_each(rules.include, json_bytes)},
+          {"exclude", json_each(rules.exclude, json_bytes)},
+          {"keep", json_each(rules.keep, json_bytes)},
+          {"axes", json_each(rules.axes, [](const AxisRule& rule) { return json_bytes(rule.text()); })},
+          {"use_presets", rules.use_presets}};
 }
 
 Rules read_rules(const JsonFields& fields) {
-  Rules rules{fields.texts("include"),
-              fields.texts("exclude"),
-              fields.texts("keep"),
+  Rules rules{fields.get<Words>("include"),
+              fields.get<Words>("exclude"),
+              fields.get<Words>("keep"),
               {},
-              fields.truth("use_presets")};
-  for (const std::string& rule : fields.texts("axes"))
+              fields.get<bool>("use_presets")};
+  for (const std::string& rule : fields.get<Words>("axes"))
     fields.check([&] { rules.axes.push_back(AxisRule::parse(rule)); });
   return rules;
 }
 
-std::string links_json(const Links& links) {
-  JsonMembers members;
+Json links_json(const Links& links) {
+  Json members = Json::object();
   for (const LinkRole role : kLinkRoles) {
     const auto& [spec, digest, modified] = links[role];
     if (spec.empty()) continue;
-    members.emplace_back(kLinkKeys[role], json_object({{"spec", json_bytes(spec)},
-                                                       {"digest", json_text(digest)},
-                                                       {"modified", json_count(modified)}}));
+    members[kLinkKeys[role]] =
+        Json{{"spec", json_bytes(spec)}, {"digest", digest}, {"modified", json_count(modified)}};
   }
-  return json_object(members);
+  return members;
 }
 
 Links read_links(const JsonFields& fields) {
@@ -76,68 +74,71 @@ Links read_links(const JsonFields& fields) {
   for (const LinkRole role : kLinkRoles) {
     if (!fields.has(kLinkKeys[role])) continue;
     const JsonFields link = fields.object(kLinkKeys[role]);
-    links[role] = {link.text("spec"), link.text("digest"), link.optional_count("modified")};
+    links[role] = {link.get<std::string>("spec"), link.get<std::string>("digest"),
+                   link.optional<Count>("modified")};
   }
   return links;
 }
 
-void add_choices(JsonMembers& members, const SavedChoices& choices) {
-  Words formats(choices.formats.size());
-  for (std::size_t i = 0; i < formats.size(); ++i)
-    formats[i] =
-        json_object({{"spec", json_bytes(choices.formats[i])}, {"colour", json_count(choices.colours[i])}});
-  members.insert(members.end(), {{"inputs", links_json(choices.links)},
-                                 {"formats", json_lines(formats)},
-                                 {"current_format", json_count(choices.current_format)},
-                                 {"rules", rules_json(choices.rules)},
-                                 {"backend", json_text(choices.backend)},
-                                 {"tensor", choices.tensor ? json_bytes(*choices.tensor) : "null"}});
+void add_choices(Json& members, const SavedChoices& choices) {
+  members["inputs"] = links_json(choices.links);
+  Json& formats = members["formats"] = Json::array();
+  for (std::size_t i = 0; i < choices.formats.size(); ++i)
+    formats.push_back({{"spec", json_bytes(choices.formats[i])}, {"colour", choices.colours[i]}});
+  members["current_format"] = choices.current_format;
+  members["rules"] = rules_json(choices.rules);
+  members["backend"] = choices.backend;
+  members["tensor"] = choices.tensor ? json_bytes(*choices.tensor) : Json();
 }
 
 SavedChoices read_choices(const JsonFields& fields) {
   SavedChoices choices{.links = read_links(fields.object("inputs")),
                        .rules = read_rules(fields.object("rules")),
-                       .backend = fields.text("backend")};
+                       .backend = fields.get<std::string>("backend")};
   if (std::ranges::count(backend_names(), choices.backend) == 0)
     fields.reject(fmt::format("there is no backend '{}'", choices.backend));
   if (choices.links[kSourceLink].spec.empty()) fields.reject("its inputs have no source");
-  for (const JsonFields& format : fields.some_objects("formats")) {
-    choices.formats.push_back(format.text("spec"));
-    choices.colours.push_back(format.count("colour"));
+  for (const JsonFields& format : fields.nonempty_objects("formats")) {
+    choices.formats.push_back(format.get<std::string>("spec"));
+    choices.colours.push_back(format.get<Count>("colour"));
     format.check([&] { parse_format(choices.formats.back()); });
   }
-  choices.current_format = fields.place("current_format", choices.formats.size());
-  if (fields.has("tensor")) choices.tensor = fields.text("tensor");
+  choices.current_format = fields.index("current_format", choices.formats.size());
+  if (fields.has("tensor")) choices.tensor = fields.get<std::string>("tensor");
   return choices;
 }
 
-std::string settings_json(const std::map<std::string, PageSettings>& pages) {
-  JsonMembers written;
+Json settings_json(const std::map<std::string, PageSettings>& pages) {
+  Json written = Json::object();
   for (const auto& [page, settings] : pages) {
-    JsonMembers members;
-    for (const auto& [key, values] : settings) members.emplace_back(key, json_texts(values));
-    written.emplace_back(page, json_object(members));
+    Json members = Json::object();
+    for (const auto& [key, values] : settings) members[key] = json_each(values, json_bytes);
+    written[page] = members;
   }
-  return json_object(written);
+  return written;
 }
 
-std::string result_json(const SavedResult& result, const std::stop_token& stop) {
+Json result_json(const SavedResult& result, const std::stop_token& stop) {
   const auto each_table = [&](const SavedTable& table) { return table_json(table, stop); };
-  return json_object({{"page", json_text(result.page)},
-                      {"made", json_text(result.made)},
-                      {"made_by", json_text(result.made_by)},
-                      {"kept", json_truth(result.is_kept)},
-                      {"inputs", links_json(result.inputs)},
-                      {"finding", json_bytes(result.finding)},
-                      {"notes", json_bytes(result.notes)},
-                      {"tables", json_lines(json_each(result.tables, each_table))},
-                      {"run", result.run ? run_json(*result.run) : "null"}});
+  Json stored = {{"page", result.page},
+                 {"made", result.made},
+                 {"made_by", result.made_by},
+                 {"kept", result.is_kept},
+                 {"inputs", links_json(result.inputs)},
+                 {"finding", json_bytes(result.finding)},
+                 {"notes", json_bytes(result.notes)},
+                 {"tables", nullptr},
+                 {"run", result.run ? run_json(*result.run) : Json()}};
+  stored["tables"] = json_each(result.tables, each_table);  // filled last, so that the rows are never copied
+  return stored;
 }
 
 SavedResult read_result(const JsonFields& fields) {
-  SavedResult result{fields.text("page"),    fields.text("made"),  fields.text("made_by"),
-                     fields.text("finding"), fields.text("notes"), fields.truth("kept")};
-  for (const JsonFields& table : fields.some_objects("tables")) result.tables.push_back(read_table(table));
+  SavedResult result{fields.get<std::string>("page"),    fields.get<std::string>("made"),
+                     fields.get<std::string>("made_by"), fields.get<std::string>("finding"),
+                     fields.get<std::string>("notes"),   fields.get<bool>("kept")};
+  for (const JsonFields& table : fields.nonempty_objects("tables"))
+    result.tables.push_back(read_table(table));
   result.inputs = read_links(fields.object("inputs"));
   if (fields.has("run"))
     result.run = std::make_shared<const SavedRun>(read_run(result.page, fields.object("run")));
@@ -154,20 +155,20 @@ SavedWorkspace read_workspace(const fs::path& path) {
   const InputFile file(path);
   if (file.size() == 0) file.fail("damaged: the file is empty");
   if (file.size() > limits::kWorkspaceBytes) file.fail(too_large(file.size()));
-  const JsonValue root = JsonValue::parse_object(file.read_text({0, file.size()}), file, file.size());
-  if (root[kWorkspaceKey].is_null()) file.fail("this JSON is not a workspace");
-  require_version(file, "workspace", root[kWorkspaceKey].count(), kWorkspaceVersion);
-
+  const Json root = parse_json_object(file.read_text({0, file.size()}), file, file.size());
   const JsonFields fields(root, file, "the workspace");
-  SavedWorkspace workspace{read_choices(fields), fields.text("page")};
+  if (!fields.has(kWorkspaceKey)) file.fail("this JSON is not a workspace");
+  require_version(file, "workspace", json_as<Count>(root[kWorkspaceKey]), kWorkspaceVersion);
+
+  SavedWorkspace workspace{read_choices(fields), fields.get<std::string>("page")};
   const JsonFields pages = fields.object("settings");
-  for (const std::string& page : pages.keys()) {
-    const JsonFields stored = pages.object(page.c_str());
+  for (const auto& [page, unused] : pages.json().items()) {
+    const JsonFields stored = pages.object(page);
     PageSettings& settings = workspace.settings[page];
-    for (const std::string& key : stored.keys()) settings[key] = stored.texts(key.c_str());
+    for (const auto& [key, values] : stored.json().items()) settings[key] = stored.get<Words>(key);
   }
   for (const JsonFields& result : fields.objects("results")) workspace.results.push_back(read_result(result));
-  if (fields.has("copy_of")) workspace.copy_of = fields.text("copy_of");
+  if (fields.has("copy_of")) workspace.copy_of = fields.get<std::string>("copy_of");
 
   const fs::path folder = real_path(path).parent_path();
   fields.check([&] {
@@ -194,15 +195,14 @@ void write_workspace(SavedWorkspace workspace, const fs::path& path, const Paths
   change_paths(workspace, [folder = real_path(path).parent_path()](const std::string& each) {
     return relative_to(folder, each);
   });
-  JsonMembers members = {{kWorkspaceKey, json_count(kWorkspaceVersion)}};
-  if (!workspace.copy_of.empty()) members.emplace_back("copy_of", json_bytes(workspace.copy_of));
+  Json members = {{kWorkspaceKey, kWorkspaceVersion}};
+  if (!workspace.copy_of.empty()) members["copy_of"] = json_bytes(workspace.copy_of);
   add_choices(members, workspace.choices);
-  members.emplace_back("page", json_text(workspace.page));
-  members.emplace_back("settings", settings_json(workspace.settings));
-  members.emplace_back("results", json_lines(json_each(workspace.results, [&](const SavedResult& result) {
-                         return result_json(result, stop);
-                       })));
-  const std::string text = json_object(std::exchange(members, {})) + '\n';
+  members["page"] = workspace.page;
+  members["settings"] = settings_json(workspace.settings);
+  members["results"] =
+      json_each(workspace.results, [&](const SavedResult& result) { return result_json(result, stop); });
+  const std::string text = std::exchange(members, {}).dump() + '\n';
   if (text.size() > limits::kWorkspaceBytes)
     throw Error(
         fmt::format("{}: cannot write: {}; remove some results", path.string(), too_large(text.size())));

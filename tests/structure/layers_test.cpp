@@ -53,7 +53,8 @@ class LayersTest : public QObject {
   void libraries_stay_where_they_belong() {
     forbid("^Q", "^(ui|app/gui)");
     forbid("^Q(Chart|.*Series|.*Axis)", "^ui/charts/.*cpp");
-    forbid("tbb|nlohmann|Random123", "^engine/.*cpp");
+    forbid("tbb|nlohmann/(?!json_fwd)|Random123", "^engine/.*cpp");
+    forbid("nlohmann", "^engine/");
     forbid("^hwy", "^engine/backends/cpu");
     forbid("^cuda", "^engine/backends/cuda");
   }

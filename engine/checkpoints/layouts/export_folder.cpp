@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "engine/checkpoints/model_folder.h"
@@ -38,8 +39,11 @@ bool is_our_export(const std::filesystem::path& path) {
 // transformers would otherwise cast the weights back, or look for codes.
 std::string adjusted_config(const InputFile& file, std::optional<DType> dtype) {
   std::string text = read_json_text(file);
-  if (text.find("\"quantization_config\"") != std::string::npos)
-    text = JsonValue::parse_object(text, file).source_without("quantization_config");
+  if (text.find("\"quantization_config\"") != std::string::npos) {
+    Json config = parse_json_object(text, file);
+    config.erase("quantization_config");
+    text = config.dump(2) + '\n';
+  }
   if (!dtype) return text;
   static const std::regex type_field(R"re(("(torch_)?dtype"\s{0,99}:\s{0,99}")b?float\d\d")re");
   std::string name(name_of(*dtype));

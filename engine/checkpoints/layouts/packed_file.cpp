@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "engine/checkpoints/layouts/companions.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
-#include "engine/io/json/json_file.h"
-#include "engine/io/json/json_text.h"
+#include "engine/io/json/json_fields.h"
 #include "engine/quantize/packed_stream.h"
 
 namespace quantscope {
@@ -24,11 +24,11 @@ class Unpacker {
  public:
   explicit Unpacker(Shard& shard) : shard_(shard), find_(shard.tensors) {}
 
-  StoredTensor restored(const JsonValue& entry) {
-    const std::string name = JsonFields(entry, *shard_.file, "a packed tensor").text("name");
+  StoredTensor restored(const Json& entry) {
+    const std::string name = JsonFields(entry, *shard_.file, "a packed tensor").get<std::string>("name");
     const JsonFields fields(entry, *shard_.file, fmt::format("packed tensor '{}'", name));
-    const StoredType type = stored_type_named(fields.text("dtype")).value_or(StoredType());
-    TensorInfo info = stored_info(*shard_.file, name, fields.shape("shape"), type);
+    const StoredType type = stored_type_named(fields.get<std::string>("dtype")).value_or(StoredType());
+    TensorInfo info = stored_info(*shard_.file, name, fields.get<Shape>("shape"), type);
     if (!info.has_values()) fields.reject("it is empty, or not of a float type");
     const int axis = fields.axis("axis", info.shape);
     const Format format = format_of(fields);
@@ -56,7 +56,7 @@ class Unpacker {
 
  private:
   static Format format_of(const JsonFields& fields) {
-    const std::string spec = fields.text("format");
+    const std::string spec = fields.get<std::string>("format");
     try {
       return parse_format(spec);
     } catch (const Error& failure) {
@@ -87,8 +87,8 @@ class Unpacker {
 
 void mark_slices(StoredTensors& tensors, const JsonFields& contents) {
   TensorFinder find(tensors);
-  for (const JsonValue& name : contents.list("slices")) {
-    StoredTensor* slice = find(name.text().value_or(""));
+  for (const Json& name : contents.list("slices")) {
+    StoredTensor* slice = find(name.is_string() ? name.get<std::string>() : "");
     const std::vector<std::string> parts = split(slice != nullptr ? slice->info.name : "", '.');
     if (slice == nullptr || parts.size() < 2 || !parse_count(parts.back()) || slice->info.shape.size() != 2 ||
         slice->info.elements == 0)
@@ -100,30 +100,27 @@ void mark_slices(StoredTensors& tensors, const JsonFields& contents) {
 }  // namespace
 
 Metadata packed_metadata(const std::vector<PackedEntry>& entries, const std::vector<std::string>& slices) {
-  std::vector<std::string> packed;
-  packed.reserve(entries.size());
-  for (const PackedEntry& entry : entries) {
-    packed.push_back(fmt::format(R"({{"name":{},"shape":{},"axis":{},"format":{},"dtype":"{}"}})",
-                                 json_text(entry.name), json_text(entry.shape), entry.axis,
-                                 json_text(entry.format), name_of(entry.dtype)));
-  }
-  std::vector<std::string> names(slices.size());
-  std::ranges::transform(slices, names.begin(), [](const std::string& name) { return json_text(name); });
-  return {{kPackedVersionKey, std::to_string(kPackedVersion)},
-          {kPackedContentsKey,
-           fmt::format(R"({{"packed":[{}],"slices":[{}]}})", join(packed, ","), join(names, ","))}};
+  const auto entry_json = [](const PackedEntry& entry) {
+    return Json{{"name", json_name(entry.name)},
+                {"shape", entry.shape},
+                {"axis", entry.axis},
+                {"format", json_name(entry.format)},
+                {"dtype", name_of(entry.dtype)}};
+  };
+  const Json contents = {{"packed", json_each(entries, entry_json)},
+                         {"slices", json_each(slices, json_name)}};
+  return {{kPackedVersionKey, std::to_string(kPackedVersion)}, {kPackedContentsKey, contents.dump()}};
 }
 
 Shard with_packed_restored(Shard shard) {
   if (!shard.metadata.contains(kPackedVersionKey)) return shard;
   const InputFile& file = *shard.file;
   require_version(file, "packed export", parse_count(shard.metadata[kPackedVersionKey]), kPackedVersion);
-  const JsonFields contents(
-      JsonValue::parse_object(shard.metadata[kPackedContentsKey], file, limits::kTensorListValues), file,
-      "the list of packed tensors");
+  const Json root = parse_json_object(shard.metadata[kPackedContentsKey], file, limits::kTensorListValues);
+  const JsonFields contents(root, file, "the list of packed tensors");
   Unpacker unpacker(shard);
   StoredTensors tensors;
-  for (const JsonValue& entry : contents.list("packed")) tensors.push_back(unpacker.restored(entry));
+  for (const Json& entry : contents.list("packed")) tensors.push_back(unpacker.restored(entry));
   for (const StoredTensor& tensor : shard.tensors) {
     if (!unpacker.is_used(tensor)) tensors.push_back(tensor);
   }

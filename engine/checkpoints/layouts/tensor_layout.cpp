@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "engine/core/error.h"
-#include "engine/core/text.h"
 #include "engine/formats/gguf_types.h"
 #include "engine/io/gguf/gguf_file.h"
 #include "engine/io/json/json_file.h"
-#include "engine/io/json/json_text.h"
 #include "engine/io/limits.h"
 #include "engine/math/coding.h"
 
@@ -37,9 +36,6 @@ FileLayout after_header(std::string header, std::vector<OutputTensor>& tensors, 
 FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadata& metadata) {
   if (tensors.size() > limits::kTensors)
     throw Error(fmt::format("the export would have more tensors than the limit of {}", limits::kTensors));
-  std::vector<std::string> pairs;
-  for (const auto& [key, value] : metadata) pairs.push_back(json_text(key) + ':' + json_text(value));
-  std::string entries = R"({"__metadata__":{)" + join(pairs, ",") + '}';
   std::vector<OutputTensor*> order;
   std::map<std::string_view, Count> uses = {{"__metadata__", 1}};
   for (OutputTensor& tensor : tensors) {
@@ -54,6 +50,11 @@ FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadat
   std::ranges::stable_sort(order, std::greater(), [](const OutputTensor* tensor) {
     return stored_type_named(tensor->type).value_or(StoredType()).size;
   });
+  // The names are known to differ, so members are appended without the search that operator[] makes.
+  Json::object_t members;
+  members.reserve(order.size() + 1);
+  Json& stored_metadata = members.emplace_back("__metadata__", Json::object()).second;
+  for (const auto& [key, value] : metadata) stored_metadata[key] = json_name(value);
   Count end = 0;
   for (OutputTensor* tensor : order) {
     tensor->offset = std::exchange(end, end + tensor->bytes);
@@ -61,10 +62,11 @@ FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadat
     std::ranges::transform(type, type.begin(), [](char c) {
       return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
     });
-    entries += fmt::format(R"(,{}:{{"dtype":{},"shape":{},"data_offsets":[{},{}]}})", json_text(tensor->name),
-                           json_text(type), json_text(tensor->shape), tensor->offset, end);
+    members.emplace_back(
+        json_name(tensor->name).get<std::string>(),
+        Json{{"dtype", type}, {"shape", tensor->shape}, {"data_offsets", {tensor->offset, end}}});
   }
-  entries += '}';
+  std::string entries = Json(std::move(members)).dump();
   entries.resize(rounded_up(entries.size(), sizeof(Count)), ' ');
   if (entries.size() > limits::kHeaderBytes)
     throw Error(

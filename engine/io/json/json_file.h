@@ -1,85 +1,66 @@
-// JSON within the limits, without its library's heavy header.
+// Reading and writing JSON with nlohmann-json. A source file that uses a Json includes <nlohmann/json.hpp>
+// itself.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <type_traits>
+#include <vector>
 
-#include "engine/core/tensor_info.h"
 #include "engine/io/input_file.h"
 #include "engine/io/limits.h"
 
 namespace quantscope {
 
-// Each accessor gives nothing where the value is of another type.
-class JsonValue {
- public:
-  // Errors name the file.
-  static JsonValue parse_object(const std::string& text, const InputFile& file,
-                                Count most_values = limits::kJsonValues);
+// An object keeps its members in the order of insertion, which an exported header needs. Finding a key takes
+// linear time, so iterate over a large object. Adding a member may copy the others, so fill a large member
+// last.
+using Json = nlohmann::ordered_json;
 
-  // Null where there is no such member.
-  [[nodiscard]] JsonValue operator[](const char* key) const;
-  [[nodiscard]] bool is_null() const;
-  [[nodiscard]] std::optional<std::string> text() const;
-  [[nodiscard]] std::optional<bool> truth() const;
-  [[nodiscard]] std::optional<Count> count() const;
-  [[nodiscard]] std::optional<std::int64_t> whole() const;
-  // These two read what json_number() and json_bytes() write.
-  [[nodiscard]] std::optional<double> number() const;
-  [[nodiscard]] std::optional<std::string> bytes() const;
-  [[nodiscard]] std::optional<std::vector<JsonValue>> list() const;
-  [[nodiscard]] std::optional<std::vector<std::pair<std::string, JsonValue>>> members() const;
-  // An object, written out again.
-  [[nodiscard]] std::string source_without(const char* key) const;
-
- private:
-  explicit JsonValue(std::shared_ptr<const void> node) : node_(std::move(node)) {}
-
-  std::shared_ptr<const void> node_;  // keeps the whole tree alive
-};
-
+// Returns the whole file. Throws if it is larger than limits::kHeaderBytes.
 std::string read_json_text(const InputFile& file);
 
-// Throws unless this is the version, or an earlier one, of such a file that this program writes.
+// Parses text that came from `file`, which errors name. Comments are allowed, and members are sorted by key.
+// Throws unless the text is an object of at most `most_values` values, within limits::kNesting.
+Json parse_json_object(const std::string& text, const InputFile& file,
+                       Count most_values = limits::kJsonValues);
+
+// Returns null if `object` has no such member, or is not an object.
+const Json& json_member(const Json& object, const std::string& key);
+
+// Returns nothing if the value is of another type. T is bool, Count, double or std::string. The last two also
+// read what json_number() and json_bytes() write.
+template <class T>
+std::optional<T> json_as(const Json& value);
+template <>
+std::optional<bool> json_as(const Json& value);
+template <>
+std::optional<Count> json_as(const Json& value);
+template <>
+std::optional<double> json_as(const Json& value);
+template <>
+std::optional<std::string> json_as(const Json& value);
+
+// Returns a string for a file that other programs read. Throws if the name is not UTF-8.
+Json json_name(const std::string& name);
+// Returns a string, or {"hex": "…"} if the text is not UTF-8.
+Json json_bytes(const std::string& text);
+// Returns null for NaN or no number, and ["inf"] or ["-inf"] for an infinity.
+Json json_number(std::optional<double> number);
+// Returns null for no count.
+Json json_count(std::optional<Count> count);
+
+// Returns `write(item)` for each item, as a vector that converts to a JSON array.
+template <class Items, class Write>
+auto json_each(const Items& items, const Write& write) {
+  std::vector<std::invoke_result_t<Write, const typename Items::value_type&>> written;
+  written.reserve(items.size());
+  for (const auto& item : items) written.push_back(write(item));
+  return written;
+}
+
+// Throws unless `found` is a version from 1 to `newest`. `kind` names the file in the message, such as
+// "plan".
 void require_version(const InputFile& file, std::string_view kind, std::optional<Count> found, Count newest);
-
-// The fields of an object in one of our own files. One that is missing or of another type is damage.
-class JsonFields {
- public:
-  JsonFields(JsonValue object, const InputFile& file, std::string subject)
-      : object_(std::move(object)), file_(file), subject_(std::move(subject)) {}
-
-  [[nodiscard]] bool has(const char* key) const { return !object_[key].is_null(); }
-  [[nodiscard]] std::vector<std::string> keys() const;
-  [[nodiscard]] std::string text(const char* key) const;
-  [[nodiscard]] std::vector<std::string> texts(const char* key) const;
-  [[nodiscard]] bool truth(const char* key) const;
-  [[nodiscard]] double number(const char* key) const;
-  [[nodiscard]] std::vector<double> numbers(const char* key) const;
-  [[nodiscard]] std::optional<double> optional_number(const char* key) const;
-  [[nodiscard]] std::optional<Count> optional_count(const char* key) const;
-  // An index into so many things.
-  [[nodiscard]] std::size_t place(const char* key, std::size_t size) const;
-  [[nodiscard]] JsonFields object(const char* key) const;
-  [[nodiscard]] std::vector<JsonFields> objects(const char* key) const;
-  // At least one.
-  [[nodiscard]] std::vector<JsonFields> some_objects(const char* key) const;
-  [[nodiscard]] Count count(const char* key) const;
-  [[nodiscard]] Shape shape(const char* key) const;
-  [[nodiscard]] std::vector<JsonValue> list(const char* key) const;
-  // An axis of a tensor of that shape.
-  [[nodiscard]] int axis(const char* key, const Shape& shape) const;
-  // What the action throws is this object's damage.
-  void check(const std::function<void()>& action) const;
-  [[noreturn]] void reject(const std::string& cause) const;
-
- private:
-  template <class T>
-  T required(std::optional<T> value, const char* key, const char* expected) const;
-
-  JsonValue object_;
-  const InputFile& file_;
-  std::string subject_;
-};
 
 }  // namespace quantscope

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <bit>
 #include <nlohmann/json.hpp>
 
 #include "engine/core/text.h"
-#include "engine/io/limits.h"
+#include "engine/io/json/json_file.h"
 
 namespace quantscope {
 namespace {
@@ -25,7 +24,7 @@ struct HeaderEntry {
 };
 
 // Parses events instead of a tree: that sees repeated names, and a large header costs little memory.
-class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
+class HeaderParser final : public nlohmann::json_sax<Json> {
  public:
   explicit HeaderParser(const InputFile& file) : file_(file) {}
 
@@ -81,7 +80,7 @@ class HeaderParser final : public nlohmann::json_sax<nlohmann::json> {
   }
   bool binary(binary_t& /*value*/) override { return other_value(); }
   bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*failure*/) override {
+                   const Json::exception& /*failure*/) override {
     file_.fail(fmt::format("the header is not valid JSON, at byte {}", position + kLengthBytes));
   }
 
@@ -177,7 +176,7 @@ Shard read_safetensors(const SharedFile& shared) {
         data_start, file.size()));
   }
   HeaderParser parser(file);
-  nlohmann::json::sax_parse(file.read_text({kLengthBytes, data_start}), &parser);
+  Json::sax_parse(file.read_text({kLengthBytes, data_start}), &parser);
 
   std::vector<PlacedTensor> tensors;
   tensors.reserve(parser.entries.size());

@@ -1,3 +1,4 @@
+#include <QJsonDocument>
 #include <QTemporaryDir>
 
 #include "tests/support/checks.h"
@@ -118,14 +119,13 @@ class PlanTest : public QObject {
   void a_plan_for_another_model_is_refused_with_the_first_mismatch() {
     const QString path = folder_.filePath("plan.json");
     planned({"--bits", "5", "--output", path});
-    const QByteArray plan = read_file(path);
+    const QByteArray plan = QJsonDocument::fromJson(read_file(path)).toJson(QJsonDocument::Compact);
     for (const auto& [from, to, message] :
          {std::tuple("[8,32]", "[8,33]", "tensor 'lm_head.weight' as 8x32, not 8x33"),
           {"experts", "others", "has no tensor 'l.0.others.0.w'"},
-          {R"({"name": "bias", "shape": [8], "axis": 0, "format": "keep"},)", "",
-           "'bias', which the plan lacks"},
-          {R"(plan": 1)", R"(plan": 2)", "use a newer QuantScope"},
-          {R"("axis": 0)", R"("axis": -1)", "its axis must be a whole number"},
+          {R"({"axis":0,"format":"keep","name":"bias","shape":[8]},)", "", "'bias', which the plan lacks"},
+          {R"(plan":1)", R"(plan":2)", "use a newer QuantScope"},
+          {R"("axis":0)", R"("axis":-1)", "its axis must be a whole number"},
           {"quantscope_plan", "other", "not a plan"}}) {
       write_file(path, QByteArray(plan).replace(from, to));
       const Outcome outcome =
