@@ -17,7 +17,7 @@ class AdamKernels;
 class GradientKernels;
 class SubBlockKernels;
 
-// Memory of a backend, aligned for any vector load. It stays there until it is destroyed.
+// Owns a block of a backend's memory, aligned for any vector load.
 class Buffer {
  public:
   Buffer() = default;
@@ -31,7 +31,7 @@ class Buffer {
   Count bytes_ = 0;
 };
 
-// Where a run of values lies among the rows.
+// Says how the values of one kernel call divide into rows: the rows' length, and the first value's column.
 struct RowCut {
   Count columns = 1;
   Count first_column = 0;
@@ -41,8 +41,9 @@ struct RowCut {
   }
 };
 
-// Work that runs in order, and may still be running until finish() returns. Queues run side by side, each
-// used by one thread at a time. A kernel's values are not empty, and begin on a block boundary.
+// Runs kernels in the order in which they are queued. They may still be running until finish() returns.
+// Several queues may run at once, but each is used by one thread at a time. A kernel's values must not be
+// empty, and must be laid out as math::CodingArgs describes.
 class Queue {
  public:
   virtual ~Queue() = default;
@@ -50,14 +51,15 @@ class Queue {
   virtual void upload(const void* host, void* target, Count bytes) = 0;
   virtual void download(const void* source, void* host, Count bytes) = 0;
   virtual void finish() = 0;
-  // The seconds that the work queued by this function takes, by the backend's own clock.
+  // Returns the seconds that the work queued by `enqueue` takes, by the backend's own clock.
   virtual double time(const std::function<void()>& enqueue) = 0;
 
-  // The limits that benchmarks compare with: nothing but reading, and nothing but copying.
+  // These two only read and only copy. Benchmarks use them to measure the memory's bandwidth.
   virtual void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) = 0;
   virtual void copy(const void* source, void* target, Count bytes) = 0;
 
-  // Non-finite values count as zero, here and in quantize.
+  // Finds the largest magnitude in each `block` values. Non-finite values count as zero, here and in
+  // quantize().
   virtual void block_absmax(const Values& values, Count block, math::Side side, float* absmax) = 0;
   virtual void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                         void* scales) = 0;
@@ -67,34 +69,36 @@ class Queue {
   virtual void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
                        math::ErrorSums* rows) = 0;
 
-  // More kernels, which run in the same order.
+  // These kernels run on the same queue, in order with the others.
   virtual GradientKernels& gradients() = 0;
   virtual AdamKernels& adam() = 0;
 };
 
+// A device together with an implementation of all kernels for it.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // As --backend spells it.
+  // Returns the name as --backend spells it.
   [[nodiscard]] virtual std::string name() const = 0;
-  // For people: "CPU, AVX2".
+  // Returns a description for the user, such as "CPU, AVX2".
   [[nodiscard]] virtual std::string description() const = 0;
-  // The processor or the GPU.
+  // Returns the model name of the processor or the GPU.
   [[nodiscard]] virtual std::string device() const = 0;
   [[nodiscard]] virtual bool shares_host_memory() const = 0;
-  // The values to hand to a queue at once: a power of two.
+  // Returns how many values should be given to a queue at once. It is a power of two.
   [[nodiscard]] virtual Count chunk_values() const = 0;
-  // The threads of the processor that it is best driven by.
+  // Returns how many host threads should feed this backend, when the user allows `wanted`.
   [[nodiscard]] virtual int threads_for(int wanted) const { return wanted; }
-  // What layouts and searches are made of. Null on a GPU, which runs neither.
+  // Returns the kernels for GGUF types and scale searches. Returns null on a GPU, which runs neither.
   [[nodiscard]] virtual const SubBlockKernels* sub_block_kernels() const { return nullptr; }
-  // Throws when an earlier error has left it unusable.
+  // Throws if an earlier error has left the backend unusable.
   virtual void check_health() const {}
 
+  // In bytes.
   [[nodiscard]] virtual Count free_memory() const = 0;
   [[nodiscard]] virtual Buffer allocate(Count bytes) const = 0;
-  // Host memory from which uploads are fastest.
+  // Allocates host memory of the kind from which uploads are fastest.
   [[nodiscard]] virtual Buffer allocate_staging(Count bytes) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Queue> make_queue() const = 0;
 };

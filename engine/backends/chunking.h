@@ -1,5 +1,6 @@
-// How a tensor is cut for streaming. The cuts depend on the tensor, the backend and the block length
-// alone: never on the thread count, or on which other formats are measured beside it.
+// Cuts a tensor into chunks for streaming. The cuts depend only on the tensor, the backend and the block
+// length. They never depend on the thread count or on which other formats are measured, so neither do the
+// results.
 #pragma once
 
 #include <vector>
@@ -10,7 +11,8 @@
 
 namespace quantscope {
 
-// What one kernel call sees: whole blocks, of which only the last may be short, or a part of one long block.
+// The values of one kernel call: whole blocks, of which only the last may be short, or a part of one long
+// block.
 struct Run {
   Range positions;
   Count first_block = 0;
@@ -25,12 +27,14 @@ class Chunking {
   [[nodiscard]] Count length() const { return length_; }
   [[nodiscard]] Range range(Count chunk) const;
 
-  // A long block does not fit a chunk, so its absmax takes a pass of its own.
+  // True if a block is longer than a chunk. Its absmax must then be found in an earlier pass.
   [[nodiscard]] bool is_long(const Blocks& blocks) const { return blocks.length() > length_; }
-  // A chunk takes the short blocks that begin in it, whole, and its own part of a long one.
+  // Returns the positions that a chunk codes: all of each short block that begins in it, or its own part of a
+  // long block.
   [[nodiscard]] Range range(Count chunk, const Blocks& blocks) const;
+  // Divides those positions into kernel calls.
   [[nodiscard]] std::vector<Run> runs(Count chunk, const Blocks& blocks) const;
-  // What must be read to serve all of these.
+  // Returns the positions that must be read to code a chunk under each of these block layouts.
   [[nodiscard]] Range window(Count chunk, const std::vector<Blocks>& all) const;
 
  private:

@@ -19,9 +19,10 @@ class Execution {
   // Runs after its task, on one thread at a time and in the order of the tasks. May be empty.
   using Merge = std::function<void()>;
 
+  // Combines merges into one that runs them in order.
   static Merge in_turn(std::vector<Merge> merges);
 
-  // No threads means one per core.
+  // With `threads` at 0, there is one thread for each core.
   explicit Execution(const Backend& backend, int threads = 0, JobControl control = {});
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
@@ -29,22 +30,26 @@ class Execution {
 
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] int threads() const { return threads_; }
-  // "CPU, AVX2, 2 threads"
+  // Returns a description for the user, such as "CPU, AVX2, 2 threads".
   [[nodiscard]] std::string description() const;
 
-  // Tasks run in parallel; merging in order makes the result the same at any thread count. Calls may nest.
+  // Runs the tasks in parallel, and the merges that they return in order, so that the result is the same at
+  // any thread count. Calls may nest.
   void run_in_order(Count tasks, const std::function<Merge(Count task)>& work);
-  // The same with a worker for each task. These calls do not nest.
+  // Like run_in_order(), but lends each task a WorkerQueue. These calls must not nest.
   void run_on_workers(Count tasks, const std::function<Merge(Count task, WorkerQueue&)>& work);
 
-  // Between those calls: so many tasks at most are begun and not yet merged.
+  // Limits how many tasks may be begun but not yet merged, which bounds their memory. It must not be called
+  // while tasks are running.
   void limit_tasks(Count most) { most_tasks_ = most; }
 
-  // Progress is counted in values, once for each pass over them.
+  // Progress is counted in values, once for each pass over them. expect() adds to the total, and advance()
+  // adds to what is done.
   void expect(Count values);
   void advance(Count values);
 
   [[nodiscard]] const std::stop_token& stop_token() const { return control_.stop; }
+  // Throws Cancelled if a stop has been requested.
   void check_stop() const;
 
  private:

@@ -6,7 +6,8 @@
 namespace quantscope {
 
 Buffer allocate_on_host(Count bytes);
-// For memory that is swept many times, before it is first touched. It saves address translations.
+// Call this before first touching a buffer that will be read many times. Huge pages save address
+// translations.
 void ask_for_huge_pages(const Buffer& buffer);
 
 class HostQueue : public Queue {
@@ -17,7 +18,7 @@ class HostQueue : public Queue {
   void finish() final {}
   double time(const std::function<void()>& enqueue) final;
 
-  // As measure(), with the restored values given. They are finite wherever the originals are.
+  // Like measure(), but takes the restored values. They must be finite wherever the originals are.
   virtual void measure_restored(const Values& values, const float* restored, RowCut cut,
                                 math::ErrorSums* rows) = 0;
 };

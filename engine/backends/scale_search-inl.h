@@ -8,13 +8,13 @@ constexpr float kWholeAnchor = 0x1.8p23F;  // floats near it are whole numbers
 
 using SubBlockValues = std::array<Floats, SubBlocks::kLongest>;
 
-// SubBlocks over a power of two near their absmax, so that no sum can overflow or underflow, and all round as
-// before.
+// Sub-blocks divided by a power of two near their absmax. No sum can then overflow or underflow, and every
+// value still rounds as it would have.
 struct UnitSubBlocks {
   SubBlockValues values;
   SubBlockValues weights;
   Floats power;
-  Floats extreme;  // the first of the largest magnitude
+  Floats extreme;  // the first value of largest magnitude, with its sign
   std::size_t length;
 };
 
@@ -66,7 +66,7 @@ class WholeLevels {
  public:
   explicit WholeLevels(const ScaleSearch& how) : lowest_(splat(how.lowest)), highest_(splat(how.highest)) {}
   [[nodiscard]] Floats nearest(Floats value) const { return whole_between(value, lowest_, highest_); }
-  // Some trials put the extreme on a tie, which the exact product breaks, as where ggml is built with FMA.
+  // Some trials put the extreme value on a tie. The exact product breaks it, as in a build of ggml with FMA.
   [[nodiscard]] Floats nearest(Floats value, Floats multiplier) const {
     return Min(Max(fused(value, multiplier, splat(kWholeAnchor)) - splat(kWholeAnchor), lowest_), highest_);
   }

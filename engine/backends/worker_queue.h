@@ -17,26 +17,26 @@ class WorkerQueue {
   [[nodiscard]] const Backend& backend() const { return backend_; }
   Queue& queue() { return *queue_; }
 
-  // A part of the view, in host memory.
+  // Reads a part of the view into host memory.
   Values read(const TensorView& view, Range positions, const std::stop_token& stop);
 
-  // Converted into host memory, unless they are float32 already.
+  // Returns the values as float32 in host memory. They are copied only if they need converting.
   std::span<const float> as_floats(const Values& host);
 
-  // The backend's copy of host data, which must stay unchanged until finish().
+  // Returns the backend's copy of host data. The host data must stay unchanged until finish().
   Values send(const Values& host) { return {send_bytes(host.data, host.bytes()), host.dtype, host.count}; }
   template <class T>
   const T* send(const T* host, Count count) {
     return static_cast<const T*>(send_bytes(host, count * sizeof(T)));
   }
 
-  // Where a kernel must write so that finish() delivers the result to `host`.
+  // Returns where a kernel must write so that finish() delivers its result to `host`.
   template <class T>
   T* receive(T* host, Count count) {
     return static_cast<T*>(receive_bytes(host, count * sizeof(T)));
   }
 
-  // Both: the backend's copy of host data, which finish() brings back.
+  // Returns the backend's copy of host data, which finish() copies back.
   template <class T>
   T* exchange(T* host, Count count) {
     T* copy = receive(host, count);
@@ -44,21 +44,22 @@ class WorkerQueue {
     return copy;
   }
 
-  // Uninitialised memory of the backend, for what passes from one kernel to the next.
+  // Returns uninitialised memory of the backend, for data that passes from one kernel to the next.
   template <class T>
   T* backend_array(Count count) {
     return static_cast<T*>(take(scratch_, count * sizeof(T), &Backend::allocate));
   }
 
-  // Uninitialised host memory.
+  // Returns uninitialised host memory.
   template <class T>
   std::span<T> host_array(Count count) {
     return {static_cast<T*>(take(staging_, count * sizeof(T), &Backend::allocate_staging)), count};
   }
 
+  // Waits for the queued kernels, and delivers their results.
   void finish();
 
-  // Everything that the worker hands out while one of these lives is taken back with it.
+  // When a Scope ends, all memory that the worker has handed out since it began becomes free for reuse.
   class Scope {
    public:
     explicit Scope(WorkerQueue& worker)
@@ -95,7 +96,7 @@ class WorkerQueue {
   Pool staging_;
   Pool scratch_;
   std::vector<Delivery> deliveries_;
-  std::unique_ptr<Queue> queue_;  // last, so that it drains before the buffers go
+  std::unique_ptr<Queue> queue_;  // declared last, so that it finishes before the buffers are freed
 };
 
 }  // namespace quantscope

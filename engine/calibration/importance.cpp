@@ -13,7 +13,8 @@ namespace {
 // Near the original, the KL divergence is half the Fisher-weighted squared error.
 constexpr float kCostOfSensitivity = 0.5F;
 
-// `length` channels, each over `repeat` neighbouring columns, or else the rows.
+// How weights along one axis map onto a view. There are `length` channels. Each is one row if `are_rows` is
+// set, and otherwise `repeat` neighbouring columns.
 struct Channels {
   Count length = 0;
   Count repeat = 1;

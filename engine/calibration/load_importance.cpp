@@ -13,7 +13,8 @@
 namespace quantscope {
 namespace {
 
-// What llama.cpp's converter calls this weight of a Llama-like or GPT-2 model, or nothing.
+// Returns the name that llama.cpp's converter gives to this weight of a Llama-like or GPT-2 model, or an
+// empty string if it is not known.
 std::string gguf_name_of(const std::string& name) {
   static const std::map<std::string, std::string> roles = {
       {"self_attn.q_proj", "attn_q"}, {"self_attn.k_proj", "attn_k"},
@@ -34,7 +35,8 @@ std::string gguf_name_of(const std::string& name) {
   return is_of_decoder && role != roles.end() ? fmt::format("blk.{}.{}.weight", *layer, role->second) : "";
 }
 
-// Files name a weight, or its layer, with or without the prefix that a task's head adds.
+// Finds a tensor's entry. A file may name the weight or its layer, with or without the prefix that a task's
+// head adds.
 class EntryFinder {
  public:
   explicit EntryFinder(const ImportanceFile& file) {
@@ -124,7 +126,7 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
     if (!info.has_values() || (matrices > 0 && !is_matrix(info))) continue;
     if (pattern.empty()) own = importance_of(info, finder);
     if (!pattern.empty() && glob_matches(pattern, info.name)) own = entries.begin()->second;
-    // An input that was never seen, as of an expert that was never chosen, says nothing.
+    // Inputs that are all zero were never observed, as happens to an expert that was never chosen.
     if (std::ranges::all_of(own.input.values, [](float value) { return value == 0; })) own = {};
     covers_any = covers_any || !own.input.values.empty();
     importance.has_sensitivity = importance.has_sensitivity || !own.output_sensitivity.values.empty();

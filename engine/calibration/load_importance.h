@@ -6,8 +6,9 @@
 
 namespace quantscope {
 
-// From an imatrix, our own file, or a dump of activations, matched by name to the catalog's tensors.
-// `GLOB=PATH` gives a dump of one tensor to all that match. Throws when it covers none.
+// Reads an imatrix, our own importance file or a dump of activations, and matches its entries by name to the
+// catalog's tensors. The spec is a path, or `GLOB=PATH`, which gives a file's only entry to every tensor that
+// matches. Throws if no tensor is covered.
 SharedImportance load_importance(const std::string& spec, const Catalog& catalog,
                                  const std::stop_token& stop = {});
 

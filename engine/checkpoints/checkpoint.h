@@ -7,9 +7,10 @@
 
 namespace quantscope {
 
-// A file of any kind, an index of shards, or a model's folder.
+// Opens a file of any supported kind, an index of shards, or a model's folder. `label` names it to the user.
 std::unique_ptr<TensorSource> open_checkpoint(const std::filesystem::path& path, const std::string& label);
 
+// Opens a table of numbers in a text file, with the options of a `text:` spec.
 std::unique_ptr<TensorSource> open_text_table(const std::filesystem::path& path, const OptionValues& options,
                                               const std::string& label);
 

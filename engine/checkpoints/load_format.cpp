@@ -19,7 +19,7 @@ std::string read_levels(const std::string& path, std::vector<std::filesystem::pa
   const Catalog& catalog = source->catalog();
   if (catalog.tensors.size() != 1 || catalog.tensors[0].content != TensorInfo::Content::floats)
     throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
-  // No page shows this file's notes.
+  // The user never sees this file's notes, so an ambiguity must be an error.
   if (const Notice* doubt = find_notice(catalog.notes, NoticeKind::ambiguous))
     throw Error(fmt::format("{}: {} Mend the file, or type the levels", path, doubt->text));
   const TensorView view(*source, 0);

@@ -4,11 +4,12 @@
 
 namespace quantscope {
 
-// As parse_format, but a codebook may take its levels from `file=PATH`.
+// Like parse_format(), but a codebook may take its levels from `file=PATH`.
 Format load_format(const std::string& spec);
 std::vector<Format> load_formats(const std::vector<std::string>& specs);
 
-// The one tensor of any kind of file, as the value of a `levels` option.
+// Reads the only tensor of any file that opens, and returns it as the value of a `levels` option. If `files`
+// is not null, it receives the paths that were read.
 std::string read_levels(const std::string& path, std::vector<std::filesystem::path>* files = nullptr);
 
 }  // namespace quantscope

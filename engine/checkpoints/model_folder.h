@@ -1,4 +1,4 @@
-// Which files of a folder are the model.
+// Finds the files in a folder that hold a model's weights.
 #pragma once
 
 #include <filesystem>
@@ -9,15 +9,18 @@
 
 namespace quantscope {
 
+// True if the path exists. It never throws.
 bool is_present(const std::filesystem::path& path);
 
-// The names of all shards, from one such as model-00002-of-00003.safetensors; none for any other name.
+// Takes a name such as model-00002-of-00003.safetensors, and returns the names of all its shards, in order.
+// Returns nothing for any other name.
 std::vector<std::string> sibling_shards(const std::string& name);
 
-// Files of weights, or one index of them. Throws when there are none, or several models.
+// Returns the names of the files of weights, or the name of their index. Throws if the folder holds no model
+// or several.
 std::vector<std::string> model_files_in(const std::filesystem::path& folder, Notices& notes);
 
-// By its name alone.
+// Judges by the file's name alone.
 bool may_hold_weights(const std::string& name);
 
 }  // namespace quantscope

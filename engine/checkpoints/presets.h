@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-// By the `model_type` of a config.json. Empty for a kind of model that needs no rules.
+// Returns the built-in rules for the `model_type` of a config.json. They are empty if the model needs none.
 Preset preset_for(const std::string& model_type);
 
 }  // namespace quantscope

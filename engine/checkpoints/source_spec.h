@@ -1,3 +1,4 @@
+// Parses and normalises the specs that name sources.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace quantscope {
 
-// A path, or `text:OPTION=VALUE:...:PATH` taken apart.
+// A parsed spec that is either a plain path or `text:OPTION=VALUE:...:PATH`.
 struct PathSpec {
   std::string path;
   OptionValues text_options;  // empty for a plain path
@@ -17,13 +18,14 @@ struct PathSpec {
 
 inline constexpr std::string_view kSeededSample = "sample:seed=";
 
-// False for the forms that name no path.
+// False for `sample`, `random:` and `hf:` specs.
 bool is_path_spec(const std::string& spec);
-// Without dots or a last slash, so that one place has one spelling. Symbolic links stay where they can.
+// Returns an absolute path without `.`, `..` or a final slash, so that one place has one spelling. A symbolic
+// link is resolved only if `..` follows it.
 std::string absolute_path(const std::string& path);
-// It opens the same source from any folder.
+// Returns a spec that opens the same source from any working directory.
 std::string absolute_spec(const std::string& spec);
-// Short enough for a title: a path's last part, or the spec.
+// Returns a name that is short enough for a title: a path's last part, a repository's name, or else the spec.
 std::string short_spec(const std::string& spec);
 
 }  // namespace quantscope

@@ -1,3 +1,4 @@
+// Orders tensor names, and finds the layer, the role and the expert in them.
 #pragma once
 
 #include <map>
@@ -8,6 +9,7 @@
 
 namespace quantscope {
 
+// Orders numbers within names by value, so that h.2 comes before h.10.
 struct NaturalOrder {
   bool operator()(const std::string& a, const std::string& b) const { return natural_less(a, b); }
 };
@@ -23,7 +25,7 @@ struct NameParts {
 
 NameParts split_name(const std::string& name);
 
-// The number that follows a part named `experts`.
+// Returns the number that follows a part named `experts`, if there is one.
 std::optional<Count> expert_in_name(const std::string& name);
 
 }  // namespace quantscope

@@ -5,24 +5,28 @@
 
 namespace quantscope {
 
-// Where the blocks of one tensor lie, among its rows laid end to end.
+// Says where the blocks of one tensor lie. A position is an index into the tensor's rows laid end to end.
 class Blocks {
  public:
-  // With `row`, they begin anew after that many values.
+  // Blocks have `length` values. If `row` is not 0, a new block also begins after every `row` values.
   Blocks(Count length = 1, Count row = 0) : length_(length), row_(row % length == 0 ? 0 : row) {}
 
   [[nodiscard]] Count length() const { return length_; }
+  // Returns the index of the block that holds this position.
   [[nodiscard]] Count index_at(Count position) const {
     return row_ == 0 ? position / length_ : position / row_ * per_row() + position % row_ / length_;
   }
+  // Returns the position of a block's first value.
   [[nodiscard]] Count begin_of(Count index) const {
     return row_ == 0 ? index * length_ : index / per_row() * row_ + index % per_row() * length_;
   }
+  // Returns how many blocks begin before this position.
   [[nodiscard]] Count begun_before(Count position) const {
     return position == 0 ? 0 : index_at(position - 1) + 1;
   }
   [[nodiscard]] bool is_boundary(Count position) const { return begin_of(index_at(position)) == position; }
-  // How far from this position they follow each other at their full length.
+  // Returns the end of the row if rows end in a short block, and otherwise the largest Count. Up to there,
+  // blocks begin at equal distances.
   [[nodiscard]] Count regular_until(Count position) const {
     return row_ == 0 ? UINT64_MAX : (position / row_ + 1) * row_;
   }

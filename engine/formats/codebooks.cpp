@@ -18,7 +18,7 @@ namespace {
       math::kCodebookSize));
 }
 
-// Such as `-0,5 0 0,5`.
+// True for text such as `-0,5 0 0,5`, whose commas could be either decimal marks or separators.
 bool may_have_decimal_commas(const std::string& text) {
   if (text.find(',') == std::string::npos) return false;
   const std::vector<std::string> words = split(trim(text), ' ');

@@ -1,3 +1,4 @@
+// Makes codebooks, from built-in levels or from a user's list of numbers.
 #pragma once
 
 #include <string_view>
@@ -7,13 +8,13 @@
 
 namespace quantscope {
 
-// From up to 16 levels, by code.
+// Takes 1 to 16 levels, indexed by code, and adds the tables that find the nearest one.
 math::Codebook make_codebook(const std::vector<float>& levels);
 
-// A user's numbers as levels: sorted, each once, and scaled so that the largest magnitude is 1. Throws,
-// saying what is allowed, when they make no codebook.
+// Turns a user's numbers into levels: sorted, without repeats, and scaled so that the largest magnitude is 1.
+// Throws an error that says what is allowed if they make no codebook.
 std::vector<float> normalised_levels(std::vector<double> numbers);
-// The same from a typed list.
+// Parses a typed list of numbers, and normalises it in the same way.
 std::vector<float> parse_levels(std::string_view typed);
 
 }  // namespace quantscope

@@ -198,7 +198,7 @@ FormatEntry fitted_entry(std::string name, std::string description, const std::v
 }
 
 FormatEntry minifloat_entry(std::string name, std::string description, math::Minifloat type) {
-  // Kernels take values by blocks all the same.
+  // A type without scales still needs a block length, because kernels walk the values in blocks.
   constexpr BlockRule kAnyBlock{BlockRule::Kind::fixed, 256};
   if (type.magnitude_bits() >= 8)
     return without_options(std::move(name), "float", std::move(description),
@@ -209,7 +209,7 @@ FormatEntry minifloat_entry(std::string name, std::string description, math::Min
           {any_block_option()},
           [type](const OptionValues& options) {
             const BlockRule block = any_block_in(options);
-            // Two codes share a byte, which a block must not part.
+            // Two codes share a byte, so a block must not end between them.
             if (type.magnitude_bits() == 3 && (block.kind == BlockRule::Kind::row || block.size % 2 != 0))
               throw Error("block must be even, or tensor");
             return build_minifloat(type, block, ScaleStorage::f32);

@@ -1,4 +1,5 @@
-// The registry entry of a member of each family: its options, and how they make a format.
+// Each function makes the registry entry for one member of a family of formats: its options, and the function
+// that builds the format from their values.
 #pragma once
 
 #include "engine/formats/registry.h"
@@ -6,18 +7,19 @@
 namespace quantscope {
 
 FormatEntry integer_entry(unsigned bits);
-// The levels are by code, within [-1, 1].
+// A fixed codebook. The levels are indexed by code, and lie within [-1, 1].
 FormatEntry codebook_entry(std::string name, std::string description, std::vector<float> levels);
+// A codebook whose levels the user gives as an option.
 FormatEntry own_codebook_entry();
-// The levels are fitted to each tensor, from these on.
+// A codebook that is fitted to each tensor, starting from the levels in `start`.
 FormatEntry fitted_entry(std::string name, std::string description, const std::vector<float>& start);
-// With a float32 scale for each tensor, row or block; 16-bit types take none.
+// Minifloats with a float32 scale for each tensor, row or block. 16-bit types have no scale.
 FormatEntry minifloat_entry(std::string name, std::string description, math::Minifloat type);
-// With a power of two for each 32 values.
+// Minifloats of which each 32 share a power of two as their scale (OCP microscaling).
 FormatEntry mx_entry(std::string name, std::string description, math::Minifloat type);
-// With an E4M3 scale for each 16 values, and a float32 one for the tensor.
+// Minifloats with an E4M3 scale for each 16 values, and a float32 scale for the tensor.
 FormatEntry two_level_entry(std::string name, std::string description, math::Minifloat type);
-// By its name among GGUF's types.
+// `name` must be that of a GGUF type that has a codec.
 FormatEntry gguf_entry(std::string name, std::string description);
 
 }  // namespace quantscope

@@ -18,6 +18,7 @@
 namespace quantscope {
 namespace {
 
+// Adapts one of the block structs in gguf/ to the functions of a GgufType.
 template <class Block>
 struct CodecOf {
   static constexpr gguf::Geometry kGeometry = Block::kGeometry;

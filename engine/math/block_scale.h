@@ -1,4 +1,4 @@
-// From a block's extent to the scale that is stored, and back.
+// Computes a block's scale from its extent, and stores and loads scales.
 #pragma once
 
 #include "engine/math/coding.h"
@@ -7,14 +7,16 @@
 
 namespace quantscope::math {
 
+// One block's scale, in the forms that encoding, decoding and storing need.
 struct alignas(16) BlockScale {
   float encode;          // a divisor where divides() says so, and otherwise a multiplier
   float decode;          // what a level is multiplied by
   float zero;            // the zero point, in the affine family
-  std::uint32_t stored;  // without the zero point
+  std::uint32_t stored;  // the bits that are stored, without the zero point
 };
 
-// Each does as its peer does, for the two round differently.
+// True if encoding divides by the scale, and false if it multiplies by the reciprocal. The two round
+// differently, so each format does what the library that defines it does.
 QS_HOST_DEVICE bool divides(const Coding& coding) {
   return coding.family != Family::codebook &&
          (coding.storage == ScaleStorage::f32 || coding.storage == ScaleStorage::f16);
@@ -54,7 +56,8 @@ QS_HOST_DEVICE float decode_scale(const CodingArgs& coding, std::uint32_t stored
   return saturate(centred + coding.scale_offset);
 }
 
-// Codes are chosen under the scale as it is stored. Where that underflows, they are all the code for zero.
+// Spreads the extent over `steps` steps. Codes are chosen under the scale as it is stored, so if that
+// underflows, every value gets the code for zero.
 QS_HOST_DEVICE BlockScale dividing_scale(const CodingArgs& coding, Extent extent, float steps) {
   const float span = extent.above + extent.below;
   const bool overflows = coding.family == Family::affine && !is_finite(span);
@@ -63,7 +66,8 @@ QS_HOST_DEVICE BlockScale dividing_scale(const CodingArgs& coding, Extent extent
   const std::uint32_t stored = encode_scale(coding, step == 0 ? 1.0F : step, 0);
   const float decode = decode_scale(coding, stored, 0);
   const float divisor = decode == 0 ? INFINITY : decode;
-  // Under a scale that has saturated, the zero point still parts the range as the values do.
+  // If a half-precision scale has saturated, the zero point is computed from the true step, so that it still
+  // divides the codes in the ratio of the negative range to the positive one.
   const float unit = coding.storage == ScaleStorage::f16 && step > 65504 ? step : divisor;
   const float zero = coding.family == Family::affine
                          ? round_to_whole(smaller(extent.below / unit, steps), coding.rounding)
@@ -71,7 +75,7 @@ QS_HOST_DEVICE BlockScale dividing_scale(const CodingArgs& coding, Extent extent
   return {divisor, decode, zero, stored};
 }
 
-// A search may have given the extent a sign.
+// The extent may be negative if a search has chosen it.
 QS_HOST_DEVICE BlockScale codebook_scale(const CodingArgs& coding, float extent, std::uint64_t block) {
   const std::uint32_t stored = encode_scale(coding, extent, block);
   return {1.0F / copysignf(larger(fabsf(extent), 1e-38F), extent), decode_scale(coding, stored, block), 0,
@@ -96,7 +100,7 @@ QS_HOST_DEVICE BlockScale e4m3_scale(const CodingArgs& coding, float absmax) {
           decode_scale(coding, stored, 0), 0, stored};
 }
 
-// `extent` is of the unclipped values; `block` counts from the start of the run.
+// `extent` is that of the values before clipping. `block` counts from the first block of the kernel call.
 QS_HOST_DEVICE BlockScale block_scale(const CodingArgs& coding, Extent extent, std::uint64_t block) {
   extent = {smaller(extent.above, coding.clip),
             coding.family == Family::affine ? smaller(extent.below, coding.clip) : 0};
@@ -108,7 +112,8 @@ QS_HOST_DEVICE BlockScale block_scale(const CodingArgs& coding, Extent extent, s
                                               : power_scale(coding, extent.above);
 }
 
-// `scales` is aligned for the type that it stores. With a zero point after each scale, they are bytes.
+// `scales` must be aligned for the type of a scale. Affine scales, each of which is followed by its zero
+// point, are written byte by byte and need no alignment.
 QS_HOST_DEVICE void store_scale(const Coding& coding, void* scales, std::uint64_t block, std::uint32_t stored,
                                 float zero) {
   const std::uint64_t size = bytes_per_scale(coding);
@@ -125,7 +130,7 @@ QS_HOST_DEVICE void store_scale(const Coding& coding, void* scales, std::uint64_
   }
 }
 
-// It serves for decoding only.
+// The result can only be used for decoding, because its `encode` is not set.
 QS_HOST_DEVICE BlockScale load_scale(const CodingArgs& coding, const void* scales, std::uint64_t block) {
   const std::uint64_t size = bytes_per_scale(coding);
   BlockScale scale{};

@@ -1,11 +1,11 @@
-// One value to its code and back. Only the integer family's codes are signed.
+// Encodes and decodes one value, and reads and writes its code. Only the integer family's codes are signed.
 #pragma once
 
 #include "engine/math/block_scale.h"
 
 namespace quantscope::math {
 
-// The place of the nearest level among the sorted ones, the lower on a tie.
+// Returns the index of the nearest level among the levels in rising order. A tie goes to the lower level.
 QS_HOST_DEVICE int codebook_rank(float normalised, const Codebook& codebook) {
   int rank = 0;
   for (int step = kCodebookSize / 2; step > 0; step /= 2) {
@@ -70,7 +70,8 @@ inline int load_code(const Coding& coding, const std::uint8_t* slots, std::uint6
   return slot_bits(coding) == 4 ? load_code<4>(coding, slots, index) : load_code<16>(coding, slots, index);
 }
 
-// In rising order of the index. Until its own turn, the second nibble of a byte has the code for zero.
+// Codes must be stored in rising order of `index`. Storing the first nibble of a byte sets the second to the
+// code for zero.
 inline void store_code(const Coding& coding, std::uint8_t* slots, std::uint64_t index, int code) {
   if (slot_bits(coding) == 4) {
     slots[index / 2] = index % 2 == 0

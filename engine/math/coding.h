@@ -49,7 +49,8 @@ struct Codebook {
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
-// What a block's scale is made from: its absmax, or in the affine family the largest magnitude on each side.
+// What a block's scale is made from. In the affine family, these are the largest magnitudes of its positive
+// and of its negative values. Otherwise `above` is its absmax, and `below` is unused.
 struct Extent {
   float above = 0;
   float below = 0;

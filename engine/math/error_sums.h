@@ -47,7 +47,7 @@ QS_HOST_DEVICE void merge(ErrorSums& sums, const ErrorSums& other) {
   sums.nonfinite += other.nonfinite;
 }
 
-// The same over a short run of finite values, in float32, as the fast kernels gather them.
+// The sums over a short run of finite values, in float32, as the fast kernels accumulate them.
 struct ShortSums {
   float signal = 0;
   float noise = 0;
@@ -55,7 +55,7 @@ struct ShortSums {
   float abs_error = 0;
   float max_abs_error = 0;
   std::uint32_t nonzero = 0;
-  std::uint32_t survivors = 0;  // of those, the ones with r != 0
+  std::uint32_t survivors = 0;  // non-zero values that are restored as non-zero
 };
 
 QS_HOST_DEVICE void add_error(ShortSums& sums, float original, float restored) {
@@ -69,7 +69,8 @@ QS_HOST_DEVICE void add_error(ShortSums& sums, float original, float restored) {
   sums.survivors += original != 0 && restored != 0 ? 1 : 0;
 }
 
-// False where float32 has overflowed, underflowed or cancelled: sum that run again with add_error.
+// False if float32 has overflowed, underflowed or lost digits to cancellation. The caller must then sum that
+// run again in an ErrorSums.
 QS_HOST_DEVICE bool is_precise(const ShortSums& sums) {
   const bool in_range = sums.signal < 1e37F && sums.noise < 1e37F;
   const bool signal_held = sums.nonzero == 0 || sums.signal > 1e-30F;

@@ -9,7 +9,7 @@ namespace quantscope::math {
 struct Minifloat {
   unsigned exponent_bits = 4;
   unsigned fraction_bits = 3;
-  float largest = 448;  // finite; it tells which codes a type gives up for infinity and NaN
+  float largest = 448;  // the largest finite value; any codes above it stand for infinity or NaN
 
   [[nodiscard]] QS_HOST_DEVICE unsigned magnitude_bits() const { return exponent_bits + fraction_bits; }
   [[nodiscard]] QS_HOST_DEVICE unsigned dropped_bits() const { return 23 - fraction_bits; }
@@ -18,7 +18,8 @@ struct Minifloat {
     return (128U - (1U << (exponent_bits - 1))) << 23U;
   }
   [[nodiscard]] QS_HOST_DEVICE float least_normal() const { return float_from_bits(rebias() + (1U << 23U)); }
-  // Floats near this are as far apart as the subnormal codes, so adding it does their rounding.
+  // Returns a float whose neighbours are as far apart as the subnormal values, so that adding it rounds to
+  // them.
   [[nodiscard]] QS_HOST_DEVICE float subnormal_anchor() const {
     return float_from_bits(rebias() + ((dropped_bits() + 1) << 23U));
   }

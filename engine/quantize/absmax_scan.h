@@ -1,3 +1,4 @@
+// Finds the largest magnitude of every block, in a pass of its own, for formats that need it before coding.
 #pragma once
 
 #include <functional>
@@ -15,10 +16,10 @@ struct AbsmaxScan {
   bool operator==(const AbsmaxScan&) const = default;
 };
 
-// Gets the absmax of every block of scans[which], a batch at a time, in order.
+// Receives the absmax of every block of scans[which], in order, several blocks at a time.
 using AbsmaxConsumer = std::function<void(std::size_t which, std::span<const float> absmax)>;
 
-// One pass over the view for all of these scans.
+// Reads the view once for all of the scans. Non-finite values count as zero.
 void scan_block_absmax(const TensorView& view, const std::vector<AbsmaxScan>& scans, Execution& execution,
                        const AbsmaxConsumer& consume);
 

@@ -1,5 +1,5 @@
-// Two tensors of one shape, the second taken as the first's restored values. A position at which either is
-// not finite counts as a value that is not.
+// Compares two tensors of one shape, taking the second as the restored values of the first. A position at
+// which either tensor is not finite counts as a non-finite value.
 #pragma once
 
 #include "engine/quantize/error_metrics.h"
@@ -7,9 +7,10 @@
 
 namespace quantscope {
 
-// There are no codes.
+// Like stream_round_trip(), but the trips have no codes or scales.
 void stream_difference(const TensorView& original, const TensorView& other, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted = {});
+// The execution's backend must be one that runs on the host.
 ErrorMetrics measure_difference(const TensorView& original, const TensorView& other, Execution& execution);
 
 }  // namespace quantscope

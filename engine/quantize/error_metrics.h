@@ -7,15 +7,16 @@
 
 namespace quantscope {
 
-// Infinite for an exact round trip.
+// Returns the ratio of two sums of squares in decibels. It is infinite if there is no noise.
 double sqnr_db(double signal, double noise);
 
-// The error of one format on one tensor. Where no value is finite there are no metrics.
+// The error of one format on one tensor, over its finite values. If no value is finite, every metric is
+// empty.
 struct ErrorMetrics {
   math::ErrorSums sums;
   Count elements = 0;
-  Count dead_rows = 0;
-  // Of the rows that are not all zeros.
+  Count dead_rows = 0;  // rows that are not all zeros, but are restored as all zeros
+  // These two leave out rows that are all zeros. The median is exact to 0.01 dB.
   std::optional<double> worst_row_sqnr_db;
   std::optional<double> median_row_sqnr_db;
 
@@ -27,6 +28,7 @@ struct ErrorMetrics {
   [[nodiscard]] std::optional<double> max_abs_error() const;
   [[nodiscard]] std::optional<double> sqnr_db() const;
   [[nodiscard]] std::optional<double> cosine() const;
+  // Returns the fraction of the non-zero values that are restored as zero.
   [[nodiscard]] std::optional<double> zeroed_share() const;
 
  private:

@@ -18,7 +18,7 @@ ExtentSearch::ExtentSearch(const math::CodingArgs& coding, math::Extent extent)
   }
 }
 
-// Squares lie 3 % apart near the whole extent, and still reach down to 1/4096 of it.
+// The fractions are squares, so that they lie 3 % apart near 1 and still reach down to 1/4096.
 math::Extent ExtentSearch::extent_of(std::size_t trial) const {
   const float root = 1 - static_cast<float>(trial) / RoundingTrials::kCount;
   return {whole_.above * (root * root), whole_.below * (root * root)};

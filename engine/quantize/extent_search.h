@@ -1,4 +1,5 @@
-// `clip=mse`: the share of a block's extent under which its integers err least.
+// Implements `clip=mse`. It tries 64 fractions of a block's extent, and picks the one under which integer
+// codes have the least squared error.
 #pragma once
 
 #include <span>
@@ -13,7 +14,8 @@ class ExtentSearch {
 
   ExtentSearch(const math::CodingArgs& coding, math::Extent extent);
 
-  // Of some of the block's values, which are finite. Those of its parts add up.
+  // Returns each trial's squared error over these values, which must be finite. For a long block, call it on
+  // each part and add the results.
   [[nodiscard]] Errors errors_of(std::span<const float> values, const SubBlockKernels& kernels) const;
   [[nodiscard]] math::Extent best(const Errors& errors) const;
 
@@ -25,7 +27,7 @@ class ExtentSearch {
   RoundingTrials::Each steps_;
 };
 
-// For a block that is seen at once.
+// Runs the whole search for a block whose values are all at hand.
 math::Extent least_error_extent(std::span<const float> values, const math::CodingArgs& coding,
                                 const SubBlockKernels& kernels);
 

@@ -8,7 +8,7 @@
 namespace quantscope {
 namespace {
 
-// Not finite if any value is not.
+// The result is not finite if any value is not.
 float largest_magnitude_in(FloatSpan values) {
   std::int32_t largest = 0;
   for (const float value : values)
@@ -24,7 +24,7 @@ FloatSpan read_floats(const TensorView& view, Range positions, WorkerQueue& work
 }
 
 bool all_finite(FloatSpan values) {
-  // Only the exponent of NaN and infinity carries into the sign.
+  // Adding 1 to the exponent carries into the sign bit only for NaN and infinity.
   std::uint32_t carries = 0;
   for (const float value : values) carries |= (math::bits_of(value) & 0x7F800000U) + 0x800000U;
   return (carries >> 31U) == 0;

@@ -1,4 +1,4 @@
-// Chunks as finite float32 in host memory, which is what the estimators' kernels take.
+// Reads tensors as float32 in host memory, and deals with NaN and infinity for kernels that cannot take them.
 #pragma once
 
 #include <span>
@@ -9,21 +9,22 @@ namespace quantscope {
 
 using FloatSpan = std::span<const float>;
 
-// NaN and infinity included.
+// The result may hold NaN and infinity. Like the other spans here, it may lie in the worker's memory.
 FloatSpan read_floats(const TensorView& view, Range positions, WorkerQueue& worker,
                       const std::stop_token& stop);
 
 bool all_finite(FloatSpan values);
-// As a format sees them: clipped, and with zero for what is not finite.
+// Returns the values as a format codes them: clipped, and with zero in the place of NaN and infinity.
 FloatSpan as_coded(FloatSpan values, float clip, WorkerQueue& worker);
-// Leaves out each position at which either is not finite. The partner may be empty.
+// Removes from both spans every position at which either is not finite. `partner` may be empty.
 void keep_finite(FloatSpan& values, FloatSpan& partner, WorkerQueue& worker);
 
-// The visitor runs in parallel, on each chunk that has a finite value; what it returns runs in order.
+// Calls `visit` in parallel with the finite values of each chunk that has any. The merges that it returns run
+// in order.
 void stream_finite(const TensorView& view, Execution& execution,
                    const std::function<Execution::Merge(FloatSpan values, WorkerQueue&)>& visit);
 
-// Of the finite values.
+// The count, sum and maximum of the magnitudes of the finite values.
 struct Magnitudes {
   Count count = 0;
   double sum = 0;

@@ -21,7 +21,7 @@ struct Mass {
 };
 using Masses = std::vector<Mass>;
 
-// Calls visit(sub_blocks, number of the first). A short last block is filled up with zeros.
+// Calls visit(sub_blocks, index of the first of them). A short last block is filled up with zeros.
 template <class Visitor>
 void for_each_batch(FloatSpan values, const Visitor& visit) {
   const std::size_t whole = values.size() / kFittedBlock;
@@ -34,7 +34,8 @@ void for_each_batch(FloatSpan values, const Visitor& visit) {
   visit(SubBlocks{last.data(), 1, kFittedBlock}, whole);
 }
 
-// Each value over its block's signed extreme. An error there counts by the square of that.
+// Makes a histogram of each value divided by its block's value of largest magnitude. Each entry is weighted
+// by the square of that divisor, as its squared error will be.
 Masses masses_of(FloatSpan values, const SubBlockKernels& kernels) {
   Masses masses(kLevelBins + 1);
   for_each_batch(values, [&](SubBlocks sub_blocks, std::size_t) {

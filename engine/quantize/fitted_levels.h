@@ -1,4 +1,4 @@
-// fit4: a codebook for one tensor, and a scale for each of its blocks of 32.
+// Implements fit4, which fits a codebook to each tensor and searches a scale for each block of 32 values.
 #pragma once
 
 #include <span>
@@ -8,10 +8,12 @@
 
 namespace quantscope {
 
-// One pass, then Lloyd's iterations from the coding's own levels.
+// Makes a histogram of the normalised values in one pass, and runs Lloyd's algorithm on it, starting from the
+// coding's own levels.
 math::Codebook fit_levels(const TensorView& view, const math::Coding& coding, Execution& execution);
 
-// The values are finite. Each extent has a sign, and is exact in half precision.
+// Writes an extent for each 32 values, which must be finite. An extent may be negative, and is exact in half
+// precision.
 void search_fitted_scales(std::span<const float> values, const math::Codebook& levels,
                           const SubBlockKernels& kernels, math::Extent* extents);
 

@@ -5,7 +5,8 @@
 
 namespace quantscope {
 
-// The fused analysis: each chunk is read once, and serves every trial while it is in cache.
+// Returns the error metrics of each trial. Each chunk is read once and serves every trial while it is in the
+// cache, and no codes are stored.
 std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials,
                                   Execution& execution);
 

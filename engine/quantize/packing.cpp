@@ -18,7 +18,7 @@ struct RunBytes {
   Range scales;
 };
 
-// Those of the codes are as a kernel writes them.
+// The range of codes is that of a kernel's slots, before any tight packing.
 RunBytes bytes_of(const Run& run, const Quantizer& quantizer) {
   const math::Coding& coding = quantizer.coding;
   const Count per_scale = math::bytes_per_scale(coding);
@@ -26,7 +26,7 @@ RunBytes bytes_of(const Run& run, const Quantizer& quantizer) {
           {run.first_block * per_scale, quantizer.blocks.begun_before(run.positions.end) * per_scale}};
 }
 
-// Gives what is left to do in order.
+// Returns the part of the work that must run in the order of the runs.
 Execution::Merge pack_run(const Values& values, const Run& run, const Quantizer& quantizer,
                           WorkerQueue& worker, PackedTensor& packed) {
   const math::Coding& coding = quantizer.coding;
@@ -90,7 +90,7 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
   }
 
   const Chunking chunking(view, execution.backend());
-  // In memory, the end of a first pass is still in the cache.
+  // After an earlier pass over a tensor in memory, its end is still in the cache, so this pass starts there.
   const bool backwards = view.resident() != nullptr && passes > 1;
   execution.run_on_workers(chunking.chunks(), [&](Count task, WorkerQueue& worker) -> Execution::Merge {
     const Count chunk = backwards ? chunking.chunks() - 1 - task : task;

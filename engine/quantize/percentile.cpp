@@ -9,10 +9,10 @@
 namespace quantscope {
 namespace {
 
-// Magnitudes order as their bits do, so one pass counts the upper halves and another the lower ones.
+// Magnitudes sort as their bit patterns do, so one pass counts the upper 16 bits and another the lower 16.
 constexpr std::size_t kHalfValues = std::size_t{1} << 16U;
 
-// How many values have each key. A key past `keys` is not counted.
+// Returns how many values have each key. Keys from `keys` on are not counted.
 template <class KeyOf>
 std::vector<Count> count_keys(const TensorView& view, std::size_t keys, Execution& execution,
                               const KeyOf& key_of) {
@@ -29,7 +29,7 @@ std::vector<Count> count_keys(const TensorView& view, std::size_t keys, Executio
   return totals;
 }
 
-// The key of the value with this rank, which then becomes its rank among those with that key.
+// Returns the key of the value with this rank, and changes `rank` to its rank among the values with that key.
 std::uint32_t key_at_rank(const Count* counts, Count& rank) {
   std::uint32_t key = 0;
   for (; key + 1 < kHalfValues && rank >= counts[key]; ++key) rank -= counts[key];

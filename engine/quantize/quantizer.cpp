@@ -14,8 +14,8 @@ namespace {
 
 using math::kBlocksPerScaleGroup;
 
-// Double quantization needs the mean absmax, and how far each group strays from it. The mean is summed
-// block by block within a group, then group by group.
+// Collects what double quantization needs: the mean absmax, and each group's largest distance from it. The
+// mean is summed block by block within a group, and then group by group.
 class ScaleGroups {
  public:
   void add(float absmax) {
@@ -47,7 +47,7 @@ class ScaleGroups {
   Count blocks_ = 0;
 };
 
-// The scans that one trial needs first.
+// Returns the absmax scans that a format needs before it can code this view.
 std::vector<AbsmaxScan> scans_for(const Format& format, const TensorView& view, const Chunking& chunking) {
   const Blocks blocks = format.blocks(view.size(), view.columns());
   if (format.has_tensor_scale()) return {{view.size()}};
@@ -79,7 +79,7 @@ void scan_for_all(const TensorView& view, const std::vector<Trial>& trials,
       if (trials[i].format.has_tensor_scale())
         coding.tensor_scale =
             std::min(absmax[0], coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
-      // A long block comes by itself.
+      // The scan reports long blocks one at a time.
       if (std::vector<math::Extent>& extents = quantizers[i].long_block_extents;
           chunking.is_long(quantizers[i].blocks)) {
         extents.resize(std::max(extents.size(), seen[which] + 1));

@@ -1,4 +1,5 @@
-// A format made ready for one tensor: whatever must be known of the whole tensor before a chunk can be coded.
+// Prepares a format for one tensor, by finding all that must be known of the whole tensor before a chunk can
+// be coded.
 #pragma once
 
 #include <vector>
@@ -15,16 +16,18 @@ struct Trial {
   float clip = FLT_MAX;
 };
 
+// A format that has been prepared for one tensor.
 struct Quantizer {
   math::CodingArgs coding;
   Blocks blocks;
   Fitting fitting = Fitting::none;
-  std::vector<math::Extent> long_block_extents;
-  std::vector<float> group_absmax;
+  std::vector<math::Extent> long_block_extents;  // one for each block, if blocks are longer than a chunk
+  std::vector<float> group_absmax;               // one for each group of double-quantized scales
 
-  // For one kernel call on that worker.
+  // Returns the arguments with which a kernel on this worker restores the run.
   [[nodiscard]] math::CodingArgs decoding_for(const Run& run, WorkerQueue& worker) const;
-  // The same, with the scales searched if the format does that. The run's values are in the backend's memory.
+  // Returns the arguments with which a kernel quantizes the run, after searching its scales if the format
+  // does that. The values must be in the backend's memory.
   [[nodiscard]] math::CodingArgs coding_for(const Run& run, const Values& values, WorkerQueue& worker) const;
 };
 
@@ -32,11 +35,11 @@ inline bool can_run(const Format& format, const Backend& backend) {
   return !format.needs_processor() || backend.sub_block_kernels() != nullptr;
 }
 
-// How often the view is read to prepare and then apply these trials.
+// Returns how often the view is read to prepare and then apply these trials.
 Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, const Backend& backend);
 
-// Those that need an absmax first share one pass for it. The view is not empty. Throws when a format cannot
-// hold it.
+// Returns a quantizer for each trial. The trials that need absmax values beforehand share one pass. The view
+// must not be empty. Throws if a format cannot hold the view or cannot run on the backend.
 std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vector<Trial>& trials,
                                           Execution& execution);
 

@@ -1,5 +1,5 @@
-// Streams a tensor through a format and hands over each value with its code and its restored value, for
-// views that need more than sums.
+// Streams a tensor through a format, and hands over each value with its code and its restored value. It
+// serves work that needs more than the sums that measure() gives.
 #pragma once
 
 #include <span>
@@ -8,23 +8,24 @@
 
 namespace quantscope {
 
+// One run of values. The spans are valid only while the visitor runs.
 struct RoundTrip {
   Count first = 0;                  // the position of the first value in the view
   std::span<const float> original;  // NaN and infinity included
   std::span<const float> restored;
-  // As kernels write them.
+  // Codes and scales are as a kernel writes them, before any tight packing.
   std::span<const std::uint8_t> codes;
   std::span<const std::uint8_t> scales;
 };
 
-// The visitor runs in parallel, and what it returns runs in order.
+// The visitor runs in parallel, and the merges that it returns run in order.
 using RoundTripVisitor = std::function<Execution::Merge(const RoundTrip&)>;
 using RangeFilter = std::function<bool(Range positions)>;
 
-// Without a quantizer only `original` is filled. SubBlocks that `wanted` refuses are not read.
+// If `quantizer` is null, only `original` is filled. Runs for which `wanted` returns false are skipped.
 void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted = {});
-// Each chunk is read once, for all of the quantizers.
+// Like stream_round_trip(), but reads each chunk once for all of the quantizers.
 void stream_round_trips(
     const TensorView& view, const std::vector<Quantizer>& quantizers, Execution& execution,
     const std::function<Execution::Merge(std::size_t quantizer, const RoundTrip&)>& visit);

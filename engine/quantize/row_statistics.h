@@ -10,10 +10,10 @@
 
 namespace quantscope {
 
-// Whole rows, reduced to what the metrics need.
+// What the metrics need to know of some complete rows.
 struct RowTally {
   math::ErrorSums sums;
-  std::vector<int> hundredths_of_db;  // of the rows with some error
+  std::vector<int> hundredths_of_db;  // the SQNR of each row that has some error
   Count exact_rows = 0;
   Count dead_rows = 0;
   double worst_db = std::numeric_limits<double>::infinity();
@@ -21,7 +21,8 @@ struct RowTally {
   void add(const math::ErrorSums& row);
 };
 
-// One run's rows. The first and the last may go on in its neighbours, so they stay apart.
+// The rows that one run touches. The first and the last may continue in neighbouring runs, so they are kept
+// apart from the complete rows between them.
 struct RunRows {
   RunRows(std::span<const math::ErrorSums> rows, bool begins_row);
 
@@ -33,7 +34,7 @@ struct RunRows {
 
 class RowStatistics {
  public:
-  // In the order of the tensor.
+  // Runs must be added in the order of their positions.
   void add(const RunRows& run);
   ErrorMetrics finish(Count elements);
 

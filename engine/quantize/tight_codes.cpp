@@ -5,7 +5,7 @@
 namespace quantscope {
 
 std::vector<std::uint8_t> tighten(const std::uint8_t* slots, const math::Coding& coding, Range positions) {
-  const math::Coding own = coding;  // which the stores below cannot change
+  const math::Coding own = coding;  // a copy, which the compiler knows that no store below changes
   Count held = positions.begin * own.bits % 8;
   std::vector<std::uint8_t> bytes(math::divide_up(held + positions.size() * own.bits, 8));
   std::uint8_t* next = bytes.data();

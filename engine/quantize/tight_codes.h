@@ -1,4 +1,4 @@
-// Codes of widths that kernels do not write, as one stream of bits from the lowest up.
+// Packs codes that are narrower than a kernel's slots into one stream of bits, lowest bit first.
 #pragma once
 
 #include <vector>
@@ -12,8 +12,10 @@ inline bool is_packed_tightly(const math::Coding& coding) {
   return coding.gguf == nullptr && coding.bits != math::slot_bits(coding);
 }
 
-// The stream's bytes that hold the codes at these positions, with zeros for those of their neighbours.
+// Takes the slots of the codes at `positions`, and returns the bytes of the stream that hold them. Bits that
+// belong to neighbouring codes are zero.
 std::vector<std::uint8_t> tighten(const std::uint8_t* slots, const math::Coding& coding, Range positions);
+// The reverse of tighten(). `stream` points to the byte that holds position 0.
 void loosen(const std::uint8_t* stream, const math::Coding& coding, Range positions, std::uint8_t* slots);
 
 }  // namespace quantscope

@@ -12,9 +12,9 @@ struct ValueWeights {
 };
 
 struct ViewWeights {
-  ValueWeights error;
-  ValueWeights cost;
-  bool rows_feed_softmax = false;  // which is blind to an error that all rows share
+  ValueWeights error;              // for the weighted SQNR
+  ValueWeights cost;               // for the cost that a plan minimises
+  bool rows_feed_softmax = false;  // if so, an error that all rows share has almost no cost
 };
 
 }  // namespace quantscope

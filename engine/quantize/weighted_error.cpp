@@ -17,7 +17,7 @@ void add_sums(PlainAndWeighted& total, const PlainAndWeighted& part) {
   total.nonfinite += part.nonfinite;
 }
 
-// Of a stretch of one row, by the weights of its columns alone.
+// Sums a part of one row, weighted by column only.
 PlainAndWeighted weigh_stretch(const float* original, const float* restored, const float* error_weights,
                                const float* cost_weights, Count count) {
   PlainAndWeighted sums;

@@ -29,7 +29,7 @@ std::string ggml_type_of(const TensorInfo& tensor, const Treatment& treatment) {
                           tensor.name, format.spec, problem));
 }
 
-// It takes a regular expression, in which a dot would match anything.
+// --tensor-type takes a regular expression, so the name's dots must be escaped.
 std::string type_option(const std::string& name, const std::string& type) {
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") != std::string::npos)
     throw Error(fmt::format("tensor '{}': llama-quantize cannot be given this name", name));
@@ -83,7 +83,8 @@ std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recip
   return (requantizes ? "--allow-requantize\n" : "") + text;
 }
 
-// The last word is the type of tensors that have none of their own, of which there are none.
+// llama-quantize requires a default type as its last word. It has no effect, because every tensor is given a
+// type.
 std::string llama_quantize_usage(const std::filesystem::path& arguments, const Catalog& catalog) {
   return fmt::format("llama-quantize $(cat {}) {} quantized.gguf Q8_0", shell_quote(arguments.string()),
                      shell_quote(catalog.files.front().string()));

@@ -28,7 +28,8 @@ void for_each_piece(Count count, Count block, const Visitor& visit) {
   }
 }
 
-// Cuts piece after piece where rows end, and where a sum would grow too long.
+// Walks through consecutive pieces and cuts them where a row ends, or where a float32 sum would grow too
+// long.
 class RowWalk {
  public:
   RowWalk(RowCut cut, Count values, Count longest, math::ErrorSums* rows)
@@ -150,7 +151,7 @@ class CpuQueue final : public HostQueue {
  private:
   enum class Reading : std::uint8_t { copied, maybe_in_place };
 
-  // False when a value is not finite, which takes the slower way.
+  // Returns false if a value is not finite. The caller then takes the slower path, which skips such values.
   bool find_finite_absmax(const Values& values, Count block, float* absmax) const {
     for (Count begin = 0; begin < values.count; begin += block, ++absmax) {
       *absmax = kernels_.largest_magnitude(values.slice(begin, std::min(block, values.count - begin)));
@@ -226,7 +227,8 @@ class CpuQueue final : public HostQueue {
         block_absmax(block, block.count, math::upper_side(coding), &outer.above);
         if (has_sides) block_absmax(block, block.count, math::Side::negative, &outer.below);
       }
-      // With the absmax known, a copy would only leave the memory idle while it is made.
+      // If the absmax is already known, the values need no copy, and making one would leave the memory bus
+      // idle.
       const bool in_place = reading == Reading::maybe_in_place && outer.above >= 0 &&
                             values.dtype == DType::f32 && range.end + cpu::kPieceSlack <= values.count;
       if (in_place) aim(values, range, coding.block, static_cast<const float*>(values.data) + range.begin);

@@ -6,10 +6,10 @@
 
 namespace quantscope {
 
-// Highway vectors, at the widest target that this processor has.
+// Returns the backend that uses Highway, at the widest vector target that this processor has.
 const Backend& cpu_backend();
 
-// "AVX2"
+// Returns that target's name, such as "AVX2".
 std::string widest_vector_target();
 
 // One backend for each vector target that this processor has, the widest first.

@@ -69,7 +69,7 @@ HWY_INLINE void with_grid(const math::CodingArgs& coding, const Visitor& visit) 
   coding.bits > 8 ? visit(MinifloatGrid<std::uint16_t>(coding)) : visit(MinifloatGrid<std::uint8_t>(coding));
 }
 
-// Calls visit(clip) with a function that clips or costs nothing.
+// Calls visit(clip) with a function that clips values, or with one that does nothing if there is no clipping.
 template <class Visitor>
 HWY_INLINE auto with_clip(const math::CodingArgs& coding, const Visitor& visit) {
   if (coding.clip >= FLT_MAX) return visit([](Floats values) HWY_ATTR { return values; });
@@ -148,7 +148,8 @@ template <class Grid, class Clip>
 HWY_NOINLINE math::ShortSums measure_on(const Grid& grid, const Clip& clip, const Piece& piece, size_t begin,
                                         size_t end) {
   LaneSums sums;
-  // The usual blocks, with no loop of their own to enter and leave.
+  // The most common block length has a path of its own, which saves entering and leaving a loop for each
+  // block.
   constexpr size_t kUsual = 64;
   if (piece.block == kUsual && begin % kUsual == 0) {
     const size_t value_size = piece.upcoming_value_size;
@@ -200,8 +201,8 @@ void unpack_pairs(const std::uint8_t* HWY_RESTRICT packed, size_t pairs, std::ui
   }
 }
 
-// Stores that are spread through the arithmetic hide their cache misses, where a copy at the end would wait
-// for them. So vectors go straight to `out`, but for those that would run over its end.
+// Stores vectors straight into `out`, except those that would run past its end. Stores that are spread
+// through the arithmetic hide their cache misses, whereas a copy at the end would have to wait for them.
 class DirectOutput {
  public:
   DirectOutput(float* out, float* spill, size_t count)

@@ -126,7 +126,7 @@ class CodebookLevels {
   EightEntries upper_;
 };
 
-// For rising levels, with zero among them, that the line can find.
+// A fast path for codebooks whose levels rise with their codes, include zero, and suit Lookup::line.
 class LineGrid {
  public:
   using Code = std::uint8_t;

@@ -34,7 +34,7 @@ struct alignas(64) Piece {
 
   std::size_t count;
   std::size_t block;    // at most count
-  const float* source;  // `values`; for encode, perhaps the stored ones in place, finite or not
+  const float* source;  // `values`, or for encode() possibly the caller's own, which need not be finite
   // The stored values that come next, fetched while this piece is being worked on.
   const std::byte* upcoming;
   std::size_t upcoming_value_size;
@@ -44,17 +44,17 @@ struct alignas(64) Piece {
 };
 
 struct CodingKernels {
-  // Bounding what each lane adds up in float32 keeps metrics within 1e-5 of the reference.
+  // The most values in one float32 sum. This limit keeps the metrics within 1e-5 of the reference.
   std::size_t longest_sum;
   void (*find_scales)(Piece& piece, const math::CodingArgs& coding, Count first_block);
-  // Whether measure() needs no restored values.
+  // True if measure() supports this coding. It sums the errors without storing any restored values.
   bool (*measures_at_once)(const math::CodingArgs& coding);
   math::ShortSums (*measure)(const Piece& piece, const math::CodingArgs& coding, std::size_t begin,
                              std::size_t end);
-  // Otherwise the first fills the piece's restored values, and the second sums their error.
+  // For other codings, round_trip() fills the piece's restored values, and compare() sums their errors.
   void (*round_trip)(Piece& piece, const math::CodingArgs& coding);
   math::ShortSums (*compare)(const Piece& piece, std::size_t begin, std::size_t end);
-  // Values to packed codes, and packed codes to values.
+  // These convert the piece's values to packed codes, and packed codes to values.
   void (*encode)(Piece& piece, const math::CodingArgs& coding, std::uint8_t* packed);
   void (*decode)(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values);
 };
@@ -62,9 +62,9 @@ struct CodingKernels {
 struct VectorKernels {
   const char* target;
   std::uint32_t (*checksum)(const float* values, Count count);
-  // Returns the largest magnitude, which is not finite if any value is not.
+  // Converts to float32. Returns the largest magnitude, which is not finite if any value is not.
   float (*widen)(const Values& stored, float* out);
-  // The same without the copy.
+  // Returns the same as widen(), without converting.
   float (*largest_magnitude)(const Values& stored);
   void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
   void (*find_absmax)(const Piece& piece, math::Side side, float* absmax);

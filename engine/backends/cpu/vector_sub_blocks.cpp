@@ -30,7 +30,8 @@ HWY_INLINE Floats power_of_two_in(Floats values) {
   return hn::And(values, splat(INFINITY));
 }
 
-// Where the values are a tensor's own, this brings in those of the next batch while the memory would be idle.
+// Prefetches the next batch while this one is computed. It helps when the values lie in the tensor's own
+// memory.
 HWY_INLINE void fetch_ahead(const float* values) {
   __builtin_prefetch(values + kPieceValues);
 }

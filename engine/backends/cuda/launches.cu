@@ -32,7 +32,8 @@ void with_family(math::Family family, const Visitor& visit) {
   }
 }
 
-// Queues what must come first, then calls visit(typed values, family, scales). `stored` may be null.
+// Queues the kernels that find the scales, if any are needed, and then calls visit(typed values, family,
+// scales). `stored` may be null.
 template <class Visitor>
 void with_scales(Stream& stream, const Values& values, const math::CodingArgs& coding, void* stored,
                  const Visitor& visit) {

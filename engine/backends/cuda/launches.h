@@ -38,7 +38,7 @@ void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scale
 void launch_measure(Stream& stream, const Values& values, const math::CodingArgs& coding, Count columns,
                     Count first_column, math::ErrorSums* rows);
 
-// The stream outlives them.
+// The stream must outlive the kernels that these return.
 std::unique_ptr<GradientKernels> make_gradient_kernels(Stream& stream);
 std::unique_ptr<AdamKernels> make_adam_kernels(Stream& stream);
 

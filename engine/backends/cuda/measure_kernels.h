@@ -15,7 +15,7 @@ struct RowLayout {
   Count columns;
   Count first_column;
 
-  // Along the values either the stretch or the row steps on, so their sum names each part once.
+  // From one part to the next, the stretch or the row advances, so their sum is a unique index for each part.
   [[nodiscard]] QS_DEVICE static Count slot(Count position, Count row) { return position / kStretch + row; }
 
   [[nodiscard]] QS_DEVICE Positions slots_of(Count row) const {

@@ -6,7 +6,7 @@
 
 namespace quantscope::cuda {
 
-// Such a block lies in neighbouring lanes of one tile.
+// True if a block of this length lies in neighbouring lanes of one tile.
 inline bool fits_lanes(Count block) {
   return block >= kPack && block <= kTile && (block & (block - 1)) == 0;
 }
@@ -27,7 +27,8 @@ QS_KERNEL void lane_absmax_kernel(const T* values, Count count, BlockFinder bloc
   });
 }
 
-// The next two raise zeroed bits. A maximum does not depend on the order, so atomics keep runs repeatable.
+// The next two kernels take atomic maxima of float bits, which must start at zero. A maximum does not depend
+// on the order, so runs stay repeatable.
 template <class T>
 QS_KERNEL void long_absmax_kernel(const T* values, Count count, Count block, math::Side side,
                                   std::uint32_t* absmax_bits) {
@@ -86,8 +87,8 @@ QS_DEVICE PackScales all_alike(const math::BlockScale& scale) {
   return scales;
 }
 
-// For blocks that fit lanes and have no zero point: found from the values that the warp already holds, so
-// they are read once.
+// Finds scales from the values that the warp already holds, so that they are read only once. It serves blocks
+// that fit lanes and have no zero point.
 struct FusedScales {
   BlockFinder blocks;
   unsigned lanes;
@@ -105,7 +106,7 @@ struct FusedScales {
   }
 };
 
-// For any other block: from scale_kernel.
+// Loads the scales that scale_kernel has computed. It serves all other blocks.
 struct TabledScales {
   BlockFinder blocks;
   const math::BlockScale* table;

@@ -4,7 +4,7 @@
 
 namespace quantscope {
 
-// Plain scalar loops over engine/math. The other backends are held to it.
+// Returns the backend of plain scalar loops over engine/math. The other backends are tested against it.
 const Backend& reference_backend();
 
 }  // namespace quantscope

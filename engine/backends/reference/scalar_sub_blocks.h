@@ -4,6 +4,7 @@
 
 namespace quantscope {
 
+// Returns the reference backend's implementation, which handles one sub-block at a time.
 const SubBlockKernels& scalar_sub_block_kernels();
 
 }  // namespace quantscope

@@ -30,7 +30,7 @@ struct Bits {
   }
 };
 
-// In (0, 1], finely spaced near 0, where the tails come from.
+// Maps a word into (0, 1]. The results are finely spaced near 0, which is where the tails come from.
 float unit(std::uint32_t word) {
   return (static_cast<float>(word) + 0.5F) * 0x1p-32F;
 }
@@ -39,7 +39,7 @@ float angle(std::uint32_t word) {
   return 2 * std::numbers::pi_v<float> * unit(word);
 }
 
-// Box and Muller.
+// The Box-Muller transform.
 Quad standard_normals(const Words& words) {
   Quad values{};
   for (std::size_t i = 0; i < 4; i += 2) {

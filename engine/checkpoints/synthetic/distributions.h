@@ -15,14 +15,14 @@ struct RandomKey {
   std::uint32_t stream = 0;
 };
 
-// What experiments draw values for. Each has its own streams, apart from those of generated sources.
+// The purposes for which experiments draw values. Each has its own streams, which no generated source uses.
 enum class Draw : std::uint8_t { upstream = 1, start, batch, problem, noise };
 
 inline std::uint32_t stream_for(Draw draw, std::size_t index = 0) {
   return static_cast<std::uint32_t>(draw) << 24U | static_cast<std::uint32_t>(index);
 }
 
-// Uniform in [0, 1), for drawing from a list.
+// Returns one number for each index, uniform in [0, 1).
 std::vector<double> random_shares(RandomKey key, Range indices);
 
 using ValueGenerator = std::function<void(Range indices, float* out)>;
@@ -36,7 +36,7 @@ struct Distribution {
 
 const std::vector<Distribution>& distributions();
 
-// Such as make_generator("normal", {"std=0.02"}, key). Errors begin with `subject`.
+// An example call is make_generator("normal", {"std=0.02"}, key, subject). Errors begin with `subject`.
 ValueGenerator make_generator(const std::string& name, const std::vector<std::string>& options, RandomKey key,
                               const std::string& subject);
 

@@ -13,10 +13,10 @@ struct GeneratedTensor {
   ValueGenerator generate;
 };
 
-// Float32 tensors that are made as they are read.
+// Returns a source of float32 tensors whose values are generated when they are read.
 std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors);
 
-// From `random:DISTRIBUTION:SHAPE[:option=value]...`. A seed in the spec wins over `seed`.
+// Opens `random:DISTRIBUTION:SHAPE[:option=value]...`. A seed in the spec overrides `seed`.
 std::unique_ptr<TensorSource> open_random(const std::string& spec, std::uint64_t seed);
 
 }  // namespace quantscope

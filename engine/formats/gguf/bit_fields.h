@@ -10,8 +10,8 @@ namespace quantscope::gguf {
 template <std::size_t kCount>
 using Bytes = std::array<std::uint8_t, kCount>;
 
-// Fields of kBits, one to a byte. The packed bytes come in runs of kRun: a run's lowest fields are the first
-// kRun values, its next fields the next kRun, and so on.
+// Unpacks fields of kBits into one byte each. The packed bytes come in runs of kRun: the lowest fields of a
+// run's bytes are its first kRun values, their next fields are the next kRun values, and so on.
 template <unsigned kBits, std::size_t kRun, std::size_t kPacked>
 Bytes<kPacked * 8 / kBits> unpack(const Bytes<kPacked>& packed) {
   Bytes<kPacked * 8 / kBits> fields;
@@ -25,7 +25,7 @@ Bytes<kPacked * 8 / kBits> unpack(const Bytes<kPacked>& packed) {
   return fields;
 }
 
-// The reverse, for the kBits of each code from bit kFrom on.
+// The reverse of unpack(). It stores kBits of each code, starting at bit kFrom.
 template <unsigned kBits, std::size_t kRun, unsigned kFrom = 0, std::size_t kPacked>
 void pack(const std::uint8_t* codes, Bytes<kPacked>& target) {
   Bytes<kPacked> packed{};
@@ -40,6 +40,7 @@ void pack(const std::uint8_t* codes, Bytes<kPacked>& target) {
   target = packed;
 }
 
+// Puts each field of `top` above the kLowBits of the matching field of `low`.
 template <unsigned kLowBits, std::size_t kCount>
 Bytes<kCount> joined(Bytes<kCount> low, const Bytes<kCount>& top) {
   for (std::size_t i = 0; i < kCount; ++i) low[i] |= static_cast<std::uint8_t>(top[i] << kLowBits);

@@ -1,7 +1,7 @@
-// What each of GGUF's block types says of itself, and the ways of choosing scales that several of them share.
-//
-// A type has a Geometry; codes() and set_codes(), unsigned; the line() of each sub-block; and encode(), which
-// sets the scales of some blocks and gives their codes.
+// What GGUF's block types have in common, including the ways of choosing scales that several of them share.
+// Each type is a struct with the exact bytes of one block. It has kGeometry; codes() and set_codes(), which
+// use unsigned codes; line(), which gives a sub-block's step and offset; and encode(), which sets the scales
+// of several blocks and returns their codes unpacked.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +28,8 @@ struct Geometry {
   }
 };
 
-// A value is step * level + offset. Adding -0 changes nothing, not even a zero's sign.
+// A code is restored as step * level + offset. The default offset is -0, because adding that changes nothing,
+// not even the sign of a zero.
 struct Line {
   float step;
   float offset = -0.0F;
@@ -44,7 +45,7 @@ inline int nearest_between(float value, int lowest, int highest) {
       (std::clamp(value, static_cast<float>(lowest), static_cast<float>(highest)) + kAnchor) - kAnchor);
 }
 
-// For blocks of one sub-block. Each step is left as its reciprocal.
+// Stores each step as the scale of a block that has one sub-block, and replaces it by its reciprocal.
 template <class Block>
 void set_scales(PerSubBlock& steps, std::size_t count, Block* blocks) {
   std::array<std::uint32_t, SubBlocks::kMost> halves;  // so that the first loop vectorises
@@ -55,7 +56,7 @@ void set_scales(PerSubBlock& steps, std::size_t count, Block* blocks) {
   for (std::size_t i = 0; i < count; ++i) blocks[i].scale.bits = static_cast<std::uint16_t>(halves[i]);
 }
 
-// The signed extreme goes on the lowest level.
+// Chooses each scale so that the value of largest magnitude maps to the lowest level.
 template <class Block>
 void encode_by_extreme(SubBlocks sub_blocks, const SubBlockKernels& kernels, Block* blocks,
                        std::uint8_t* codes) {
@@ -66,7 +67,7 @@ void encode_by_extreme(SubBlocks sub_blocks, const SubBlockKernels& kernels, Blo
   kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, nullptr, codes);
 }
 
-// The levels run from the least value to the greatest.
+// Chooses each scale and minimum so that the levels run from the least value to the greatest.
 template <class Block>
 void encode_by_range(SubBlocks sub_blocks, const SubBlockKernels& kernels, Block* blocks,
                      std::uint8_t* codes) {
@@ -83,8 +84,8 @@ void encode_by_range(SubBlocks sub_blocks, const SubBlockKernels& kernels, Block
   kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, &lows, codes);
 }
 
-// The K-quants: a search gives each sub-block its line, set_lines() rounds those of a block, and the codes
-// are then the nearest under the rounded lines.
+// Encodes a K-quant. A search finds each sub-block's line, set_lines() quantizes the lines of a block, and
+// each value then gets the nearest code under its quantized line.
 template <class Block>
 void encode_by_search(SubBlocks sub_blocks, const ScaleSearch& search, const SubBlockKernels& kernels,
                       Block* blocks, std::uint8_t* codes) {
@@ -103,14 +104,14 @@ void encode_by_search(SubBlocks sub_blocks, const ScaleSearch& search, const Sub
   kernels.even_codes(sub_blocks, Block::kGeometry.codes(), steps, &offsets, codes);
 }
 
-// Some numbers as whole multiples of one half-precision unit.
+// Numbers that are quantized to whole multiples of one half-precision unit.
 template <std::size_t kCount>
 struct Multiples {
   Half unit;
   Bytes<kCount> counts;
 };
 
-// Those with this sign, in 0 to `top` units.
+// Quantizes `sign` times each number to between 0 and `top` units.
 template <std::size_t kCount>
 Multiples<kCount> unsigned_multiples(const float* numbers, float sign, int top) {
   float largest = 0;
@@ -122,7 +123,7 @@ Multiples<kCount> unsigned_multiples(const float* numbers, float sign, int top) 
   return result;
 }
 
-// The signed extreme is -centre units, and the counts are stored with centre added.
+// Chooses the unit so that the number of largest magnitude is -centre units. The counts have `centre` added.
 template <std::size_t kCount>
 Multiples<kCount> signed_multiples(const float* numbers, int centre) {
   const float extreme = *std::max_element(numbers, numbers + kCount,
