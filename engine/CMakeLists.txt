@@ -34,7 +34,7 @@ endmacro()
 add_engine_part(engine_vector_kernels "/vector_")
 # These leave some of their loops to the compiler's vectoriser.
 add_engine_part(engine_vectorised "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|\
-stored_tensor|fp8_weights|tensor_writer|digits_network|heat_map)\\.cpp")
+stored_tensor|fp8_weights|restored_stream|digits_network|heat_map)\\.cpp")
 compile_in_batches(engine_vectorised GROUP all)
 foreach(part engine_vector_kernels engine_vectorised)
   target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)

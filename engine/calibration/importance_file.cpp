@@ -21,7 +21,7 @@ namespace {
 constexpr const char* kImportanceMark = "quantscope_importance";
 using NamedImportance = std::map<std::string, TensorImportance>;
 
-// Its shape is that of the weight, with 1 on every other axis.
+// The view must have the weight's length on one axis, and 1 on all others.
 AxisWeights broadcast_weights(const TensorView& view, const InputFile& file) {
   const Shape& shape = view.info().shape;
   const auto axis = std::ranges::max_element(shape);
@@ -69,7 +69,7 @@ NamedImportance read_own_importance(const TensorSource& source, const InputFile&
   return found;
 }
 
-// The last axis is the channel.
+// Returns the mean square of each channel. The channels are the last axis.
 std::vector<float> mean_squares_of(const TensorView& view, const std::stop_token& stop) {
   constexpr Count kPiece = Count{1} << 18U;
   const Count width = view.info().shape.empty() ? 1 : view.info().shape.back();

@@ -7,16 +7,17 @@
 
 namespace quantscope {
 
+// The `kind` of a dump of activations.
 inline constexpr const char* kActivations = "activations";
 
-// As it is stored, before it is matched to a model.
+// The entries of an importance file under their stored names, before they are matched to a model.
 struct ImportanceFile {
   std::string kind;
   std::vector<std::filesystem::path> files;
   std::map<std::string, TensorImportance> entries;
 };
 
-// An imatrix, our own file, or else a dump of activations.
+// Reads an imatrix or our own importance file. Any other source is taken as a dump of activations.
 ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop);
 
 }  // namespace quantscope

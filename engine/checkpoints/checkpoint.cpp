@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 
 Shard open_shard(const fs::path& path) {
   const auto file = std::make_shared<const InputFile>(path);
-  return read_shard(file, detect_kind(*file));
+  const FileKind kind = detect_kind(*file);
+  return decode_shard(read_shard(file, kind), kind);
 }
 
 std::vector<Shard> open_indexed_shards(const fs::path& index, Catalog& catalog) {
@@ -62,9 +63,9 @@ std::vector<Shard> open_gguf_parts(const SharedFile& given) {
     GgufFile found = read_gguf(file);
     if (found.part != part || found.parts != own.parts)
       file->fail(fmt::format("its name does not fit: it is part {} of {}", found.part + 1, found.parts));
-    shards.push_back(std::move(found.shard));
+    shards.push_back(decode_shard(std::move(found.shard), FileKind::gguf));
   }
-  if (shards.empty()) shards.push_back(std::move(own.shard));
+  if (shards.empty()) shards.push_back(decode_shard(std::move(own.shard), FileKind::gguf));
   return shards;
 }
 
@@ -87,7 +88,7 @@ std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Sha
   catalog.folder = folder / ".";
   catalog.is_folder = true;
   catalog.ties_embeddings = config.ties_embeddings;
-  return make_file_source(std::move(shards), std::move(catalog), config.fp8_block);
+  return make_file_source(std::move(shards), std::move(catalog), config);
 }
 
 std::unique_ptr<TensorSource> open_one_file(const SharedFile& file, FileKind kind, Catalog catalog) {
@@ -104,8 +105,8 @@ std::unique_ptr<TensorSource> open_one_file(const SharedFile& file, FileKind kin
   }
   if (!of_folder.files.empty()) catalog.folder = file->path().parent_path() / ".";
   std::vector<Shard> shards;
-  shards.push_back(read_shard(file, kind));
-  return make_file_source(std::move(shards), std::move(catalog), config.fp8_block);
+  shards.push_back(decode_shard(read_shard(file, kind), kind));
+  return make_file_source(std::move(shards), std::move(catalog), config);
 }
 
 }  // namespace

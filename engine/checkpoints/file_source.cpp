@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/checkpoints/layouts/companions.h"
+#include "engine/checkpoints/layouts/checkpoint_layout.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -35,17 +35,25 @@ class FileSource final : public TensorSource {
 
 }  // namespace
 
+Shard decode_shard(Shard shard, FileKind kind) {
+  RawCheckpoint raw{std::move(shard.tensors), std::move(shard.notes), shard.file, kind,
+                    std::move(shard.metadata)};
+  decode_layouts(raw, LayoutScope::file);
+  return {shard.file, std::move(raw.tensors), std::move(raw.notes)};
+}
+
 std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
-                                               const Shape& fp8_block) {
-  StoredTensors tensors;
+                                               const ModelConfig& config) {
+  RawCheckpoint raw{.config = config};
+  StoredTensors& tensors = raw.tensors;
   for (Shard& shard : shards) {
     catalog.files.push_back(shard.file->path());
-    std::ranges::move(shard.notes, std::back_inserter(catalog.notes));
+    append(raw.notes, shard.notes);
     std::ranges::move(std::exchange(shard.tensors, {}), std::back_inserter(tensors));
+    check_tensor_count(*shard.file, tensors.size());
   }
-  decode_fp8_weights(tensors, fp8_block, catalog.notes);
-  mark_packed_weights(tensors, catalog.notes);
-  slice_expert_stacks(tensors);
+  decode_layouts(raw, LayoutScope::model);
+  append(catalog.notes, raw.notes);
 
   std::vector<std::size_t> order(tensors.size());
   std::iota(order.begin(), order.end(), 0);

@@ -1,15 +1,21 @@
+// Makes a tensor source from files that have been read, and decodes their layouts on the way.
 #pragma once
 
 #include <memory>
 
+#include "engine/checkpoints/model_json.h"
 #include "engine/core/tensor_source.h"
+#include "engine/io/file_kind.h"
 #include "engine/io/stored_tensor.h"
 
 namespace quantscope {
 
-// The tensors of all shards, with their companions understood, in natural order, added to `catalog`.
-// `fp8_block` is from the model's config, or empty. Throws when a name appears twice.
+// Decodes the layouts of LayoutScope::file in one file of this kind.
+Shard decode_shard(Shard shard, FileKind kind);
+
+// Joins shards that have been through decode_shard(), decodes the layouts of LayoutScope::model, and adds the
+// tensors to `catalog` in natural order. Throws if a name appears twice.
 std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
-                                               const Shape& fp8_block = {});
+                                               const ModelConfig& config = {});
 
 }  // namespace quantscope

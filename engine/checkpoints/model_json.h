@@ -1,4 +1,4 @@
-// The JSON files that come with a model.
+// Reads the JSON files that come with a model.
 #pragma once
 
 #include <filesystem>
@@ -10,14 +10,15 @@
 
 namespace quantscope {
 
-// From a shard's file name to the tensors that the index places in it. No name leads out of the folder.
+// Returns the tensors that the index places in each shard, by the shard's file name. Throws if a name leads
+// out of the index's folder.
 std::map<std::string, std::vector<std::string>> read_shard_index(const std::filesystem::path& path);
 
-// What a config.json says, as far as it does.
+// The settings that we use from a config.json. Those that it lacks keep these defaults.
 struct ModelConfig {
   std::string model_type;
   bool ties_embeddings = false;
-  Shape fp8_block;  // the weights that share a scale
+  Shape fp8_block;  // the shape of a block of FP8 weights that share a scale
 };
 
 ModelConfig read_model_config(const std::filesystem::path& path);

@@ -1,4 +1,4 @@
-// A plan as it is stored.
+// Writes and reads a recipe as a plan file, which is JSON.
 #pragma once
 
 #include "engine/core/tensor_source.h"
@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-// For whoever reads the file. An export needs none of it.
+// These figures are stored for people who read the file. They are not read back.
 struct PlanTotals {
   Count budget_bytes = 0;
   Count bytes = 0;
@@ -16,7 +16,7 @@ struct PlanTotals {
 };
 
 std::string plan_text(const Catalog& catalog, const Recipe& recipe, const PlanTotals& totals);
-// Throws, with the first mismatch, when it is for another model.
+// Throws an error that names the first mismatch if the plan is for another model.
 Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog);
 
 }  // namespace quantscope

@@ -137,4 +137,9 @@ const GgufType* find_gguf_type(std::uint32_t id) {
   return found != kGgufTypes.end() ? found : nullptr;
 }
 
+const GgufType* find_gguf_type(std::string_view name) {
+  const auto* found = std::ranges::find(kGgufTypes, name, &GgufType::name);
+  return found != kGgufTypes.end() ? found : nullptr;
+}
+
 }  // namespace quantscope

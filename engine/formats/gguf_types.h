@@ -36,7 +36,8 @@ struct GgufType {
 
 // The name must be that of a known type, in lower case.
 const GgufType& gguf_type_named(std::string_view name);
-// Returns null for an unknown id.
+// These return null for a type that is not known.
 const GgufType* find_gguf_type(std::uint32_t id);
+const GgufType* find_gguf_type(std::string_view name);
 
 }  // namespace quantscope

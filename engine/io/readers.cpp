@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/checkpoints/layouts/packed_file.h"
 #include "engine/io/gguf/gguf_file.h"
 #include "engine/io/numpy/npy.h"
 #include "engine/io/safetensors/safetensors_header.h"
@@ -29,7 +28,7 @@ Shard read_zip(const SharedFile& file) {
 
 Shard read_shard(const SharedFile& file, FileKind kind) {
   switch (kind) {
-    case FileKind::safetensors: return with_packed_restored(read_safetensors(file));
+    case FileKind::safetensors: return read_safetensors(file);
     case FileKind::npy: return read_npy(file);
     case FileKind::zip: return read_zip(file);
     case FileKind::legacy_torch: return read_legacy_torch(file);

@@ -1,4 +1,4 @@
-// From a file to the reader for its kind.
+// Chooses the reader for a kind of file.
 #pragma once
 
 #include "engine/io/file_kind.h"
@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-// The tensors of this one file, as they are stored.
+// Returns the tensors of this one file as they are stored, without decoding any that are quantized.
 Shard read_shard(const SharedFile& file, FileKind kind);
 
 }  // namespace quantscope

@@ -44,8 +44,8 @@ PackedSizes packed_sizes(const Format& format, Count rows, Count columns) {
   return {shape.code_bytes(), shape.scale_bytes(), rest / sizeof(float)};
 }
 
-std::vector<float> stream_packed(const TensorView& view, const Format& format, Execution& execution,
-                                 const ByteSink& codes, const ByteSink& scales) {
+void stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
+                   Execution& execution) {
   using Piece = std::vector<std::uint8_t>;
   const Quantizer quantizer = std::move(prepare_quantizers(view, {{format}}, execution).front());
   const math::Coding& coding = quantizer.coding;
@@ -63,17 +63,17 @@ std::vector<float> stream_packed(const TensorView& view, const Format& format, E
                                  : Piece(trip.codes.begin(), trip.codes.end())]() mutable {
       if (is_tight && first * coding.bits % 8 != 0) own_codes.front() |= last_byte;
       last_byte = own_codes.back();
-      codes(is_tight ? first * coding.bits / 8 : kernel_code_bytes(coding, first), own_codes);
-      scales(quantizer.blocks.index_at(first) * math::bytes_per_scale(coding), own_scales);
+      send(sink.codes, is_tight ? first * coding.bits / 8 : kernel_code_bytes(coding, first), own_codes);
+      send(sink.scales, quantizer.blocks.index_at(first) * math::bytes_per_scale(coding), own_scales);
     };
   });
   if (format.pads_last_block()) {
     pad_last_block(coding,
                    {kernel_code_bytes(coding, view.size()),
                     packed_sizes(format, view.rows(), view.columns()).code_bytes},
-                   codes);
+                   sink.codes);
   }
-  return constants_of(format, quantizer);
+  send(sink.constants, 0, constants_of(format, quantizer));
 }
 
 PackedReader::PackedReader(const Format& format, Count rows, Count columns, std::span<const float> constants,
@@ -92,7 +92,8 @@ PackedReader::PackedReader(const Format& format, Count rows, Count columns, std:
   quantizer_.group_absmax.assign(next, constants.data() + constants.size());
 }
 
-// Whole blocks, or a part of a long one that begins on a byte.
+// Returns the first run that must be decoded for these positions: whole blocks, or a part of a long block
+// that begins on a byte boundary.
 Run PackedReader::first_run(Range positions) const {
   constexpr Count kLongBlock = 1024;
   const Blocks& blocks = quantizer_.blocks;

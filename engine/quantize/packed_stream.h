@@ -1,37 +1,37 @@
-// The bytes of a PackedTensor, written and read a part at a time.
+// Writes and reads a tensor's packed codes and scales a part at a time. The bytes are those of a
+// PackedTensor. Throughout, the tensor must not be empty, and the format must be able to hold its rows.
 #pragma once
 
 #include <functional>
 #include <span>
 
 #include "engine/quantize/quantizer.h"
+#include "engine/quantize/sinks.h"
 
 namespace quantscope {
 
-// Called on one thread at a time. A byte may be given again, and the later one counts.
-using ByteSink = std::function<void(Count offset, std::span<const std::uint8_t> bytes)>;
+// Copies a range of bytes. Several threads may call it at once.
 using ByteSource = std::function<void(Range bytes, void* out)>;
 
 struct PackedSizes {
   Count code_bytes = 0;
   Count scale_bytes = 0;
-  Count constants = 0;  // floats that hold for the whole tensor
+  Count constants = 0;  // the number of floats that belong to the whole tensor, such as fitted levels
 };
 
-// The view is not empty, in all that follows, and its rows are no obstacle.
 PackedSizes packed_sizes(const Format& format, Count rows, Count columns);
 
-// Returns the constants. Throws when a value is not finite, as no code stands for it.
-std::vector<float> stream_packed(const TensorView& view, const Format& format, Execution& execution,
-                                 const ByteSink& codes, const ByteSink& scales);
+// Throws if a value is not finite, because no code stands for it.
+void stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
+                   Execution& execution);
 
-// Several threads may use it at once.
+// Restores any range of a packed tensor. Several threads may use it at once.
 class PackedReader {
  public:
   PackedReader(const Format& format, Count rows, Count columns, std::span<const float> constants,
                ByteSource codes, ByteSource scales);
 
-  // Of the rows laid end to end.
+  // Positions count through the rows laid end to end.
   void read(Range positions, DType dtype, void* out) const;
 
  private:

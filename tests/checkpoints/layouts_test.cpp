@@ -3,15 +3,44 @@
 
 #include "engine/analyses/export/model_export.h"
 #include "engine/backends/cpu/cpu_backend.h"
+#include "engine/calibration/apply_recipe.h"
 #include "engine/checkpoints/open_source.h"
 #include "engine/core/error.h"
 #include "engine/formats/registry.h"
+#include "engine/io/readers.h"
+#include "engine/quantize/packed_stream.h"
+#include "engine/quantize/restored_stream.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
+
+namespace {
+
+// Returns a GGUF file of float32 tensors without metadata, laid out as ggml's specification says.
+QByteArray gguf_file(const std::vector<NamedTensor>& tensors) {
+  const auto pad = [](QByteArray& bytes) { bytes.append(-bytes.size() & 31, '\0'); };
+  QByteArray header = "GGUF" + bytes_of<quint32>({3}) + bytes_of<qint64>({std::ssize(tensors), 0});
+  QByteArray data;
+  for (const auto& [name, shape, values] : tensors) {
+    header += bytes_of<qint64>({name.size()}) + name.toUtf8() +
+              bytes_of<quint32>({static_cast<quint32>(shape.size())}) +
+              bytes_of(std::vector<qint64>(shape.rbegin(), shape.rend())) + bytes_of<quint32>({0}) +
+              bytes_of<qint64>({data.size()});
+    pad(data += bytes_of(values));
+  }
+  pad(header);
+  return header + data;
+}
+
+QString refusal(const CheckpointLayout& layout, const Catalog& catalog) {
+  const Recipe keeps_all{std::vector<Treatment>(catalog.tensors.size())};
+  return QString::fromStdString(layout.refuses(keeps_all, catalog).value_or("").text);
+}
+
+}  // namespace
 
 class ExportTest : public QObject {
   Q_OBJECT
@@ -53,6 +82,74 @@ class ExportTest : public QObject {
   }
 
  private Q_SLOTS:
+  // Each row's largest magnitude is 127, so its int8 step is 1 and its values are rounded to whole numbers.
+  void every_layout_reads_back_what_it_writes() {
+    const QByteArray model =
+        gguf_file({{"ffn_up_exps.weight", {2, 1, 3}, {127, 1.25F, -2.75F, 0.5F, 3.5F, -127}},
+                   {"matrix", {2, 2}, {127, 5.25F, 2.5F, -127}},
+                   {"norm", {2}, {0.1F, 0.2F}}});
+    const auto source = open_source(write_file(folder_.filePath("model.gguf"), model).toStdString());
+    const Catalog& catalog = source->catalog();
+    const auto int8 = std::make_shared<const Format>(parse_format("int8:block=row"));
+    const Recipe recipe{{{int8}, {}, {int8, 1}, {}}};
+    const std::vector<Floats> expected = {{127, 1, -3}, {0.5F, 3.5F, -127}, {127, 5, 2, -127}, {0.1F, 0.2F}};
+    Execution execution(cpu_backend(), 2);
+    int written = 0;
+    for (const CheckpointLayout& layout : checkpoint_layouts()) {
+      if (layout.open_writer == nullptr) continue;
+      ++written;
+      QVERIFY2(!layout.refuses(recipe, catalog), layout.name.c_str());
+      const auto write = [&](const std::string& stem, const std::function<void(const Writer&)>& fill) {
+        const std::string path = folder_.filePath((stem + layout.extension).c_str()).toStdString();
+        const std::unique_ptr<Writer> writer = layout.open_writer({catalog, recipe});
+        OutputFile file(path, {});
+        writer->begin(file);
+        fill(*writer);
+        file.commit();
+        return path;
+      };
+      const std::string path =
+          write("forwards", [&](const Writer& writer) { apply_recipe(*source, recipe, writer, execution); });
+
+      const auto file = std::make_shared<const InputFile>(path);
+      const Shard raw = read_shard(file, detect_kind(*file));
+      QVERIFY2(layout.recognizes({raw.tensors, {}, file, detect_kind(*file), raw.metadata}),
+               layout.name.c_str());
+      const auto opened = open_source(path);
+      QCOMPARE(opened->catalog().tensors.size(), expected.size());
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        const TensorInfo& info = opened->catalog().tensors[i];
+        QCOMPARE(info.name, catalog.tensors[i].name);
+        QCOMPARE(info.shape, catalog.tensors[i].shape);
+        QCOMPARE(info.stack_index, catalog.tensors[i].stack_index);
+        QVERIFY2(read_all_floats({*opened, i}) == expected[i], (layout.name + ": " + info.name).c_str());
+      }
+
+      const std::string backwards = write("backwards", [&](const Writer& writer) {
+        for (std::size_t i = expected.size(); i-- > 0;) {
+          const TensorView view(*source, i, recipe.weights[i].axis);
+          if (const auto* packed = std::get_if<PackedSink>(&writer.sink(i))) {
+            stream_packed(view, *int8, *packed, execution);
+          } else {
+            stream_restored(view, recipe.weights[i].format.get(), std::get<ValueSink>(writer.sink(i)),
+                            execution);
+          }
+        }
+      });
+      QCOMPARE(read_file(backwards.c_str()), read_file(path.c_str()));
+    }
+    QVERIFY(written >= 3);
+  }
+
+  void every_layout_refuses_weights_that_were_not_decoded() {
+    const auto source = open_source(fixture("files/types.gguf").toStdString());
+    for (const CheckpointLayout& layout : checkpoint_layouts()) {
+      if (layout.open_writer == nullptr) continue;
+      QS_CONTAINS(refusal(layout, source->catalog()), "tensor 'iq4_xs' (iq4_xs) cannot be exported");
+    }
+    QS_CONTAINS(refusal(gguf_layout(), source_of({1})->catalog()), "only a GGUF source");
+  }
+
   void every_format_comes_back_to_the_same_values() {
     for (const std::string& spec : surveyed_format_specs()) check_against_memory(spec, {256, 3}, 1);
   }

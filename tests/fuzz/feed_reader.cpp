@@ -65,13 +65,14 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
     if (target == "plan") {
       const Catalog catalog{.tensors = {float_tensor_info("bias", {5}, DType::f32),
                                         float_tensor_info("fit4", {3, 32}, DType::f32)}};
-      return read_plan(path, catalog).front().text();
+      return read_plan(path, catalog).weights.front().text();
     }
     const auto file = std::make_shared<const InputFile>(path);
     if (target == "imatrix")
       return is_legacy_imatrix(*file) && !read_legacy_imatrix(file).empty() ? "" : "another kind";
-    if (detect_kind(*file) != kinds.at(target)) return "another kind";
-    const auto source = make_file_source({read_shard(file, kinds.at(target))}, {});
+    const FileKind kind = kinds.at(target);
+    if (detect_kind(*file) != kind) return "another kind";
+    const auto source = make_file_source({decode_shard(read_shard(file, kind), kind)}, {});
     for (std::size_t i = 0; i < std::min<std::size_t>(source->catalog().tensors.size(), 50); ++i) {
       if (source->catalog().tensors[i].has_values()) read_some(*source, i);
     }

@@ -8,9 +8,8 @@
 
 #include "engine/analyses/export/llama_quantize.h"
 #include "engine/analyses/files_behind.h"
-#include "engine/checkpoints/layouts/checkpoint_writer.h"
+#include "engine/calibration/apply_recipe.h"
 #include "engine/checkpoints/layouts/export_folder.h"
-#include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -25,46 +24,19 @@ bool goes_to_folder(const Catalog& catalog, const std::filesystem::path& output)
   return catalog.is_folder && output.extension() != ".safetensors";
 }
 
-// Under the usual name, transformers would take codes for a model that lacks its weights.
-constexpr const char* kPackedName = "packed.safetensors";
-
-// An adapter's loader, for one, looks for a name of its own.
-std::string restored_name(const Catalog& catalog) {
-  std::vector<std::string> names;
-  for (const std::filesystem::path& file : catalog.files) {
-    if (file.extension() == ".safetensors") names.push_back(file.filename().string());
-  }
-  return names.size() == 1 && names[0] != kPackedName && sibling_shards(names[0]).empty()
-             ? names[0]
-             : "model.safetensors";
+// Restored values stay in GGUF if they came from it, unless the output's name asks for safetensors.
+CheckpointLayout layout_for(const Catalog& catalog, const ExportRequest& request) {
+  if (request.kind == ExportKind::packed) return packed_layout();
+  return catalog.is_gguf && request.output.extension() != ".safetensors" ? gguf_layout()
+                                                                         : safetensors_layout();
 }
 
-// Why a packed file is larger than its total.
-void add_size_notes(const Catalog& catalog, const Recipe& recipe, Notices& notes) {
-  Count ignored = 0;
-  Count widened = 0;
-  for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
-    const TensorInfo& info = catalog.tensors[i];
-    ignored += recipe.weights[i].is_ignored ? info.bytes : 0;
-    if (!recipe.weights[i].format && info.has_values())
-      widened += std::max(info.elements * size_of(info.dtype), info.bytes) - info.bytes;
-  }
-  if (ignored > 0)
-    notes.emplace_back(
-        fmt::format("That includes {} of tensors that totals leave out.", short_bytes(ignored)));
-  if (widened > 0)
-    notes.emplace_back(
-        fmt::format("Kept tensors that were already quantized are written as floats, which adds {}.",
-                    short_bytes(widened)));
-}
-
-void refuse_misleading_name(const std::filesystem::path& output, bool is_gguf) {
-  constexpr std::array kOthers = {".npy",  ".npz",  ".pt",  ".pth", ".bin",
-                                  ".ckpt", ".onnx", ".csv", ".txt", ".json"};
-  if (std::ranges::count(kOthers, output.extension()) > 0 || (!is_gguf && output.extension() == ".gguf")) {
-    throw Error(fmt::format("{0}: this export is {1}; end its name in .{1}", output.string(),
-                            is_gguf ? "gguf" : "safetensors"));
-  }
+void refuse_misleading_name(const std::filesystem::path& output, const std::string& extension) {
+  constexpr std::array kKnown = {".npy",  ".npz", ".pt",  ".pth",  ".bin", ".ckpt",
+                                 ".onnx", ".csv", ".txt", ".json", ".gguf"};
+  if (output.extension() != extension && std::ranges::count(kKnown, output.extension()) > 0)
+    throw Error(
+        fmt::format("{0}: this export is {1}; end its name in .{1}", output.string(), extension.substr(1)));
 }
 
 }  // namespace
@@ -74,7 +46,7 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
   const Catalog& catalog = source.catalog();
   const auto shared = std::make_shared<const Format>(format);
   const Selection selection = select_tensors(catalog, rules);
-  std::ranges::copy(selection.notes, std::back_inserter(notes));
+  append(notes, selection.notes);
   Recipe recipe{std::vector<Treatment>(catalog.tensors.size(), {.is_ignored = true})};
   std::vector<std::string> unheld;
   for (const SelectedTensor& tensor : selection.tensors) {
@@ -123,33 +95,28 @@ Notices export_model(const TensorSource& source, const ExportRequest& request, E
     return {"Now run: " + llama_quantize_usage(output, catalog)};
   }
 
-  const bool is_packed = request.kind == ExportKind::packed;
-  const bool is_gguf = catalog.is_gguf && !is_packed && output.extension() != ".safetensors";
-  refuse_misleading_name(output, is_gguf);
-  const CheckpointWriter writer(source, request.recipe,
-                                is_packed ? Container::packed
-                                : is_gguf ? Container::gguf
-                                          : Container::safetensors,
-                                request.dtype);
-  Notices notes;
+  const CheckpointLayout layout = layout_for(catalog, request);
+  refuse_misleading_name(output, layout.extension);
+  if (const std::optional<Notice> refusal = layout.refuses(request.recipe, catalog))
+    throw Error(refusal->text);
+  const std::unique_ptr<Writer> writer = layout.open_writer({catalog, request.recipe, request.dtype});
+  Notices notes = {fmt::format("Wrote {} of {} weights to {}.", short_bytes(writer->file_bytes()),
+                               request.kind == ExportKind::packed ? "packed" : "restored", output.string())};
+  const auto write_into = [&](OutputFile& file) {
+    writer->begin(file);
+    append(notes, apply_recipe(source, request.recipe, *writer, execution));
+  };
   if (goes_to_folder(catalog, output)) {
-    ExportFolder folder(output,
-                        is_packed ? kPackedName
-                        : is_gguf ? "model.gguf"
-                                  : restored_name(catalog),
-                        catalog, inputs);
+    ExportFolder folder(output, writer->file_name(), catalog, inputs);
     folder.copy_model_files(request.dtype);
-    notes = writer.write(folder.weights(), execution);
+    write_into(folder.weights());
     folder.commit();
   } else {
     OutputFile file(output, inputs);
-    notes = writer.write(file, execution);
+    write_into(file);
     file.commit();
   }
-  if (is_packed) add_size_notes(catalog, request.recipe, notes);
-  notes.insert(notes.begin(),
-               fmt::format("Wrote {} of {} to {}.", short_bytes(writer.bytes()),
-                           is_packed ? "packed weights" : "restored weights", output.string()));
+  append(notes, writer->notes());
   return notes;
 }
 

@@ -1,16 +1,19 @@
+// A mixture of experts may store all experts of a layer as one tensor of three axes. Each becomes a matrix of
+// its own, named NAME.0, NAME.1 and so on.
 #include <algorithm>
 
-#include "engine/checkpoints/layouts/companions.h"
+#include "engine/checkpoints/layouts/checkpoint_layout.h"
 #include "engine/core/text.h"
 #include "engine/io/limits.h"
 
 namespace quantscope {
 namespace {
 
-bool is_expert_stack(const TensorInfo& info) {
+bool is_expert_stack(const StoredTensor& tensor) {
+  const TensorInfo& info = tensor.info;
   if (info.shape.size() != 3 || info.elements == 0 || info.content == TensorInfo::Content::not_floats)
     return false;
-  if (info.bytes < info.shape[0]) return false;  // a type that is not known can claim any shape
+  if (info.bytes < info.shape[0]) return false;  // the shape of an unknown type has not been checked
   return info.name.ends_with("_exps.weight") || std::ranges::count(split(info.name, '.'), "experts") > 0;
 }
 
@@ -31,17 +34,16 @@ StoredTensor expert_of(const StoredTensor& stack, Count expert) {
   return slice;
 }
 
-}  // namespace
-
-void slice_expert_stacks(StoredTensors& tensors) {
+void slice_expert_stacks(RawCheckpoint& checkpoint) {
+  StoredTensors& tensors = checkpoint.tensors;
   Count total = 0;
   for (const StoredTensor& tensor : tensors)
-    check_tensor_count(*tensor.file, total += is_expert_stack(tensor.info) ? tensor.info.shape[0] : 1);
+    check_tensor_count(*tensor.file, total += is_expert_stack(tensor) ? tensor.info.shape[0] : 1);
   StoredTensors sliced;
   sliced.reserve(total);
   Count name_bytes = 0;
   for (StoredTensor& tensor : tensors) {
-    if (!is_expert_stack(tensor.info)) {
+    if (!is_expert_stack(tensor)) {
       sliced.push_back(std::move(tensor));
       continue;
     }
@@ -53,6 +55,17 @@ void slice_expert_stacks(StoredTensors& tensors) {
       sliced.push_back(expert_of(tensor, expert));
   }
   tensors = std::move(sliced);
+}
+
+}  // namespace
+
+CheckpointLayout expert_stacks_layout() {
+  return {.name = "expert-stacks",
+          .recognizes =
+              [](const RawCheckpoint& checkpoint) {
+                return std::ranges::any_of(checkpoint.tensors, is_expert_stack);
+              },
+          .decode = slice_expert_stacks};
 }
 
 }  // namespace quantscope

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include "engine/checkpoints/layouts/safetensors_layout.h"
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -36,7 +37,8 @@ bool is_our_export(const std::filesystem::path& path) {
   }
 }
 
-// transformers would otherwise cast the weights back, or look for codes.
+// Removes quantization_config and updates the dtype. Otherwise transformers would look for quantized weights,
+// or cast the weights back to their old type.
 std::string adjusted_config(const InputFile& file, std::optional<DType> dtype) {
   std::string text = read_json_text(file);
   if (text.find("\"quantization_config\"") != std::string::npos) {

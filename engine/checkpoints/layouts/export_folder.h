@@ -8,20 +8,19 @@
 
 namespace quantscope {
 
-// In the metadata of the safetensors files that we write.
-inline constexpr const char* kExportMark = "quantscope_export";
-
-// A folder that gets a model's config and tokenizer files beside its weights. Until commit(), what it held is
-// untouched, and if it is new it goes again.
+// An output folder that receives a model's config and tokenizer files beside its weights. What it already
+// holds is untouched until commit(). If it was new, it is removed again unless commit() is called.
 class ExportFolder {
  public:
-  // Throws if it holds weights, unless they are an earlier export of that name.
+  // `weights` is the name of the file of weights. Throws if the folder already holds weights, unless they are
+  // an earlier export of that name.
   ExportFolder(std::filesystem::path path, const std::string& weights, const Catalog& source, Paths inputs);
   ExportFolder(const ExportFolder&) = delete;
   ExportFolder& operator=(const ExportFolder&) = delete;
   ~ExportFolder();
 
-  // The config is told of the type, if there is one, and no longer says that the weights are quantized.
+  // Copies the source's config, tokenizer and licence. The copied config no longer says that the weights are
+  // quantized, and names `dtype` if that is given.
   void copy_model_files(std::optional<DType> dtype);
   OutputFile& weights() { return files_.front(); }
   void commit();

@@ -1,9 +1,11 @@
+// FP8 weights, each with a separate tensor of scales for the whole weight, for its rows or for blocks of it.
+// They are read as float32, multiplied by their scales.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 
-#include "engine/checkpoints/layouts/companions.h"
+#include "engine/checkpoints/layouts/tensor_finder.h"
 #include "engine/core/text.h"
 #include "engine/math/coding.h"
 
@@ -28,7 +30,7 @@ ByteTable make_byte_table(int exponent_bits, bool has_infinity) {
   return table;
 }
 
-// Null for a type that is not decoded.
+// Returns the value of each byte of this type, or null if it is not an 8-bit float type that we decode.
 const ByteTable* byte_table_for(const std::string& type) {
   static const ByteTable e4m3 = make_byte_table(4, false);
   static const ByteTable e5m2 = make_byte_table(5, true);
@@ -52,14 +54,14 @@ RangeReader as_float_reader(const StoredTensor& tensor) {
   };
 }
 
-// One axis of a weight: how many of its values share a scale.
+// One axis of a weight: its length, how many values along it share a scale, and how many scales that makes.
 struct ScaledAxis {
   Count extent;
   Count block;
   Count scales;
 };
 
-// The shapes alone may fit several lengths, of which the config's comes first, and then the usual 128.
+// Several block lengths may fit the shapes. The config's length is preferred, and then the usual 128.
 std::optional<Count> block_length_for(Count extent, Count scales, Count from_config) {
   if (scales == 0 || scales > extent) return std::nullopt;
   const Count even = extent % scales == 0 ? extent / scales : 0;
@@ -69,7 +71,7 @@ std::optional<Count> block_length_for(Count extent, Count scales, Count from_con
   return std::nullopt;
 }
 
-// Empty where the scales do not fit the weight.
+// Returns nothing if the shape of the scales does not fit the weight.
 std::vector<ScaledAxis> scaled_axes(const TensorInfo& weight, const TensorInfo& scale,
                                     const Shape& config_block) {
   if (scale.elements == 1) return {{kMaxElements, kMaxElements, 1}};
@@ -122,7 +124,7 @@ RangeReader scaled_reader(RangeReader values_of, RangeReader scales_of, std::vec
   };
 }
 
-// Why the scales cannot be applied, or nothing.
+// Returns the reason why the scales cannot be applied, or an empty string if they can.
 std::string scale_problem(const TensorInfo& weight, const TensorInfo& scale,
                           const std::vector<ScaledAxis>& axes) {
   if (!scale.has_values() && byte_table_for(scale.stored_type) == nullptr)
@@ -132,7 +134,7 @@ std::string scale_problem(const TensorInfo& weight, const TensorInfo& scale,
   return axes.empty() ? "its scales of shape " + shape_text(scale.shape) + " do not fit it" : "";
 }
 
-// Whether blocks of one even length would fit as well as those that were taken, which no config gave.
+// True if no config gave the block lengths, and other lengths would fit the shapes as plausibly.
 bool is_guessed(const std::vector<ScaledAxis>& axes, const Shape& config_block) {
   return config_block.empty() && std::ranges::any_of(axes, [](const ScaledAxis& axis) {
            return axis.scales > 1 && axis.block * axis.scales != axis.extent &&
@@ -152,19 +154,21 @@ StoredTensor* find_scale(const std::string& name, TensorFinder& find) {
   return scale;
 }
 
-}  // namespace
+bool is_fp8_weight(const StoredTensor& tensor) {
+  const TensorInfo& info = tensor.info;
+  return (info.stored_type == "f8_e4m3" || info.stored_type == "f8_e5m2") && info.remark.empty();
+}
 
-void decode_fp8_weights(StoredTensors& tensors, const Shape& config_block, Notices& notes) {
-  TensorFinder find(tensors);
-  const auto is_weight = [](const TensorInfo& info) {
-    return info.stored_type == "f8_e4m3" || info.stored_type == "f8_e5m2";
-  };
+void decode_fp8_weights(RawCheckpoint& checkpoint) {
+  const Shape& config_block = checkpoint.config.fp8_block;
+  Notices& notes = checkpoint.notes;
+  TensorFinder find(checkpoint.tensors);
   std::vector<std::pair<StoredTensor*, StoredTensor>> decoded;
   std::vector<std::pair<StoredTensor*, std::string>> scales;
   std::vector<std::string> unscaled;
   std::vector<std::string> guessed;
-  for (StoredTensor& weight : tensors) {
-    if (!is_weight(weight.info) || !weight.info.remark.empty()) continue;
+  for (StoredTensor& weight : checkpoint.tensors) {
+    if (!is_fp8_weight(weight)) continue;
     StoredTensor result{weight.info, weight.file, as_float_reader(weight)};
     result.info.content = TensorInfo::Content::floats;
     if (StoredTensor* scale = find_scale(weight.info.name, find)) {
@@ -191,6 +195,17 @@ void decode_fp8_weights(StoredTensors& tensors, const Shape& config_block, Notic
   if (!unscaled.empty())
     notes.emplace_back("FP8 tensors with no scale beside them are read as they are: " + some_of(unscaled) +
                        ".");
+}
+
+}  // namespace
+
+CheckpointLayout fp8_weights_layout() {
+  return {.name = "fp8",
+          .recognizes =
+              [](const RawCheckpoint& checkpoint) {
+                return std::ranges::any_of(checkpoint.tensors, is_fp8_weight);
+              },
+          .decode = decode_fp8_weights};
 }
 
 }  // namespace quantscope

@@ -70,9 +70,7 @@ class GgufHeader {
     const auto id = cursor_.next<std::uint32_t>();
     const GgufType* type = find_gguf_type(id);
     const std::string type_name = type != nullptr ? std::string(type->name) : fmt::format("gguf type {}", id);
-    const bool is_decoded = type != nullptr && type->has_codec();
-    const StoredType of_blocks{type_name, 0,
-                               is_decoded ? TensorInfo::Content::floats : TensorInfo::Content::undecoded};
+    const StoredType of_blocks{type_name, 0, TensorInfo::Content::undecoded};
     TensorInfo info =
         stored_info(file_, std::move(name), shape, stored_type_named(type_name).value_or(of_blocks));
     if (type != nullptr && (shape.empty() ? 1 : shape.back()) % type->block_values != 0)
@@ -124,32 +122,6 @@ class GgufHeader {
   std::map<std::string, Count> numbers_ = {{"general.alignment", 32}, {"split.no", 0}, {"split.count", 1}};
 };
 
-RangeReader decoded_blocks(RangeReader bytes, const GgufType& type) {
-  return [bytes = std::move(bytes), &type](Range values, void* out) {
-    constexpr Count kLargestBlock = 256;
-    const Range blocks{values.begin / type.block_values,
-                       (values.end + type.block_values - 1) / type.block_values};
-    std::vector<std::uint8_t> stored(blocks.size() * type.block_bytes);
-    bytes({blocks.begin * type.block_bytes, blocks.end * type.block_bytes}, stored.data());
-    for (auto* next = static_cast<float*>(out); !values.empty();) {
-      const std::uint8_t* block =
-          &stored[(values.begin / type.block_values - blocks.begin) * type.block_bytes];
-      const Count within = values.begin % type.block_values;
-      Count taken = values.size() / type.block_values * type.block_values;
-      if (within == 0 && taken > 0) {
-        type.decode(block, taken / type.block_values, next);
-      } else {
-        std::array<float, kLargestBlock> one{};
-        type.decode(block, 1, one.data());
-        taken = std::min(type.block_values - within, values.size());
-        std::copy_n(&one[within], taken, next);
-      }
-      values.begin += taken;
-      next += taken;
-    }
-  };
-}
-
 }  // namespace
 
 GgufFile read_gguf(const SharedFile& file) {
@@ -175,10 +147,7 @@ GgufFile read_gguf(const SharedFile& file) {
     if (info.bytes > 0 && begin < end)
       file->fail(fmt::format("damaged: tensor '{}' overlaps the one before it", info.name));
     if (info.bytes > 0) end = begin + info.bytes;
-    const bool has_blocks = type != nullptr && type->has_codec();
-    RangeReader read =
-        has_blocks ? decoded_blocks(bytes_of_file(file, begin), *type)
-                   : values_in_bytes(bytes_of_file(file), begin, type != nullptr ? type->block_bytes : 1);
+    RangeReader read = values_in_bytes(bytes_of_file(file), begin, type != nullptr ? type->block_bytes : 1);
     result.shard.tensors.push_back({std::move(info), file, std::move(read)});
   }
   if (end > file->size()) fail_as_truncated(*file, end);

@@ -1,3 +1,4 @@
+// Reads the header of a GGUF file.
 #pragma once
 
 #include "engine/io/stored_tensor.h"
@@ -6,13 +7,15 @@ namespace quantscope {
 
 struct GgufFile {
   Shard shard;
-  // Of a model that is split over several files.
+  // If the model is split over several files, this one is number `part` of `parts`, counting from 0.
   Count part = 0;
   Count parts = 1;
-  // The bytes of the entries that say nothing of how this file is stored.
+  // The byte ranges of the metadata entries that describe the model, and not how this file stores it. An
+  // export copies them.
   std::vector<Range> model_metadata;
 };
 
+// A tensor of a quantized type is left undecoded, and its reader takes ranges of whole blocks.
 GgufFile read_gguf(const SharedFile& file);
 
 }  // namespace quantscope

@@ -1,4 +1,5 @@
-#include "engine/checkpoints/layouts/tensor_layout.h"
+// Plain safetensors, in which each tensor is stored as its values.
+#include "engine/checkpoints/layouts/safetensors_layout.h"
 
 #include <fmt/core.h>
 
@@ -6,34 +7,39 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
-#include "engine/formats/gguf_types.h"
-#include "engine/io/gguf/gguf_file.h"
 #include "engine/io/json/json_file.h"
 #include "engine/io/limits.h"
-#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
 
-Count rounded_up(Count value, Count step) {
-  return math::divide_up(value, step) * step;
+// A source of one safetensors file keeps that file's name, because some loaders look for their own, as an
+// adapter's does.
+std::string restored_file_name(const Catalog& catalog) {
+  std::vector<std::string> names;
+  for (const std::filesystem::path& file : catalog.files) {
+    if (file.extension() == ".safetensors") names.push_back(file.filename().string());
+  }
+  return names.size() == 1 && names[0] != kPackedFileName && sibling_shards(names[0]).empty()
+             ? names[0]
+             : "model.safetensors";
 }
 
-template <class T>
-void append_number(std::string& bytes, T number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
-}
-
-FileLayout after_header(std::string header, std::vector<OutputTensor>& tensors, Count data_bytes) {
-  for (OutputTensor& tensor : tensors) tensor.offset += header.size();
-  const Count bytes = header.size() + data_bytes;
-  return {std::move(header), bytes};
+std::unique_ptr<Writer> open_safetensors_writer(const ExportTarget& target) {
+  auto writer = std::make_unique<Writer>(target.catalog, restored_file_name(target.catalog));
+  for (const std::size_t i : target.tensors())
+    writer->add_restacked_values(i, target.dtype.value_or(target.catalog.tensors[i].dtype));
+  writer->set_header(
+      [](std::vector<OutputTensor>& outputs) { return lay_out_safetensors(outputs, {{"format", "pt"}}); });
+  return writer;
 }
 
 }  // namespace
 
-FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadata& metadata) {
+FileHeader lay_out_safetensors(std::vector<OutputTensor>& tensors, Metadata metadata) {
+  metadata[kExportMark] = "1";
   if (tensors.size() > limits::kTensors)
     throw Error(fmt::format("the export would have more tensors than the limit of {}", limits::kTensors));
   std::vector<OutputTensor*> order;
@@ -46,7 +52,7 @@ FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadat
           fmt::format("tensor '{}' is of type {}, which safetensors lacks", tensor.name, tensor.type));
     order.push_back(&tensor);
   }
-  // There may be no gaps, so the widest types come first to keep all aligned.
+  // Safetensors allows no gaps between tensors, so the widest types come first, which keeps all aligned.
   std::ranges::stable_sort(order, std::greater(), [](const OutputTensor* tensor) {
     return stored_type_named(tensor->type).value_or(StoredType()).size;
   });
@@ -73,31 +79,17 @@ FileLayout lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadat
         fmt::format("the export's header would be larger than the limit of {} bytes", limits::kHeaderBytes));
   std::string header;
   append_number<Count>(header, entries.size());
-  return after_header(header + entries, tensors, end);
+  return {header + entries, end};
 }
 
-FileLayout lay_out_gguf(std::vector<OutputTensor>& tensors, const std::filesystem::path& model) {
-  constexpr Count kAlignment = 32;
-  const auto file = std::make_shared<const InputFile>(model);
-  const std::vector<Range> metadata = read_gguf(file).model_metadata;
-  std::string header = "GGUF";
-  append_number<std::uint32_t>(header, 3);
-  append_number<Count>(header, tensors.size());
-  append_number<Count>(header, metadata.size());
-  for (const Range& entry : metadata) header += file->read_text(entry);
-  Count end = 0;
-  for (OutputTensor& tensor : tensors) {
-    tensor.offset = std::exchange(end, rounded_up(end + tensor.bytes, kAlignment));
-    append_number<Count>(header, tensor.name.size());
-    header += tensor.name;
-    append_number(header, static_cast<std::uint32_t>(tensor.shape.size()));
-    std::for_each(tensor.shape.rbegin(), tensor.shape.rend(),
-                  [&](Count extent) { append_number(header, extent); });
-    append_number(header, gguf_type_named(tensor.type).id);
-    append_number(header, tensor.offset);
-  }
-  header.resize(rounded_up(header.size(), kAlignment));
-  return after_header(std::move(header), tensors, end);
+CheckpointLayout safetensors_layout() {
+  return {
+      .name = "safetensors",
+      .scope = LayoutScope::file,
+      .recognizes = [](const RawCheckpoint& checkpoint) { return checkpoint.kind == FileKind::safetensors; },
+      .extension = ".safetensors",
+      .refuses = refuse_undecoded,
+      .open_writer = open_safetensors_writer};
 }
 
 }  // namespace quantscope

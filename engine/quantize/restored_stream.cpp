@@ -1,4 +1,4 @@
-#include "engine/checkpoints/layouts/tensor_writer.h"
+#include "engine/quantize/restored_stream.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,6 +15,7 @@ namespace {
 
 constexpr Count kBandValues = Count{1} << 22U;
 
+// Unlike math::from_float(), this keeps NaN and infinity.
 template <class T>
 T narrowed(float value) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -28,13 +29,13 @@ T narrowed(float value) {
   }
 }
 
-// Takes a view's values in order. The stored tensor is [before, rows, after], so a band of rows is one
-// stretch of the file for each index of `before`.
+// Takes values in the order of the view, and writes them in the order of the tensor's own shape. That shape
+// is [before, rows, after], so a band of rows becomes one stretch of the output for each index of `before`.
 template <class T>
 class BandWriter {
  public:
-  BandWriter(const TensorView& view, const TensorPlace& place)
-      : place_(place), rows_(view.rows()), columns_(view.columns()) {
+  BandWriter(const TensorView& view, const ByteSink& sink)
+      : sink_(sink), rows_(view.rows()), columns_(view.columns()) {
     const Shape& shape = view.info().shape;
     before_ = std::accumulate(shape.begin(), shape.begin() + view.axis(), Count{1}, std::multiplies());
     after_ = columns_ / before_;
@@ -58,7 +59,7 @@ class BandWriter {
   }
 
  private:
-  // How many values of that index lie before this position.
+  // Returns how many values with this index of `before` precede this position of the view.
   [[nodiscard]] Count passed(Count position, Count index) const {
     return position / columns_ * after_ +
            std::clamp(position % columns_, index * after_, (index + 1) * after_) - index * after_;
@@ -78,11 +79,9 @@ class BandWriter {
     write(index * rows_ * after_ + stretch.begin, gathered_);
   }
 
-  void write(Count first, const std::vector<T>& values) const {
-    place_.file->write_at(place_.offset + first * sizeof(T), values.data(), values.size() * sizeof(T));
-  }
+  void write(Count first, const std::vector<T>& values) const { send(sink_, first * sizeof(T), values); }
 
-  TensorPlace place_;
+  const ByteSink& sink_;
   Count rows_;
   Count columns_;
   Count before_ = 1;
@@ -92,8 +91,8 @@ class BandWriter {
   std::vector<T> gathered_;
 };
 
-// The allocator keeps what each thread frees, so the first buffers are made on the caller's, and all are
-// reused.
+// A pool of buffers. The allocator holds on to what each thread frees, so the first buffers are made on the
+// caller's thread, and all are reused.
 template <class T>
 class SpareBuffers {
  public:
@@ -120,10 +119,10 @@ class SpareBuffers {
 };
 
 template <class T>
-WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, const TensorPlace& place,
+WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, const ByteSink& sink,
                          Execution& execution) {
   constexpr float kOverflowsHalf = 65520;
-  BandWriter<T> writer(view, place);
+  BandWriter<T> writer(view, sink);
   // A chunk reaches to the end of its last block.
   SpareBuffers<T> buffers(std::min(view.size(), 2 * Chunking(view, execution.backend()).length()));
   WrittenOddities total;
@@ -150,17 +149,17 @@ WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, con
 
 }  // namespace
 
-WrittenOddities write_floats(const TensorView& view, const Format* format, const TensorPlace& place,
-                             Execution& execution) {
+WrittenOddities stream_restored(const TensorView& view, const Format* format, const ValueSink& sink,
+                                Execution& execution) {
   const std::vector<Quantizer> quantizers =
       format != nullptr ? prepare_quantizers(view, {{*format}}, execution) : std::vector<Quantizer>();
-  return visit_dtype(place.dtype, [&]<class T>(T) {
-    return write_as<T>(view, quantizers.empty() ? nullptr : quantizers.data(), place, execution);
+  return visit_dtype(sink.dtype, [&]<class T>(T) {
+    return write_as<T>(view, quantizers.empty() ? nullptr : quantizers.data(), sink.bytes, execution);
   });
 }
 
-void copy_values(const TensorSource& source, std::size_t tensor, const TensorPlace& place,
-                 Execution& execution) {
+void stream_unchanged(const TensorSource& source, std::size_t tensor, const ByteSink& sink,
+                      Execution& execution) {
   const TensorInfo& info = source.catalog().tensors[tensor];
   const Count value_size = info.has_values() ? size_of(info.dtype) : info.bytes / info.elements;
   std::vector<StridedAxis> axes;
@@ -176,7 +175,7 @@ void copy_values(const TensorSource& source, std::size_t tensor, const TensorPla
     } else {
       read_strided(axes, value_size, part, read, band.data());
     }
-    place.file->write_at(place.offset + first * value_size, band.data(), part.size() * value_size);
+    send(sink, first * value_size, std::span(band).first(part.size() * value_size));
     execution.advance(part.size());
   }
   source.check_unchanged(tensor);

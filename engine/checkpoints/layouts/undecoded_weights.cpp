@@ -1,18 +1,22 @@
+// Weights that GPTQ, AWQ, bitsandbytes and other libraries have packed, and for which we have no decoder.
+// They are marked, so that their codes are not analysed as numbers, nor their scales as weights.
+#include <algorithm>
 #include <map>
 
-#include "engine/checkpoints/layouts/companions.h"
+#include "engine/checkpoints/layouts/tensor_finder.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
 
-// A scheme is told by two names with one stem.
+// A scheme is recognised by two tensors whose names have the same stem, and end in `codes` and in `witness`.
+// `parts` are the endings of other tensors that may belong to the same weight.
 struct PackingScheme {
   const char* name;
   std::string_view codes;
   const char* witness;
   std::vector<const char*> parts;
-  bool may_look_like_floats = false;
+  bool may_look_like_floats = false;  // whether the codes may be stored under a float type
 };
 
 const std::vector<PackingScheme>& packing_schemes() {
@@ -44,12 +48,16 @@ std::string scheme_name(const PackingScheme& scheme, const TensorInfo& codes, co
                                                   : scheme.name;
 }
 
-}  // namespace
+bool is_witness(const StoredTensor& tensor) {
+  return std::ranges::any_of(packing_schemes(), [&](const PackingScheme& scheme) {
+    return tensor.info.name.ends_with(scheme.witness);
+  });
+}
 
-void mark_packed_weights(StoredTensors& tensors, Notices& notes) {
-  TensorFinder find(tensors);
+void mark_packed_weights(RawCheckpoint& checkpoint) {
+  TensorFinder find(checkpoint.tensors);
   std::map<std::string, Count> counts;
-  for (StoredTensor& tensor : tensors) {
+  for (StoredTensor& tensor : checkpoint.tensors) {
     TensorInfo& info = tensor.info;
     for (const PackingScheme& scheme : packing_schemes()) {
       const bool holds_integers = info.content == TensorInfo::Content::not_floats;
@@ -69,9 +77,20 @@ void mark_packed_weights(StoredTensors& tensors, Notices& notes) {
     }
   }
   for (const auto& [name, count] : counts) {
-    notes.emplace_back(counted(count, "weight") + (count == 1 ? " is" : " are") + " packed by " + name +
-                       ", and counted as stored, not analysed; open the model from before it was quantized.");
+    checkpoint.notes.emplace_back(
+        counted(count, "weight") + (count == 1 ? " is" : " are") + " packed by " + name +
+        ", and counted as stored, not analysed; open the model from before it was quantized.");
   }
+}
+
+}  // namespace
+
+CheckpointLayout undecoded_weights_layout() {
+  return {
+      .name = "undecoded",
+      .recognizes =
+          [](const RawCheckpoint& checkpoint) { return std::ranges::any_of(checkpoint.tensors, is_witness); },
+      .decode = mark_packed_weights};
 }
 
 }  // namespace quantscope

@@ -1,4 +1,4 @@
-#include "engine/checkpoints/layouts/companions.h"
+#include "engine/checkpoints/layouts/tensor_finder.h"
 
 namespace quantscope {
 
