@@ -18,12 +18,16 @@ declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' 
 build=build/fuzz
 mkdir -p $build
 flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
-  -fno-sanitize-recover=all "-fsanitize=address,undefined")
-printf '%s\n' engine/core/*.cpp engine/io/*.cpp engine/{formats,compute,compute/cpu,compute/reference}/*.cpp tests/fuzz/{feed_reader,fuzzer}.cpp |
-  grep -vE 'version|digits|distributions|generated|sample_model|open_source|hub_cache|load_|importance_file|checkpoint|_check|check_|backends' |
-  while read -r file; do echo "$file -o $build/$(basename "$file").o"; done |
+  '-DQUANTSCOPE_VERSION="fuzz"' -fno-sanitize-recover=all "-fsanitize=address,undefined")
+# The parsers and all layers below them go into an archive, from which the linker takes what they need.
+sources=(engine/{core,results,formats,backends,backends/{cpu,reference},quantize,io,io/*,checkpoints,checkpoints/layouts}/*.cpp
+  engine/calibration/imatrix.cpp tests/fuzz/feed_reader.cpp)
+objects=("${sources[@]//\//-}")
+objects=("${objects[@]/%/.o}")
+for i in "${!sources[@]}"; do echo "${sources[i]} -o $build/${objects[i]}"; done |
   xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c
-clang++-19 "${flags[@]}" -fsanitize=fuzzer $build/*.o -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
+(cd $build && rm -f parsers.a && ar rcs parsers.a "${objects[@]}")
+clang++-19 "${flags[@]}" -fsanitize=fuzzer tests/fuzz/fuzzer.cpp $build/parsers.a -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
 
 status=0
 for target in "${targets[@]}"; do
