@@ -68,7 +68,7 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
 
 std::string suggested_export_name(const Catalog& catalog, ExportKind kind) {
   if (kind == ExportKind::llama_quantize) return "types.txt";
-  const std::string stem = kind == ExportKind::packed ? "packed" : "restored";
+  std::string stem = kind == ExportKind::packed ? "packed" : "restored";
   if (catalog.is_folder) return stem;
   return stem + (catalog.is_gguf && kind == ExportKind::restored ? ".gguf" : ".safetensors");
 }
