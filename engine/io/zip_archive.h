@@ -4,20 +4,23 @@
 
 namespace quantscope {
 
-// A zip file's entries. Stored ones are read in place, and compressed ones are inflated as far as they are
-// asked for.
+// The entries of a zip file. A stored (uncompressed) entry is read in place. A compressed entry is inflated
+// into a Spool, up to the last byte that has been asked for.
 class ZipArchive {
  public:
   struct Entry {
     std::string name;
-    Count size = 0;
+    Count size = 0;  // in bytes, uncompressed
     Count index = 0;
+    Count header_offset = 0;  // of the local header, in the file
   };
 
+  // Reads the directory. Throws if it is missing, damaged or past the limits.
   explicit ZipArchive(const SharedFile& file);
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
-  // It keeps the archive open.
+  // Returns a reader of the uncompressed bytes, which may outlive the archive. Throws if the entry is
+  // encrypted or claims an impossible size.
   [[nodiscard]] RangeReader bytes_of(const Entry& entry) const;
 
  private:
