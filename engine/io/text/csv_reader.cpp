@@ -1,56 +1,29 @@
 #include "engine/io/text/csv_reader.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 
 #include "engine/core/text.h"
+#include "engine/io/text/text_cells.h"
+#include "engine/io/text/text_lines.h"
 
 namespace quantscope {
 namespace {
 
 constexpr Count kLargestFile = Count{16} << 20U;
 
-std::string as_utf8(std::string bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
-  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return bytes;
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  const bool converted = iconv(converter, &in, &in_left, &out, &out_left) == 0;
-  iconv_close(converter);
-  return converted ? text.substr(0, text.size() - out_left) : bytes;
-}
-
-// Without the records whose fields are all blank.
-std::vector<CsvColumns::Record> split_records(std::string_view text, char separator) {
+// Records whose fields are all blank are left out.
+std::vector<CsvColumns::Record> split_records(const InputFile& file, char separator) {
+  // The first two bytes decide, so that control characters in the lines above the header do no harm.
+  const TextEncoding encoding =
+      text_encoding_of(file.read_text({0, std::min<Count>(file.size(), 2)})).value_or(TextEncoding::bytes);
   std::vector<CsvColumns::Record> records;
-  CsvColumns::Record record{.line = 1};
-  std::string field;
-  Count line = 1;
-  bool quoted = false;
-  for (std::size_t i = 0; i <= text.size(); ++i) {
-    const char c = i < text.size() ? text[i] : '\n';
-    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    const bool ends_line = c == '\n' || (c == '\r' && next != '\n');
-    if (ends_line) ++line;
-    if (c == '"' && quoted && next == '"') {
-      field += text[++i];
-    } else if (c == '"' && (quoted || trim(field).empty())) {
-      quoted = !quoted;
-    } else if ((quoted && i < text.size()) || (c != separator && !ends_line)) {
-      field += c;
-    } else {
-      record.fields.emplace_back(trim(field));
-      field.clear();
-      if (!ends_line) continue;
-      if (!join(record.fields, "").empty()) records.push_back(std::move(record));
-      record = {.line = line};
-    }
+  std::vector<std::string_view> cells;
+  for (TextLines lines(file, encoding, separator); lines.next();) {
+    split_cells(lines.text(), separator, cells);
+    if (!std::ranges::all_of(cells, &std::string_view::empty))
+      records.push_back({lines.number(), {cells.begin(), cells.end()}});
   }
   return records;
 }
@@ -62,9 +35,8 @@ CsvColumns::CsvColumns(const std::filesystem::path& path, std::vector<std::strin
     : file_(path), names_(std::move(names)) {
   if (file_.size() > kLargestFile)
     file_.fail(fmt::format("not {}: it is over {}", kind, short_bytes(kLargestFile)));
-  const std::string text = as_utf8(file_.read_text({0, file_.size()}));
   for (const char separator : {',', ';', '\t'}) {
-    if (!take_rows(split_records(text, separator))) continue;
+    if (!take_rows(split_records(file_, separator))) continue;
     if (rows_.empty()) file_.fail(fmt::format("not {}: it has no rows", kind));
     return;
   }

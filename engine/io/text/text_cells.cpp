@@ -44,7 +44,7 @@ std::optional<double> whole_number_text(std::string_view text) {
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   const bool by_blanks = separator == ' ';
   const auto skip_blanks = [&](std::size_t at) {
-    while (at < line.size() && (line[at] == ' ' || (by_blanks && line[at] == '\t'))) ++at;
+    while (at < line.size() && (line[at] == ' ' || (line[at] == '\t' && separator != '\t'))) ++at;
     return at;
   };
   cells.clear();

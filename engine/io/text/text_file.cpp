@@ -10,6 +10,7 @@
 #include "engine/io/spool.h"
 #include "engine/io/text/printed_array.h"
 #include "engine/io/text/text_layout.h"
+#include "engine/io/text/text_layout_error.h"
 
 namespace quantscope {
 namespace {
@@ -75,9 +76,10 @@ class TextTable {
 
  private:
   [[noreturn]] void fail(Count line, const std::string& cause) const {
-    file_.fail(
-        fmt::format("line {}: {}. {} To read it otherwise, open {} with separator, decimal, skip or index",
-                    line, cause, layout_.description(), kTextOverrideHint));
+    throw TextLayoutError(
+        fmt::format("{}: line {}: {}. {} To read it otherwise, open text:OPTION=VALUE:PATH with separator, "
+                    "decimal, skip or index",
+                    file_.path().string(), line, cause, layout_.description()));
   }
 
   const InputFile& file_;

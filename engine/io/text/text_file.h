@@ -5,9 +5,6 @@
 
 namespace quantscope {
 
-// In every error that other options may mend.
-inline constexpr const char* kTextOverrideHint = "text:OPTION=VALUE:PATH";
-
 // A table of numbers as one tensor, named after the file's stem. It is parsed once, now, into a spool.
 // `options` are those of text_options(), or empty.
 Shard read_text_table(const SharedFile& file, OptionValues options);

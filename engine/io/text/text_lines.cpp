@@ -1,26 +1,32 @@
 #include "engine/io/text/text_lines.h"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/error.h"
 #include "engine/io/limits.h"
 
 namespace quantscope {
 namespace {
 
-// Nothing beyond the basic plane is part of a number, so each half of a pair may stand for itself.
-std::string utf8_of_utf16(std::string_view units, bool is_big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < units.size(); i += 2) {
-    const unsigned unit = static_cast<std::uint8_t>(units[i + (is_big_endian ? 1 : 0)]) |
-                          static_cast<std::uint8_t>(units[i + (is_big_endian ? 0 : 1)]) << 8U;
-    if (unit >= 0x800) text += static_cast<char>(0xE0U | unit >> 12U);
-    if (unit >= 0x80)
-      text += static_cast<char>(unit >= 0x800 ? 0x80U | (unit >> 6U & 63U) : 0xC0U | unit >> 6U);
-    text += static_cast<char>(unit >= 0x80 ? 0x80U | (unit & 63U) : unit);
-  }
+// An unpaired surrogate becomes U+FFFD, and so does each half of a pair that `units` cuts through. No number
+// holds one.
+std::string utf8_of_utf16(std::string units, bool is_big_endian) {
+  iconv_t converter = iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw Error("cannot decode UTF-16: " + last_system_error());
+  std::size_t in_left = units.size() / 2 * 2;
+  std::string text(in_left / 2 * 3, '\0');
+  std::size_t out_left = text.size();
+  char* in = units.data();
+  char* out = text.data();
+  while (iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX)
+    std::copy_n(is_big_endian ? "\xFF\xFD" : "\xFD\xFF", 2, in);
+  iconv_close(converter);
+  text.resize(text.size() - out_left);
   return text;
 }
 
@@ -37,7 +43,7 @@ std::optional<TextEncoding> text_encoding_of(std::string_view head) {
     for (std::size_t i = is_big ? 0 : 1; i < head.size(); i += 2) zeros += head[i] == '\0' ? 1 : 0;
     const bool looks_so =
         head.starts_with(is_big ? "\xFE\xFF" : "\xFF\xFE") || (zeros > 0 && 3 * zeros >= head.size());
-    if (looks_so && has_only_text_bytes(utf8_of_utf16(head, is_big)))
+    if (looks_so && has_only_text_bytes(utf8_of_utf16(std::string(head), is_big)))
       return is_big ? TextEncoding::utf16_big : TextEncoding::utf16_little;
   }
   return has_only_text_bytes(head) ? std::optional(TextEncoding::bytes) : std::nullopt;
@@ -48,12 +54,22 @@ bool TextLines::refill() {
   const Range bytes{file_position_, std::min(file_position_ + kAtOnce, file_.size())};
   buffer_ = file_.read_text(bytes);
   if (encoding_ != TextEncoding::bytes)
-    buffer_ = utf8_of_utf16(buffer_, encoding_ == TextEncoding::utf16_big);
+    buffer_ = utf8_of_utf16(std::move(buffer_), encoding_ == TextEncoding::utf16_big);
   position_ = bytes.begin == 0 && buffer_.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   file_position_ = bytes.end;
   if (line_.size() > limits::kTextLineBytes)
     file_.fail(fmt::format("line {} is longer than the limit of {} bytes", number_, limits::kTextLineBytes));
   return position_ < buffer_.size();
+}
+
+// A quote opens a cell only at the cell's start, because 5" is a length.
+bool TextLines::is_at_cell_start() const {
+  if (separator_) {
+    const std::size_t last = line_.find_last_not_of(separator_ == '\t' ? " " : " \t");
+    return last == std::string::npos || line_[last] == separator_;
+  }
+  return line_.empty() ||
+         (line_[0] != '#' && std::string_view(",;\t|").find(line_.back()) != std::string_view::npos);
 }
 
 bool TextLines::next() {
@@ -69,11 +85,8 @@ bool TextLines::next() {
       ++ended_lines_;
       if (!is_quoted) return true;
     }
-    // A quote opens a cell only at its start: 5" is a length.
-    if (next == '"' && !line_.starts_with('#')) {
-      const bool opens = line_.empty() ||
-                         std::string_view(",;\t|").find(line_.back()) != std::string_view::npos ||
-                         (was_quoted && line_.back() == '"');
+    if (next == '"') {
+      const bool opens = is_at_cell_start() || (was_quoted && line_.back() == '"');  // "" is an escaped quote
       was_quoted = is_quoted;
       is_quoted = !is_quoted && opens;
     }
@@ -81,9 +94,9 @@ bool TextLines::next() {
     if (may_separate && ++separators > limits::kTextLineSeparators)
       file_.fail(fmt::format("line {} has more separators than the limit of {}; save the array as .npy",
                              number_, limits::kTextLineSeparators));
-    if (next != 0x1A) line_ += next;  // DOS ends a file with it
+    if (next != 0x1A) line_ += next;  // DOS's end-of-file mark is dropped
   }
-  if (is_quoted) file_.fail(fmt::format("line {}: a quote is never closed", number_));
+  if (is_quoted && !separator_) file_.fail(fmt::format("line {}: a quote is never closed", number_));
   return !line_.empty();
 }
 

@@ -1,3 +1,4 @@
+// Decodes a text file and splits it into lines. split_cells() then splits a line into cells.
 #pragma once
 
 #include <optional>
@@ -8,25 +9,32 @@ namespace quantscope {
 
 enum class TextEncoding : std::uint8_t { bytes, utf16_little, utf16_big };
 
-// By the byte order mark, or by where the zeros are. Empty where the bytes are not text.
+// Tells the encoding from a file's first bytes, by the byte order mark or by the positions of the zero bytes.
+// Returns nothing if they are not text.
 std::optional<TextEncoding> text_encoding_of(std::string_view head);
 
-// A text file's lines in UTF-8, whatever ends them. A quoted cell may hold line ends.
+// Reads a file line by line, converting UTF-16 to UTF-8. LF, CR and CRLF each end a line, except inside a
+// quoted cell.
 class TextLines {
  public:
-  TextLines(const InputFile& file, TextEncoding encoding) : file_(file), encoding_(encoding) {}
+  // Give the `separator` of the cells if it is known. A quote that is never closed then runs to the end of
+  // the file. Otherwise a quote may open after any usual separator, and one that is never closed is an error.
+  TextLines(const InputFile& file, TextEncoding encoding, std::optional<char> separator = {})
+      : file_(file), encoding_(encoding), separator_(separator) {}
 
-  // False at the end.
+  // Moves to the next line, and returns false at the end of the file. Throws if the line is past the limits.
   bool next();
   [[nodiscard]] const std::string& text() const { return line_; }
-  // Of its first character, from 1.
+  // Returns the number of the line on which text() begins, counting from 1.
   [[nodiscard]] Count number() const { return number_; }
 
  private:
   bool refill();
+  [[nodiscard]] bool is_at_cell_start() const;
 
   const InputFile& file_;
   TextEncoding encoding_;
+  std::optional<char> separator_;
   Count file_position_ = 0;
   std::string buffer_;
   std::size_t position_ = 0;
