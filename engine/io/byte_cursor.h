@@ -6,22 +6,24 @@
 
 namespace quantscope {
 
-// Reads little-endian fields in order. Whatever would run past the end fails before anything is allocated for
-// it.
+// Reads little-endian fields one after another, through a buffer. A read that would pass the end throws
+// before any memory is allocated for it.
 class ByteCursor {
  public:
-  // The bytes are the whole file, or the part of it that is named.
+  // `bytes` supplies `size` bytes. They are the whole file if `part` is empty, and otherwise errors call them
+  // `part`.
   ByteCursor(const InputFile& file, RangeReader bytes, Count size, std::string part = {})
       : file_(file), bytes_(std::move(bytes)), size_(size), part_(std::move(part)) {}
 
   [[nodiscard]] const InputFile& file() const { return file_; }
   [[nodiscard]] Count position() const { return position_; }
 
-  // Throws unless that many items are left.
+  // Throws unless `items` items of `item_size` bytes each are left.
   void require(Count items, Count item_size = 1) const;
   void skip(Count items, Count item_size = 1);
   void read(void* out, Count bytes);
   std::string text(Count bytes);
+  // Reads one field of type T.
   template <class T>
   T next() {
     T value{};

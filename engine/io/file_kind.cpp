@@ -15,6 +15,7 @@
 namespace quantscope {
 namespace {
 
+// A kind of file that we recognise only to tell the user what to do with it.
 struct ForeignKind {
   std::size_t offset;
   std::string_view magic;
@@ -61,14 +62,14 @@ FileKind kind_of_text(const InputFile& file, std::string_view head) {
 FileKind detect_kind(const InputFile& file) {
   if (file.size() == 0) file.fail("the file is empty");
   const std::string head = file.read_text({0, std::min<Count>(file.size(), 512)});
-  // These come first: their ninth byte may be a brace too.
+  // These kinds are tested before safetensors, because their ninth byte may also be a brace.
   if (head.starts_with("GGUF")) return FileKind::gguf;
   if (head.starts_with(kNpyMagic)) return FileKind::npy;
   if (head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06")) return FileKind::zip;
   if (head.starts_with('\x80') && head.find(kLegacyTorchMagic) < 16) return FileKind::legacy_torch;
 
   constexpr std::size_t kLengthBytes = 8;
-  // The top byte of any real header length is zero.
+  // A safetensors file begins with the length of its JSON header, whose top byte is zero in any real file.
   const bool has_header = head.size() > kLengthBytes && trim(head.substr(kLengthBytes)).starts_with('{');
   if (has_header && head[kLengthBytes - 1] == '\0') return FileKind::safetensors;
   if (text_encoding_of(head)) return kind_of_text(file, head);

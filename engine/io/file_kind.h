@@ -6,19 +6,24 @@
 
 namespace quantscope {
 
+// A zip file is a PyTorch checkpoint or a NumPy .npz. A legacy_torch file is what torch.save wrote before
+// PyTorch 1.6.
 enum class FileKind : std::uint8_t { safetensors, npy, zip, legacy_torch, gguf, json, text };
 
+// The end of a message about a file that does not open.
 inline constexpr const char* kKindsThatOpen =
     "what opens is safetensors, NumPy, PyTorch, GGUF and tables of numbers in text";
 
-// Told from the first bytes. Throws, saying what the file is instead and what to do, when it is none of
-// these.
+// Tells the kind from the first 512 bytes. For a file of any other kind, it throws an error that says what
+// the file is and what to do with it.
 FileKind detect_kind(const InputFile& file);
 
+// The JSON member that holds the version of a workspace.
 inline constexpr const char* kWorkspaceKey = "quantscope_workspace";
 inline constexpr const char* kWorkspaceSuffix = ".quantscope";
 
-// By its key or, as it may be damaged, its name.
+// Returns whether the file has the suffix of a workspace, or is JSON that mentions kWorkspaceKey. It does not
+// parse the file, so a damaged workspace is recognised too.
 bool is_workspace_file(const std::filesystem::path& path);
 
 }  // namespace quantscope

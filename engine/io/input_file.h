@@ -7,24 +7,29 @@
 
 namespace quantscope {
 
-// A file read with pread, so that one overwritten while it is open gives a message and not a signal.
+// A regular file, open for reading by several threads at once. It uses pread instead of a memory map, so a
+// file that is truncated while open gives an error instead of SIGBUS.
 class InputFile {
  public:
+  // Throws if the path cannot be opened or is not a regular file.
   explicit InputFile(const std::filesystem::path& path);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // Returns the size in bytes at the time of opening.
   [[nodiscard]] Count size() const { return identity_.size; }
 
+  // Returns the modification time at the time of opening, in Unix seconds.
   [[nodiscard]] std::int64_t modified_seconds() const { return identity_.modified_seconds; }
 
+  // The range must lie within size(). Both throw SourceChanged if the file has since become too short.
   void read(Range bytes, void* out) const;
   [[nodiscard]] std::string read_text(Range bytes) const;
-  // Throws when the file has been changed, replaced or removed since it was opened.
+  // Throws SourceChanged if the file has been changed, replaced or removed since it was opened.
   void check_unchanged() const;
-  // Throws an error that names this file.
+  // Throws an Error whose message is the file's path and the cause.
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:

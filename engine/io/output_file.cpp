@@ -50,7 +50,7 @@ void OutputFile::open_temporary() {
   const fs::file_status old = fs::status(target_, failure);
   if (fs::exists(old) && access(target_.c_str(), W_OK) != 0) fail(last_system_error());
 
-  // Without a name, nothing is left of it after a kill. Not every file system can do that.
+  // An unnamed file leaves nothing behind if the process is killed, but not every file system offers one.
   const int unnamed = access(kOwnDescriptors, X_OK) != 0
                           ? -1
                           : open(fs::absolute(target_, failure).parent_path().c_str(),
@@ -85,7 +85,8 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::reserve(Count bytes) {
   if (target_.empty()) fail("a checkpoint cannot go to a pipe or a device");
-  // So that a full disk shows now, where the file system can tell.
+  // Allocating the space reveals a full disk before the work is done. Some file systems can only set the
+  // size.
   const auto size = static_cast<off_t>(bytes);
   if (fallocate(fileno(stream_), 0, 0, size) != 0 &&
       (errno != EOPNOTSUPP || ftruncate(fileno(stream_), size) != 0))
@@ -126,7 +127,7 @@ void OutputFile::fail(const std::string& cause) const {
 }
 
 void check_writable(const fs::path& target, const Paths& inputs) {
-  // Opening and closing a pipe would end it for its reader.
+  // A pipe is not probed, because its reader would take the closing for the end of the data.
   if (!is_stream(target)) const OutputFile probe(target, inputs);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Count kMostInMemory = Count{4} << 20U;
 
-// /tmp is often memory itself.
+// /var/tmp is preferred, because /tmp is often held in memory.
 std::string spool_folder() {
   const char* chosen = std::getenv("TMPDIR");
   if (chosen != nullptr && *chosen != '\0') return chosen;

@@ -6,8 +6,8 @@
 
 namespace quantscope {
 
-// Bytes that can only be made in order, such as inflated or parsed ones, kept for reading in any order: the
-// first few megabytes in memory, and the rest in a temporary file that has no name.
+// Keeps bytes that are produced in order, by inflating or parsing, so that they can be read in any order. The
+// first 4 MiB stay in memory, and the rest go to an unnamed file in $TMPDIR, /var/tmp or /tmp.
 class Spool {
  public:
   Spool() = default;
@@ -17,7 +17,7 @@ class Spool {
 
   [[nodiscard]] Count size() const { return head_.size() + tail_bytes_; }
   void append(const void* data, Count bytes);
-  // Several threads may read at once, while none appends.
+  // The range must lie within size(). Several threads may read at once, provided that none appends.
   void read(Range bytes, void* out) const;
 
  private:

@@ -1,4 +1,5 @@
-// What every reader gives: tensors as their headers describe them, each with a way to fetch its values.
+// What every file reader returns: tensors as the header describes them, each with a function that fetches its
+// values.
 #pragma once
 
 #include <functional>
@@ -13,17 +14,20 @@
 namespace quantscope {
 
 using SharedFile = std::shared_ptr<const InputFile>;
-// Copies a range of bytes, or of values. Several threads may call it at once.
+// Copies a range to `out`. The range counts bytes or values, as each use says. Several threads may call it at
+// once.
 using RangeReader = std::function<void(Range, void* out)>;
 
+// A tensor in a file. Its values are not read until they are asked for.
 struct StoredTensor {
   TensorInfo info;
   SharedFile file;
-  RangeReader read;  // stored values, in the info's dtype where they are floats
+  RangeReader read;  // counts values, in stored order; floats have the info's dtype
 };
 
 using Metadata = std::map<std::string, std::string>;
 
+// The contents of one file of a checkpoint.
 struct Shard {
   SharedFile file;
   std::vector<StoredTensor> tensors;
@@ -31,21 +35,27 @@ struct Shard {
   Metadata metadata;  // our own keys in a safetensors header
 };
 
+// The type of a tensor's elements in a file.
 struct StoredType {
-  std::string name;  // as listed
-  Count size = 0;
+  std::string name;  // as the `list` command shows it
+  Count size = 0;    // in bytes, or 0 if it is unknown
   TensorInfo::Content content = TensorInfo::Content::not_floats;
   DType dtype = DType::f32;
 };
 
-// By its listed name, such as bf16, i64 or f8_e4m3.
+// Looks up a name such as bf16, i64 or f8_e4m3.
 std::optional<StoredType> stored_type_named(std::string_view name);
-// Throws, naming the file, when the shape is past the limits.
+// Describes a tensor in row-major order. Throws, naming the file, if the shape is past the limits.
 TensorInfo stored_info(const InputFile& file, std::string name, Shape shape, const StoredType& type);
+// Throws if the count is above limits::kTensors.
 void check_tensor_count(const InputFile& file, Count count);
+// Throws an error that says the file is shorter than `expected_bytes`.
 [[noreturn]] void fail_as_truncated(const InputFile& file, Count expected_bytes);
 
+// Returns a reader of the file's bytes, counted from `offset`.
 RangeReader bytes_of_file(SharedFile file, Count offset = 0);
+// Returns a reader of values of `value_size` bytes each, which begin at byte `offset` of `bytes`. It swaps
+// big-endian values into little-endian order.
 RangeReader values_in_bytes(RangeReader bytes, Count offset, Count value_size, bool is_big_endian = false);
 
 }  // namespace quantscope

@@ -14,7 +14,7 @@ constexpr const char* kObjectArrayRemedy =
     "an object array is a pickle, and holds no plain numbers; save each array with numpy.savez or "
     "safetensors";
 
-// One array: the whole file, or an entry of an archive.
+// The header of one array. `entry` is its name in an archive, or empty if the array is the whole file.
 class NpyArray {
  public:
   NpyArray(SharedFile file, RangeReader bytes, Count size, std::string entry)
@@ -71,7 +71,9 @@ class NpyArray {
     return found;
   }
 
-  // The header is a Python dictionary with its keys in order. A record's fields may have those names too.
+  // Returns the header's text from the key's value onwards. The header is a Python dictionary with `descr`
+  // first. A record type in `descr` may have a field named like a key, so the other keys are sought from the
+  // end.
   [[nodiscard]] std::string_view field(const std::string& key) const {
     std::size_t at = std::string::npos;
     for (const char quote : {'\'', '"'}) {
@@ -84,14 +86,14 @@ class NpyArray {
     return trim(std::string_view(header_).substr(colon + 1));
   }
 
-  // Such as <f4; empty for records.
+  // Returns a code such as <f4, or nothing for a record type.
   [[nodiscard]] std::string_view find_type_code() const {
     const std::string_view described = field("descr");
     if (!described.starts_with('\'') && !described.starts_with('"')) return {};
     return described.substr(1, described.find(described[0], 1) - 1);
   }
 
-  // It has no size where that is not known.
+  // The type's size is 0 if it is unknown.
   [[nodiscard]] StoredType stored_type() const {
     std::string_view code = type_code_;
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
@@ -114,7 +116,7 @@ class NpyArray {
     Shape extents;
     for (const std::string& part : split(tuple.substr(1, end - 1), ',')) {
       std::string_view digits = trim(part);
-      if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2
+      if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2 wrote long integers so
       if (digits.empty()) continue;
       const std::optional<Count> extent = parse_count(digits);
       if (!extent) fail(fmt::format("the shape has the extent '{}'", digits));

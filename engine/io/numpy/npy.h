@@ -10,10 +10,12 @@ namespace quantscope {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// Its one tensor is named after the file's stem.
+// Returns one tensor, named after the file's stem. Throws for an array of Python objects.
 Shard read_npy(const SharedFile& file);
+// Returns a tensor for each .npy entry. Arrays of Python objects are skipped, with a note.
 Shard read_npz(const SharedFile& file, const ZipArchive& archive);
 
+// Writes float32 values in row-major order. Throws if the target cannot be written or is one of the inputs.
 void save_npy(std::span<const float> values, const Shape& shape, const std::filesystem::path& target,
               const Paths& inputs);
 

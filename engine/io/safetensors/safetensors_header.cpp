@@ -23,7 +23,8 @@ struct HeaderEntry {
   std::optional<Shape> offsets;
 };
 
-// Parses events instead of a tree: that sees repeated names, and a large header costs little memory.
+// Handles the parser's events instead of building a tree, so that repeated names are seen and a large header
+// takes little memory.
 class HeaderParser final : public nlohmann::json_sax<Json> {
  public:
   explicit HeaderParser(const InputFile& file) : file_(file) {}
@@ -90,12 +91,13 @@ class HeaderParser final : public nlohmann::json_sax<Json> {
       file_.fail(fmt::format("the header is nested deeper than the limit of {}", limits::kNesting));
     return true;
   }
+  // Returns the current tensor's shape or offsets if one of them is being parsed, and otherwise null.
   std::optional<Shape>* list() {
     if (in_metadata_ || entries.empty()) return nullptr;
     if (field_ == "shape") return &entries.back().shape;
     return field_ == "data_offsets" ? &entries.back().offsets : nullptr;
   }
-  // Harmless in metadata and in fields that we do not use.
+  // A value of any other type is an error in a shape or in offsets, and is ignored elsewhere.
   bool other_value() {
     if (list() != nullptr)
       reject(fmt::format("its {} must be a list of whole numbers, none negative", field_));

@@ -4,7 +4,7 @@
 
 namespace quantscope {
 
-// Reads and checks the header alone: every tensor returned lies within the file, apart from the others.
+// Reads and checks only the header. Every tensor returned lies within the file, and overlaps no other.
 Shard read_safetensors(const SharedFile& shared);
 
 }  // namespace quantscope

@@ -56,8 +56,9 @@ bool CsvColumns::take_rows(const std::vector<Record>& records) {
           places.push_back(static_cast<std::size_t>(place - record.fields.begin()));
       }
       if (places.size() == names_.size()) header = &record;
-    } else if (record.fields != header->fields) {  // files joined end to end repeat it
-      // A last field that is there may still be cut short, so one more must follow if the header has one.
+    } else if (record.fields != header->fields) {  // concatenated files repeat the header
+      // A row's last field may have been cut short, so one more field must follow those that we use, if the
+      // header has one.
       const std::size_t needed =
           std::min(*std::max_element(places.begin(), places.end()) + 2, header->fields.size());
       if (record.fields.size() < needed) {

@@ -7,16 +7,17 @@
 
 namespace quantscope {
 
-// Some named columns of a small CSV file, as we write it or as a spreadsheet saves it again: with commas,
-// semicolons or tabs, decimal commas, a byte order mark, and lines above the header.
+// Reads the named columns of a CSV file of up to 16 MiB, as we write it or as a spreadsheet saves it again.
+// It accepts commas, semicolons or tabs, decimal commas, UTF-16, and lines above the header.
 class CsvColumns {
  public:
-  // Throws, saying that the file is not `kind`, when no line has all of the names or no row follows it.
+  // The names must be in lower case. Throws, saying that the file is not `kind`, if no line has all of them
+  // or no row follows that line.
   CsvColumns(const std::filesystem::path& path, std::vector<std::string> names, const std::string& kind);
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] const std::string& text(std::size_t row, const std::string& name) const;
-  // These throw with the line and the value.
+  // These throw an error that gives the line and the value if the field is not such a number.
   [[nodiscard]] Count count(std::size_t row, const std::string& name) const;
   [[nodiscard]] double positive_number(std::size_t row, const std::string& name) const;
 

@@ -57,7 +57,7 @@ class ArrayWalk {
     open_.pop_back();
   }
 
-  // Outside of the brackets are such words as `tensor` and `dtype=float32`.
+  // Words outside the brackets, such as `tensor` and `dtype=float32`, are ignored.
   void add_word(std::string_view word) {
     const std::size_t depth = open_.size() - 1;
     const std::optional<double> value = number_in_cell(word, {});
@@ -75,7 +75,7 @@ class ArrayWalk {
   const std::function<void(double)>& take_;
   Count line_ = 0;
   Shape shape_;
-  std::vector<Count> open_ = {0};  // the items so far of the whole text, and of each open list
+  std::vector<Count> open_ = {0};  // the count of items at the top level, then in each open list
 };
 
 }  // namespace

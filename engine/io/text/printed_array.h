@@ -8,9 +8,11 @@
 
 namespace quantscope {
 
+// Returns whether the text begins like an array, such as `[1, 2]` or `tensor([[1.`.
 bool is_printed_array(const InputFile& file, TextEncoding encoding);
 
-// Hands over the values in order, and returns their shape. Several arrays of one shape are stacked.
+// Calls `take` with each value in row-major order, and returns the shape. Several arrays of one shape are
+// stacked.
 Shape read_printed_array(const InputFile& file, TextEncoding encoding,
                          const std::function<void(double)>& take);
 

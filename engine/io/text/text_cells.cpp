@@ -19,7 +19,7 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     text.replace(at, from.size(), to);
 }
 
-// False where a group has not three digits.
+// Removes the marks between groups of three digits. Returns false if the digits are grouped in any other way.
 bool remove_digit_groups(std::string& text, char decimal) {
   const std::size_t begin = text.starts_with('-') ? 1 : 0;
   std::size_t end = std::min(text.find(decimal), text.size());
@@ -29,7 +29,8 @@ bool remove_digit_groups(std::string& text, char decimal) {
          (end == std::min(text.find(decimal), text.size()) || (end <= begin + 3 && text[begin] != '0'));
 }
 
-std::optional<double> whole_number_text(std::string_view text) {
+// Parses all of the text as a number. One out of range becomes zero or an infinity.
+std::optional<double> parse_plain_number(std::string_view text) {
   double value = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (end != text.data() + text.size() || failure == std::errc::invalid_argument) return std::nullopt;
@@ -68,12 +69,12 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
 std::optional<double> number_in_cell(std::string_view cell, const TextDialect& dialect) {
   if (cell.empty() || cell.size() > kLongestNumber) return std::nullopt;
   if (dialect.decimal == '.') {
-    if (const std::optional<double> plain = whole_number_text(cell)) return plain;
+    if (const std::optional<double> plain = parse_plain_number(cell)) return plain;
   }
   std::string text = lower_case(cell);
   constexpr auto kMissing =
       std::to_array<std::string_view>({"na", "n/a", "#n/a", "#nv", "<na>", "null", "none"});
-  // A spreadsheet's errors, in any language: #VALUE!, #NAME?
+  // Spreadsheets write their errors in capitals in every language, such as #VALUE! and #NAME?.
   if (text.size() > 3 && text[0] == '#' && (text.back() == '!' || text.back() == '?') &&
       text.find(' ') == std::string::npos && text != cell)
     return NAN;
@@ -90,7 +91,7 @@ std::optional<double> number_in_cell(std::string_view cell, const TextDialect& d
     if (text.find('.') != std::string::npos || text.ends_with(',')) return std::nullopt;
     std::ranges::replace(text, ',', '.');
   }
-  return whole_number_text(text);
+  return parse_plain_number(text);
 }
 
 bool is_empty_line(std::string_view line) {

@@ -48,7 +48,8 @@ class TextTable {
 
   void add_line(Count number, std::string_view line) {
     split_cells(line, layout_.dialect.separator, cells_);
-    // pandas writes a lone missing value as "".
+    // A row of empty cells is skipped, except in a table of one column, where pandas writes a missing value
+    // as "".
     if (width_ > 1 && std::ranges::all_of(cells_, &std::string_view::empty)) {
       ++open_gap_;
       return;
@@ -72,7 +73,7 @@ class TextTable {
 
   ValueSpool values;
   Count rows = 0;
-  Count empty_rows = 0;  // but for those at the end
+  Count empty_rows = 0;  // not counting those at the end of the file
 
  private:
   [[noreturn]] void fail(Count line, const std::string& cause) const {

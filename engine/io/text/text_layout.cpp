@@ -17,7 +17,7 @@ struct SeparatorName {
   const char* option;
   const char* plural;
 };
-// Where two read a file equally well, the earlier wins.
+// If two separators read a file equally well, the earlier one is chosen.
 constexpr auto kSeparators = std::to_array<SeparatorName>({{'\t', "tab", "tabs"},
                                                            {';', "semicolon", "semicolons"},
                                                            {',', "comma", "commas"},
@@ -60,7 +60,7 @@ std::vector<SampledRow> rows_under(const std::vector<SampledLine>& sample, char 
   return rows;
 }
 
-// The digits that it reads as parts of numbers, which is most for the right dialect.
+// Scores a dialect by the digits that it reads as parts of numbers. The count of numbers breaks ties.
 Count digits_read(SampledRows rows, const TextDialect& dialect) {
   Count digits = 0;
   for (const SampledRow& row : rows) {
@@ -78,7 +78,8 @@ bool is_whole_text(std::string_view cell) {
   return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-// Lines such as 1,5 are two whole numbers or one with a decimal comma. Empty where nothing tells which.
+// A line such as 1,5 is either two whole numbers or one number with a decimal comma. Returns whether it is
+// the latter, or nothing if the rows do not tell.
 std::optional<bool> is_one_decimal_column(SampledRows by_commas) {
   bool has_pairs = false;
   bool has_sign_of_decimals = false;
@@ -100,7 +101,8 @@ std::optional<bool> is_one_decimal_column(SampledRows by_commas) {
   return has_sign_of_decimals ? std::optional(true) : std::nullopt;
 }
 
-// Whether this dialect parts numbers from labels, so that a space in `row 7` parts nothing.
+// Returns whether this dialect already separates the numbers from the labels. A space, as in `row 7`, is then
+// part of a label and not a separator.
 bool leaves_only_labels(SampledRows rows, const TextDialect& dialect) {
   const auto is_number = [&](std::string_view cell) { return number_in_cell(cell, dialect).has_value(); };
   Cells words;
@@ -148,10 +150,11 @@ void choose_dialect(const std::vector<SampledLine>& sample, const OptionValues& 
         "every comma has three digits after it, and may instead group thousands (decimal=point)");
 }
 
-// A column has numbers unless most of its cells are words, so that a stray word is an error. Headers are in
-// the first half, where only fractions count.
+// A column is numeric unless most of its cells are words, so that a stray word is reported as an error. The
+// first half of the rows may hold headers, so words and whole numbers there are not counted.
 std::vector<bool> numeric_columns(SampledRows rows, const TextDialect& dialect) {
-  // Numbers with the other decimal mark are an error too, and no column of words.
+  // A number with the other decimal mark counts as a number here, so that it is reported later instead of its
+  // column being dropped.
   const TextDialect other{dialect.separator, dialect.decimal == '.' ? ',' : '.'};
   std::vector<int> votes;
   for (std::size_t row = rows.size(); row-- > 0;) {
@@ -168,7 +171,7 @@ std::vector<bool> numeric_columns(SampledRows rows, const TextDialect& dialect) 
   return is_numeric;
 }
 
-// Titles and headers have words, or nothing at all, where the numbers are.
+// Returns whether the row is a title or a header, which has words or empty cells in the numeric columns.
 bool is_heading(const Cells& cells, const std::vector<bool>& is_numeric, const TextDialect& dialect) {
   std::size_t numbers = 0;
   std::size_t words = 0;
@@ -182,6 +185,7 @@ bool is_heading(const Cells& cells, const std::vector<bool>& is_numeric, const T
          (begins_with_word && ((is_numeric[0] && !has_fraction) || cells.size() < is_numeric.size()));
 }
 
+// Returns whether the cells are consecutive whole numbers that begin at 0 or 1.
 bool counts_up(const Cells& cells) {
   const std::optional<Count> first = parse_count(cells[0]);
   for (std::size_t i = 0; first && i < cells.size(); ++i) {
@@ -203,7 +207,8 @@ bool has_fractions(SampledRows rows) {
   });
 }
 
-// pandas names columns 0, 1, 2... after an empty cell for each level of the index that it writes.
+// Returns whether the first row is a header of numbers. pandas names its columns 0, 1, 2 and so on, after an
+// empty cell for each level of the index.
 bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   const Cells& cells = rows[0].cells;
   const auto corner = std::ranges::find_if_not(cells, &std::string_view::empty);
@@ -237,7 +242,8 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   return is_header;
 }
 
-// Those that the header leaves untitled, or calls an index, or names before it numbers the others.
+// Counts the columns at the left that the header marks as an index: by an empty title, by a title such as
+// `id`, or by a name that stands before numbered columns.
 Count titled_index_columns(SampledRows rows, const Cells& titles, std::size_t width) {
   constexpr std::array kIndexTitles = {"index", "id", "idx", "row", "step", "epoch", "iteration"};
   const std::size_t most = std::min(titles.size(), width - 1);
@@ -274,7 +280,8 @@ Count infer_index_columns(SampledRows rows, const SampledRow* header, TextLayout
   return is_index ? 1 : 0;
 }
 
-// Such as 12%, 3 kg or the dots of a shortened printout.
+// Warns of a column that is left out although it begins like a number, such as 12%, 3 kg or the dots of a
+// shortened printout.
 void doubt_columns_of_words(const Cells& cells, TextLayout& layout) {
   for (std::size_t i = layout.index_columns; i < std::min(cells.size(), layout.is_numeric.size()); ++i) {
     if (!layout.is_numeric[i] && cells[i].find_first_of("0123456789-+.([$") == 0 && layout.doubts.size() < 8)
@@ -283,7 +290,8 @@ void doubt_columns_of_words(const Cells& cells, TextLayout& layout) {
   }
 }
 
-// In a table of one column, nothing else tells a damaged first value from a title.
+// In a table of one column, a damaged first value looks like a title, so a title that resembles a number is
+// reported.
 void doubt_title_of_one_column(const SampledRow& title, TextLayout& layout) {
   const std::string_view cell = title.cells[0];
   const std::size_t digit = cell.find_first_of("0123456789");
@@ -374,7 +382,8 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   const SampledRow* header = !skip && rows.data() != all.data() ? rows.data() - 1 : nullptr;
   if (header != nullptr) layout.skipped_lines = rows[0].number - 1;
 
-  // The first row sets the width. Separators that end every row and name no column add none.
+  // The first row sets the width, less the columns at the right that are empty in every row and in the
+  // header.
   std::size_t width = rows[0].cells.size();
   const auto is_empty_at_end = [&](const SampledRow& row) {
     return row.cells.size() < width || row.cells[width - 1].empty();

@@ -1,4 +1,4 @@
-// Where the numbers of a text file are: inferred from its first lines, but for what the user has said.
+// Works out where the numbers of a text file are, from its first lines and the user's options.
 #pragma once
 
 #include "engine/core/spec.h"
@@ -7,19 +7,21 @@
 
 namespace quantscope {
 
-// Each is `auto` by default.
+// Returns the options of a `text:` source: separator, decimal, skip and index. Each is `auto` by default.
 const std::vector<OptionInfo>& text_options();
 
 struct TextLayout {
   TextDialect dialect;
   Count skipped_lines = 0;
   Count index_columns = 0;
-  std::vector<bool> is_numeric;  // for each cell of a row, up to the last that is not always empty
-  std::vector<std::string> doubts;
+  std::vector<bool> is_numeric;     // for each column, leaving out empty columns at the right
+  std::vector<std::string> doubts;  // other plausible readings, to show to the user
 
+  // Returns a sentence that tells the user how the file is read.
   [[nodiscard]] std::string description() const;
 };
 
+// `options` must hold every one of text_options(). Throws if the first lines hold no table of numbers.
 TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const OptionValues& options);
 
 }  // namespace quantscope

@@ -28,7 +28,7 @@ class Pickle::Machine {
 
  private:
   using Kind = Value::Kind;
-  static constexpr Count kLongestKeptText = 65'536;  // longer ones are no names
+  static constexpr Count kLongestKeptText = 65'536;  // a longer text cannot be a name
 
   [[noreturn]] void fail(const std::string& cause) const {
     cursor_.file().fail(fmt::format("cannot read its pickle, at byte {}: {}", cursor_.position(), cause));
@@ -83,7 +83,7 @@ class Pickle::Machine {
     return number;
   }
 
-  // Every tensor has half a dozen small ones, which are stored once.
+  // Each tensor brings about six small integers, so equal ones share a value to save memory.
   void push_integer(std::int64_t number) {
     Ref* known = static_cast<Count>(number) < small_integers_.size() ? &small_integers_[number] : nullptr;
     if (known != nullptr && *known != kNone) return stack_.push_back(*known);
@@ -210,7 +210,7 @@ class Pickle::Machine {
     return true;
   }
 
-  // Python numbers the places of the memo in order, so none is beyond the bytes read.
+  // Python numbers the memo's entries in order, so a valid index cannot be far above the count of bytes read.
   void remember(Count place) {
     if (place > std::min(cursor_.position() + 256, limits::kPickleInstructions))
       fail("a place in its memo is out of range");

@@ -1,4 +1,4 @@
-// Python's pickle as data. Nothing in it is imported or called: a call is only recorded.
+// Reads a Python pickle as plain data. Nothing in it is imported or called; a call is only recorded.
 #pragma once
 
 #include <deque>
@@ -7,34 +7,38 @@
 
 namespace quantscope {
 
+// The objects of one pickle, which refer to each other by index.
 class Pickle {
  public:
   using Ref = std::uint32_t;
   static constexpr Ref kNone = 0;
 
+  // A global names a class or a function. A persistent value refers to data outside the pickle, as PyTorch
+  // does for a storage.
   struct Value {
     enum class Kind : std::uint8_t { other, integer, text, sequence, dictionary, global, call, persistent };
 
     Kind kind = Kind::other;
-    bool has_keys = false;  // of a call: whether its items were set by key
+    bool has_keys = false;  // whether `items` holds keys as well as values
     Ref callable = kNone;
-    Ref arguments = kNone;  // of a call, or a persistent value's identity
-    Ref state = kNone;
-    std::int64_t integer = 0;  // booleans too
-    std::string text;          // of a global: "module.name"
-    std::vector<Ref> items;    // keys and values in turn, where there are keys
+    Ref arguments = kNone;     // a call's arguments, or a persistent value's ID
+    Ref state = kNone;         // what Python would pass to __setstate__
+    std::int64_t integer = 0;  // also holds a boolean
+    std::string text;          // for a global, "module.name"
+    std::vector<Ref> items;    // keys and values alternate if has_keys is set
   };
 
-  // Reads up to and with its STOP.
+  // Reads through the STOP instruction. Throws if the pickle is damaged or past the limits.
   explicit Pickle(ByteCursor& cursor);
 
   [[nodiscard]] Ref root() const { return root_; }
   [[nodiscard]] const Value& operator[](Ref ref) const { return values_[ref]; }
   [[nodiscard]] const std::deque<Value>& values() const { return values_; }
-  // The value None where there is no such item.
+  // Returns the value None if there is no such item.
   [[nodiscard]] const Value& item(const Value& sequence, std::size_t index) const {
     return values_[index < sequence.items.size() ? sequence.items[index] : kNone];
   }
+  // Returns kNone if there is no such key.
   [[nodiscard]] Ref find(const Value& dictionary, std::string_view key) const;
 
  private:

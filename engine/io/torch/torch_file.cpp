@@ -44,8 +44,8 @@ Shard read_torch_zip(const SharedFile& file, const ZipArchive& archive) {
       });
 }
 
-// Five pickles (a magic number, a version, the system, the objects, the storages' keys), and then each
-// storage's length and bytes, which are always little-endian.
+// A legacy file holds five pickles: a magic number, a version, facts about the system, the objects and the
+// storages' keys. Each storage's length and values follow, always little-endian.
 Shard read_legacy_torch(const SharedFile& file) {
   ByteCursor cursor(*file, bytes_of_file(file), file->size());
   for (int preamble = 0; preamble < 3; ++preamble) static_cast<void>(Pickle(cursor));

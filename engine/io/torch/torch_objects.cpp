@@ -14,7 +14,7 @@ namespace {
 
 using PickleKind = Pickle::Value::Kind;
 
-// By the name of a storage's class or of a dtype.
+// Looks up the name of a storage class or of a dtype.
 StoredType torch_type(const std::string& global) {
   static constexpr auto kNames =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"DoubleStorage", "f64"},
@@ -127,7 +127,7 @@ class TorchWalk {
     } else if (callable.starts_with("torch._utils._rebuild_parameter") && !arguments.items.empty()) {
       visit(arguments.items[0], name);
     } else if (callable.starts_with("torch._tensor._rebuild_from_type") && &call != &pickle_[Pickle::kNone]) {
-      // A subclass, or a tensor with attributes.
+      // This wraps the call that rebuilds a subclass of Tensor, or a tensor with attributes.
       visit_call(pickle_.item(arguments, 0).text, pickle_.item(arguments, 2), pickle_[Pickle::kNone], name);
     } else if (pickle_.find(state, "_parameters") != Pickle::kNone) {
       for (const char* part : {"_parameters", "_buffers", "_modules"}) visit(pickle_.find(state, part), name);
@@ -213,8 +213,8 @@ class TorchWalk {
 
 }  // namespace
 
-// Its identity is ('storage', class, key, device, length), and in old files then (key, offset, length) or
-// None.
+// The persistent ID is ('storage', class, key, device, length). Old files add (key, offset, length) for a
+// view, or None.
 StorageReference storage_reference(const Pickle& pickle, const Pickle::Value& persistent) {
   const Pickle::Value& identity = pickle[persistent.arguments];
   const Pickle::Value& key = pickle.item(identity, 2);
