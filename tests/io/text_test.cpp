@@ -62,6 +62,7 @@ class TextTest : public QObject {
     QCOMPARE(columns_of("note, name, size\n \"two\nlines, \"\"quoted\"\"\",\t\"a,b\" , 1\n"), "a,b=1");
     QCOMPARE(columns_of("note,name,size\n#1,a,1\n5\" x;\"y,b,2\n#3,\"c\nd\",3\n"), "a=1|b=2|c\nd=3");
     QCOMPARE(columns_of("name,size,note\na,1,\"cut off"), "a=1");
+    QCOMPARE(columns_of("name,size\n\"a\"b,1\n\""), "ab=1");
     QS_CONTAINS(error_of([&] { columns_of("name,size,note\n\"a\nb\",1,x\nc,2\n"); }),
                 "line 4 has 2 fields, and the header has 3");
   }

@@ -13,6 +13,14 @@ namespace {
 
 constexpr Count kLargestFile = Count{16} << 20U;
 
+// A quote that opens a field but does not close at its end, as in `"a"b` or in a file that was cut short, is
+// dropped.
+std::string without_stray_quotes(std::string_view cell) {
+  std::string field(cell);
+  if (field.starts_with('"')) std::erase(field, '"');
+  return std::string(trim(field));
+}
+
 // Records whose fields are all blank are left out.
 std::vector<CsvColumns::Record> split_records(const InputFile& file, char separator) {
   // The first two bytes decide, so that control characters in the lines above the header do no harm.
@@ -22,8 +30,9 @@ std::vector<CsvColumns::Record> split_records(const InputFile& file, char separa
   std::vector<std::string_view> cells;
   for (TextLines lines(file, encoding, separator); lines.next();) {
     split_cells(lines.text(), separator, cells);
-    if (!std::ranges::all_of(cells, &std::string_view::empty))
-      records.push_back({lines.number(), {cells.begin(), cells.end()}});
+    CsvColumns::Record record{lines.number()};
+    for (const std::string_view cell : cells) record.fields.push_back(without_stray_quotes(cell));
+    if (!join(record.fields, "").empty()) records.push_back(std::move(record));
   }
   return records;
 }
