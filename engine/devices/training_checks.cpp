@@ -91,7 +91,7 @@ Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, cons
   const StateSize size = state_size(optimizer, count);
   const std::vector<float> zeros(2 * count + 4);
   CheckBuffers buffers(backend, shift);
-  AdamRun run{.coding = optimizer.coding_for(count),
+  AdamRun run{.coding = fused_kernel_for(optimizer.codecs_for(count)),
               .parameters = buffers.add(finite_awkward_values(count, 0, false))};
   run.state = {
       count, buffers.add(count, size.m_bytes / count, zeros.data()),
@@ -175,7 +175,7 @@ std::vector<float> training_tail(Count head, const Backend& backend) {
       {count, values, values, results, results, static_cast<double*>(sum.data())});
   for (Count step = 1; step <= 2; ++step) {
     queue->adam().step_dynamic({AdamSettings().step(step),
-                                optimizer.coding,
+                                fused_kernel_for(optimizer.codecs),
                                 {count, buffers[2].data(), buffers[3].data(), buffers[4].data()},
                                 values,
                                 results});

@@ -12,9 +12,46 @@
 #include "engine/math/coding.h"
 
 namespace quantscope {
+namespace {
+
+constexpr CodecPair linear_codecs() {
+  constexpr MomentCodec kCodec{MomentCodec::Levels::uniform, MomentCodec::Scaling::tensor_range};
+  return {kCodec, kCodec};
+}
+
+constexpr CodecPair dynamic_codecs(MomentCodec::Rounding v_rounding, Count block = 1) {
+  using enum MomentCodec::Levels;
+  return {{dynamic_signed, MomentCodec::Scaling::block_absmax, block, MomentCodec::Rounding::keep_negative},
+          {dynamic_unsigned, MomentCodec::Scaling::block_absmax, block, v_rounding}};
+}
+
+}  // namespace
+
+Count MomentCodec::code_bytes(Count elements) const {
+  return levels == Levels::float32 ? elements * sizeof(float) : elements;
+}
+
+Count MomentCodec::scale_bytes(Count elements) const {
+  if (scaling == Scaling::none || elements == 0) return 0;
+  return (scaling == Scaling::tensor_range ? 2 : math::divide_up(elements, block)) * sizeof(float);
+}
+
+bool CodecPair::needs_ranges() const {
+  return m.scaling == MomentCodec::Scaling::tensor_range || v.scaling == MomentCodec::Scaling::tensor_range;
+}
+
+math::StateCoding fused_kernel_for(const CodecPair& codecs) {
+  using enum MomentCodec::Rounding;
+  const Count block = codecs.m.block;
+  if (codecs.is_float32()) return {math::StateCodec::floats};
+  if (codecs == linear_codecs()) return {math::StateCodec::linear};
+  if (codecs == dynamic_codecs(nearest, block)) return {math::StateCodec::dynamic, false, block};
+  if (codecs == dynamic_codecs(keep_positive, block)) return {math::StateCodec::dynamic, true, block};
+  throw Error("no kernel implements this pair of moment codecs");
+}
 
 const std::vector<OptimizerEntry>& optimizer_registry() {
-  using enum math::StateCodec;
+  using enum MomentCodec::Rounding;
   static const OptionInfo block{"block", "Block", "256", {}, OptionInfo::Number::whole, "Values per absmax"};
   static const OptionInfo least{"min",
                                 "Min. size",
@@ -23,20 +60,29 @@ const std::vector<OptimizerEntry>& optimizer_registry() {
                                 OptionInfo::Number::whole,
                                 "Smaller tensors stay at 32 bits; bitsandbytes uses 4096"};
   static const std::vector<OptimizerEntry> all = {
-      {"adam32", "Float32 moments, as torch.optim.AdamW", {}, {floats}},
-      {"adam8-linear", "256 even steps over each tensor's range, as trustformers-optim", {least}, {linear}},
+      {"adam32", "Float32 moments, as torch.optim.AdamW", {}, {}},
+      {"adam8-linear",
+       "256 even steps over each tensor's range, as trustformers-optim",
+       {least},
+       linear_codecs()},
       {"adam8",
        "Dynamic tables with an absmax for each block, as bitsandbytes on CUDA",
        {block, least},
-       {dynamic}},
-      {"adam8-safe", "adam8, but a positive v never rounds to zero", {block, least}, {dynamic, true}},
+       dynamic_codecs(nearest)},
+      {"adam8-safe",
+       "adam8, but a positive v never rounds to zero",
+       {block, least},
+       dynamic_codecs(keep_positive)},
   };
   return all;
 }
 
-math::StateCoding Optimizer::coding_for(Count elements) const {
-  if (elements < least_coded) return {};
-  return {coding.codec, coding.keeps_positive_v, std::clamp<Count>(elements, 1, coding.block)};
+CodecPair Optimizer::codecs_for(Count elements) const {
+  if (elements < min_elements) return {};
+  CodecPair fitted = codecs;
+  for (MomentCodec* codec : {&fitted.m, &fitted.v})
+    codec->block = std::clamp<Count>(elements, 1, codec->block);
+  return fitted;
 }
 
 Optimizer parse_optimizer(std::string_view spec) {
@@ -56,10 +102,10 @@ Optimizer parse_optimizer(std::string_view spec) {
     };
     Optimizer optimizer{.spec = std::string(spec),
                         .place_in_registry = known.size() - 1,
-                        .coding = entry.coding,
-                        .least_coded = number("min", 0)};
-    optimizer.coding.block = number("block", 1);
-    if (optimizer.coding.block == 0) throw Error(subject + ": block must be at least 1, not 0");
+                        .codecs = entry.codecs,
+                        .min_elements = number("min", 0)};
+    optimizer.codecs.m.block = optimizer.codecs.v.block = number("block", 1);
+    if (optimizer.codecs.m.block == 0) throw Error(subject + ": block must be at least 1, not 0");
     optimizer.canonical = compose_spec(entry.name, values, entry.options);
     return optimizer;
   }
@@ -91,11 +137,8 @@ StateSize& StateSize::operator+=(const StateSize& other) {
 }
 
 StateSize state_size(const Optimizer& optimizer, Count elements) {
-  const math::StateCoding coding = optimizer.coding_for(elements);
-  if (coding.codec == math::StateCodec::floats || elements == 0)
-    return {elements * sizeof(float), elements * sizeof(float), 0};
-  if (coding.codec == math::StateCodec::linear) return {elements, elements, sizeof(math::MomentRanges)};
-  return {elements, elements, math::divide_up(elements, coding.block) * sizeof(math::Moments)};
+  const auto [m, v] = optimizer.codecs_for(elements);
+  return {m.code_bytes(elements), v.code_bytes(elements), m.scale_bytes(elements) + v.scale_bytes(elements)};
 }
 
 void AdamSettings::check() const {

@@ -1,4 +1,4 @@
-// Every optimizer by name. They are all Adam, and differ in how they store its moments.
+// The registry of optimizers. Each one is Adam with a pair of codecs that store its two moments.
 #pragma once
 
 #include <string>
@@ -11,46 +11,86 @@
 
 namespace quantscope {
 
+// How one of Adam's moments is stored between steps. The default is plain float32.
+struct MomentCodec {
+  // The values that can be stored. All but float32 take one byte; see math/dynamic_table.h for the tables.
+  enum class Levels : std::uint8_t { float32, uniform, dynamic_signed, dynamic_unsigned };
+  // What the levels are stretched over: the tensor's minimum and maximum, or each block's largest magnitude.
+  enum class Scaling : std::uint8_t { none, tensor_range, block_absmax };
+  // All round to the nearest level, but the last two never round a value of that sign to zero.
+  enum class Rounding : std::uint8_t { nearest, keep_negative, keep_positive };
+
+  Levels levels = Levels::float32;
+  Scaling scaling = Scaling::none;
+  Count block = 1;  // the values that share an absmax, or 1 with any other scaling
+  Rounding rounding = Rounding::nearest;
+
+  // These return the bytes that a tensor of `elements` values needs for its codes and for its scales.
+  [[nodiscard]] Count code_bytes(Count elements) const;
+  [[nodiscard]] Count scale_bytes(Count elements) const;
+
+  bool operator==(const MomentCodec&) const = default;
+};
+
+// The codecs of the first moment, m, and of the second moment, v.
+struct CodecPair {
+  MomentCodec m;
+  MomentCodec v;
+
+  [[nodiscard]] bool is_float32() const { return *this == CodecPair{}; }
+  // Returns whether a pass over the whole tensor must find the moments' ranges before any can be stored.
+  [[nodiscard]] bool needs_ranges() const;
+
+  bool operator==(const CodecPair&) const = default;
+};
+
+// Selects the fused kernel that decodes, updates and encodes this pair. Throws if there is none.
+math::StateCoding fused_kernel_for(const CodecPair& codecs);
+
+// A kind of optimizer, with the options that its spec accepts.
 struct OptimizerEntry {
   std::string name;
   std::string description;
   std::vector<OptionInfo> options;
-  math::StateCoding coding;
+  CodecPair codecs;  // their block length comes from the spec
 };
 
-// The 32-bit one comes first.
+// The first entry is the 32-bit baseline.
 const std::vector<OptimizerEntry>& optimizer_registry();
 
+// An entry of the registry with its options applied.
 struct Optimizer {
-  std::string spec;       // as it was typed
-  std::string canonical;  // equal for every spelling
+  std::string spec;       // as the user typed it
+  std::string canonical;  // the same for every spelling of this optimizer
   std::size_t place_in_registry = 0;
-  math::StateCoding coding;
-  Count least_coded = 0;  // smaller tensors keep their moments at 32 bits
+  CodecPair codecs;
+  Count min_elements = 0;  // tensors with fewer values keep their moments in float32
 
-  [[nodiscard]] bool is_baseline() const { return coding.codec == math::StateCodec::floats; }
-  // Its block is no longer than the tensor.
-  [[nodiscard]] math::StateCoding coding_for(Count elements) const;
+  [[nodiscard]] bool is_baseline() const { return codecs.is_float32(); }
+  // Returns the codecs that a tensor of this size gets. Their block is never longer than the tensor.
+  [[nodiscard]] CodecPair codecs_for(Count elements) const;
 };
 
+// Parses a spec such as "adam8:block=64". Throws if the name or an option is wrong.
 Optimizer parse_optimizer(std::string_view spec);
-// No specs mean the whole registry. None comes twice.
+// Drops repeated optimizers. An empty list selects the whole registry.
 std::vector<Optimizer> parse_optimizers(const std::vector<std::string>& specs);
 Optimizer baseline_optimizer();
 
+// The memory that an optimizer's state takes.
 struct StateSize {
   Count m_bytes = 0;
   Count v_bytes = 0;
-  Count overhead_bytes = 0;
+  Count overhead_bytes = 0;  // the scales of both moments
 
   [[nodiscard]] Count total() const { return m_bytes + v_bytes + overhead_bytes; }
   StateSize& operator+=(const StateSize& other);
 };
 
-// Of one tensor. Both the real buffers and the projections take their sizes from here.
+// Returns the size of one tensor's state. The real buffers and the memory projections both use it.
 StateSize state_size(const Optimizer& optimizer, Count elements);
 
-// What users set. check() throws, naming the value that is out of range.
+// The hyperparameters of AdamW.
 struct AdamSettings {
   double rate = 0.001;
   double beta1 = 0.9;
@@ -58,8 +98,9 @@ struct AdamSettings {
   double epsilon = 1e-8;
   double decay = 0;
 
+  // Throws an error that names the first value out of range.
   void check() const;
-  // The first step is number 1.
+  // Returns the coefficients of one update. The first update is number 1.
   [[nodiscard]] math::AdamStep step(Count number) const;
 };
 

@@ -21,11 +21,39 @@ Buffer filled_buffer(Count bytes, std::uint8_t filler, const Backend& backend, Q
   return buffer;
 }
 
+// The state must be in host memory.
+void decode_moments(const math::StateCoding& coding, const math::AdamState& state, math::Moments* out) {
+  if (coding.codec == math::StateCodec::floats) {
+    for (Count i = 0; i < state.count; ++i)
+      out[i] = {static_cast<const float*>(state.m)[i], static_cast<const float*>(state.v)[i]};
+  } else if (coding.codec == math::StateCodec::linear) {
+    const math::LinearGrids grids = math::linear_grids(*static_cast<const math::MomentRanges*>(state.scales));
+    for (Count i = 0; i < state.count; ++i) out[i] = math::decode_linear(grids, math::load_codes(state, i));
+  } else {
+    static const auto entries = [] {
+      std::array<math::Moments, math::kDynamicCodes> table{};
+      for (int code = 0; code < math::kDynamicCodes; ++code)
+        table[code] = math::decode_dynamic({code, code}, {1, 1});
+      return table;
+    }();
+    for (Count begin = 0; begin < state.count; begin += coding.block) {
+      const math::Moments absmax = static_cast<const math::Moments*>(state.scales)[begin / coding.block];
+      for (Count i = begin; i < std::min(begin + coding.block, state.count); ++i) {
+        const math::MomentCodes codes = math::load_codes(state, i);
+        out[i] = {entries[codes.m].m * absmax.m, entries[codes.v].v * absmax.v};
+      }
+    }
+  }
+}
+
 }  // namespace
 
 OptimizerState::OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution,
                                WorkerQueue& worker)
-    : execution_(execution), worker_(worker), elements_(elements), coding_(optimizer.coding_for(elements)) {
+    : execution_(execution),
+      worker_(worker),
+      elements_(elements),
+      coding_(fused_kernel_for(optimizer.codecs_for(elements))) {
   const StateSize size = state_size(optimizer, elements);
   const int zero_m =
       coding_.codec == math::StateCodec::dynamic ? math::dynamic_zero_code(math::Sign::both) : 0;
@@ -34,7 +62,7 @@ OptimizerState::OptimizerState(const Optimizer& optimizer, Count elements, Execu
   scales_ = filled_buffer(size.overhead_bytes, 0, execution.backend(), worker.queue());
 }
 
-// A GPU takes the whole tensor at once; the processor's threads take chunks of whole blocks.
+// A GPU gets the whole tensor in one call. On the CPU, threads share it out in chunks of whole blocks.
 template <class Work>
 void OptimizerState::for_each_part(const AdamRun& run, const Work& work) {
   const Backend& backend = execution_.backend();
@@ -118,28 +146,30 @@ std::vector<math::Moments> OptimizerState::moments(Range part) const {
   return decoded;
 }
 
-void decode_moments(const math::StateCoding& coding, const math::AdamState& state, math::Moments* out) {
-  if (coding.codec == math::StateCodec::floats) {
-    for (Count i = 0; i < state.count; ++i)
-      out[i] = {static_cast<const float*>(state.m)[i], static_cast<const float*>(state.v)[i]};
-  } else if (coding.codec == math::StateCodec::linear) {
-    const math::LinearGrids grids = math::linear_grids(*static_cast<const math::MomentRanges*>(state.scales));
-    for (Count i = 0; i < state.count; ++i) out[i] = math::decode_linear(grids, math::load_codes(state, i));
-  } else {
-    static const auto entries = [] {
-      std::array<math::Moments, math::kDynamicCodes> table{};
-      for (int code = 0; code < math::kDynamicCodes; ++code)
-        table[code] = math::decode_dynamic({code, code}, {1, 1});
-      return table;
-    }();
-    for (Count begin = 0; begin < state.count; begin += coding.block) {
-      const math::Moments absmax = static_cast<const math::Moments*>(state.scales)[begin / coding.block];
-      for (Count i = begin; i < std::min(begin + coding.block, state.count); ++i) {
-        const math::MomentCodes codes = math::load_codes(state, i);
-        out[i] = {entries[codes.m].m * absmax.m, entries[codes.v].v * absmax.v};
-      }
+std::span<const math::Moments> round_trip_moments(const CodecPair& codecs, std::span<const float> m,
+                                                  std::span<const float> v, const math::MomentRanges& ranges,
+                                                  WorkerQueue& worker) {
+  const math::StateCoding coding = fused_kernel_for(codecs);
+  const Count count = m.size();
+  const auto restored = worker.host_array<math::Moments>(count);
+  if (coding.codec != math::StateCodec::dynamic) {
+    const math::LinearGrids grids = math::linear_grids(ranges);
+    for (Count i = 0; i < count; ++i) {
+      restored[i] = {m[i], v[i]};
+      if (coding.codec == math::StateCodec::linear)
+        restored[i] = math::decode_linear(grids, math::encode_linear(grids, restored[i]));
     }
+    return restored;
   }
+  const auto codes = worker.host_array<std::uint8_t>(2 * count);
+  const auto scales = worker.host_array<math::Moments>(math::divide_up(count, coding.block));
+  std::uint8_t* target = worker.receive(codes.data(), codes.size());
+  worker.queue().adam().store_dynamic(
+      worker.send(m.data(), count), worker.send(v.data(), count), coding,
+      {count, target, target + count, worker.receive(scales.data(), scales.size())});
+  worker.finish();
+  decode_moments(coding, {count, codes.data(), codes.data() + count, scales.data()}, restored.data());
+  return restored;
 }
 
 }  // namespace quantscope

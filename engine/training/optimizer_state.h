@@ -1,4 +1,4 @@
-// Adam's moments for one tensor, in a backend's memory for as long as this lives.
+// The stored moments of Adam, and the update that reads and rewrites them.
 #pragma once
 
 #include <span>
@@ -10,21 +10,23 @@
 
 namespace quantscope {
 
+// Holds the two moments of one tensor in the backend's memory, encoded as the optimizer specifies.
 class OptimizerState {
  public:
-  // The moments start at zero. The worker outlives this, and is used by one thread at a time.
+  // The moments start at zero. The worker must outlive this object, and only one thread may use it at a time.
   OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution, WorkerQueue& worker);
 
-  // Both arrays are in the backend's memory. On a GPU the step is only queued, unless `lost_v` is asked for:
-  // the number of v that were positive before encoding and are zero after it.
+  // Updates the moments and the parameters. Both arrays must be in the backend's memory. If `lost_v` is
+  // given, it receives the number of positive v that were encoded as zero; otherwise a GPU only queues the
+  // work.
   void step(const math::AdamStep& step, float* parameters, const float* gradients, Count* lost_v = nullptr);
-  // The same for arrays in host memory.
+  // Does the same for arrays in host memory, and waits for the result.
   void step_on_host(const math::AdamStep& step, std::span<float> parameters, const float* gradients,
                     Count* lost_v = nullptr);
 
-  // Of the buffers themselves.
+  // Returns the sizes of the buffers that were allocated.
   [[nodiscard]] StateSize size() const { return {m_.bytes(), v_.bytes(), scales_.bytes()}; }
-  // The decoded moments of a part, which begins on a block boundary.
+  // Decodes the moments of a range, which must begin on a block boundary.
   [[nodiscard]] std::vector<math::Moments> moments(Range part) const;
 
  private:
@@ -41,7 +43,10 @@ class OptimizerState {
   Buffer scales_;
 };
 
-// For state in host memory.
-void decode_moments(const math::StateCoding& coding, const math::AdamState& state, math::Moments* out);
+// Encodes and decodes finite moments that begin on a block boundary; no v may be negative. `ranges` are those
+// of the whole tensor, if the codecs need them. The result is valid until the worker's current scope ends.
+std::span<const math::Moments> round_trip_moments(const CodecPair& codecs, std::span<const float> m,
+                                                  std::span<const float> v, const math::MomentRanges& ranges,
+                                                  WorkerQueue& worker);
 
 }  // namespace quantscope

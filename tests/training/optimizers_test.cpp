@@ -156,7 +156,7 @@ class AdamTest : public QObject {
     for (const char* spec : {"adam8-linear", "adam8:block=100"}) {
       Stepper chunked(spec, gaussian(gradients.size()), 3);
       Floats parameters = chunked.parameters;
-      const math::StateCoding coding = parse_optimizer(spec).coding;
+      const math::StateCoding coding = fused_kernel_for(parse_optimizer(spec).codecs);
       std::vector<std::uint8_t> codes(2 * gradients.size());
       std::vector<math::Moments> scales(3001);
       const auto queue = current_engine().backend.make_queue();

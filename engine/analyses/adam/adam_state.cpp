@@ -16,7 +16,7 @@
 namespace quantscope {
 namespace {
 
-// A part of a pair. Where either moment is not valid, both are zero.
+// A range of a pair's moments. Where m is not finite, or v is negative or not finite, both are set to zero.
 struct MomentWindow {
   MomentWindow(const TensorSource& source, const MomentPair& pair, Range positions, WorkerQueue& worker,
                const std::stop_token& stop)
@@ -28,7 +28,7 @@ struct MomentWindow {
     for (Count i = 0; i < m.size(); ++i) {
       is_valid[i] = math::is_finite(stored_m[i]) && stored_v[i] >= 0 && stored_v[i] <= FLT_MAX;
       m[i] = is_valid[i] ? stored_m[i] : 0;
-      v[i] = is_valid[i] ? fabsf(stored_v[i]) : 0;  // not even -0
+      v[i] = is_valid[i] ? fabsf(stored_v[i]) : 0;  // fabsf turns -0 into 0
     }
   }
 
@@ -41,7 +41,7 @@ bool has_moments(const Catalog& catalog, const MomentPair& pair) {
   return catalog.tensors[pair.m].has_values() && catalog.tensors[pair.v].has_values();
 }
 
-// The visitor runs in parallel, and what it returns runs in order.
+// Visits the pair's chunks in parallel. The merges that the visitor returns run in the order of the chunks.
 void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& execution,
                  const std::function<Execution::Merge(const MomentWindow&)>& visit) {
   const Chunking chunking({source, pair.m}, execution.backend());
@@ -52,9 +52,8 @@ void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& 
 }
 
 bool needs_ranges(const StateRequest& options) {
-  return std::ranges::any_of(options.optimizers, [](const Optimizer& optimizer) {
-    return optimizer.coding.codec == math::StateCodec::linear;
-  });
+  return std::ranges::any_of(options.optimizers,
+                             [](const Optimizer& optimizer) { return optimizer.codecs.needs_ranges(); });
 }
 
 math::MomentRanges ranges_of_pair(const TensorSource& source, const MomentPair& pair, Execution& execution) {
@@ -65,30 +64,6 @@ math::MomentRanges ranges_of_pair(const TensorSource& source, const MomentPair& 
     return [&ranges, m, v] { math::merge(ranges, {{m.min, v.min}, {m.max, v.max}}); };
   });
   return ranges;
-}
-
-std::span<const math::Moments> through_codec(const float* m, const float* v, Count count,
-                                             const math::StateCoding& coding,
-                                             const math::MomentRanges& ranges, WorkerQueue& worker) {
-  const auto restored = worker.host_array<math::Moments>(count);
-  if (coding.codec != math::StateCodec::dynamic) {
-    const math::LinearGrids grids = math::linear_grids(ranges);
-    for (Count i = 0; i < count; ++i) {
-      restored[i] = {m[i], v[i]};
-      if (coding.codec == math::StateCodec::linear)
-        restored[i] = math::decode_linear(grids, math::encode_linear(grids, restored[i]));
-    }
-    return restored;
-  }
-  const auto codes = worker.host_array<std::uint8_t>(2 * count);
-  const auto scales = worker.host_array<math::Moments>(math::divide_up(count, coding.block));
-  std::uint8_t* target = worker.receive(codes.data(), codes.size());
-  worker.queue().adam().store_dynamic(
-      worker.send(m, count), worker.send(v, count), coding,
-      {count, target, target + count, worker.receive(scales.data(), scales.size())});
-  worker.finish();
-  decode_moments(coding, {count, codes.data(), codes.data() + count, scales.data()}, restored.data());
-  return restored;
 }
 
 CodecSums codec_sums(const MomentWindow& window, Count first, std::span<const math::Moments> restored,
@@ -126,7 +101,7 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
   std::vector<Count> blocks;
   blocks.reserve(options.optimizers.size());
   for (const Optimizer& optimizer : options.optimizers)
-    blocks.push_back(optimizer.coding_for(elements).block);
+    blocks.push_back(optimizer.codecs_for(elements).m.block);
   const Chunking chunking(elements, std::max(execution.backend().chunk_values(), std::ranges::max(blocks)));
   std::vector<CodecSums> totals(blocks.size());
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
@@ -138,10 +113,11 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
       const Range own = chunking.range(chunk, blocks[i]);
       if (own.empty()) continue;
       const Count first = own.begin - read.begin;
-      sums[i] = codec_sums(window, first,
-                           through_codec(&window.m[first], &window.v[first], own.size(),
-                                         options.optimizers[i].coding_for(elements), ranges, worker),
-                           options.epsilon);
+      sums[i] = codec_sums(
+          window, first,
+          round_trip_moments(options.optimizers[i].codecs_for(elements), window.m.subspan(first, own.size()),
+                             window.v.subspan(first, own.size()), ranges, worker),
+          options.epsilon);
     }
     execution.advance(chunking.range(chunk).size());
     return [&totals, sums] {

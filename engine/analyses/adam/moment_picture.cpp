@@ -46,9 +46,9 @@ std::vector<MomentPicture::Bin> bins_of(const std::vector<Count>& buckets) {
 MomentSurvey::MomentSurvey(const std::vector<Optimizer>& optimizers, Count elements)
     : elements_(elements), values_{Tally(kTallyBuckets), Tally(kTallyBuckets)} {
   for (const Optimizer& optimizer : optimizers) {
-    if (optimizer.coding_for(elements).codec == math::StateCodec::floats) continue;
+    if (optimizer.codecs_for(elements).is_float32()) continue;
     optimizers_.push_back(optimizer);
-    blocks_.push_back({optimizer.coding_for(elements), {}, values_});
+    blocks_.push_back({optimizer.codecs_for(elements).m, {}, values_});
   }
 }
 
@@ -60,15 +60,15 @@ void MomentSurvey::add(std::span<const math::Moments> moments) {
     math::merge(ranges_, {each, each});
   }
   for (Blocks& blocks : blocks_) {
-    if (blocks.coding.codec != math::StateCodec::dynamic) continue;
-    Count left = blocks.coding.block - seen_ % blocks.coding.block;
+    if (blocks.codec.scaling != MomentCodec::Scaling::block_absmax) continue;
+    Count left = blocks.codec.block - seen_ % blocks.codec.block;
     for (Count i = 0; i < moments.size(); ++i) {
       blocks.open_absmax = math::widen_absmax(blocks.open_absmax, moments[i]);
       if (--left > 0 && seen_ + i + 1 < elements_) continue;
       tally(blocks.absmax[0], blocks.open_absmax.m);
       tally(blocks.absmax[1], blocks.open_absmax.v);
       blocks.open_absmax = {};
-      left = blocks.coding.block;
+      left = blocks.codec.block;
     }
   }
   seen_ += moments.size();
@@ -76,13 +76,14 @@ void MomentSurvey::add(std::span<const math::Moments> moments) {
 
 MomentPicture MomentSurvey::picture() const {
   MomentPicture picture{optimizers_, {{{bins_of(values_[0]), zeros_[0]}, {bins_of(values_[1]), zeros_[1]}}}};
+  const math::LinearGrids grids = math::linear_grids(ranges_);
   for (const Blocks& blocks : blocks_) {
     const math::Moments absmax{median_of(blocks.absmax[0]), median_of(blocks.absmax[1])};
+    const bool is_uniform = blocks.codec.levels == MomentCodec::Levels::uniform;
     std::array<std::vector<float>, 2> levels;
     for (int code = 0; code < math::kDynamicCodes; ++code) {
-      const math::Moments level = blocks.coding.codec == math::StateCodec::linear
-                                      ? math::decode_linear(math::linear_grids(ranges_), {code, code})
-                                      : math::decode_dynamic({code, code}, absmax);
+      const math::Moments level =
+          is_uniform ? math::decode_linear(grids, {code, code}) : math::decode_dynamic({code, code}, absmax);
       levels[0].push_back(fabsf(level.m));
       levels[1].push_back(level.v);
     }
@@ -91,10 +92,8 @@ MomentPicture MomentSurvey::picture() const {
       std::ranges::sort(levels[i]);
       levels[i].erase(std::unique(levels[i].begin(), levels[i].end()), levels[i].end());
       picture.moments[i].levels.push_back(levels[i]);
-      const math::LinearGrids grids = math::linear_grids(ranges_);
       const float of_table = levels[i].empty() ? 0 : levels[i][0];
-      picture.moments[i].finest_steps.push_back(
-          blocks.coding.codec == math::StateCodec::linear ? (i == 0 ? grids.m : grids.v).step : of_table);
+      picture.moments[i].finest_steps.push_back(is_uniform ? (i == 0 ? grids.m : grids.v).step : of_table);
     }
   }
   return picture;

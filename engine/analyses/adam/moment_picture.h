@@ -41,7 +41,7 @@ class MomentSurvey {
   // By the top bits of a magnitude.
   using Tally = std::vector<Count>;
   struct Blocks {
-    math::StateCoding coding;
+    MomentCodec codec;  // of m; that of v has the same scaling and block
     math::Moments open_absmax{};
     std::array<Tally, 2> absmax;
   };

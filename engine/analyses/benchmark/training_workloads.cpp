@@ -101,7 +101,7 @@ Workload adam_workload(const Optimizer& optimizer, const BenchmarkTensor& tensor
 Count adam_bytes_moved(const Optimizer& optimizer, Count elements) {
   const Count floats = elements * sizeof(float);
   const Count state = state_size(optimizer, elements).total();
-  const bool has_first_pass = optimizer.coding_for(elements).codec == math::StateCodec::linear;
+  const bool has_first_pass = optimizer.codecs_for(elements).needs_ranges();
   return 3 * floats + 2 * state + (has_first_pass ? floats + state : 0);
 }
 

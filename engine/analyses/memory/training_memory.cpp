@@ -147,8 +147,8 @@ MemoryResult project_memory(const MemoryRequest& options) {
   result.notes.emplace_back(fmt::format(
       "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
       name_of(options.gradients)));
-  if (std::ranges::count(options.optimizers, math::StateCodec::linear,
-                         [](const Optimizer& each) { return each.coding.codec; }) > 0)
+  if (std::ranges::count(options.optimizers, MomentCodec::Levels::uniform,
+                         [](const Optimizer& each) { return each.codecs.v.levels; }) > 0)
     result.notes.emplace_back("Smaller is not safe: adam8-linear often diverges.");
   if (options.source) {
     const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result.notes);
