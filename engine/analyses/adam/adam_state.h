@@ -52,6 +52,9 @@ struct StateRequest {
   Rules rules;
 };
 
+// Returns whether the values of both of the pair's tensors can be read.
+bool has_moments(const Catalog& catalog, const MomentPair& pair);
+
 // All but the 32-bit one.
 std::vector<Optimizer> coded_optimizers();
 
