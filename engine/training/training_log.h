@@ -1,8 +1,7 @@
-// What the training runs of the estimators and of the optimizers share.
+// The steps at which training runs are recorded, and summaries of those records over seeds.
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -15,23 +14,18 @@ namespace quantscope {
 constexpr std::int64_t kMostSeeds = 100;
 constexpr std::int64_t kMostTrainingSteps = 10'000'000;
 
-// A run has diverged when a parameter is not finite, or by this rule. It is applied at steps that do not
-// depend on the run's length.
-inline bool has_diverged(double loss, double usual_loss) {
-  constexpr double kMostRatio = 100;
-  return !std::isfinite(loss) || (usual_loss > 0 && loss > kMostRatio * usual_loss);
-}
-
-// Where a run is recorded: the start, up to seventy round stops, and the end.
+// Returns the steps at which a run is recorded: up to 70 multiples of a round interval, from 0, and the last
+// step.
 std::vector<Count> recorded_steps(Count steps);
 
 inline Cell step_cell(std::optional<Count> step) {
   return step ? count_cell(*step) : Cell();
 }
 
-// "ok", or "diverged at step 12"
+// Returns "ok", or a text such as "diverged at step 12".
 std::string run_status(std::optional<Count> diverged_at);
 
+// Returns the earliest step at which any of the runs diverged.
 template <class Run>
 std::optional<Count> first_divergence(const std::vector<const Run*>& runs) {
   std::optional<Count> first;
@@ -41,7 +35,7 @@ std::optional<Count> first_divergence(const std::vector<const Run*>& runs) {
   return first;
 }
 
-// "diverged at step 12", "diverged at step 12 in 1 of 3 seeds", or nothing.
+// Returns a text such as "diverged at step 12 in 1 of 3 seeds", which is empty if no run diverged.
 template <class Run>
 std::string divergence_statement(const std::vector<const Run*>& runs) {
   const auto count = static_cast<std::size_t>(
@@ -53,7 +47,13 @@ std::string divergence_statement(const std::vector<const Run*>& runs) {
               : " in " + std::to_string(count) + " of " + std::to_string(runs.size()) + " seeds");
 }
 
-// Over the seeds that have a value at this step.
+// Ends the curve of a stopped run with a point that has only its step, unless that step was recorded already.
+template <class Point>
+void end_curve(std::vector<Point>& points, Count stopped_at) {
+  if (points.back().step != stopped_at) points.push_back({stopped_at});
+}
+
+// The mean and the range of a metric, over the seeds that have a value at this step.
 struct Spread {
   Count step = 0;
   double mean = 0;
@@ -62,7 +62,8 @@ struct Spread {
   Count seeds = 0;
 };
 
-// Each run has `points`, which have a `step`; `value_of` gives an optional for a point.
+// Returns the spread at each step, in order. A run must have `points`, each with a `step`, and `value_of`
+// returns the metric of a point as an optional.
 template <class Run, class ValueOf>
 std::vector<Spread> spread_over_seeds(const std::vector<const Run*>& runs, const ValueOf& value_of) {
   std::vector<Spread> spreads;

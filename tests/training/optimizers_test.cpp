@@ -151,6 +151,22 @@ class AdamTest : public QObject {
     }
   }
 
+  void each_codec_gives_its_own_sizes() {
+    using enum MomentCodec::Levels;
+    using enum MomentCodec::Scaling;
+    // 1000 values make 4 blocks of 256, each with a float32 absmax. A range is two floats.
+    const Optimizer mixed{.codecs = {{dynamic_signed, block_absmax, 256}, {}}, .min_elements = 10};
+    const StateSize size = state_size(mixed, 1000);
+    QCOMPARE(std::vector({size.m_bytes, size.v_bytes, size.overhead_bytes}),
+             std::vector<Count>({1000, 4000, 16}));
+    QCOMPARE(state_size(mixed, 9).total(), 72U);
+    QCOMPARE(state_size(mixed, 10).total(), 54U);
+    const MomentCodec ranged{uniform, tensor_range};
+    QCOMPARE(ranged.scale_bytes(1000), 8U);
+    QCOMPARE(ranged.scale_bytes(0), 0U);
+    QS_CONTAINS(error_of([&] { fused_kernel_for(mixed.codecs); }), "no kernel");
+  }
+
   void chunks_and_threads_change_nothing() {
     const Floats gradients = gaussian(300'001, 1);
     for (const char* spec : {"adam8-linear", "adam8:block=100"}) {

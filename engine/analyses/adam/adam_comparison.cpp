@@ -2,178 +2,55 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-#include <numeric>
-#include <utility>
-
 #include "engine/analyses/adam/adam_timing.h"
+#include "engine/backends/chunking.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
 #include "engine/core/text.h"
 #include "engine/quantize/finite_values.h"
-#include "engine/training/optimizer_state.h"
+#include "engine/training/trainer.h"
 
 namespace quantscope {
 namespace {
 
-double distance_between(const Tensors& a, const Tensors& b) {
-  double sum = 0;
-  for (std::size_t tensor = 0; tensor < a.size(); ++tensor) {
-    for (Count i = 0; i < a[tensor].size(); ++i)
-      sum += std::pow(static_cast<double>(a[tensor][i]) - static_cast<double>(b[tensor][i]), 2);
+void record_adam_point(const RunSnapshot& snapshot, Count parameters, OptimizerRun& log) {
+  const RunState& run = snapshot.run;
+  log.diverged_at = run.diverged_at;
+  log.first_nonfinite_step = run.stopped_at;
+  if (run.stopped_at) {
+    end_curve(log.points, *run.stopped_at);
+    return;
   }
-  return std::sqrt(sum);
+  AdamPoint& point = log.points.emplace_back(
+      AdamPoint{snapshot.step, snapshot.score->loss, snapshot.score->test_accuracy, snapshot.drift});
+  for (const std::vector<float>& tensor : run.parameters)
+    point.max_abs_weight = std::max<double>(point.max_abs_weight.value_or(0), magnitudes_of(tensor).largest);
+  if (snapshot.step > 0)
+    point.v_zero_share = static_cast<double>(run.lost_v) / static_cast<double>(parameters);
 }
 
-// Every optimizer on one seed's problem.
-class Race {
- public:
-  Race(const AdamRequest& options, const AdamResult& result, const ProblemSetting& setting,
-       Execution& execution)
-      : settings_(options.settings),
-        baseline_(result.baseline),
-        steps_(result.steps),
-        parameter_count_(static_cast<double>(setting.parameters)),
-        execution_(execution),
-        worker_(execution.backend()),
-        problem_(options.problem->make(setting, execution)),
-        start_(problem_->start()) {
-    for (const Optimizer& optimizer : result.optimizers) {
-      Runner& runner = runners_.emplace_back(start_);
-      for (const std::vector<float>& tensor : start_)
-        runner.moments.emplace_back(optimizer, tensor.size(), execution, worker_);
-    }
+MomentPicture picture_of_largest_tensor(const RunState& run, const std::vector<Optimizer>& optimizers,
+                                        const Execution& execution) {
+  const auto largest = std::ranges::max_element(run.parameters, {}, &std::vector<float>::size);
+  MomentSurvey survey(optimizers, largest->size());
+  const Chunking chunking(largest->size(), Count{1} << 18U);
+  for (Count chunk = 0; chunk < chunking.chunks(); ++chunk) {
+    execution.check_stop();
+    std::vector<math::Moments> part =
+        run.moments[largest - run.parameters.begin()].moments(chunking.range(chunk));
+    std::ranges::transform(part, part.begin(), math::storable);
+    survey.add(part);
   }
+  return survey.picture();
+}
 
-  // `runs` has one for each optimizer.
-  void run_to(Count step, const std::vector<OptimizerRun*>& runs) {
-    for (; done_ < step; ++done_) {
-      execution_.check_stop();
-      problem_->draw(done_);
-      for (std::size_t i = 0; i < runs.size(); ++i) update(runners_[i], *runs[i], done_ + 1 == step);
-      judge_losses(runs);
-      execution_.advance(static_cast<Count>(parameter_count_));
-    }
-    if (step == steps_) {
-      for (std::size_t i = 0; i < runs.size(); ++i)
-        watch(runners_[i], *runs[i], problem_->score(runners_[i].parameters).loss);
-      judge_losses(runs);
-    }
-    const bool has_baseline = !runs[baseline_]->first_nonfinite_step;
-    const double travelled = distance_between(runners_[baseline_].parameters, start_);
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (!runs[i]->first_nonfinite_step)
-        record(runners_[i], *runs[i], has_baseline ? std::optional(travelled) : std::nullopt);
-    }
-  }
-
-  [[nodiscard]] StateSize state_of(std::size_t optimizer) const {
-    StateSize size;
-    for (const OptimizerState& state : runners_[optimizer].moments) size += state.size();
-    return size;
-  }
-
-  [[nodiscard]] const Tensors& parameters_of(std::size_t optimizer) const {
-    return runners_[optimizer].parameters;
-  }
-
-  [[nodiscard]] MomentPicture picture(const std::vector<Optimizer>& optimizers) const {
-    constexpr Count kAtOnce = Count{1} << 18U;
-    const auto largest = std::ranges::max_element(start_, {}, &std::vector<float>::size);
-    MomentSurvey survey(optimizers, largest->size());
-    for (Count first = 0; first < largest->size(); first += kAtOnce) {
-      execution_.check_stop();
-      std::vector<math::Moments> part = runners_[baseline_].moments[largest - start_.begin()].moments(
-          {first, std::min(first + kAtOnce, largest->size())});
-      std::ranges::transform(part, part.begin(), math::storable);
-      survey.add(part);
-    }
-    return survey.picture();
-  }
-
-  [[nodiscard]] std::vector<Count> tensor_sizes() const {
-    std::vector<Count> sizes(start_.size());
-    std::ranges::transform(start_, sizes.begin(), &std::vector<float>::size);
-    return sizes;
-  }
-
- private:
-  struct Runner {
-    explicit Runner(Tensors start) : parameters(std::move(start)) {}
-
-    Tensors parameters;
-    std::deque<OptimizerState> moments;
-    Count lost_v = 0;            // in the last recorded update
-    std::optional<double> loss;  // where it is watched
-  };
-
-  void watch(Runner& runner, OptimizerRun& run, std::optional<double> loss) const {
-    runner.loss = run.first_nonfinite_step ? std::nullopt : loss;
-    if (!std::isfinite(runner.loss.value_or(0))) stop(run, done_);
-  }
-
-  // A small start may lie below the noise, so the 32-bit run says what is usual too.
-  void judge_losses(const std::vector<OptimizerRun*>& runs) {
-    const double of_baseline =
-        runs[baseline_]->first_nonfinite_step ? 0 : runners_[baseline_].loss.value_or(0);
-    if (done_ == 0) first_loss_ = of_baseline;
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      const std::optional<double> loss = std::exchange(runners_[i].loss, std::nullopt);
-      if (loss && has_diverged(*loss, std::max(first_loss_, of_baseline)))
-        runs[i]->diverged_at = std::min(runs[i]->diverged_at.value_or(done_), done_);
-    }
-  }
-
-  void update(Runner& runner, OptimizerRun& run, bool is_recorded) {
-    if (run.first_nonfinite_step) return;
-    const Tensors& gradients = problem_->gradients_at(runner.parameters);
-    watch(runner, run, problem_->watched_loss(runner.parameters, done_));
-    if (run.first_nonfinite_step) return;
-    const math::AdamStep step = settings_.step(done_ + 1);
-    runner.lost_v = 0;
-    for (std::size_t i = 0; i < gradients.size(); ++i) {
-      Count lost = 0;
-      runner.moments[i].step_on_host(step, runner.parameters[i], gradients[i].data(),
-                                     is_recorded ? &lost : nullptr);
-      runner.lost_v += lost;
-    }
-    if (!std::ranges::all_of(runner.parameters, all_finite)) stop(run, done_ + 1);
-  }
-
-  static void stop(OptimizerRun& run, Count step) {
-    run.first_nonfinite_step = step;
-    run.diverged_at = run.diverged_at.value_or(step);
-    if (run.points.back().step != step) run.points.push_back({step});
-  }
-
-  void record(const Runner& runner, OptimizerRun& run, std::optional<double> baseline_travelled) const {
-    Problem::Score score = problem_->score(runner.parameters);
-    if (!std::isfinite(score.loss.value_or(0))) score = {};
-    AdamPoint& point = run.points.emplace_back(AdamPoint{done_, score.loss, score.test_accuracy});
-    for (const std::vector<float>& tensor : runner.parameters)
-      point.max_abs_weight =
-          std::max<double>(point.max_abs_weight.value_or(0), magnitudes_of(tensor).largest);
-    if (done_ > 0) point.v_zero_share = static_cast<double>(runner.lost_v) / parameter_count_;
-    if (baseline_travelled) {
-      const double apart = distance_between(runner.parameters, runners_[baseline_].parameters);
-      point.drift = apart == 0 ? 0 : apart / *baseline_travelled;
-    }
-  }
-
-  AdamSettings settings_;
-  std::size_t baseline_;
-  Count steps_;
-  double parameter_count_;
-  Execution& execution_;
-  WorkerQueue worker_;
-  std::unique_ptr<Problem> problem_;
-  Tensors start_;
-  std::deque<Runner> runners_;
-  Count done_ = 0;
-  double first_loss_ = 0;
-};
+std::vector<float> concatenated_values(const Tensors& tensors) {
+  std::vector<float> values;
+  for (const std::vector<float>& tensor : tensors) values.insert(values.end(), tensor.begin(), tensor.end());
+  return values;
+}
 
 void require_floats(const LoadedTensor& tensor, const char* role) {
   if (!tensor.info().has_values())
@@ -181,6 +58,7 @@ void require_floats(const LoadedTensor& tensor, const char* role) {
                             tensor.info().name, obstacle(tensor.info())));
 }
 
+// Returns the number of steps in the recorded gradients. Throws if their shape does not match the start.
 Count recorded_steps_in(const LoadedTensor& gradients, const TensorInfo& start) {
   require_floats(gradients, "the gradients");
   const TensorInfo& info = gradients.info();
@@ -234,43 +112,50 @@ void check_memory(const std::vector<Optimizer>& optimizers, Count parameters, Co
   };
   const double on_host = (kProblemArrays + static_cast<double>(optimizers.size())) * array_bytes;
   require(on_host + (backend.shares_host_memory() ? state_bytes : 0), available_memory(), "memory");
-  // A worker rounds its two arrays up to a power of two.
+  // A worker copies the parameters and the gradients to the GPU, into buffers up to twice their size.
   if (!backend.shares_host_memory())
     require(state_bytes + 4 * array_bytes, backend.free_memory(), "the GPU's memory");
 }
 
 void compare_at_size(const AdamRequest& options, Count parameters, AdamResult& result, Execution& execution) {
   SizeComparison& size = result.sizes.emplace_back(SizeComparison{parameters});
-  std::deque<Race> races;
-  for (Count i = 0; i < options.seeds; ++i) {
-    races.emplace_back(
-        options, result,
-        ProblemSetting{parameters, options.first_seed + i, options.noise.value_or(AdamRequest::kDefaultNoise),
-                       options.start, options.gradients},
-        execution);
-  }
+  std::vector<TrainingVariant> variants;
   for (std::size_t optimizer = 0; optimizer < result.optimizers.size(); ++optimizer) {
-    size.states.push_back(races[0].state_of(optimizer));
+    variants.push_back({result.optimizers[optimizer]});
     for (Count i = 0; i < options.seeds; ++i) size.runs.push_back({optimizer, options.first_seed + i});
   }
-  for (const Count step : recorded_steps(result.steps)) {
-    execution.run_in_order(races.size(), [&](Count race) {
-      std::vector<OptimizerRun*> runs;
-      for (Count i = race; i < size.runs.size(); i += options.seeds) runs.push_back(&size.runs[i]);
-      races[race].run_to(step, runs);
-      return Execution::Merge();
-    });
+  size.states.resize(variants.size());
+  std::vector<Count> tensor_sizes;
+
+  const auto make_problem = [&](Count seed) {
+    return options.problem->make(
+        {parameters, options.first_seed + seed, options.noise.value_or(AdamRequest::kDefaultNoise),
+         options.start, options.gradients},
+        execution);
+  };
+  const auto record = [&](const RunSnapshot& snapshot) {
+    record_adam_point(snapshot, parameters, size.runs[snapshot.variant * options.seeds + snapshot.seed]);
+    if (snapshot.seed > 0) return;
+    const RunState& run = snapshot.run;
+    if (snapshot.step == 0) {
+      for (const OptimizerState& state : run.moments) size.states[snapshot.variant] += state.size();
+    }
+    if (snapshot.step < result.steps) return;
+    if (snapshot.variant == result.baseline && options.wants_picture)
+      size.picture = picture_of_largest_tensor(run, options.optimizers, execution);
+    if (snapshot.variant > 0) return;
+    for (const std::vector<float>& tensor : run.parameters) tensor_sizes.push_back(tensor.size());
+    if (options.wants_last_parameters && !result.last_parameters)
+      result.last_parameters =
+          std::make_shared<const std::vector<float>>(concatenated_values(run.parameters));
+  };
+  const auto publish = [&](Count step) {
     if (options.on_progress && step < result.steps) options.on_progress(result);
-  }
-  if (options.wants_picture) size.picture = races[0].picture(options.optimizers);
-  if (options.wants_last_parameters && !result.last_parameters) {
-    std::vector<float> flat;
-    for (const std::vector<float>& tensor : races[0].parameters_of(0))
-      flat.insert(flat.end(), tensor.begin(), tensor.end());
-    result.last_parameters = std::make_shared<const std::vector<float>>(std::move(flat));
-  }
-  const std::vector<Count> tensor_sizes = races[0].tensor_sizes();
-  races.clear();
+  };
+  train(
+      make_problem, variants,
+      {.steps = result.steps, .seeds = options.seeds, .adam = options.settings, .baseline = result.baseline},
+      {record, publish}, execution);
   if (options.wants_times)
     size.step_seconds = time_optimizer_steps(result.optimizers, tensor_sizes, execution);
 }
@@ -315,7 +200,7 @@ AdamResult compare_optimizers(const AdamRequest& options, Execution& execution) 
   if (options.start) sizes = {options.start->info().elements};
   for (const Count parameters : sizes) {
     check_memory(result.optimizers, parameters, options.seeds, execution.backend());
-    execution.expect(parameters * options.seeds * result.steps);
+    execution.expect(parameters * result.optimizers.size() * options.seeds * result.steps);
   }
   for (const Count parameters : sizes) {
     if (std::ranges::count(result.sizes, parameters, &SizeComparison::parameters) == 0)

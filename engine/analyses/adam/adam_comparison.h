@@ -1,4 +1,4 @@
-// Optimizers side by side, from one start and on the same batches.
+// Compares optimizers by training with each of them from the same start and on the same batches.
 #pragma once
 
 #include "engine/analyses/adam/moment_picture.h"
@@ -8,41 +8,43 @@
 
 namespace quantscope {
 
-// Where parameters are no longer finite there is only the step.
+// The metrics of a run at a recorded step. The point at which a run stopped has only its step.
 struct AdamPoint {
   Count step = 0;
   std::optional<double> loss;
   std::optional<double> test_accuracy;
-  std::optional<double> drift;
+  std::optional<double> drift;  // distance from the 32-bit run, over the distance that run has travelled
   std::optional<double> max_abs_weight;
-  std::optional<double> v_zero_share;
+  std::optional<double> v_zero_share;  // the share of v that the last update rounded from positive to zero
 };
 
+// The curve of one optimizer on one seed.
 struct OptimizerRun {
-  std::size_t optimizer = 0;  // in the result
+  std::size_t optimizer = 0;  // an index into AdamResult::optimizers
   std::uint64_t seed = 0;
   std::vector<AdamPoint> points;
   std::optional<Count> diverged_at;
-  std::optional<Count> first_nonfinite_step;  // where it stopped
+  std::optional<Count> first_nonfinite_step;  // the run stops here, but goes on after diverged_at
 };
 
+// All the runs at one number of parameters.
 struct SizeComparison {
   Count parameters = 0;
   std::vector<OptimizerRun> runs;
-  // For each optimizer.
-  std::vector<StateSize> states;
-  std::vector<double> step_seconds;      // once they have been timed
-  std::optional<MomentPicture> picture;  // of the first seed's 32-bit run at its end, in its largest tensor
+  std::vector<StateSize> states;     // one for each optimizer
+  std::vector<double> step_seconds;  // one for each optimizer, or empty until they are timed
+  // The final moments of the largest tensor in the first seed's 32-bit run, if they were asked for.
+  std::optional<MomentPicture> picture;
 
   [[nodiscard]] std::vector<const OptimizerRun*> runs_of(std::size_t optimizer) const;
 };
 
 struct AdamResult {
   const ProblemEntry* problem = nullptr;
-  // Those asked for, and after them the 32-bit one if it was not.
+  // The optimizers that were asked for, followed by the 32-bit baseline if it was not among them.
   std::vector<Optimizer> optimizers;
-  std::size_t shown_optimizers = 0;
-  std::size_t baseline = 0;
+  std::size_t shown_optimizers = 0;  // the number that were asked for
+  std::size_t baseline = 0;          // an index into `optimizers`
   Count steps = 0;
   std::vector<SizeComparison> sizes;
   bool is_complete = false;
@@ -56,8 +58,8 @@ struct AdamRequest {
   const ProblemEntry* problem = nullptr;
   std::vector<Optimizer> optimizers;
   AdamSettings settings;
-  std::vector<Count> sizes;  // the problem's own by default, as are the steps
-  std::optional<Count> steps;
+  std::vector<Count> sizes;    // numbers of parameters; empty selects the problem's defaults
+  std::optional<Count> steps;  // by default the problem's own, or all the recorded ones
   Count seeds = 1;
   std::uint64_t first_seed = 0;
   std::optional<double> noise;
@@ -66,24 +68,25 @@ struct AdamRequest {
   bool wants_times = false;
   bool wants_picture = false;
   bool wants_last_parameters = false;
-  // Called at each recorded step, which all runs of a size reach together.
+  // Receives the partial result whenever all runs of a size have reached a recorded step, except the last.
   std::function<void(const AdamResult&)> on_progress;
 };
 
-// Those that no output may replace.
+// Returns the files that the request reads, which no output may overwrite.
 std::vector<std::filesystem::path> input_files(const AdamRequest& options);
 
 // Throws before any work when an option is wrong or the runs would not fit in memory.
 AdamResult compare_optimizers(const AdamRequest& options, Execution& execution);
 
 constexpr double kStateSavingTarget = 70;  // per cent
-// A run that has not diverged tracks 32-bit if it ends within both.
+// A run that has not diverged is said to track the 32-bit run if its final drift, and the ratio of its
+// largest weight to that run's, are within these limits.
 constexpr double kMostTrackingDrift = 0.5;
 constexpr double kMostTrackingWeightRatio = 3;
 
 Table adam_table(const AdamResult& result);
 Table adam_summary_table(const AdamResult& result);
-// One for each optimizer that was asked for.
+// Returns a sentence for each optimizer that was asked for.
 std::vector<std::string> adam_verdicts(const AdamResult& result, const SizeComparison& size);
 
 }  // namespace quantscope

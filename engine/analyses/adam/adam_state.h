@@ -1,4 +1,4 @@
-// What each codec would do to real optimizer state.
+// Measures the error that each optimizer's codecs would add to the saved moments of a real 32-bit Adam.
 #pragma once
 
 #include <memory>
@@ -10,11 +10,11 @@
 
 namespace quantscope {
 
-// With the update u = m / (sqrt(v) + epsilon).
+// The errors of one round trip through the codecs: in m, in v, and in the update m / (sqrt(v) + epsilon).
 struct CodecSums {
   struct OfValue {
-    double signal = 0;
-    double noise = 0;
+    double signal = 0;  // the sum of the squared originals
+    double noise = 0;   // the sum of the squared errors
   };
 
   OfValue m;
@@ -23,10 +23,10 @@ struct CodecSums {
   double largest_update = 0;
   double largest_coded_update = 0;
   Count counted = 0;  // the values with a finite m and a finite v that is not negative
-  Count lost_v = 0;
+  Count lost_v = 0;   // the positive v that were stored as zero
 
   void merge(const CodecSums& other);
-  // Empty where they are not defined.
+  // Each of these metrics is empty if no value was counted.
   [[nodiscard]] std::optional<double> m_sqnr_db() const;
   [[nodiscard]] std::optional<double> v_sqnr_db() const;
   [[nodiscard]] std::optional<double> v_zero_share() const;
@@ -36,7 +36,7 @@ struct CodecSums {
 
 struct PairResult {
   MomentPair pair;
-  std::vector<CodecSums> sums;  // for each optimizer
+  std::vector<CodecSums> sums;  // one for each optimizer
 };
 
 struct StateResult {
@@ -55,17 +55,18 @@ struct StateRequest {
 // Returns whether the values of both of the pair's tensors can be read.
 bool has_moments(const Catalog& catalog, const MomentPair& pair);
 
-// All but the 32-bit one.
+// Returns every optimizer of the registry except the 32-bit baseline.
 std::vector<Optimizer> coded_optimizers();
 
-// Throws when the source has no moments.
+// Throws if the source has no pair of moments that the rules keep.
 StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, const StateRequest& options,
                           Execution& execution);
+// Reads one pair again, to set its magnitudes beside the optimizers' levels.
 MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
                               const std::vector<Optimizer>& optimizers, Execution& execution);
 
 Table state_table(const StateResult& result);
-// One for each optimizer.
+// Returns a sentence for each optimizer, or a single one if no moment is finite.
 std::vector<std::string> state_findings(const StateResult& result);
 
 }  // namespace quantscope

@@ -13,7 +13,8 @@ constexpr double kSampleSeconds = 5e-4;
 constexpr double kTimingSeconds = 0.25;
 constexpr std::size_t kLeastRounds = 9;
 
-// A run's own gradients would not do: repeated, their zeros leave float32 moments subnormal and slow.
+// Timing needs gradients without zeros. A zero that is repeated step after step lets a float32 moment decay
+// into the subnormal range, where arithmetic is slow.
 std::vector<float> dense_gradients(Count count) {
   constexpr Count kPeriod = 65'521;
   std::vector<float> values(count);
@@ -25,7 +26,8 @@ std::vector<float> dense_gradients(Count count) {
 
 }  // namespace
 
-// The optimizers take turns, in samples of one length, so that a slow spell falls on all alike.
+// The optimizers take turns in samples of equal duration, so that other load on the machine affects all
+// alike.
 std::vector<double> time_optimizer_steps(const std::vector<Optimizer>& optimizers,
                                          const std::vector<Count>& sizes, Execution& execution) {
   const std::vector<float> on_host = dense_gradients(std::ranges::max(sizes));

@@ -1,3 +1,4 @@
+// Times the optimizers' steps apart from any training run.
 #pragma once
 
 #include "engine/backends/execution.h"
@@ -5,7 +6,7 @@
 
 namespace quantscope {
 
-// For each optimizer, the median seconds of one step on tensors of these sizes in the backend's memory.
+// Returns each optimizer's median seconds for one step over tensors of these sizes in the backend's memory.
 std::vector<double> time_optimizer_steps(const std::vector<Optimizer>& optimizers,
                                          const std::vector<Count>& sizes, Execution& execution);
 

@@ -1,4 +1,4 @@
-// The magnitudes of true moments beside the levels that each codec has for them.
+// Histograms of the magnitudes of exact moments, with the levels at which each optimizer could store them.
 #pragma once
 
 #include <array>
@@ -13,23 +13,24 @@ struct MomentPicture {
   static constexpr double kBinsPerDecade = 5;
 
   struct Bin {
-    double magnitude;  // at its middle, on a logarithmic axis
+    double magnitude;  // the bin's centre on a logarithmic axis
     Count count;
   };
   struct OfMoment {
-    std::vector<Bin> bins;  // of those that are not zero
+    std::vector<Bin> bins;  // of the moments that are not zero
     Count zeros = 0;
-    // For each optimizer, rising and without zero. With blocks, they are those of the block with the median
-    // absmax.
+    // The magnitudes that each optimizer can store, in ascending order and without zero. A codec with blocks
+    // is shown at the median absmax of its blocks.
     std::vector<std::vector<float>> levels;
-    std::vector<float> finest_steps;  // between any two levels, zero included
+    std::vector<float> finest_steps;  // each optimizer's smallest gap between levels, counting zero
   };
 
-  std::vector<Optimizer> optimizers;
-  std::array<OfMoment, 2> moments;  // m, then v
+  std::vector<Optimizer> optimizers;  // only those that store this tensor in 8 bits
+  std::array<OfMoment, 2> moments;    // m, then v
 };
 
-// Takes a tensor's finite moments in order, in memory that does not grow with it.
+// Builds a MomentPicture from the finite moments of one tensor, which must be added in order. Its memory does
+// not grow with the tensor.
 class MomentSurvey {
  public:
   MomentSurvey(const std::vector<Optimizer>& optimizers, Count elements);
@@ -38,7 +39,7 @@ class MomentSurvey {
   [[nodiscard]] MomentPicture picture() const;
 
  private:
-  // By the top bits of a magnitude.
+  // Counts of magnitudes, indexed by the top bits of their float32 representation.
   using Tally = std::vector<Count>;
   struct Blocks {
     MomentCodec codec;  // of m; that of v has the same scaling and block

@@ -16,18 +16,20 @@ inline constexpr const char* kDigitsCredit =
 struct DigitImages {
   static constexpr Count kPixels = 64;
 
-  std::vector<float> pixels;  // from 0 to 1, an image after another
+  std::vector<float> pixels;  // from 0 to 1, stored image by image
   std::vector<int> labels;
 
   [[nodiscard]] Count size() const { return labels.size(); }
+  // Appends a copy of one image of `from`.
   void add(const DigitImages& from, Count image);
 };
 
 struct Digits {
   DigitImages training;
-  DigitImages test;  // those whose index divides by 5
+  DigitImages test;  // every fifth image of the data set, starting with the first
 };
 
+// Returns the data set, which is parsed on first use.
 const Digits& digits();
 
 }  // namespace quantscope

@@ -11,7 +11,8 @@
 namespace quantscope::digits_network {
 namespace {
 
-// Eigen does the products only: the order of its sums depends on addresses, and a run must repeat exactly.
+// Eigen is used only for matrix products. Its reductions add in an order that depends on memory alignment,
+// which would keep a run from repeating exactly.
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using MatrixView = Eigen::Map<const Matrix>;
 

@@ -2,31 +2,26 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
+#include "engine/training/problem.h"
 #include "engine/training/problems/digits.h"
 
-namespace quantscope {
-
-// A model's tensors, or their gradients.
-using Tensors = std::vector<std::vector<float>>;
-
-namespace digits_network {
+namespace quantscope::digits_network {
 
 constexpr Count kHidden = 128;
 constexpr Count kClasses = 10;
 constexpr Count kBatch = 64;
 constexpr Count kDefaultSteps = 1500;
-// The first matrix and its bias, then the second and its bias. A matrix is [outputs, inputs].
+// The tensors are the first matrix, its bias, the second matrix and its bias. A matrix is [outputs, inputs].
 inline constexpr std::array kSizes = {kHidden * DigitImages::kPixels, kHidden, kClasses* kHidden, kClasses};
 inline constexpr std::array<std::size_t, 2> kMatrices = {0, 2};
 
-// Uniform in +-1 / sqrt(fan-in).
+// Returns parameters that are uniform within ±1 / sqrt(fan-in).
 Tensors starting_parameters(std::uint64_t seed);
-// Drawn from the training images, with replacement.
+// Draws the batch of a step from the training images, with replacement.
 DigitImages batch(std::uint64_t seed, Count step);
 
-// Returns the mean loss.
+// Writes the gradients of the mean loss over the images, and returns that loss.
 double find_gradients(const Tensors& parameters, const DigitImages& images, Tensors& gradients);
 
 struct Evaluation {
@@ -36,5 +31,4 @@ struct Evaluation {
 
 Evaluation evaluate(const Tensors& parameters, const DigitImages& images);
 
-}  // namespace digits_network
-}  // namespace quantscope
+}  // namespace quantscope::digits_network

@@ -10,6 +10,7 @@
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/quantize/finite_values.h"
+#include "engine/training/problems/digits_network.h"
 
 namespace quantscope {
 namespace {
@@ -22,7 +23,7 @@ void for_each_stretch(Count count, Execution& execution, const std::function<voi
   });
 }
 
-// The values from `first` on of that stream.
+// Fills `values` with normal values from the key's random stream, starting at its index `first`.
 void draw_normal(std::vector<float>& values, RandomKey key, double deviation, Execution& execution,
                  Count first = 0) {
   const ValueGenerator generate =
@@ -51,7 +52,7 @@ void load_values(const LoadedTensor& tensor, Count first, std::vector<float>& va
   });
 }
 
-// A problem of one tensor.
+// The base of the problems whose parameters are a single tensor.
 class FlatProblem : public Problem {
  public:
   FlatProblem(const ProblemSetting& setting, Execution& execution, double start_deviation = 1)
@@ -132,7 +133,8 @@ class QuadraticProblem final : public FlatProblem {
   std::vector<float> noise_;
 };
 
-// The last row is short where the size does not divide.
+// Each update pulls a few rows towards their targets. The last row is shorter if kWidth does not divide the
+// size.
 class SparseProblem final : public FlatProblem {
  public:
   static constexpr Count kWidth = 64;
@@ -143,7 +145,7 @@ class SparseProblem final : public FlatProblem {
       : FlatProblem(setting, execution, kDeviation),
         targets_(normal_values(setting, Draw::problem, kDeviation, execution)) {
     const Count rows = math::divide_up(setting.parameters, kWidth);
-    // Shuffled, so that rare rows share their blocks with frequent ones.
+    // The ranks are shuffled, so that rare rows share their blocks with frequent ones.
     const std::vector<double> keys = random_shares({setting.seed, stream_for(Draw::noise)}, {0, rows});
     rows_by_rank_.resize(rows);
     std::iota(rows_by_rank_.begin(), rows_by_rank_.end(), 0);
@@ -174,8 +176,10 @@ class SparseProblem final : public FlatProblem {
 
   [[nodiscard]] Score score(const Tensors& parameters) const override {
     double sum = 0;
-    for (Count i = 0; i < targets_.size(); ++i)
-      sum += std::pow(static_cast<double>(parameters[0][i]) - static_cast<double>(targets_[i]), 2);
+    for (Count i = 0; i < targets_.size(); ++i) {
+      const double gap = static_cast<double>(parameters[0][i]) - static_cast<double>(targets_[i]);
+      sum += gap * gap;
+    }
     return {sum / 2 / static_cast<double>(targets_.size())};
   }
 
@@ -195,6 +199,9 @@ class DigitsProblem final : public Problem {
   DigitsProblem(const ProblemSetting& setting, Execution& /*execution*/) : seed_(setting.seed) {}
 
   [[nodiscard]] Tensors start() const override { return digits_network::starting_parameters(seed_); }
+  [[nodiscard]] std::vector<std::size_t> quantized_tensors() const override {
+    return {digits_network::kMatrices.begin(), digits_network::kMatrices.end()};
+  }
   void draw(Count update) override { batch_ = digits_network::batch(seed_, update); }
   const Tensors& gradients_at(const Tensors& parameters) override {
     batch_loss_ = digits_network::find_gradients(parameters, batch_, gradients_);

@@ -1,0 +1,194 @@
+#include "engine/training/trainer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/quantize/finite_values.h"
+#include "engine/training/training_log.h"
+
+namespace quantscope {
+namespace {
+
+using Losses = std::vector<std::optional<double>>;
+
+double distance_between(const Tensors& a, const Tensors& b) {
+  double sum = 0;
+  for (std::size_t tensor = 0; tensor < a.size(); ++tensor) {
+    for (Count i = 0; i < a[tensor].size(); ++i) {
+      const double gap = static_cast<double>(a[tensor][i]) - static_cast<double>(b[tensor][i]);
+      sum += gap * gap;
+    }
+  }
+  return std::sqrt(sum);
+}
+
+double share_that_differs(const std::vector<float>& a, const std::vector<float>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::not_equal_to()) /
+         static_cast<double>(a.size());
+}
+
+void mark_divergence(RunState& run, Count step, bool stops) {
+  run.diverged_at = std::min(run.diverged_at.value_or(step), step);
+  if (stops) run.stopped_at = std::min(run.stopped_at.value_or(step), step);
+}
+
+// Runs of one seed that take each step together on one thread, sharing a problem and the batches that it
+// draws.
+class RunGroup {
+ public:
+  RunGroup(std::unique_ptr<Problem> problem, Count seed, std::span<const TrainingVariant> variants,
+           std::size_t first_variant, const Schedule& schedule, Execution& execution)
+      : seed_(seed),
+        first_variant_(first_variant),
+        schedule_(schedule),
+        execution_(execution),
+        worker_(execution.backend()),
+        problem_(std::move(problem)),
+        start_(problem_->start()) {
+    for (const TrainingVariant& variant : variants) {
+      RunState& run = runs_.emplace_back();
+      run.parameters = start_;
+      for (const std::vector<float>& tensor : start_) {
+        run.moments.emplace_back(variant.optimizer, tensor.size(), execution, worker_);
+        progress_per_step_ += tensor.size();
+      }
+      if (variant.weights)
+        run.quantizer.emplace(*variant.weights, problem_->quantized_tensors(), start_, execution, worker_);
+    }
+  }
+
+  void train_to(Count step) {
+    Losses losses(runs_.size());
+    for (; done_ < step && !std::ranges::all_of(runs_, has_stopped); ++done_) {
+      execution_.check_stop();
+      problem_->draw(done_);
+      for (std::size_t i = 0; i < runs_.size(); ++i)
+        losses[i] = runs_[i].stopped_at ? std::nullopt : update(runs_[i], done_ + 1 == step);
+      judge(losses);
+      execution_.advance(progress_per_step_);
+    }
+    if (done_ < step) execution_.advance((step - done_) * progress_per_step_);
+    done_ = step;
+  }
+
+  void record(const TrainingObserver& observer) {
+    std::vector<std::optional<Problem::Score>> scores(runs_.size());
+    Losses losses(runs_.size());
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const RunState& run = runs_[i];
+      if (run.stopped_at) continue;
+      const Problem::Score score = run.quantizer ? problem_->score(run.quantizer->forward(run.parameters))
+                                                 : problem_->score(run.parameters);
+      losses[i] = score.loss;
+      scores[i] = score.if_finite();
+    }
+    // No batch follows the last update, so its score is judged instead.
+    if (done_ == schedule_.steps) judge(losses);
+
+    const RunState* baseline = schedule_.baseline ? &runs_[*schedule_.baseline] : nullptr;
+    const bool has_baseline = baseline != nullptr && !baseline->stopped_at;
+    const double travelled = has_baseline ? distance_between(baseline->parameters, start_) : 0;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      std::optional<double> drift;
+      if (has_baseline && !runs_[i].stopped_at) {
+        const double apart = distance_between(runs_[i].parameters, baseline->parameters);
+        drift = apart == 0 ? 0 : apart / travelled;
+      }
+      observer.record({seed_, first_variant_ + i, done_, *problem_, runs_[i], scores[i], drift});
+    }
+  }
+
+ private:
+  static bool has_stopped(const RunState& run) { return run.stopped_at.has_value(); }
+
+  // Makes one update, and returns the loss from before it if the problem watches one at this step.
+  std::optional<double> update(RunState& run, bool is_recorded) {
+    const Tensors rounded = run.quantizer ? run.quantizer->forward(run.parameters) : Tensors();
+    const Tensors& weights = run.quantizer ? rounded : run.parameters;
+    const Tensors& gradients = problem_->gradients_at(weights);
+    const std::optional<double> loss = problem_->watched_loss(weights, done_);
+    const bool needs_finite_gradients = schedule_.stops_at_divergence || run.quantizer;
+    if (!std::isfinite(loss.value_or(0)) ||
+        (needs_finite_gradients && !std::ranges::all_of(gradients, all_finite))) {
+      mark_divergence(run, done_, true);
+    } else if (!apply(run, gradients, is_recorded)) {
+      mark_divergence(run, done_ + 1, true);
+    }
+    return loss;
+  }
+
+  // Steps the run along the problem's gradients, and returns whether everything that it learns is still
+  // finite.
+  bool apply(RunState& run, const Tensors& gradients, bool is_recorded) const {
+    const math::AdamStep step = schedule_.adam.step(done_ + 1);
+    const bool counts_flips = is_recorded && run.quantizer;
+    const std::vector<float> codes =
+        counts_flips ? run.quantizer->codes(run.parameters) : std::vector<float>();
+    const Tensors estimated =
+        run.quantizer ? run.quantizer->backward(run.parameters, gradients, step) : Tensors();
+    run.lost_v = 0;
+    for (std::size_t i = 0; i < gradients.size(); ++i) {
+      Count lost = 0;
+      run.moments[i].step_on_host(step, run.parameters[i], (run.quantizer ? estimated : gradients)[i].data(),
+                                  is_recorded ? &lost : nullptr);
+      run.lost_v += lost;
+    }
+    if (!std::ranges::all_of(run.parameters, all_finite)) return false;
+    if (run.quantizer && !all_finite(run.quantizer->steps())) return false;
+    if (counts_flips) run.flip_rate = share_that_differs(codes, run.quantizer->codes(run.parameters));
+    return true;
+  }
+
+  // Applies the schedule's rule of divergence to the losses that the runs had after `done_` updates.
+  void judge(const Losses& losses) {
+    constexpr double kMostLossRatio = 100;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      if (!std::isfinite(losses[i].value_or(0))) mark_divergence(runs_[i], done_, true);
+    }
+    // Without a baseline, the group has a single run.
+    const std::size_t reference = schedule_.baseline.value_or(0);
+    const double current = runs_[reference].stopped_at ? 0 : losses[reference].value_or(0);
+    if (done_ == 0) first_loss_ = current;
+    const double usual = schedule_.baseline ? std::max(first_loss_, current) : first_loss_;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      if (usual > 0 && losses[i] > kMostLossRatio * usual)
+        mark_divergence(runs_[i], done_, schedule_.stops_at_divergence);
+    }
+  }
+
+  Count seed_;
+  std::size_t first_variant_;
+  const Schedule& schedule_;
+  Execution& execution_;
+  WorkerQueue worker_;
+  std::unique_ptr<Problem> problem_;
+  Tensors start_;
+  std::deque<RunState> runs_;
+  Count progress_per_step_ = 0;
+  Count done_ = 0;
+  double first_loss_ = 0;
+};
+
+}  // namespace
+
+void train(const ProblemFactory& make_problem, std::span<const TrainingVariant> variants,
+           const Schedule& schedule, const TrainingObserver& observer, Execution& execution) {
+  // Variants that are compared with a baseline must keep step with it. Otherwise each is a task of its own.
+  const std::size_t group_size = schedule.baseline ? variants.size() : 1;
+  std::deque<RunGroup> groups;
+  for (std::size_t first = 0; first < variants.size(); first += group_size) {
+    for (Count seed = 0; seed < schedule.seeds; ++seed)
+      groups.emplace_back(make_problem(seed), seed, variants.subspan(first, group_size), first, schedule,
+                          execution);
+  }
+  for (const Count step : recorded_steps(schedule.steps)) {
+    execution.run_in_order(groups.size(), [&](Count i) {
+      groups[i].train_to(step);
+      groups[i].record(observer);
+      return Execution::Merge();
+    });
+    if (observer.step_reached) observer.step_reached(step);
+  }
+}
+
+}  // namespace quantscope

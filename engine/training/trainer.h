@@ -1,0 +1,80 @@
+// The training loop. It runs several variants from the same start and on the same batches, for several seeds.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "engine/training/fake_quantizer.h"
+
+namespace quantscope {
+
+// One way to train a problem.
+struct TrainingVariant {
+  Optimizer optimizer;
+  std::optional<FakeQuantizer> weights;  // applies to the problem's quantized_tensors()
+};
+
+// How long to train, and what counts as divergence.
+//
+// A run has diverged when its loss exceeds 100 times the usual loss, or when its loss or a parameter is not
+// finite. A value that is not finite always stops the run.
+struct Schedule {
+  Count steps = 1;
+  Count seeds = 1;
+  AdamSettings adam;
+  // The index of the variant with which the others are compared. The usual loss is then the larger of that
+  // variant's first and current losses, because noise alone can raise the loss of a start near the optimum.
+  // Without a baseline, the usual loss is the run's own first loss.
+  std::optional<std::size_t> baseline;
+  // If true, a run also stops at a loss that is too large, and before an update whose gradients are not
+  // finite.
+  bool stops_at_divergence = false;
+};
+
+// The state of one variant on one seed. The trainer changes it, and observers read it.
+struct RunState {
+  Tensors parameters;                  // never rounded
+  std::deque<OptimizerState> moments;  // one for each tensor
+  std::optional<WeightQuantizer> quantizer;
+  // These two count the updates that had been made when the run diverged and when it stopped.
+  std::optional<Count> diverged_at;
+  std::optional<Count> stopped_at;
+  // These two describe the update that led to the latest recorded step.
+  Count lost_v = 0;                 // the number of positive v that were stored as zero
+  std::optional<double> flip_rate;  // the share of the quantized weights whose code changed
+};
+
+// One run at a recorded step. Its references are valid only during the call that receives it.
+struct RunSnapshot {
+  Count seed;  // an index from 0
+  std::size_t variant;
+  Count step;
+  const Problem& problem;
+  const RunState& run;
+  // The score with quantized weights. It is absent if the run stopped before it could be scored at this step.
+  std::optional<Problem::Score> score;
+  // The distance from the baseline's parameters, divided by the distance that the baseline has travelled. It
+  // is absent if there is no baseline, or if either run has stopped.
+  std::optional<double> drift;
+};
+
+// The calls that the trainer makes at each of the recorded_steps().
+struct TrainingObserver {
+  // Receives every run, including those that have stopped. Calls for different runs may be concurrent.
+  std::function<void(const RunSnapshot&)> record;
+  // If set, it is called on the caller's thread after all runs have been recorded.
+  std::function<void(Count step)> step_reached;
+};
+
+// Makes the problem for a seed's index. It may be called several times for the same seed.
+using ProblemFactory = std::function<std::unique_ptr<Problem>(Count seed)>;
+
+// Trains every variant on every seed, with results that do not depend on the thread count. Seeds run in
+// parallel, and so do variants unless there is a baseline. The progress made is parameters × variants × seeds
+// × steps, which the caller announces with Execution::expect(). Throws Cancelled if the execution is stopped.
+void train(const ProblemFactory& make_problem, std::span<const TrainingVariant> variants,
+           const Schedule& schedule, const TrainingObserver& observer, Execution& execution);
+
+}  // namespace quantscope
