@@ -6,18 +6,19 @@
 
 namespace quantscope {
 
-// One step on a run of values, which is not empty.
+// The arguments of one Adam step on a run of values, which must not be empty. Pointers are in the backend's
+// memory.
 struct AdamRun {
   math::AdamStep step;
   math::StateCoding coding;
   math::AdamState state;
   float* parameters;
   const float* gradients;
-  // If not null, 8-bit codecs write how many v were positive and got the code for zero.
+  // If this is not null, the 8-bit kernels write the number of positive v that they encoded as zero.
   double* lost_v = nullptr;
 };
 
-// A part begins on a block boundary.
+// These narrow a state or a run to a range of its values, which must begin on a block boundary.
 inline math::AdamState part_of(const math::StateCoding& coding, const math::AdamState& state, Range part) {
   const Count offset = part.begin * (coding.codec == math::StateCodec::floats ? sizeof(float) : 1);
   const Count first_block = coding.codec == math::StateCodec::dynamic ? part.begin / coding.block : 0;
@@ -35,17 +36,18 @@ inline AdamRun part_of(const AdamRun& run, Range part) {
           run.lost_v};
 }
 
+// Each step_ kernel updates the parameters and the moments for one StateCodec.
 class AdamKernels {
  public:
   virtual ~AdamKernels() = default;
 
   virtual void step_floats(const AdamRun& run) = 0;
   virtual void step_dynamic(const AdamRun& run) = 0;
-  // The linear codec needs the new ranges before it can store anything, so it finds the moments twice.
-  // The caller puts those ranges into the state when every run of the tensor has stepped.
+  // The linear codec needs the ranges of the new moments before it can store any, so both of its passes
+  // compute them. The caller copies those ranges into the state after every run of the tensor has stepped.
   virtual void find_ranges(const AdamRun& run, math::MomentRanges* ranges) = 0;
   virtual void step_linear(const AdamRun& run, const math::MomentRanges* ranges) = 0;
-  // Stores moments that came from elsewhere. No v is negative.
+  // Encodes given moments into the state without taking a step. No v may be negative.
   virtual void store_dynamic(const float* m, const float* v, const math::StateCoding& coding,
                              const math::AdamState& state) = 0;
 };

@@ -18,6 +18,7 @@ struct Run {
   Count first_block = 0;
 };
 
+// Cuts a sequence of positions into chunks of equal length, of which the last may be shorter.
 class Chunking {
  public:
   Chunking(const TensorView& view, const Backend& backend);

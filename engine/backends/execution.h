@@ -14,9 +14,11 @@ constexpr Count kMostThreads = 256;
 
 int default_thread_count();
 
+// Runs the parallel work of one engine call. The backend must outlive it.
 class Execution {
  public:
-  // Runs after its task, on one thread at a time and in the order of the tasks. May be empty.
+  // A task returns this to combine its result with the others. Merges run one at a time, in the order of
+  // their tasks. A merge may be empty.
   using Merge = std::function<void()>;
 
   // Combines merges into one that runs them in order.
@@ -43,8 +45,8 @@ class Execution {
   // while tasks are running.
   void limit_tasks(Count most) { most_tasks_ = most; }
 
-  // Progress is counted in values, once for each pass over them. expect() adds to the total, and advance()
-  // adds to what is done.
+  // expect() adds to the total work and advance() to the work done. Both count a value once for each pass
+  // over it.
   void expect(Count values);
   void advance(Count values);
 

@@ -1,15 +1,17 @@
-// What the backends that run on the processor have in common.
+// The base classes of the two backends that run on the processor, `reference` and `cpu`.
 #pragma once
 
 #include "engine/backends/backend.h"
 
 namespace quantscope {
 
+// Allocates uninitialised memory that is aligned to a cache line.
 Buffer allocate_on_host(Count bytes);
 // Call this before first touching a buffer that will be read many times. Huge pages save address
 // translations.
 void ask_for_huge_pages(const Buffer& buffer);
 
+// A queue that does each call's work at once, on the calling thread.
 class HostQueue : public Queue {
  public:
   void upload(const void* host, void* target, Count bytes) final;

@@ -10,6 +10,8 @@
 
 namespace quantscope {
 
+// Only one thread may use a worker at a time. The memory that it hands out stays valid until the innermost
+// Scope ends, and is then reused.
 class WorkerQueue {
  public:
   explicit WorkerQueue(const Backend& backend) : backend_(backend), queue_(backend.make_queue()) {}

@@ -29,10 +29,11 @@ inline std::size_t size_of(DType dtype) {
   return visit_dtype(dtype, [](auto value) { return sizeof value; });
 }
 
+// These convert to and from the names f64, f32, f16 and bf16.
 std::string_view name_of(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
 
-// Values in memory, aligned for their type.
+// Refers to an array of values in host or backend memory, which must be aligned for their type.
 struct Values {
   const void* data = nullptr;
   DType dtype = DType::f32;
@@ -44,7 +45,7 @@ struct Values {
   }
 };
 
-// For values in host memory. NaN and infinity pass through.
+// Converts values in host memory. NaN and infinity are preserved.
 void convert_to_float(const Values& values, float* out);
 
 }  // namespace quantscope

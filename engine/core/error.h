@@ -11,21 +11,22 @@ class Error : public std::runtime_error {
   explicit Error(const std::string& message);
 };
 
-// Nothing more can be read from a source until it is opened again.
+// A source has changed since it was opened, and must be opened again before more can be read.
 class SourceChanged : public Error {
  public:
   using Error::Error;
 };
 
+// Thrown by an engine call that was stopped through its JobControl.
 class Cancelled : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
 };
 
-// What to tell the user about any exception.
+// Returns a one-line message for the user about any exception.
 std::string describe(const std::exception& failure);
 
-// The operating system's words for the current errno.
+// Returns the operating system's message for the current errno.
 std::string last_system_error();
 
 }  // namespace quantscope

@@ -2,6 +2,7 @@
 
 namespace quantscope {
 
+// A range of real numbers.
 struct Interval {
   double low = 0;
   double high = 0;

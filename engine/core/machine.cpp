@@ -12,7 +12,7 @@
 namespace quantscope {
 namespace {
 
-// From a file of `key: value` lines.
+// Returns the value of a key in a file of `key: value` lines, or an empty string.
 std::string field_of(const char* path, std::string_view key) {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
@@ -33,7 +33,7 @@ void prepare_process() {
   // Unless TZ is set, the C library looks at the zone's file again for the date of every entry of a zip
   // archive.
   setenv("TZ", ":/etc/localtime", 0);
-  // Each file of a folder stays open.
+  // A model folder keeps all of its files open at once.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65'536));
     setrlimit(RLIMIT_NOFILE, &files);

@@ -9,10 +9,12 @@ namespace quantscope {
 
 std::string processor_name();
 
-// Settings of the whole process, for files of many parts. Call it before any thread starts.
+// Raises the limit on open files, makes a file size limit fail the write instead of killing the process, and
+// sets TZ if it is unset. Call it before any thread starts.
 void prepare_process();
 
-// The bytes that can be allocated without swapping, within this process's container and limits.
+// Returns the bytes that can be allocated without swapping, capped by the container's and the process's
+// limits.
 Count available_memory();
 
 }  // namespace quantscope

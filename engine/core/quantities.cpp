@@ -28,7 +28,7 @@ std::size_t thousands_groups(const std::string& number, char separator) {
 struct Quantity {
   const char* name;
   const char* examples;
-  std::vector<std::pair<std::string_view, double>> units;  // one that ends another comes after it
+  std::vector<std::pair<std::string_view, double>> units;  // "b" must come after "kb", which it ends
   bool rounds_down = false;
 };
 

@@ -7,16 +7,18 @@
 
 namespace quantscope {
 
+// Sets the output axis of the tensors whose names match a glob.
 struct AxisRule {
   std::string pattern;
-  int axis = 0;  // negative counts from the last
+  int axis = 0;  // a negative axis counts back from the last
 
-  // From `GLOB=N`.
+  // Parses `GLOB=N`, and throws on anything else.
   static AxisRule parse(std::string_view text);
   [[nodiscard]] std::string text() const;
   bool operator==(const AxisRule&) const = default;
 };
 
+// The user's selection of tensors. The strings are globs over tensor names.
 struct Rules {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
@@ -27,7 +29,7 @@ struct Rules {
   bool operator==(const Rules&) const = default;
 };
 
-// The rules that a kind of model brings with it.
+// The default rules for one type of model.
 struct Preset {
   std::string model_type;
   std::vector<std::string> exclude;

@@ -17,7 +17,7 @@ bool allows(const OptionInfo& option, const std::string& value) {
   return option.number == OptionInfo::Number::real && parse_finite(value).has_value();
 }
 
-// Without the numbers that are only suggestions.
+// Returns the option's words, leaving out numbers that are listed only as suggestions.
 std::vector<std::string> words_of(const OptionInfo& option) {
   std::vector<std::string> words = option.words;
   if (option.number != OptionInfo::Number::none)

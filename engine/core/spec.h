@@ -9,8 +9,9 @@
 
 namespace quantscope {
 
+// Describes one option of a spec.
 struct OptionInfo {
-  // With `any`, the words are suggestions, and whoever uses the value checks it.
+  // The numbers that it accepts. With `any`, every text passes here, and the code that uses it must check it.
   enum class Number : std::uint8_t { none, whole, real, any };
 
   std::string key;
@@ -19,20 +20,21 @@ struct OptionInfo {
   std::vector<std::string> words;  // the values allowed besides numbers
   Number number = Number::none;
   std::string help;
-  std::string pattern;  // of any value, for the synopsis
+  std::string pattern;  // if not empty, the synopsis shows this in place of the allowed values
 };
 
 using OptionValues = std::map<std::string, std::string>;
 
-// The value of every known option, from `option=value` parts. Errors begin with `subject`.
+// Parses `option=value` parts, and fills in the fallbacks of the other known options. Throws an error that
+// begins with `subject` if an option is unknown, repeated or has a value that is not allowed.
 OptionValues parse_options(const std::vector<std::string>& parts, const std::vector<OptionInfo>& known,
                            const std::string& subject);
 
-// The spec with these values, leaving out those that equal their fallback.
+// Returns the spec with these values, leaving out those that equal their fallback.
 std::string compose_spec(std::string_view name, const OptionValues& values,
                          const std::vector<OptionInfo>& known);
 
-// "block=N|row round=even|away"
+// Returns a summary of the options, such as "block=N|row round=even|away".
 std::string options_synopsis(const std::vector<OptionInfo>& known);
 
 }  // namespace quantscope

@@ -13,46 +13,50 @@ using Shape = std::vector<Count>;
 // Leaves room to multiply a count by any element size, and to add counts, without overflow.
 constexpr Count kMaxElements = Count{1} << 56U;
 
-// Empty when the product is above kMaxElements.
+// Returns the product of the extents, or nothing if it is above kMaxElements.
 std::optional<Count> element_count(const Shape& shape);
-// "768x3072", or "scalar"
+// Returns a text such as "768x3072", or "scalar".
 std::string shape_text(const Shape& shape);
 
+// What is known about a tensor without reading its values.
 struct TensorInfo {
   enum class Content : std::uint8_t { floats, not_floats, undecoded };
 
   std::string name;
   Shape shape;
   Content content = Content::floats;
-  DType dtype = DType::f32;  // of what TensorSource::read delivers; only for floats
-  std::string stored_type;   // as listed: f32, i64, bool...
+  DType dtype = DType::f32;  // the type that TensorSource::read delivers, if it holds floats
+  std::string stored_type;   // the type shown to the user, such as f32, i64 or bool
   Count elements = 0;
   Count bytes = 0;
-  Shape strides;                     // in stored values; empty where they lie in row-major order
-  std::string remark;                // why it is not analysed, where its type does not say so
-  Count scale_bytes = 0;             // of the companion that its values are multiplied by
-  std::optional<Count> stack_index;  // of a slice of a stack of experts
+  Shape strides;                     // counted in values; empty for row-major order
+  std::string remark;                // why it is not analysed, if its type does not explain that
+  Count scale_bytes = 0;             // the size of a separate tensor of scales that is applied to it
+  std::optional<Count> stack_index;  // its index, if it is one slice of a stack of experts
 
+  // Returns whether it belongs to another tensor; see mark_as_part().
   [[nodiscard]] bool is_part() const { return content == Content::not_floats && !remark.empty(); }
   [[nodiscard]] bool has_values() const { return content == Content::floats && elements > 0; }
 };
 
+// Describes a row-major float tensor. Throws if it would have more than kMaxElements values.
 TensorInfo float_tensor_info(std::string name, Shape shape, DType dtype);
 
-// Of a slice, that of its stack; of any other tensor, its own.
+// Returns the name of the stack that a slice was cut from, or the tensor's own name if it is not a slice.
 std::string stack_name(const TensorInfo& slice);
-// The length of a row along that output axis, of a tensor that is not empty.
+// Returns the length of a row when `axis` is the output axis. The tensor must not be empty.
 inline Count columns_of(const TensorInfo& tensor, int axis) {
   return tensor.elements / (tensor.shape.size() > 1 ? tensor.shape[axis] : 1);
 }
 Shape row_major_strides(const Shape& shape);
+// Stores the strides, or clears them if they amount to row-major order.
 void set_strides(TensorInfo& tensor, Shape strides);
-// Weights in a form that is not read as numbers.
+// Marks weights that are stored in a form that cannot be decoded. The remark tells the user why.
 void mark_undecoded(TensorInfo& tensor, std::string remark);
-// What belongs to another tensor, such as its scales, and is no weight itself.
+// Marks a tensor that is not a weight itself but belongs to another one, as its scales do.
 void mark_as_part(TensorInfo& tensor, std::string remark);
 
-// Why it has no values to analyse, or nothing.
+// Returns the reason why the tensor has no values to analyse, or an empty string if it has some.
 std::string obstacle(const TensorInfo& tensor);
 
 }  // namespace quantscope

@@ -15,11 +15,11 @@ struct Catalog {
   std::string label;
   std::vector<TensorInfo> tensors;
   Preset preset;
-  Notices notes;                             // for the user, on how it was opened
-  std::vector<std::filesystem::path> files;  // inputs, which no output may replace
+  Notices notes;                             // tell the user how it was opened
+  std::vector<std::filesystem::path> files;  // the files read, which no output may overwrite
   std::filesystem::path folder;              // where its config and tokenizer would be
   bool is_folder = false;                    // opened as a whole model, and not as one file
-  bool ties_embeddings = false;              // by its config
+  bool ties_embeddings = false;              // its config ties the output head to the embeddings
   bool is_gguf = false;
   bool synthetic = false;
   bool is_text = false;
@@ -34,9 +34,10 @@ class TensorSource {
   virtual ~TensorSource() = default;
 
   [[nodiscard]] virtual const Catalog& catalog() const = 0;
-  // Copies stored values, in the tensor's dtype. Its strides, if it has any, say which is which.
+  // Copies a range of values to `out`, in the tensor's dtype and in stored order. If the tensor has strides,
+  // they map its indices to these positions.
   virtual void read(std::size_t tensor, Range values, void* out) const = 0;
-  // The tensor's values where they already lie in memory, or null.
+  // Returns the tensor's values if they are already in memory, and null otherwise.
   [[nodiscard]] virtual const void* resident(std::size_t /*tensor*/) const { return nullptr; }
   // Throws when the tensor is no longer what it was when the source was opened.
   virtual void check_unchanged(std::size_t /*tensor*/) const {}

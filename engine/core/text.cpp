@@ -112,7 +112,7 @@ std::string shell_quote(std::string_view word) {
 }
 
 bool natural_less(std::string_view a, std::string_view b) {
-  // What both begin with does not count, but for the start of a number.
+  // Skip the common prefix, except for digits at its end, which may begin two different numbers.
   auto common = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
   while (common > 0 && is_digit(a[common - 1])) --common;
   std::string_view left = a.substr(common);

@@ -25,7 +25,7 @@ Count storage_span(std::span<const Step> box) {
   return span;
 }
 
-// Four runs of four values become four columns, in registers.
+// Transposes a square of 4 by 4 values in registers.
 template <class T>
 void transpose_quad(const T* from, Count from_step, T* to, Count to_step) {
   using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
@@ -77,7 +77,7 @@ class TiledReader {
     }
   }
 
-  // Splits a range into boxes: a ragged head, whole steps of this axis, and a ragged tail.
+  // Splits a range into a partial first step of this axis, a box of whole steps, and a partial last step.
   void read(std::size_t axis, Range wanted, Count from, T* to) {
     const Step& step = steps_[axis];
     while (!wanted.empty()) {
@@ -106,7 +106,7 @@ class TiledReader {
     read_storage_({from, from + count}, reinterpret_cast<std::byte*>(to));
   }
 
-  // `box` is sorted by falling stride in the storage.
+  // The axes of `box` must be in descending order of their stride in the storage.
   void read_box(std::span<const Step> box, Count from, T* to) {
     if (box.empty()) {
       fetch(from, 1, to);

@@ -1,4 +1,4 @@
-// Reads a strided arrangement of stored values in its own row-major order, with few and large reads.
+// Reads a strided tensor in row-major order, using few and large reads of the underlying storage.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +17,8 @@ struct StridedAxis {
 // Copies a range of stored values.
 using StorageReader = std::function<void(Range, std::byte*)>;
 
+// Copies the `wanted` positions, counted in row-major order over `axes`, to `out`. `value_size` must be 1, 2,
+// 4 or 8 bytes.
 void read_strided(const std::vector<StridedAxis>& axes, std::size_t value_size, Range wanted,
                   const StorageReader& read_storage, std::byte* out);
 

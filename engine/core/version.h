@@ -2,6 +2,7 @@
 
 namespace quantscope {
 
+// Returns the project's version number.
 const char* version();
 
 }  // namespace quantscope

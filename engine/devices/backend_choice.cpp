@@ -18,9 +18,9 @@
 namespace quantscope {
 namespace {
 
-// Values times formats. Any processor is done with less before a race would be.
+// Below this many values times formats, the CPU finishes the job sooner than both backends could be timed.
 constexpr double kLeastWorthARace = 1e9;
-// Allowed for starting the driver, checking the GPU and timing it.
+// The time allowed for starting the driver, checking the GPU and timing it.
 constexpr double kGpuStartSeconds = 1;
 
 BackendChoice on_processor(const std::string& reason = {}) {
@@ -78,7 +78,8 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
   }
 }
 
-// A wrong answer rules the GPU out for good. An error is met anew each time: memory may have come free.
+// A GPU that gives a wrong answer is never used. After an error, the next call tries again, because memory
+// may have been freed.
 Backends::GpuState Backends::gpu_state() {
   const std::scoped_lock lock(mutex_);
   try {
@@ -105,7 +106,7 @@ Backends& backends() {
 double seconds_per_value(const Backend& backend, const std::vector<Format>& formats, int threads) {
   constexpr Count kColumns = 4096;
   Execution execution(backend, threads);
-  // Like a file, it is copied out a chunk at a time; unlike one, it takes no memory.
+  // This source is copied a chunk at a time, as a file is, but it stores only one row.
   const RepeatingSource source(
       awkward_values(kColumns, false), DType::f32,
       {2 * static_cast<Count>(execution.threads()) * backend.chunk_values() / kColumns, kColumns});
@@ -113,7 +114,7 @@ double seconds_per_value(const Backend& backend, const std::vector<Format>& form
   trials.reserve(formats.size());
   for (const Format& format : formats) trials.push_back({format});
   const TensorView view(source, 0);
-  measure(view, trials, execution);  // pays for buffers and threads
+  measure(view, trials, execution);  // allocates the buffers and starts the threads
   const auto start = std::chrono::steady_clock::now();
   measure(view, trials, execution);
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /

@@ -1,4 +1,4 @@
-// Which backend runs what.
+// Chooses the backend for a piece of work.
 #pragma once
 
 #include <map>
@@ -12,10 +12,11 @@
 
 namespace quantscope {
 
-// The values that --backend takes, `auto` first.
+// Returns the values that --backend takes, starting with `auto`.
 const std::vector<std::string>& backend_names();
 
-// So many values in host memory or a file, each to be measured under these formats.
+// The size of a job: a number of values, in host memory or in a file, that are measured under each of the
+// formats.
 struct Work {
   Count values = 0;
   std::vector<Format> formats;
@@ -23,25 +24,26 @@ struct Work {
 
 struct BackendChoice {
   const Backend* backend;
-  std::string note;  // why it is the processor where the GPU was wanted
+  std::string note;  // explains a fallback from the GPU to the CPU, and is otherwise empty
 };
 
-// The GPU is opened, and checked against the reference, when it is first wanted.
+// Chooses among the backends. It opens the GPU, and checks it against the reference, when it is first needed.
 class Backends {
  public:
   using GpuOpener = std::function<std::unique_ptr<Backend>()>;
-  // The seconds that a value takes under all of the formats.
+  // Returns the seconds that a backend takes to measure one value under all of the formats.
   using Stopwatch = std::function<double(const Backend&, const std::vector<Format>&, int threads)>;
 
   Backends(GpuOpener open_gpu, Stopwatch stopwatch)
       : open_gpu_(std::move(open_gpu)), stopwatch_(std::move(stopwatch)) {}
 
-  // Throws, with the cause, when the name is unknown or names a GPU that cannot be used.
+  // With `auto`, large jobs get whichever backend is faster in a short trial. Throws if the name is unknown
+  // or names a GPU that cannot be used.
   BackendChoice choose(std::string_view name, const Work& work = {}, int threads = 0);
 
   struct GpuState {
     const Backend* usable = nullptr;
-    std::string problem;  // why there is none
+    std::string problem;  // the reason, if no GPU is usable
   };
   GpuState gpu_state();
   const Backend* gpu() { return gpu_state().usable; }
@@ -54,11 +56,12 @@ class Backends {
   std::mutex mutex_;
   std::unique_ptr<Backend> gpu_;
   std::string problem_;
-  // By the number of values. A close race run again might flip, and results are cached by backend.
+  // The outcome of each trial, by the number of values. A close trial could end differently if it were
+  // repeated, and cached results are keyed by backend.
   std::map<Count, bool> gpu_won_;
 };
 
-// Those of this machine.
+// Returns the backends of this machine.
 Backends& backends();
 
 // Times a short analysis of values in host memory, transfers included.

@@ -1,4 +1,5 @@
-// Fresh buffers of the exact size, where a memory checker sees any access past an end.
+// Buffers for checking kernels. Each is a separate allocation of the exact size, so that a memory checker
+// detects any access past its end.
 #pragma once
 
 #include <cstring>
@@ -13,13 +14,13 @@ class CheckBuffers {
  public:
   using Bytes = std::vector<std::uint8_t>;
 
-  // Every pointer is moved off its alignment by `shift` items, which are a guard.
+  // Each buffer begins with `shift` guard items, which also move the returned pointer off its alignment.
   CheckBuffers(const Backend& backend, Count shift)
       : backend_(backend), shift_(shift), queue_(backend.make_queue()) {}
 
   Queue& queue() { return *queue_; }
 
-  // Without `content` it holds the guard's pattern.
+  // Adds a buffer in the backend's memory. Without `content`, it is filled with the guard's pattern.
   void* add(Count items, Count item_size, const void* content = nullptr);
   template <class T>
   T* add(Count items) {
@@ -30,7 +31,8 @@ class CheckBuffers {
     return static_cast<T*>(add(content.size(), sizeof(T), content.data()));
   }
 
-  // Waits for the queue. Each buffer comes with its guard, in the order in which they were added.
+  // Waits for the queue, and returns the bytes of the buffers, guards included, in the order in which they
+  // were added.
   std::vector<Bytes> contents();
 
  private:
@@ -38,7 +40,7 @@ class CheckBuffers {
   Count shift_;
   std::deque<Bytes> on_host_;
   std::vector<Buffer> buffers_;
-  std::unique_ptr<Queue> queue_;  // last, so that it drains before the buffers go
+  std::unique_ptr<Queue> queue_;  // last, so that it finishes before the buffers are freed
 };
 
 }  // namespace quantscope

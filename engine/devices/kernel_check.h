@@ -1,5 +1,4 @@
-// Each kernel against the reference in one call, in fresh buffers of the exact size, where a memory checker
-// sees any access past an end.
+// Compares single calls of a backend's quantizing kernels with those of the reference backend.
 #pragma once
 
 #include <string>
@@ -8,8 +7,9 @@
 
 namespace quantscope {
 
+// One test case. Its format must run on a GPU, and must not use double quantization.
 struct KernelCall {
-  std::string spec;  // of a format that needs neither the processor nor the groups of double quantization
+  std::string spec;
   DType dtype = DType::f32;
   Count count = 1;
   Count shift = 0;  // items by which every pointer is moved off its alignment
@@ -17,10 +17,10 @@ struct KernelCall {
   float known_absmax = math::kAbsmaxUnknown;
 };
 
-// Counts are equal, and sums within 1e-5.
+// Returns whether the counts are equal and the sums agree within a relative 1e-5.
 bool sums_agree(const math::ErrorSums& expected, const math::ErrorSums& actual);
 
-// The first difference, or nothing.
+// Describes the first difference from the reference, or returns an empty string.
 std::string kernel_difference(const KernelCall& call, const Backend& backend);
 
 }  // namespace quantscope

@@ -23,8 +23,8 @@ struct Tail {
   std::vector<math::ErrorSums> rows;
 };
 
-// Only the tail holds the absmax, so `head` values before it change nothing there. An index that wraps round
-// would find other values.
+// Runs the kernels on `head` ones followed by the tail. The absmax lies in the tail, so the tail's results do
+// not depend on `head` unless an index overflows.
 Tail run_after(Count head, const Format& format, const Backend& backend) {
   const Count count = head + kTailValues;
   const StoredSize size = stored_size(format, count, kColumns);

@@ -7,10 +7,11 @@
 
 namespace quantscope {
 
-// Heavy-tailed, with ties and zeros. Extremes are NaN, infinities, and runs of huge and of tiny values.
+// Returns heavy-tailed values with rounding ties and zeros. The extremes are NaN, infinity, and runs of huge
+// and of tiny values.
 std::vector<float> awkward_values(Count count, bool with_extremes);
 
-// One tensor of any size and type, which repeats a pattern.
+// A source of one tensor, of any size and type, whose values repeat a pattern.
 class RepeatingSource final : public TensorSource {
  public:
   RepeatingSource(const std::vector<float>& pattern, DType dtype, Shape shape);

@@ -57,7 +57,7 @@ void compare_metrics(FirstDifference& first, const ErrorMetrics& expected, const
   sum("the count of non-finite values", &math::ErrorSums::nonfinite, 0);
   first.compare("the cosine", expected.cosine(), actual.cosine(), kRelative);
   first.compare("the worst row", expected.worst_row_sqnr_db, actual.worst_row_sqnr_db, 1e-4);
-  // It is rounded to 0.01 dB, and a row may lie on the edge.
+  // The median is rounded to 0.01 dB, so two nearly equal values can round to neighbouring steps.
   first.compare("the median row", expected.median_row_sqnr_db, actual.median_row_sqnr_db, 0.0101);
   first.compare("the count of dead rows", static_cast<double>(expected.dead_rows),
                 static_cast<double>(actual.dead_rows), 0);

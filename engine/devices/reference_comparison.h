@@ -11,10 +11,12 @@
 namespace quantscope {
 
 // Packs, restores to every type and measures, on the execution's backend and on the reference. Codes, scales
-// and restored values must be equal, and metrics within 1e-5. Returns the first difference, or nothing.
+// and restored values must be equal, and metrics within 1e-5. Describes the first difference, or returns an
+// empty string.
 std::string difference_from_reference(const TensorView& view, const Trial& trial, Execution& execution);
 
-// The same in two steps, for holding several backends to one run of the reference.
+// The rest does the same in two steps, so that several backends can be compared with one run of the
+// reference.
 struct ReferenceOutcome {
   PackedTensor packed;
   ErrorMetrics metrics;

@@ -17,7 +17,7 @@
 namespace quantscope {
 namespace {
 
-// Awkward values under one format. The reference runs once, however many backends are held to it.
+// Awkward values under one format. The reference runs once, however many backends are compared with it.
 class Probe {
  public:
   Probe(const std::string& spec, Shape shape, DType dtype, bool with_extremes, int axis = 0)
@@ -65,7 +65,7 @@ Check variant_check(const std::string& spec) {
           }};
 }
 
-// Rows and blocks that cross chunks, and a block longer than one.
+// Checks rows and blocks that cross the boundaries of chunks, and a block that is longer than a chunk.
 std::string compare_streaming(Execution& execution) {
   const Count chunk = execution.backend().chunk_values();
   const Shape shape = {chunk * 9 / 4 / 1001, 1001};
@@ -80,7 +80,7 @@ std::string compare_streaming(Execution& execution) {
   return {};
 }
 
-// Some options exclude each other.
+// Returns whether these values form a valid spec, since some options exclude each other.
 bool makes_a_format(const FormatEntry& entry, const OptionValues& values) {
   try {
     parse_format(compose_spec(entry.name, values, entry.options));
@@ -192,7 +192,8 @@ std::string quick_check(const Backend& backend) {
     std::string difference = Probe(spec, {3, 1001}, DType::f32, true).difference(execution);
     if (!difference.empty()) return difference;
   }
-  // As a chunk of a large tensor comes: in 16 bits, over several groups of threads, with its absmax known.
+  // This case resembles a chunk of a large tensor: it is in 16 bits, spans several thread blocks, and has a
+  // known absmax.
   const std::string difference = kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
   return difference.empty() ? quick_training_check(backend) : difference;
 }

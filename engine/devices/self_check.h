@@ -1,4 +1,4 @@
-// Holding a backend to the reference. A check gives the first difference, or nothing.
+// The checks that compare a backend with the reference backend.
 #pragma once
 
 #include <functional>
@@ -9,23 +9,25 @@
 
 namespace quantscope {
 
+// One named check. `run` describes the first difference that it finds, or returns an empty string.
 struct Check {
   std::string name;
   std::function<std::string(Execution&)> run;
-  Count bytes_needed = 0;  // of the backend's memory, where that is a lot
+  Count bytes_needed = 0;  // the backend memory that it needs, or 0 if that is little
 };
 
-// Values worked out by hand: the one check that the reference can fail too.
+// Compares with codes that were worked out by hand, so it is the one check that the reference can fail too.
 Check known_values_check();
-// Every format of the registry that the backend runs, with each option varied in turn and with all of them
-// changed at once. Single calls, at awkward lengths and alignments:
+// The next two cover the formats of the registry, with each option varied in turn and with all changed at
+// once. This one makes single kernel calls at awkward lengths and alignments, and includes training_checks().
 std::vector<Check> kernel_checks();
-// Through the engine, from every type and to every type, and streaming over several chunks:
+// This one goes through the engine, from every float type to every float type, and streams over several
+// chunks.
 std::vector<Check> comparison_checks(const Backend& backend);
-// Single kernel calls on more than 2^31 values.
+// Makes single kernel calls on more than 2^31 values.
 Check large_tensor_check();
 
-// A few small cases, for the first use of a GPU.
+// Runs a few small cases before the first use of a GPU. Returns the first difference, or an empty string.
 std::string quick_check(const Backend& backend);
 
 }  // namespace quantscope

@@ -26,7 +26,7 @@ std::vector<float> finite_awkward_values(Count count, Count turn, bool with_extr
   return values;
 }
 
-// A NaN may have any sign and payload.
+// Compares within a relative tolerance. Any two NaNs agree, whatever their signs and payloads.
 template <class Float>
 bool floats_agree(const CheckBuffers::Bytes& expected, const CheckBuffers::Bytes& actual, Float tolerance) {
   for (std::size_t at = 0; at < expected.size(); at += sizeof(Float)) {
@@ -64,7 +64,8 @@ Contents ste_outputs(const Estimator& estimator, const SteSettings& settings, Co
 std::string ste_difference(const Estimator& estimator, Count count, Count turn, const Backend& backend) {
   constexpr std::array kNames = {"the forward values", "the gradients",    "the smoothed slopes",
                                  "the step gradients", "the probe's sums", "the squared errors"};
-  // Steps of a power of two put the values' halves on ties and bounds.
+  // With a step that is a power of two, the values that end in .5 fall exactly on ties and on the gates'
+  // bounds.
   const SteSettings settings{.bits = std::array{3, 2, 8, 4}[turn % 4],
                              .step = std::array{1.0, 0.5, 0.37, 1e-6, 2.0}[turn % 5]};
   const Contents expected = ste_outputs(estimator, settings, count, turn % 3, reference_backend());
@@ -86,7 +87,7 @@ void queue_step(Queue& queue, const AdamRun& run, math::MomentRanges* ranges) {
   queue.copy(ranges, run.state.scales, sizeof *ranges);
 }
 
-// Three steps from zero scales, under which any codes stand for zero.
+// Takes three steps. The scales start at zero, so the initial moments are zero whatever their codes are.
 Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, const Backend& backend) {
   const StateSize size = state_size(optimizer, count);
   const std::vector<float> zeros(2 * count + 4);
@@ -148,7 +149,7 @@ Check check_at_awkward_counts(const std::string& name, const Subject& subject, C
 
 constexpr Count kComparedValues = 12'365;
 
-// An index that wrapped round would find the head's ones.
+// Returns the tail's parameters after two steps. An index that overflowed would read the head's ones instead.
 std::vector<float> training_tail(Count head, const Backend& backend) {
   const Count count = head + kComparedValues;
   const Optimizer optimizer = parse_optimizer("adam8");
@@ -197,7 +198,7 @@ std::vector<Check> training_checks() {
     optimizers.push_back(parse_optimizer(spec));
   for (const Optimizer& optimizer : optimizers)
     checks.push_back(check_at_awkward_counts(optimizer.spec, optimizer, checks.size(), adam_difference));
-  // More slots than one warp folds.
+  // This many values give a GPU more partial sums than a single warp can reduce.
   checks.push_back({"kernels: sums of many warps", [](Execution& execution) {
                       return ste_difference(*parse_estimators({"lsq-paper"}).front(), 530'001, 0,
                                             execution.backend());

@@ -1,15 +1,16 @@
-// The estimators' and the optimizers' kernels against the reference.
+// Compares the kernels of the estimators and the optimizers with those of the reference backend.
 #pragma once
 
 #include "engine/devices/self_check.h"
 
 namespace quantscope {
 
-// Every estimator and optimizer of the registries, at awkward lengths and alignments and with extreme values.
+// Checks every estimator and optimizer of the registries, at awkward lengths and alignments and with extreme
+// values.
 std::vector<Check> training_checks();
-// Single calls on `head` values and then some more, of which only the last are compared.
+// Makes single kernel calls on `head` values followed by a short tail, and compares the results for the tail.
 Check large_training_check(Count head = Count{1} << 31U);
-// One small case of each, for the first use of a GPU.
+// Runs a few small cases before the first use of a GPU. Returns the first difference, or an empty string.
 std::string quick_training_check(const Backend& backend);
 
 }  // namespace quantscope

@@ -12,11 +12,12 @@ struct AdamStep {
   float beta2;
   float rest2;
   float kept;             // 1 - rate * decay
-  float rate;             // over m's bias correction
-  float root_correction;  // 1 over the root of v's
+  float rate;             // the learning rate, divided by 1 - beta1^t at step t
+  float root_correction;  // 1 / sqrt(1 - beta2^t)
   float epsilon;
 };
 
+// A value for the first moment, m, and one for the second, v.
 struct Moments {
   float m;
   float v;
@@ -32,20 +33,22 @@ QS_HOST_DEVICE float next_parameter(const AdamStep& step, float parameter, Momen
          step.rate * moments.m / (sqrtf(moments.v) * step.root_correction + step.epsilon);
 }
 
-// Eight bits hold no NaN or infinity.
+// Replaces NaN and infinity with zero, because the 8-bit codecs cannot store them.
 QS_HOST_DEVICE Moments storable(Moments moments) {
   return {finite_or_zero(moments.m), finite_or_zero(moments.v)};
 }
 
+// The fused kernels. Each decodes, updates and encodes both moments.
 enum class StateCodec : std::uint8_t { floats, linear, dynamic };
 
+// A fused kernel with its settings. The last two apply only to the dynamic one.
 struct StateCoding {
   StateCodec codec = StateCodec::floats;
-  bool keeps_positive_v = false;  // dynamic only, as is the block
+  bool keeps_positive_v = false;  // never round a positive v to zero
   std::uint64_t block = 1;
 };
 
-// The moments of a run of values that begins on a block boundary.
+// Points to the stored moments of a run of values that begins on a block boundary.
 struct AdamState {
   std::uint64_t count;
   void* m;  // floats or codes
@@ -58,7 +61,7 @@ struct MomentCodes {
   int v;
 };
 
-// From the nearest entries to the codes that are stored.
+// Adjusts the nearest codes so that a negative m, and if asked a positive v, is not stored as zero.
 QS_HOST_DEVICE MomentCodes keep_off_zero(const StateCoding& coding, Moments moments, MomentCodes nearest) {
   return {moments.m < 0 ? smaller(nearest.m, dynamic_zero_code(Sign::both) - 1) : nearest.m,
           coding.keeps_positive_v && moments.v > 0 ? larger(nearest.v, 1) : nearest.v};
@@ -72,6 +75,7 @@ QS_HOST_DEVICE Moments widen_absmax(Moments absmax, Moments moments) {
   return {larger(absmax.m, fabsf(moments.m)), larger(absmax.v, fabsf(moments.v))};
 }
 
+// `multipliers` are those of the block's absmax, from multipliers_for().
 QS_HOST_DEVICE MomentCodes encode_dynamic(const StateCoding& coding, Moments moments, Moments multipliers) {
   return keep_off_zero(coding, moments,
                        {dynamic_code(Sign::both, moments.m * multipliers.m),
@@ -82,18 +86,19 @@ QS_HOST_DEVICE Moments decode_dynamic(MomentCodes codes, Moments absmax) {
   return {dynamic_value(Sign::both, codes.m) * absmax.m, dynamic_value(Sign::positive, codes.v) * absmax.v};
 }
 
+// The smallest and the largest m and v of a tensor. The default is the empty range.
 struct MomentRanges {
   Moments low{FLT_MAX, FLT_MAX};
   Moments high{-FLT_MAX, -FLT_MAX};
 };
 
-// The sums turn -0 into 0, so that the order of merging leaves no trace.
+// Adding zero turns -0 into 0, so that the result does not depend on the order of merging.
 QS_HOST_DEVICE void merge(MomentRanges& ranges, const MomentRanges& other) {
   ranges.low = {smaller(ranges.low.m, other.low.m) + 0.0F, smaller(ranges.low.v, other.low.v) + 0.0F};
   ranges.high = {larger(ranges.high.m, other.high.m) + 0.0F, larger(ranges.high.v, other.high.v) + 0.0F};
 }
 
-// 256 even steps.
+// 256 evenly spaced levels, starting at `low`.
 struct LinearGrid {
   float low;
   float step;
@@ -116,7 +121,7 @@ QS_HOST_DEVICE LinearGrids linear_grids(const MomentRanges& ranges) {
   return {linear_grid(ranges.low.m, ranges.high.m), linear_grid(ranges.low.v, ranges.high.v)};
 }
 
-// The value is within the grid's range.
+// The value must be within the grid's range.
 QS_HOST_DEVICE int linear_code(const LinearGrid& grid, float value) {
   return static_cast<int>(rintf(smaller((value - grid.low) / grid.divisor, kLinearLastCode)));
 }

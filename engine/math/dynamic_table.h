@@ -1,11 +1,13 @@
-// The dynamic 8-bit tables: 0, 1 and even steps within each of seven decades, sorted. The signed one has 2^d
-// steps of either sign in decade d, so its code 127 is zero; the unsigned one has 2^(d+1), from code 0.
+// The two dynamic 8-bit tables. Each holds, in ascending order, 0, 1 and evenly spaced entries within each of
+// seven decades. In decade d, the signed table has 2^d entries of either sign and the unsigned table has
+// 2^(d+1). Zero has code 127 in the signed table and code 0 in the unsigned one.
 #pragma once
 
 #include "engine/math/portable.h"
 
 namespace quantscope::math {
 
+// Selects the signed or the unsigned table.
 enum class Sign : std::uint8_t { both, positive };
 
 constexpr int kDynamicCodes = 256;
@@ -16,7 +18,7 @@ QS_HOST_DEVICE constexpr int dynamic_zero_code(Sign sign) {
   return sign == Sign::both ? 127 : 0;
 }
 
-// Entries are ranked by magnitude so that a decade of k steps has the ranks from k to 2k - 1.
+// Returns the number k of positive entries in a decade. By magnitude, they have the ranks from k to 2k - 1.
 QS_HOST_DEVICE constexpr int dynamic_steps(Sign sign, int decade) {
   return (sign == Sign::both ? 1 : 2) << decade;
 }
@@ -25,7 +27,7 @@ QS_HOST_DEVICE constexpr int dynamic_code_of_rank(Sign sign, int rank) {
   return sign == Sign::both ? 127 + rank : rank - 1;
 }
 
-// 10^(decade - 6)
+// Returns 10^(decade - 6), the upper end of a decade from 0 to 6.
 QS_HOST_DEVICE float dynamic_decade_top(int decade) {
   switch (decade) {
     case 0: return 1e-6F;
@@ -38,6 +40,7 @@ QS_HOST_DEVICE float dynamic_decade_top(int decade) {
   }
 }
 
+// Returns the entry for a code from 0 to 255.
 QS_HOST_DEVICE float dynamic_value(Sign sign, int code) {
   const int zero = dynamic_zero_code(sign);
   if (code == zero) return 0.0F;
@@ -51,7 +54,7 @@ QS_HOST_DEVICE float dynamic_value(Sign sign, int code) {
   return code > zero ? magnitude : -magnitude;
 }
 
-// The largest float that is no nearer to the next entry than to this one.
+// Returns the largest float that is no nearer to the next entry than to this one.
 QS_HOST_DEVICE float dynamic_boundary(Sign sign, int code) {
   if (code == kDynamicLastCode) return FLT_MAX;
   const double middle =
@@ -61,7 +64,7 @@ QS_HOST_DEVICE float dynamic_boundary(Sign sign, int code) {
   return static_cast<double>(rounded) > middle ? nextafterf(rounded, -FLT_MAX) : rounded;
 }
 
-// The nearest entry, the lower one on a tie.
+// Returns the code of the nearest entry, or of the lower one on a tie.
 QS_HOST_DEVICE int dynamic_code(Sign sign, float value) {
   if (sign == Sign::positive && value <= 0) return 0;
   const float magnitude = smaller(fabsf(value), 1.0F);

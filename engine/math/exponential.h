@@ -1,5 +1,5 @@
-// e^x from additions and products alone. The libraries' versions differ in their last bits between the
-// processor and the GPU, and gradients must not.
+// Computes e^x from additions and products alone. The library functions of the CPU and the GPU differ in
+// their last bits, but gradients must be identical on both.
 #pragma once
 
 #include "engine/math/portable.h"
@@ -8,19 +8,20 @@ namespace quantscope::math {
 
 constexpr float kExponentLimit = 87.0F;
 constexpr float kLog2E = 1.44269504F;
-// The first part has so few bits that its product with a power is exact.
+// ln 2 is split in two. The high part has so few bits that its product with any integer power used here is
+// exact.
 constexpr float kLn2High = 0.693359375F;
 constexpr float kLn2Low = -2.12194440e-4F;
 constexpr int kExponentialTerms = 8;
 
-// Of Taylor's series, the highest power first.
+// Returns a coefficient of the Taylor series. Term 0 is that of the highest power.
 QS_HOST_DEVICE constexpr float exponential_coefficient(int term) {
   float factorial = 1;
   for (int factor = 2; factor < kExponentialTerms - term; ++factor) factorial *= static_cast<float>(factor);
   return 1 / factorial;
 }
 
-// Within 2 ulp. It is zero below -kExponentLimit, and stops growing above kExponentLimit.
+// The result is within 2 ulp. It is zero below -kExponentLimit, and stops growing above kExponentLimit.
 QS_HOST_DEVICE float exponential(float x) {
   if (x < -kExponentLimit) return 0;
   const float bounded = smaller(x, kExponentLimit);

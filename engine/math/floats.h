@@ -36,7 +36,7 @@ QS_HOST_DEVICE float to_float(Half value) {
   return float_from_bits(sign | (subnormal & is_subnormal) | (((magnitude << 13U) + rebias) & ~is_subnormal));
 }
 
-// For finite values only.
+// Converts a float32, which must be finite, to the stored type T.
 template <class T>
 QS_HOST_DEVICE T from_float(float value) {
   return static_cast<T>(value);

@@ -56,10 +56,12 @@ QS_HOST_DEVICE float finite_or_zero(float value) {
   return is_finite(value) ? value : 0.0F;
 }
 
+// Replaces an infinity with the largest finite float of the same sign.
 QS_HOST_DEVICE float saturate(float value) {
   return clamp_magnitude(value, FLT_MAX);
 }
 
+// Returns 1 / value, or zero if that is not finite.
 QS_HOST_DEVICE float reciprocal_or_zero(float value) {
   return finite_or_zero(1.0F / value);
 }

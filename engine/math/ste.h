@@ -1,4 +1,5 @@
-// A quantizer with a straight-through estimator, for one finite value x: u = x / step, and q is u's code.
+// A quantizer with a straight-through estimator, for one finite value x. Throughout, u is x / step, and q is
+// u rounded and clamped to an integer code.
 #pragma once
 
 #include "engine/math/coding.h"
@@ -6,16 +7,18 @@
 
 namespace quantscope::math {
 
-// What the upstream gradient is multiplied by, where it passes.
+// Selects the factor by which the upstream gradient is multiplied where it passes; see input_gradient().
 enum class Shaping : std::uint8_t { none, tanh_of_error, signed_error };
-// The gradient for the step: q - u, or that only where the gradient for x passes, and q elsewhere.
+// Selects the step's gradient. With `residual` it is q - u. With `residual_or_code` it is q - u where the
+// gradient for x passes, and q elsewhere.
 enum class StepRule : std::uint8_t { none, residual, residual_or_code };
 
+// A grid and an estimator, in the form that kernels take.
 struct Ste {
   float step = 1;
   float lowest_code = -4;
   float highest_code = 3;
-  // The gradient for x passes where u is within these, both included.
+  // The gradient for x passes where u lies between these two bounds, inclusive.
   float first_passed = -FLT_MAX;
   float last_passed = FLT_MAX;
   float delta = 0;
@@ -26,6 +29,7 @@ struct Ste {
 
 constexpr float kLeastTanhStep = 1e-5F;
 
+// A value with its code. `forward` is q times the step, which is what a model computes with.
 struct Rounded {
   float x;
   float u;
@@ -51,6 +55,7 @@ QS_HOST_DEVICE bool is_clipped(const Ste& ste, const Rounded& value) {
   return value.u < ste.lowest_code || value.u > ste.highest_code;
 }
 
+// Returns the estimated gradient for x, given the gradient for the rounded value.
 QS_HOST_DEVICE float input_gradient(const Ste& ste, const Rounded& value, float upstream) {
   if (!passes(ste, value)) return 0;
   if (ste.shaping == Shaping::none) return upstream;
@@ -62,18 +67,19 @@ QS_HOST_DEVICE float input_gradient(const Ste& ste, const Rounded& value, float 
   return saturate(upstream * (1 + copysignf(ste.delta, upstream) * (value.u - value.q)));
 }
 
-// For an upstream gradient of 1, and without the estimator's factor.
+// Returns the step's gradient for an upstream gradient of 1, before the estimator's step_factor().
 QS_HOST_DEVICE float step_slope(const Ste& ste, const Rounded& value) {
   if (ste.step_rule == StepRule::none) return 0;
   return ste.step_rule == StepRule::residual || passes(ste, value) ? value.q - value.u : value.q;
 }
 
-// Gaussian noise on x turns each jump of the staircase into a bell.
+// Describes the quantizer smoothed by Gaussian noise on x. Its slope is a sum of bell curves, one at each
+// jump between two codes.
 struct Smoothing {
   float step = 1;
   float lowest_code = -4;
-  float last_first_code = -4;  // of a run of `bells` jumps, each named by the code below it
-  int bells = 7;               // the nearest ones; the rest are over six deviations away
+  float last_first_code = -4;  // the highest code above which `bells` jumps still follow
+  int bells = 7;               // the jumps summed; all others are over six deviations away
   float sharpness = 2;         // step / sigma
 };
 
@@ -93,8 +99,9 @@ QS_HOST_DEVICE float smoothed_slope(const Smoothing& smoothing, float x) {
   return sum * (smoothing.sharpness * kInverseRootTwoPi);
 }
 
-// Sums are doubles only, counts too, so that the GPU folds them all alike. With g the upstream gradient,
-// h the gradient for x, and d the smoothed slope:
+// The sums that compare an estimator with the smoothed quantizer. Here g is the upstream gradient, h the
+// gradient for x, and d the smoothed slope. Even the counts are doubles, so that a GPU reduces all members
+// alike.
 struct ProbeSums {
   double upstream = 0;  // g^2
   double gradient = 0;  // h^2
@@ -129,7 +136,7 @@ QS_HOST_DEVICE void merge(ProbeSums& sums, const ProbeSums& other) {
   sums.clipped += other.clipped;
 }
 
-// With e = forward - x.
+// Sums over the rounding error e = forward - x.
 struct StepErrorSums {
   double squared = 0;  // e^2
   double step = 0;     // e times the step's slope
