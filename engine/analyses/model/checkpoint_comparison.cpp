@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "engine/analyses/columns.h"
-#include "engine/checkpoints/counterpart.h"
+#include "engine/checkpoints/other_checkpoint.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
 

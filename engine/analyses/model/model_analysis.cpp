@@ -4,7 +4,7 @@
 
 #include "engine/analyses/adam/moment_pairs.h"
 #include "engine/analyses/columns.h"
-#include "engine/checkpoints/counterpart.h"
+#include "engine/checkpoints/other_checkpoint.h"
 #include "engine/core/text.h"
 #include "engine/quantize/difference.h"
 #include "engine/quantize/measure.h"

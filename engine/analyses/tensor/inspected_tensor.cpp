@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/checkpoints/counterpart.h"
+#include "engine/checkpoints/other_checkpoint.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/error.h"
 #include "engine/quantize/difference.h"

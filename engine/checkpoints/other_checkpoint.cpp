@@ -1,4 +1,4 @@
-#include "engine/checkpoints/counterpart.h"
+#include "engine/checkpoints/other_checkpoint.h"
 
 #include <fmt/core.h>
 
