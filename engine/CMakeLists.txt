@@ -12,6 +12,7 @@ list(FILTER sources EXCLUDE REGEX "^(library|backends/cuda)/|^core/version")
 add_library(quantscope_engine STATIC core/version.cpp)
 target_compile_definitions(quantscope_engine PRIVATE QUANTSCOPE_VERSION="${PROJECT_VERSION}")
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
+embed_text(quantscope_engine report_css ${PROJECT_SOURCE_DIR}/resources/report.css)
 
 add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})

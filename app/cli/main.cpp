@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "app/cli/output.h"
 #include "app/cli/parser.h"
 #include "engine/core/error.h"
 #include "engine/core/machine.h"
@@ -45,7 +46,9 @@ int main(int argc, char** argv) {
   using namespace quantscope::cli;
   try {
     prepare_process();
-    parse_and_run(argc, argv, all_commands(), stop_on_signals());
+    const std::stop_token interrupt = stop_on_signals();
+    if (const std::optional<Invocation> invocation = parse_command_line(argc, argv))
+      run_and_print(*invocation, interrupt);
     return 0;
   } catch (const Cancelled& stopped) {
     return report(stopped.what(), kInterrupted);

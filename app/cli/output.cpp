@@ -6,9 +6,10 @@
 #include <limits>
 
 #include "app/cli/aligned_table.h"
-#include "app/cli/saving.h"
-#include "engine/core/error.h"
+#include "app/cli/progress_line.h"
 #include "engine/core/text.h"
+#include "engine/workspace/commands.h"
+#include "engine/workspace/saving.h"
 
 namespace quantscope::cli {
 namespace {
@@ -33,62 +34,66 @@ std::size_t terminal_width() {
   return known ? size.ws_col : std::numeric_limits<std::size_t>::max();
 }
 
-}  // namespace
-
-std::vector<Parameter> output_parameters() {
-  return {{"--csv", Parameter::Kind::value, "FILE", "Write the table as CSV; - is standard output"},
-          save_parameter()};
-}
-
-Output::Output(const Arguments& arguments, Paths inputs)
-    : inputs_(std::move(inputs)), interrupt_(arguments.interrupt()), outcome_(arguments.outcome()) {
-  outcome_.inputs = inputs_;
-  if (arguments.has("--save")) check_writable(arguments.text("--save"), inputs_);
-  if (!arguments.has("--csv")) return;
-  csv_ = arguments.text("--csv");
-  if (csv_ != "-") check_writable(*csv_, inputs_);
-}
-
-void Output::write(const Table& table) const {
-  outcome_.table = table;
+void print_table(const Table& table, const OutputOptions& output, const Context& context) {
   const auto print_line = [&](std::string_view line) {
-    if (interrupt_.stop_requested()) throw Cancelled();
+    if (context.control.stop.stop_requested()) throw Cancelled();
     print(line);
   };
-  if (!csv_) {
+  if (!output.csv) {
     write_aligned(table, terminal_width(), print_line);
-  } else if (csv_ == "-") {
+  } else if (output.csv == "-") {
     write_csv(table, print_line);
   } else {
-    save_csv(table, *csv_, inputs_, interrupt_);
+    save_csv(table, *output.csv, context.inputs(), context.control.stop);
   }
+}
+
+// The finding stands between the notes that say what it is of and what it cannot show.
+Words paragraphs_of(const Result& result) {
+  Words sentences;
+  if (const Notice* synthetic = find_notice(result.notes, NoticeKind::synthetic))
+    sentences.push_back(synthetic->text);
+  sentences.push_back(result.finding);
+  if (const Notice* caveat = find_notice(result.notes, NoticeKind::caveat)) sentences.push_back(caveat->text);
+  Words paragraphs = {join(sentences, " ")};
+  for (const Notice& warning : result.warnings) paragraphs.push_back("Warning: " + warning.text);
+  if (const Notice* credit = find_notice(result.notes, NoticeKind::credit))
+    paragraphs.push_back(credit->text);
+  std::erase(paragraphs, "");
+  return paragraphs;
+}
+
+void print_note(const std::string& note) {
+  std::fputs(("note: " + printable(note) + "\n").c_str(), stderr);
+}
+
+}  // namespace
+
+void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
+  const Command& command = *find_command(invocation.command);
+  const OutputOptions output = OutputOptions::take_from(invocation.arguments, command);
+  // The progress line is wiped when the last copy of its function goes, which is before anything is printed.
+  std::function<void(double)> progress = terminal_progress();
+  Context context;
+  context.control = {interrupt, [&progress](double share) {
+                       if (progress) progress(share);
+                     }};
+  const Result result = run_for_output(command, invocation.arguments, output, context);
+  progress = nullptr;
+
+  if (command.has_table) print_table(result.tables.front().table, output, context);
   flush();
-}
-
-void Output::remark(const std::string& text) const {
-  if (text.empty()) return;
-  outcome_.remarks.push_back(text);
-  if (csv_) return;
-  print("\n" + text + "\n");
+  if (const Notice* failure = find_notice(result.warnings, NoticeKind::failure)) throw Error(failure->text);
+  // CSV stays one kind of row, so it has no paragraphs below it.
+  const Words paragraphs = paragraphs_of(result);
+  for (std::size_t i = 0; !output.csv && i < paragraphs.size(); ++i) print("\n" + paragraphs[i] + "\n");
   flush();
-}
-
-void Output::note(const Notices& notes) const {
-  outcome_.notes.insert(outcome_.notes.end(), notes.begin(), notes.end());
-  print_notes(notes);
-}
-
-void refuse_same_file(const Arguments& arguments, const std::string& option, const std::string& other) {
-  const auto place_of = [&](const std::string& name) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::current_path() / arguments.text(name), ignored);
-  };
-  if (arguments.has(option) && arguments.has(other) && place_of(option) == place_of(other))
-    throw UsageError(option + " and " + other + " name the same file");
-}
-
-void print_notes(const Notices& notes) {
-  for (const Notice& note : notes) std::fputs(("note: " + printable(note.text) + "\n").c_str(), stderr);
+  if (output.csv && command.is_verdict) print_note(paragraphs.front());
+  for (const auto& [kind, text] : result.notes) {
+    using enum NoticeKind;
+    if (kind != synthetic && kind != caveat && kind != credit) print_note(text);
+  }
+  if (output.save) save_result(result, context, *output.save);
 }
 
 }  // namespace quantscope::cli

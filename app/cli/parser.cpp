@@ -2,15 +2,15 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/cli/saving.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
+#include "engine/workspace/commands.h"
+#include "engine/workspace/saving.h"
 
 namespace quantscope::cli {
 namespace {
 
 constexpr const char* kProgram = "quantscope-cli";
-
 constexpr const char* kOverview = R"(Sources:
   PATH                        a safetensors, PyTorch, NumPy, GGUF or text file, or a model's folder
   hf:OWNER/NAME               a model in the local Hugging Face cache
@@ -21,81 +21,85 @@ Examples:
   quantscope-cli analyze sample --summary
   quantscope-cli analyze --help)";
 
-void add_parameter(CLI::App& parser, const Parameter& parameter) {
-  if (parameter.kind == Parameter::Kind::flag) {
-    parser.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
-    return;
-  }
-  CLI::Option* option = parser.add_option(parameter.name)->description(parameter.help);
-  option->type_name(parameter.value_name);
-  if (parameter.kind == Parameter::Kind::repeated)
-    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  if (!parameter.choices.empty()) option->check(CLI::IsMember(parameter.choices).description(""));
-}
-
-Arguments arguments_of(const CLI::App& parser, const std::stop_token& interrupt) {
-  std::map<std::string, std::vector<std::string>> given;
-  for (const CLI::Option* option : parser.get_options()) {
-    if (option->count() == 0) continue;
-    if (option->count() > 1 && option->get_multi_option_policy() == CLI::MultiOptionPolicy::Throw) {
-      throw UsageError(option->get_name() + " may be given only once");
-    }
-    given[option->get_name()] = option->results();
-  }
-  return {std::move(given), interrupt};
-}
-
-void add_commands(CLI::App& parent, const std::vector<Command>& commands, const std::string& words_before) {
+void add_commands(CLI::App& parent, const std::string& name) {
   parent.require_subcommand(0, 1);
-  for (const Command& command : commands) {
-    CLI::App* parser = parent.add_subcommand(command.name, command.summary);
-    for (const Parameter& parameter : command.all_parameters()) add_parameter(*parser, parameter);
-    const std::string words = words_before + " " + command.name;
-    add_commands(*parser, command.commands, words);
-    const std::string prefix = "\n  " + words + " ";
-    parser->footer("Examples:" + prefix + join(command.examples, prefix));
+  for (const Command* command : commands_within(name)) {
+    CLI::App* parser = parent.add_subcommand(own_word(*command), command->summary);
+    const DescribedOptions described = command_line_fields(*command);
+    for (const OptionField& field : described.fields) {
+      if (field.kind == OptionField::Kind::flag) {
+        parser->add_flag(field.spelling())->description(field.help)->disable_flag_override();
+        continue;
+      }
+      CLI::Option* option =
+          parser->add_option(field.spelling())->description(field.help)->type_name(field.value_name);
+      if (field.kind == OptionField::Kind::repeated)
+        option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    }
+    add_commands(*parser, command->name);
+    const std::string prefix = std::string("\n  ") + kProgram + ' ' + command->name + ' ';
+    parser->footer("Examples:" + prefix + join(command->examples, prefix));
   }
 }
 
-void run_chosen(const CLI::App& parser, const Command& command, const std::string& name,
-                const std::stop_token& interrupt) {
-  std::vector<std::string> names;
-  for (const Command& inner : command.commands) {
-    names.push_back(inner.name);
-    if (!parser.got_subcommand(inner.name)) continue;
+Invocation chosen_command(const CLI::App& parser, const std::string& name) {
+  Words offered;
+  for (const Command* inner : commands_within(name)) {
+    const std::string& word = offered.emplace_back(own_word(*inner));
+    if (!parser.got_subcommand(word)) continue;
     for (const CLI::Option* option : parser.get_options()) {
       if (option->count() > 0)
-        throw UsageError("options go after '" + inner.name + "', and " + option->get_name() +
-                         " is before it");
+        throw UsageError("options go after '" + word + "', and " + option->get_name() + " is before it");
     }
-    run_chosen(*parser.get_subcommand(inner.name), inner, name.empty() ? inner.name : name + ' ' + inner.name,
-               interrupt);
-    return;
+    return chosen_command(*parser.get_subcommand(word), inner->name);
   }
-  if (!command.run) throw UsageError("give a command: " + join_as_prose(names, "or"));
-  const Arguments arguments = arguments_of(parser, interrupt);
-  if (arguments.has("--save")) return run_and_save(command, name, arguments);
-  command.run(arguments);
+  const Command* command = find_command(name);
+  if (command == nullptr) throw UsageError("give a command: " + join_as_prose(offered, "or"));
+  Invocation invocation{name};
+  const DescribedOptions described = command_line_fields(*command);
+  for (const OptionField& field : described.fields) {
+    const Words& given = parser.get_option(field.spelling())->results();
+    if (!given.empty())
+      invocation.arguments[field.name] = field.kind == OptionField::Kind::flag ? Words{"on"} : given;
+  }
+  return invocation;
 }
 
 }  // namespace
 
-void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
-                   const std::stop_token& interrupt) {
+DescribedOptions command_line_fields(const Command& command) {
+  if (command.describe == nullptr) return {};
+  const auto both =
+      std::make_shared<std::pair<DescribedOptions, OutputOptions>>(command.describe(), OutputOptions());
+  return {both, both->first.fields + both->second.fields(command)};
+}
+
+std::vector<const Command*> commands_within(const std::string& name) {
+  std::vector<const Command*> found;
+  for (const Command& command : all_commands()) {
+    if (command.name == (name.empty() ? "" : name + ' ') + own_word(command)) found.push_back(&command);
+  }
+  return found;
+}
+
+std::string own_word(const Command& command) {
+  return split(command.name, ' ').back();
+}
+
+std::optional<Invocation> parse_command_line(int argc, char** argv) {
   CLI::App program("QuantScope: what low-precision formats do to a model's weights.", kProgram);
   program.set_version_flag("--version", std::string(kProgram) + " " + version());
-  add_commands(program, commands, kProgram);
+  add_commands(program, "");
   program.footer(kOverview);
-
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
     program.exit(request);
-    return;
+    return std::nullopt;
   } catch (const CLI::ParseError& failure) {
     throw UsageError(failure.what());
   }
-  run_chosen(program, {.commands = commands}, "", interrupt);
+  return chosen_command(program, "");
 }
 
 }  // namespace quantscope::cli

@@ -1,11 +1,19 @@
+// Turns the command line into a command and its arguments. Only this file knows CLI11, which is slow to
+// compile.
 #pragma once
 
-#include "app/cli/command.h"
+#include "engine/analyses/command.h"
 
 namespace quantscope::cli {
 
-// Runs the command that the arguments name, or prints the help or version that they ask for.
-void parse_and_run(int argc, char** argv, const std::vector<Command>& commands,
-                   const std::stop_token& interrupt);
+// The command's own fields, followed by --csv and --save where it takes them.
+DescribedOptions command_line_fields(const Command& command);
+// Returns the commands whose names are this one's and one more word. An empty name gives the first level.
+std::vector<const Command*> commands_within(const std::string& name);
+// The last word of the command's name.
+std::string own_word(const Command& command);
+
+// Returns nothing after it has printed the help or the version. Throws UsageError.
+std::optional<Invocation> parse_command_line(int argc, char** argv);
 
 }  // namespace quantscope::cli

@@ -65,7 +65,7 @@ Prefix best_prefix(const Unmatched& longer, const Unmatched& shorter) {
 
 }  // namespace
 
-Counterpart::Counterpart(const Catalog& original, std::shared_ptr<const TensorSource> other)
+OtherCheckpoint::OtherCheckpoint(const Catalog& original, std::shared_ptr<const TensorSource> other)
     : other_(std::move(other)), matches_(original.tensors.size()) {
   const Catalog& theirs = other_->catalog();
   for (const Notice& note : theirs.notes) notes_.emplace_back(note.kind, "The other: " + note.text);
@@ -118,11 +118,11 @@ Counterpart::Counterpart(const Catalog& original, std::shared_ptr<const TensorSo
                   original.label, example(original), theirs.label, example(theirs)));
 }
 
-const TensorInfo* Counterpart::match(std::size_t tensor) const {
+const TensorInfo* OtherCheckpoint::match(std::size_t tensor) const {
   return matches_[tensor] ? &other_->catalog().tensors[*matches_[tensor]] : nullptr;
 }
 
-std::string Counterpart::obstacle(std::size_t tensor, const TensorInfo& original) const {
+std::string OtherCheckpoint::obstacle(std::size_t tensor, const TensorInfo& original) const {
   const TensorInfo* found = match(tensor);
   if (original.is_part()) return quantscope::obstacle(original);
   if (found == nullptr) return "missing from the other";

@@ -1,4 +1,4 @@
-// Another checkpoint, with its tensors matched to those of a source.
+// Compares a checkpoint with the original that it was made from.
 #pragma once
 
 #include <memory>
@@ -9,21 +9,23 @@
 
 namespace quantscope {
 
-class Counterpart {
+// Another checkpoint whose values count as the restored ones, with its tensors matched by name to the
+// original's.
+class OtherCheckpoint {
  public:
   // Throws when no name matches.
-  Counterpart(const Catalog& original, std::shared_ptr<const TensorSource> other);
+  OtherCheckpoint(const Catalog& original, std::shared_ptr<const TensorSource> other);
 
   [[nodiscard]] const TensorSource& source() const { return *other_; }
-  // By the index of the original's tensor. Null where it is missing.
+  // Returns the match of the original's tensor of this index, or null when there is none.
   [[nodiscard]] const TensorInfo* match(std::size_t tensor) const;
-  // Why the two cannot be compared, or nothing.
+  // Returns the reason why that tensor cannot be compared with its match, or an empty string if it can.
   [[nodiscard]] std::string obstacle(std::size_t tensor, const TensorInfo& original) const;
-  // Where there is no obstacle.
+  // Returns the match's values. The two tensors must be comparable.
   [[nodiscard]] TensorView view(std::size_t tensor, int axis) const {
     return {*other_, matches_[tensor].value(), axis};
   }
-  // The other's tensors that match none.
+  // The indices of its tensors that match none of the original's.
   [[nodiscard]] const std::vector<std::size_t>& extras() const { return extras_; }
   [[nodiscard]] const Notices& notes() const { return notes_; }
 

@@ -16,6 +16,7 @@ Words OptionField::text() const {
 }
 
 std::string OptionField::spelling() const {
+  if (is_in_window) return title;
   if (kind != Kind::positional) return "--" + name;
   std::string capitals = name;
   for (char& letter : capitals) letter = static_cast<char>(letter - 'a' + 'A');
@@ -58,12 +59,18 @@ OptionField& OptionField::incidental() {
   return *this;
 }
 
+OptionField& OptionField::writes() {
+  is_output = true;
+  return incidental();
+}
+
 OptionField& OptionField::inverted() {
   is_inverted = true;
   return *this;
 }
 
-OptionField& OptionField::shown_as(std::string its_title, std::string its_hint, std::optional<Slide> its_slide) {
+OptionField& OptionField::shown_as(std::string its_title, std::string its_hint,
+                                   std::optional<Slide> its_slide) {
   title = std::move(its_title);
   hint = std::move(its_hint);
   slide = its_slide;
@@ -87,7 +94,8 @@ void parse_value(const OptionField& field, const std::string& text, bool& value)
 }
 
 void parse_value(const OptionField& field, const std::string& text, Count& value) {
-  const std::optional<Count> parsed = field.count_parser != nullptr ? field.count_parser(text) : parse_count(text);
+  const std::optional<Count> parsed =
+      field.count_parser != nullptr ? field.count_parser(text) : parse_count(text);
   if (!parsed || *parsed < field.least || (*parsed > field.most && field.count_parser == nullptr)) {
     const std::string range = field.least == 0 && field.most == INT64_MAX
                                   ? ""
@@ -138,7 +146,8 @@ std::string change_path(const void* /*type*/, const std::string& value, const Pa
   return value;
 }
 
-std::string change_path(const std::filesystem::path* /*type*/, const std::string& value, const PathChange& change) {
+std::string change_path(const std::filesystem::path* /*type*/, const std::string& value,
+                        const PathChange& change) {
   return value.empty() ? value : change(value);
 }
 

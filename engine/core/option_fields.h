@@ -1,5 +1,5 @@
-// A command's options are a struct, and its fields() is the one table that describes them. The flags, the help,
-// the window's controls and the saved settings are all made from that table.
+// A command's options are a struct, and its fields() is the one table that describes them. The flags, the
+// help, the window's controls and the saved settings are all made from that table.
 #pragma once
 
 #include <array>
@@ -65,8 +65,10 @@ struct OptionField {
   OptionField& without(Words others);
   OptionField& links(LinkRole its_role);
   OptionField& incidental();
+  OptionField& writes();
   OptionField& inverted();
-  OptionField& shown_as(std::string its_title, std::string its_hint = {}, std::optional<Slide> its_slide = {});
+  OptionField& shown_as(std::string its_title, std::string its_hint = {},
+                        std::optional<Slide> its_slide = {});
 
   std::string name;
   Kind kind;
@@ -80,11 +82,14 @@ struct OptionField {
   Words excluded;  // The fields that may not be given with this one.
   std::optional<LinkRole> role;
   bool is_incidental = false;  // It changes how a result is computed or shown, but not what is found.
+  bool is_output = false;      // It names a file that the command writes.
+  bool is_in_window = false;   // Errors then call it by its title.
   bool is_inverted = false;    // The flag sets its member to false.
   std::string title;           // The label of its control.
   std::string hint;            // The control's tooltip, where the help would not do.
   std::optional<Slide> slide;
 
+  bool is_whole;  // Its values are whole numbers.
   void* member;
   void (*parse)(const OptionField&, const Words&);
   Words (*spell)(const void* member);
@@ -107,7 +112,8 @@ std::string value_text(Count value);
 std::string value_text(std::int64_t value);
 std::string value_text(double value);
 std::string change_path(const void* type, const std::string& value, const PathChange& change);
-std::string change_path(const std::filesystem::path* type, const std::string& value, const PathChange& change);
+std::string change_path(const std::filesystem::path* type, const std::string& value,
+                        const PathChange& change);
 
 // How a member holds its values: exactly one, at most one, or any number.
 template <class T>
@@ -154,13 +160,15 @@ OptionField option(T& member, const char* name, const char* value_name, const st
           .kind = Value::kKind,
           .value_name = value_name,
           .help = help,
+          .is_whole = std::is_integral_v<typename Value::Item>,
           .member = &member,
           .parse = [](const OptionField& field,
                       const Words& words) { Value::read(field, words, *static_cast<T*>(field.member)); },
           .spell = [](const void* value) { return Value::text(*static_cast<const T*>(value)); },
-          .with_path = [](const std::string& value, const PathChange& change) {
-            return change_path(static_cast<const typename Value::Item*>(nullptr), value, change);
-          }};
+          .with_path =
+              [](const std::string& value, const PathChange& change) {
+                return change_path(static_cast<const typename Value::Item*>(nullptr), value, change);
+              }};
 }
 
 template <class T>

@@ -28,8 +28,8 @@ BackendChoice on_processor(const std::string& reason = {}) {
 }
 
 BackendChoice on_gpu_if_it_can(const Backend& gpu, const Work& work) {
+  if (work.is_comparison) return on_processor("a comparison has no CUDA kernel");
   for (const Format& format : work.formats) {
-    if (format.counterpart) return on_processor("a comparison has no CUDA kernel");
     if (!can_run(format, gpu)) return on_processor(format.spec + " has no CUDA kernel");
   }
   return {&gpu, ""};
@@ -56,8 +56,7 @@ BackendChoice Backends::choose(std::string_view name, const Work& work, int thre
 
 BackendChoice Backends::choose_faster(const Work& work, int threads) {
   const auto values = static_cast<double>(work.values);
-  if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace ||
-      work.formats.front().counterpart)
+  if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace || work.is_comparison)
     return on_processor();
   if (std::ranges::any_of(work.formats, &Format::needs_processor)) return on_processor();
   std::optional<bool> gpu_won;

@@ -20,6 +20,7 @@ const std::vector<std::string>& backend_names();
 struct Work {
   Count values = 0;
   std::vector<Format> formats;
+  bool is_comparison = false;  // The values are compared with another checkpoint, which no GPU kernel does.
 };
 
 struct BackendChoice {

@@ -11,7 +11,6 @@
 
 namespace quantscope {
 
-class Counterpart;
 struct GgufType;
 
 // Which values share a scale.
@@ -54,8 +53,6 @@ struct Format {
   std::string family;                        // the heading under which it is listed, such as "integer"
   std::vector<std::filesystem::path> files;  // that the definition was read from, and no output may replace
   Storage storage;
-  // If this is set, `storage` is unused and the values of another checkpoint count as the restored ones.
-  std::shared_ptr<const Counterpart> counterpart;
 
   // Returns null for a GGUF type.
   [[nodiscard]] const ScaledFormat* scaled() const { return std::get_if<ScaledFormat>(&storage); }

@@ -1,11 +1,8 @@
 #include "quantscope/analyze.h"
 
-#include "engine/analyses/model/model_analysis.h"
-#include "engine/calibration/load_importance.h"
+#include "engine/analyses/model/analyze_command.h"
 #include "engine/checkpoints/load_format.h"
-#include "engine/checkpoints/open_source.h"
 #include "engine/core/checks.h"
-#include "engine/formats/registry.h"
 
 namespace quantscope {
 namespace {
@@ -30,22 +27,22 @@ AnalyzedTensor row_of(const TensorResult& tensor, std::size_t format, const std:
 
 Analysis analyze(const std::string& source, const AnalyzeOptions& options) {
   require_within("threads", options.threads, 0, kMostThreads);
-  const auto opened = open_source(source);
-  ModelRequest wanted{load_formats(options.formats.empty() ? default_format_specs() : options.formats),
-                      {options.include, options.exclude, options.keep}};
+  AnalysisOptions wanted;
+  if (!options.formats.empty()) wanted.formats = load_formats(options.formats);
+  wanted.rules = {options.include, options.exclude, options.keep};
   for (const std::string& rule : options.axes) wanted.rules.axes.push_back(AxisRule::parse(rule));
-  if (!options.importance.empty())
-    wanted.importance = load_importance(options.importance, opened->catalog(), options.stop);
-  const BackendChoice choice =
-      backends().choose(options.backend, model_work(opened->catalog(), wanted), options.threads);
-  Execution execution(*choice.backend, options.threads, {options.stop});
-  const ModelResult result = analyze_model(opened, wanted, execution);
+  if (!options.importance.empty()) wanted.importance = {options.importance};
+  wanted.engine = {options.backend, static_cast<Count>(options.threads)};
+  Context context;
+  context.control.stop = options.stop;
+  context.source({source}, 0);
+  const ModelResult result = measure_model(wanted, {wanted.formats.begin(), wanted.formats.end()}, context);
 
-  Analysis analysis{.notes = texts_of(result.notes), .backend = result.backend};
-  if (!choice.note.empty()) analysis.notes.push_back(choice.note);
+  Analysis analysis{.notes = texts_of(context.completed({.notes = result.notes}).notes),
+                    .backend = result.backend};
   for (const auto& tensor : result.tensors) {
-    for (std::size_t i = 0; i < result.formats.size(); ++i)
-      analysis.rows.push_back(row_of(*tensor, i, result.formats[i].spec));
+    for (std::size_t i = 0; i < result.candidates.size(); ++i)
+      analysis.rows.push_back(row_of(*tensor, i, result.candidates[i].label()));
   }
   return analysis;
 }

@@ -20,10 +20,14 @@ double round_step(double least) {
 
 std::string short_text(double value, int digits, double thousands_from = 1e4) {
   const double magnitude = std::abs(value);
-  const std::size_t power = magnitude >= thousands_from && magnitude < 1e12 ? (magnitude >= 1e9 ? 3 : magnitude >= 1e6 ? 2 : 1) : 0;
+  const std::size_t power = magnitude >= thousands_from && magnitude < 1e12 ? (magnitude >= 1e9   ? 3
+                                                                               : magnitude >= 1e6 ? 2
+                                                                                                  : 1)
+                                                                            : 0;
   constexpr std::array kPrefixes = {"", " k", " M", " G"};
   std::string text = fmt::format("{:.{}g}{}", value / std::pow(1000, power), digits, kPrefixes[power]);
-  for (const auto& [from, to] : {std::pair<std::string_view, const char*>("e-0", "e-"), {"e+", "e"}, {"-", "−"}, {"-", "−"}}) {
+  for (const auto& [from, to] :
+       {std::pair<std::string_view, const char*>("e-0", "e-"), {"e+", "e"}, {"-", "−"}, {"-", "−"}}) {
     if (const std::size_t at = text.find(from); at != std::string::npos) text.replace(at, from.size(), to);
   }
   return text;
@@ -96,8 +100,7 @@ double PlotAxis::position_of(double value) const {
   return scale == Scale::log2 ? std::log2(value) : value;
 }
 
-std::vector<Tick> PlotAxis::ticks(Span span, double pixels, Direction direction,
-                                  const TextSize& text) const {
+std::vector<Tick> PlotAxis::ticks(Span span, double pixels, Direction direction, const TextSize& text) const {
   const double per_pixel = span.length() / std::max(pixels, 1.0);
   if (!std::isfinite(per_pixel) || per_pixel <= 0) return {};
   const bool across = direction == Direction::across;

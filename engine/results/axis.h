@@ -39,7 +39,8 @@ struct PlotAxis {
   // The position is not finite for a value that the axis cannot show.
   [[nodiscard]] double position_of(double value) const;
   // Returns round ticks that are far enough apart for their labels, on an axis of this many pixels.
-  [[nodiscard]] std::vector<Tick> ticks(Span span, double pixels, Direction direction, const TextSize& text) const;
+  [[nodiscard]] std::vector<Tick> ticks(Span span, double pixels, Direction direction,
+                                        const TextSize& text) const;
 };
 
 // Rounds to four digits, with k, M and G for large numbers.

@@ -39,8 +39,9 @@ struct Series {
 
   std::string name;
   Kind kind = Kind::line;
-  std::optional<std::size_t> colour;  // A place in the palette. Without one, the series has the text's colour.
-  std::vector<Point> points;          // By rising x.
+  std::optional<std::size_t>
+      colour;                 // A place in the palette. Without one, the series has the text's colour.
+  std::vector<Point> points;  // By rising x.
   double bar_width = 1;
   double dot_size = 1;  // Dots of different sizes can all be seen where they coincide.
   bool dashed = false;

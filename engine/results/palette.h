@@ -8,7 +8,8 @@ namespace quantscope {
 
 using Rgb = std::uint32_t;
 
-// Follows Okabe and Ito's palette, which holds under every kind of colour blindness. Its second round is darker.
+// Follows Okabe and Ito's palette, which holds under every kind of colour blindness. Its second round is
+// darker.
 Rgb series_rgb(std::size_t index, bool on_dark);
 // Follows matplotlib's "magma". A share of 0 is close to the background, and 1 stands out most.
 Rgb heat_rgb(double share, bool on_dark);

@@ -45,7 +45,8 @@ std::vector<Series> placed_series(const XyPlot& plot) {
     const PlotAxis& y = series.on_second_axis ? plot.second_y : plot.y;
     for (std::vector<Point>* points : {&series.points, &series.band_low, &series.band_high}) {
       for (Point& point : *points)
-        point = {plot.x.position_of(point.x), series.kind == Series::Kind::rules ? 0 : y.position_of(point.y)};
+        point = {plot.x.position_of(point.x),
+                 series.kind == Series::Kind::rules ? 0 : y.position_of(point.y)};
       std::erase_if(*points, [](const Point& point) { return !std::isfinite(point.x + point.y); });
     }
   }
@@ -87,12 +88,15 @@ std::span<const Point> visible_part(std::span<const Point> points, Span x) {
 }
 
 std::vector<Point> reduce_to_width(std::span<const Point> points, Span x, double pixels) {
-  const auto column_of = [&](const Point& point) { return std::floor((point.x - x.low) / x.length() * pixels); };
+  const auto column_of = [&](const Point& point) {
+    return std::floor((point.x - x.low) / x.length() * pixels);
+  };
   std::vector<Point> kept;
   for (std::size_t next = 0; next < points.size();) {
     std::size_t lowest = next;
     std::size_t highest = next;
-    for (const double column = column_of(points[next++]); next < points.size() && column_of(points[next]) == column; ++next) {
+    for (const double column = column_of(points[next++]);
+         next < points.size() && column_of(points[next]) == column; ++next) {
       if (points[next].y < points[lowest].y) lowest = next;
       if (points[next].y >= points[highest].y) highest = next;
     }
@@ -102,7 +106,8 @@ std::vector<Point> reduce_to_width(std::span<const Point> points, Span x, double
   return kept;
 }
 
-std::vector<Point> thin_out(std::span<const Point> points, const PlotView& view, double width, double height) {
+std::vector<Point> thin_out(std::span<const Point> points, const PlotView& view, double width,
+                            double height) {
   const auto across = static_cast<std::size_t>(width / 2) + 1;
   std::vector<bool> taken(across * (static_cast<std::size_t>(height / 2) + 1));
   std::vector<Point> kept;
@@ -110,7 +115,8 @@ std::vector<Point> thin_out(std::span<const Point> points, const PlotView& view,
     const double right = (point.x - view.x.low) / view.x.length();
     const double up = (point.y - view.y.low) / view.y.length();
     if (!Span().holds(right) || !Span().holds(up)) continue;
-    auto square = taken[static_cast<std::size_t>(up * height / 2) * across + static_cast<std::size_t>(right * width / 2)];
+    auto square = taken[static_cast<std::size_t>(up * height / 2) * across +
+                        static_cast<std::size_t>(right * width / 2)];
     if (!square) kept.push_back(point);
     square = true;
   }
@@ -157,7 +163,8 @@ HeatScale::HeatScale(HeatMap::Scale scale, const std::vector<float>& cells)
 }
 
 double HeatScale::height_of(double value) const {
-  const double share = by_magnitude_ ? std::sqrt(std::abs(value) / span_.high) : (value - span_.low) / span_.length();
+  const double share =
+      by_magnitude_ ? std::sqrt(std::abs(value) / span_.high) : (value - span_.low) / span_.length();
   return share > 0 ? std::min(share, 1.0) : 0;
 }
 
@@ -190,7 +197,8 @@ Point TradeOffLayout::position_of(const TradeOff& point) const {
           std::isfinite(y) ? y : view_.y.high - view_.y.length() * 0.02};
 }
 
-std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const TradeOff*> points, const Box& area,
+std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const TradeOff*> points,
+                                                          const Box& area,
                                                           const std::function<Point(Point)>& to_pixel,
                                                           const TextSize& text) const {
   constexpr std::size_t kNearPlaces = 6;
@@ -211,12 +219,14 @@ std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const Trad
   std::vector<Label> labels;
   for (const TradeOff* point : points) {
     const bool is_far = position_of(*point).x < plot_->x.position_of(point->at.x);
-    const std::string label =
-        elided(point->label + (is_far ? fmt::format(", at {:.0f} →", point->at.x) : ""), area.x.length() / 3, text);
+    const std::string label = elided(point->label + (is_far ? fmt::format(", at {:.0f} →", point->at.x) : ""),
+                                     area.x.length() / 3, text);
     const double width = text.width(label);
     for (std::size_t place = 0; place < (rank(point) == 3 ? kNearPlaces : kPlaces); ++place) {
-      const Box box = label_place(place, to_pixel(position_of(*point)), width, text.height - 3, point->is_joined);
-      if (box.x.low < area.x.low || box.x.high > area.x.high || box.y.low < area.y.low || box.y.high > area.y.high ||
+      const Box box =
+          label_place(place, to_pixel(position_of(*point)), width, text.height - 3, point->is_joined);
+      if (box.x.low < area.x.low || box.x.high > area.x.high || box.y.low < area.y.low ||
+          box.y.high > area.y.high ||
           std::ranges::any_of(taken, [&](const Box& other) { return overlap(box, other); }))
         continue;
       taken.push_back({{box.x.low - 3, box.x.high + 3}, box.y});
@@ -230,7 +240,8 @@ std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const Trad
 std::string elided(std::string text, double width, const TextSize& size) {
   const double whole = size.width(text);
   if (whole <= width || whole <= 0) return text;
-  auto head = static_cast<std::size_t>(static_cast<double>(text.size()) * std::max(width - size.height, 0.0) / whole / 2);
+  auto head = static_cast<std::size_t>(static_cast<double>(text.size()) * std::max(width - size.height, 0.0) /
+                                       whole / 2);
   std::size_t tail = text.size() - head;
   const auto is_within_character = [&](std::size_t at) { return (text[at] & 0xC0) == 0x80; };
   while (head > 0 && is_within_character(head)) --head;

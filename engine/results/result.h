@@ -15,14 +15,14 @@ struct NamedTable {
 };
 
 struct Result {
-  std::string finding;  // The answer, in sentences.
-  Notices warnings;     // What should make the user doubt that answer.
-  Notices notes;        // What it rests on.
+  std::string finding;             // The answer, in sentences.
+  Notices warnings;                // What should make the user doubt that answer.
+  Notices notes;                   // What it rests on.
   std::vector<NamedTable> tables;  // The one that was asked for comes first.
   std::vector<Figure> figures;
-  std::string backend;      // The backend that computed it, if one did.
-  std::string extent;       // How much work it was, such as "124 M values".
-  bool is_partial = false;  // The work is still going on.
+  std::string backend;                        // The backend that computed it, if one did.
+  std::string extent;                         // How much work it was, such as "124 M values".
+  bool is_partial = false;                    // The work is still going on.
   std::vector<std::filesystem::path> inputs;  // The files that it was read from, which no output may replace.
 
   // These return an empty one when there is none of that name.

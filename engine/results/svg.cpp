@@ -7,7 +7,6 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/core/text.h"
 #include "engine/results/svg_canvas.h"
 
 namespace quantscope {
@@ -48,7 +47,8 @@ void draw_jumps(SvgCanvas& canvas, const Series& series, double width) {
     canvas.line({&pixels[first], &pixels[i + 1]}, colour, width);
     first = i + 2;
     for (const std::size_t mark : {i, i + 2, i + 1}) {
-      if (has_room) canvas.dot(pixels[mark], 1.4 + width / 2, mark == i + 1 ? colour : SvgCanvas::kPaper, colour);
+      if (has_room)
+        canvas.dot(pixels[mark], 1.4 + width / 2, mark == i + 1 ? colour : SvgCanvas::kPaper, colour);
     }
   }
   canvas.line({pixels.begin() + static_cast<std::ptrdiff_t>(first), pixels.end()}, colour, width);
@@ -67,8 +67,10 @@ void draw_series(SvgCanvas& canvas, const Series& series, const PlotView& view, 
     canvas.polygon(canvas.to_pixels(bar_outline(series.points, series.bar_width, floor)), colour,
                    series.kind == bars ? 0.85 : 0.12);
   if (series.kind == line || series.kind == dotted_line)
-    canvas.line(canvas.to_pixels(reduce_to_width(series.points, view.x, across.length())), colour, 1.7, series.dashed);
-  if (series.kind != dots && series.kind != dotted_line && (series.kind != line || series.points.size() > 1)) return;
+    canvas.line(canvas.to_pixels(reduce_to_width(series.points, view.x, across.length())), colour, 1.7,
+                series.dashed);
+  if (series.kind != dots && series.kind != dotted_line && (series.kind != line || series.points.size() > 1))
+    return;
   for (const Point& point : thin_out(series.points, view, across.length(), down.length()))
     canvas.dot(canvas.to_pixel(point), (series.points.size() > 400 ? 1.6 : 3) * series.dot_size, colour);
 }
@@ -78,7 +80,8 @@ void rescale(Series& series, Span own, Span view) {
   for (Point& point : series.points) point.y = view.low + (point.y - own.low) / own.length() * view.length();
 }
 
-void draw_annotation(SvgCanvas& canvas, const Annotation& annotation, const XyPlot& plot, const PlotView& view) {
+void draw_annotation(SvgCanvas& canvas, const Annotation& annotation, const XyPlot& plot,
+                     const PlotView& view) {
   const Point position{plot.x.position_of(annotation.point.x),
                        std::min(std::max(plot.y.position_of(annotation.point.y), view.y.low), view.y.high)};
   if (!view.x.holds(position.x) || std::isnan(position.y)) return;
@@ -101,9 +104,12 @@ std::string draw(const Figure& figure, const XyPlot& plot) {
   const Span x = x_span(plot, placed).value_or(Span());
   const PlotView view{x, y_span(plot, shown, x, false)};
   const Span second = y_span(plot, shown, x, true);
-  const auto rugs = std::ranges::count_if(placed, [](const Series& series) { return series.rug_row.has_value(); });
+  const auto rugs =
+      std::ranges::count_if(placed, [](const Series& series) { return series.rug_row.has_value(); });
   const bool has_second = !plot.second_y.title.empty();
-  SvgCanvas canvas(figure, placed, {plot.x, plot.y, view, false, kRugHeight * static_cast<double>(rugs), has_second ? 50.0 : 0});
+  SvgCanvas canvas(
+      figure, placed,
+      {plot.x, plot.y, view, false, kRugHeight * static_cast<double>(rugs), has_second ? 50.0 : 0});
 
   auto jumping = std::ranges::count_if(placed, [](const Series& series) {
     return series.kind == Series::Kind::jumping_line && !series.is_reference;
@@ -112,17 +118,22 @@ std::string draw(const Figure& figure, const XyPlot& plot) {
     const bool is_backdrop = series.kind == Series::Kind::backdrop && !series.points.empty();
     if (is_backdrop) rescale(series, {0, 1.08 * std::ranges::max(series.points, {}, &Point::y).y}, view.y);
     if (series.on_second_axis) rescale(series, second, view.y);
-    const double floor = plot.y.scale == PlotAxis::Scale::linear && !is_backdrop ? std::max(view.y.low, 0.0) : view.y.low;
+    const double floor =
+        plot.y.scale == PlotAxis::Scale::linear && !is_backdrop ? std::max(view.y.low, 0.0) : view.y.low;
     if (series.kind == Series::Kind::rules) draw_rules(canvas, series, plot);
     canvas.clipped([&] {
-      if (series.kind == Series::Kind::jumping_line) return draw_jumps(canvas, series, 0.3 + 1.1 * static_cast<double>(jumping--));
+      if (series.kind == Series::Kind::jumping_line)
+        return draw_jumps(canvas, series, 0.3 + 1.1 * static_cast<double>(jumping--));
       draw_series(canvas, series, view, floor);
     });
   }
   if (has_second) {
     const auto& [across, down] = canvas.area();
-    for (const Tick& tick : plot.second_y.ticks(second, down.length(), PlotAxis::Direction::down, SvgCanvas::text_size()))
-      canvas.text({across.high + 6, down.high - (tick.position - second.low) / second.length() * down.length()}, tick.label, SvgCanvas::kMuted);
+    for (const Tick& tick :
+         plot.second_y.ticks(second, down.length(), PlotAxis::Direction::down, SvgCanvas::text_size()))
+      canvas.text(
+          {across.high + 6, down.high - (tick.position - second.low) / second.length() * down.length()},
+          tick.label, SvgCanvas::kMuted);
     canvas.upright_text(across.high + 52, plot.second_y.title);
   }
   for (const Annotation& annotation : plot.annotations) draw_annotation(canvas, annotation, plot, view);
@@ -136,7 +147,8 @@ void draw_colour_bar(SvgCanvas& canvas, const HeatScale& scale, const std::strin
   for (double band = 0; band < kBands; ++band)
     canvas.box({across.high + 8, y_at(band / kBands)}, {across.high + 17, y_at((band + 1) / kBands)},
                heat_rgb(scale.heat_at((band + 0.5) / kBands, false), false));
-  for (const Tick& tick : PlotAxis().ticks(scale.span(), down.length() / 1.5, PlotAxis::Direction::down, SvgCanvas::text_size()))
+  for (const Tick& tick :
+       PlotAxis().ticks(scale.span(), down.length() / 1.5, PlotAxis::Direction::down, SvgCanvas::text_size()))
     canvas.text({across.high + 21, y_at(scale.height_of(tick.position))}, tick.label, SvgCanvas::kMuted);
   canvas.upright_text(across.high + 76, unit);
 }
@@ -148,10 +160,13 @@ std::string draw(const Figure& figure, const HeatMap& map) {
   for (std::size_t i = 0; is_named && i < map.names.size(); ++i)
     legend.push_back({map.names[i], Series::Kind::bars, map.name_colours[i]});
   const auto edge = [](Count index) { return static_cast<double>(index) - 0.5; };
-  SvgCanvas canvas(figure, legend, {map.x, map.y, {{-0.5, edge(map.columns)}, {-0.5, edge(map.rows)}}, true, 0, is_named ? 0 : 72.0});
+  SvgCanvas canvas(
+      figure, legend,
+      {map.x, map.y, {{-0.5, edge(map.columns)}, {-0.5, edge(map.rows)}}, true, 0, is_named ? 0 : 72.0});
   const HeatScale scale(map.scale, grid.cells);
   const auto corner = [&](Count row, Count column) {
-    return canvas.to_pixel({edge(grid.first_column + column * grid.cell_width), edge(grid.first_row + row * grid.cell_height)});
+    return canvas.to_pixel(
+        {edge(grid.first_column + column * grid.cell_width), edge(grid.first_row + row * grid.cell_height)});
   };
   // With few shades, neighbouring cells often share one, and are drawn as one box.
   const auto colour_at = [&](Count cell) {
@@ -188,13 +203,16 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
     for (std::size_t bar = 0; bar < lengths.size(); ++bar) lengths[bar] += part.points[bar].y;
   }
   const PlotView view = bars_view(plot, lengths.empty() ? 0 : std::ranges::max(lengths));
-  SvgCanvas canvas(figure, plot.parts, {{plot.title + ", " + plot.unit}, {.names = plot.bars}, view, true, plot.limit ? 12.0 : 0});
+  SvgCanvas canvas(
+      figure, plot.parts,
+      {{plot.title + ", " + plot.unit}, {.names = plot.bars}, view, true, plot.limit ? 12.0 : 0});
   for (std::size_t bar = 0; bar < lengths.size(); ++bar) {
     const auto middle = static_cast<double>(bar);
     double from = 0;
     for (const Series& part : plot.parts) {
       const Point corner = canvas.to_pixel({from, middle - 0.36});
-      canvas.box(corner, canvas.to_pixel({from += part.points[bar].y, middle + 0.36}), SvgCanvas::colour_of(part), 0.85);
+      canvas.box(corner, canvas.to_pixel({from += part.points[bar].y, middle + 0.36}),
+                 SvgCanvas::colour_of(part), 0.85);
     }
     const Point end = canvas.to_pixel({from, middle});
     canvas.text({end.x + 4, end.y}, plot.length_text(from), SvgCanvas::kText);
@@ -204,7 +222,8 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
     const bool is_in_sight = view.x.holds(*plot.limit);
     const double x = is_in_sight ? canvas.to_pixel({*plot.limit, 0}).x : across.high;
     if (is_in_sight) canvas.line({{x, down.low}, {x, down.high}}, SvgCanvas::kText, 1, true);
-    canvas.text({x, down.low - 8}, plot.limit_name + " = " + plot.length_text(*plot.limit) + (is_in_sight ? "" : " →"),
+    canvas.text({x, down.low - 8},
+                plot.limit_name + " = " + plot.length_text(*plot.limit) + (is_in_sight ? "" : " →"),
                 SvgCanvas::kText, is_in_sight ? Anchor::middle : Anchor::end);
   }
   return canvas.finish();
@@ -224,22 +243,27 @@ std::string draw(const Figure& figure, const TradeOffPlot& plot) {
     for (const Series& line : plot.lines) {
       std::vector<Point> pixels(line.points.size());
       std::ranges::transform(line.points, pixels.begin(), [&](Point point) { return pixel_of({point}); });
-      canvas.line(pixels, line.colour ? SvgCanvas::colour_of(line) : SvgCanvas::kMuted, line.dashed ? 1 : 1.8, line.dashed);
+      canvas.line(pixels, line.colour ? SvgCanvas::colour_of(line) : SvgCanvas::kMuted, line.dashed ? 1 : 1.8,
+                  line.dashed);
     }
     canvas.line(joined, SvgCanvas::kText, 1.4, false, 0.45);
   });
   for (const TradeOff& point : plot.points) {
     const Rgb colour = SvgCanvas::colour_of(plot.groups[point.group]);
-    canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + (point.is_featured ? 2.5 : 0), point.is_hollow ? SvgCanvas::kPaper : colour,
-               point.is_hollow ? colour : SvgCanvas::kPaper, point.is_faint ? 0.5 : 1);
-    if (point.is_ringed) canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + 2.5, std::nullopt, SvgCanvas::kText);
+    canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + (point.is_featured ? 2.5 : 0),
+               point.is_hollow ? SvgCanvas::kPaper : colour, point.is_hollow ? colour : SvgCanvas::kPaper,
+               point.is_faint ? 0.5 : 1);
+    if (point.is_ringed)
+      canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + 2.5, std::nullopt, SvgCanvas::kText);
   }
   const auto to_pixel = [&](Point position) { return canvas.to_pixel(position); };
-  for (const auto& [point, text, box, needs_line] : layout.labels(points, canvas.area(), to_pixel, SvgCanvas::text_size())) {
+  for (const auto& [point, text, box, needs_line] :
+       layout.labels(points, canvas.area(), to_pixel, SvgCanvas::text_size())) {
     const bool is_right = box.x.low > pixel_of(*point).x;
     const Point at{is_right ? box.x.low : box.x.high, std::midpoint(box.y.low, box.y.high)};
     if (needs_line) canvas.line({pixel_of(*point), at}, SvgCanvas::kMuted, 0.8, false, 0.6);
-    canvas.text(at, text, point->is_joined ? SvgCanvas::kText : SvgCanvas::kMuted, is_right ? Anchor::start : Anchor::end);
+    canvas.text(at, text, point->is_joined ? SvgCanvas::kText : SvgCanvas::kMuted,
+                is_right ? Anchor::start : Anchor::end);
   }
   return canvas.finish();
 }
@@ -251,11 +275,15 @@ std::string svg_of(const Figure& figure) {
 }
 
 std::string escaped_markup(std::string_view text) {
+  // fmt's debug form escapes what cannot be shown. Its quotes, and its escapes of quotes and backslashes, go
+  // again.
+  const std::string quoted = fmt::format("{:?}", text);
   std::string markup;
-  for (const char c : printable(text)) {
-    const std::size_t special = std::string_view("&<>\"").find(c);
+  for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
+    if (quoted[i] == '\\' && (quoted[i + 1] == '\\' || quoted[i + 1] == '"')) ++i;
     constexpr std::array kEntities = {"&amp;", "&lt;", "&gt;", "&quot;"};
-    special < kEntities.size() ? markup += kEntities[special] : markup += c;
+    const std::size_t special = std::string_view("&<>\"").find(quoted[i]);
+    special < kEntities.size() ? markup += kEntities[special] : markup += quoted[i];
   }
   return markup;
 }

@@ -23,25 +23,30 @@ double drawable(double pixel) {
 
 std::string point_list(const std::vector<Point>& points) {
   std::string list;
-  for (const Point& point : points) list += fmt::format("{:.1f},{:.1f} ", drawable(point.x), drawable(point.y));
+  for (const Point& point : points)
+    list += fmt::format("{:.1f},{:.1f} ", drawable(point.x), drawable(point.y));
   return list;
 }
 
 std::string paint(const char* what, std::optional<Rgb> colour, double opacity = 1) {
   if (!colour) return fmt::format(R"( {}="none")", what);
-  return fmt::format(R"( {}="#{:06x}")", what, *colour) + (opacity < 1 ? fmt::format(R"( {}-opacity="{}")", what, opacity) : "");
+  return fmt::format(R"( {}="#{:06x}")", what, *colour) +
+         (opacity < 1 ? fmt::format(R"( {}-opacity="{}")", what, opacity) : "");
 }
 
 }  // namespace
 
-SvgCanvas::SvgCanvas(const Figure& figure, const std::vector<Series>& legend, Frame frame) : frame_(std::move(frame)) {
-  body_ = fmt::format(R"(<title>{0}</title><text x="{1}" y="24" font-size="14" font-weight="600"{2}>{0}</text>)",
-                      escaped_markup(figure.title), kMargin, paint("fill", kText));
+SvgCanvas::SvgCanvas(const Figure& figure, const std::vector<Series>& legend, Frame frame)
+    : frame_(std::move(frame)) {
+  body_ =
+      fmt::format(R"(<title>{0}</title><text x="{1}" y="24" font-size="14" font-weight="600"{2}>{0}</text>)",
+                  escaped_markup(figure.title), kMargin, paint("fill", kText));
   text({kMargin, 40}, elided(figure.caption, kWidth - 2 * kMargin, text_size()), kMuted);
   const double top = draw_legend(legend, 52) + frame_.top + 8;
   // Each named row gets a line of its own, up to a limit.
   const double plot_height = std::clamp(static_cast<double>(frame_.y.names.size()) * kLine, 280.0, 900.0);
-  const std::vector<Tick> y_ticks = frame_.y.ticks(frame_.view.y, plot_height, PlotAxis::Direction::down, text_size());
+  const std::vector<Tick> y_ticks =
+      frame_.y.ticks(frame_.view.y, plot_height, PlotAxis::Direction::down, text_size());
   double widest = 0;
   for (const Tick& tick : y_ticks) widest = std::max(widest, text_size().width(tick.label));
   const double left = kMargin + (frame_.y.title.empty() ? 0 : kLine + 4) + std::min(widest, 200.0) + 6;
@@ -57,7 +62,8 @@ std::string SvgCanvas::finish() const {
       R"(<clipPath id="area"><rect x="{2:.1f}" y="{3:.1f}" width="{4:.1f}" height="{5:.1f}"/></clipPath>)"
       R"(<rect width="100%" height="100%"{6}/>{7}</svg>)"
       "\n",
-      kWidth, height_, area_.x.low, area_.y.low, area_.x.length(), area_.y.length(), paint("fill", kPaper), body_);
+      kWidth, height_, area_.x.low, area_.y.low, area_.x.length(), area_.y.length(), paint("fill", kPaper),
+      body_);
 }
 
 const TextSize& SvgCanvas::text_size() {
@@ -88,19 +94,23 @@ std::vector<Point> SvgCanvas::to_pixels(std::span<const Point> positions) const 
 
 void SvgCanvas::text(Point at, const std::string& text, Rgb colour, Anchor anchor) {
   constexpr std::array kAnchors = {"start", "middle", "end"};
-  body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", drawable(at.x), drawable(at.y) + 4,
-                       kAnchors[static_cast<std::size_t>(anchor)], paint("fill", colour), escaped_markup(text));
+  body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", drawable(at.x),
+                       drawable(at.y) + 4, kAnchors[static_cast<std::size_t>(anchor)], paint("fill", colour),
+                       escaped_markup(text));
 }
 
 void SvgCanvas::upright_text(double x, const std::string& text) {
-  body_ += fmt::format("<g transform=\"translate({:.1f} {:.1f}) rotate(-90)\">", x, std::midpoint(area_.y.low, area_.y.high));
+  body_ += fmt::format("<g transform=\"translate({:.1f} {:.1f}) rotate(-90)\">", x,
+                       std::midpoint(area_.y.low, area_.y.high));
   this->text({}, text, kMuted, Anchor::middle);
   body_ += "</g>";
 }
 
-void SvgCanvas::line(const std::vector<Point>& points, Rgb colour, double width, bool dashed, double opacity) {
-  body_ += fmt::format("<polyline points=\"{}\" fill=\"none\"{} stroke-width=\"{}\"{}/>\n", point_list(points),
-                       paint("stroke", colour, opacity), width, dashed ? R"( stroke-dasharray="4 3")" : "");
+void SvgCanvas::line(const std::vector<Point>& points, Rgb colour, double width, bool dashed,
+                     double opacity) {
+  body_ +=
+      fmt::format("<polyline points=\"{}\" fill=\"none\"{} stroke-width=\"{}\"{}/>\n", point_list(points),
+                  paint("stroke", colour, opacity), width, dashed ? R"( stroke-dasharray="4 3")" : "");
 }
 
 void SvgCanvas::polygon(const std::vector<Point>& points, Rgb colour, double opacity) {
@@ -111,12 +121,15 @@ void SvgCanvas::box(Point corner, Point opposite, Rgb colour, double opacity) {
   // Whole pixels leave no seams between the cells of a map.
   const auto [left, right] = std::minmax({std::round(drawable(corner.x)), std::round(drawable(opposite.x))});
   const auto [top, bottom] = std::minmax({std::round(drawable(corner.y)), std::round(drawable(opposite.y))});
-  body_ += fmt::format("<path d=\"M{} {}H{}V{}H{}z\"{}/>", left, top, right, bottom, left, paint("fill", colour, opacity));
+  body_ += fmt::format("<path d=\"M{} {}H{}V{}H{}z\"{}/>", left, top, right, bottom, left,
+                       paint("fill", colour, opacity));
 }
 
-void SvgCanvas::dot(Point at, double radius, std::optional<Rgb> fill, std::optional<Rgb> edge, double opacity) {
-  body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{:.1f}\"{}{}/>\n", drawable(at.x), drawable(at.y), drawable(radius),
-                       paint("fill", fill, opacity), edge ? paint("stroke", edge) : "");
+void SvgCanvas::dot(Point at, double radius, std::optional<Rgb> fill, std::optional<Rgb> edge,
+                    double opacity) {
+  body_ +=
+      fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{:.1f}\"{}{}/>\n", drawable(at.x), drawable(at.y),
+                  drawable(radius), paint("fill", fill, opacity), edge ? paint("stroke", edge) : "");
 }
 
 void SvgCanvas::clipped(const std::function<void()>& draw) {
@@ -139,7 +152,9 @@ double SvgCanvas::draw_legend(const std::vector<Series>& legend, double y) {
     switch (series.kind) {
       case Series::Kind::dots: dot(at, 3, colour_of(series)); break;
       case Series::Kind::backdrop:
-      case Series::Kind::bars: box({at.x - 4, at.y - 4}, {at.x + 4, at.y + 4}, colour_of(series), series.has_values() ? 1 : 0.3); break;
+      case Series::Kind::bars:
+        box({at.x - 4, at.y - 4}, {at.x + 4, at.y + 4}, colour_of(series), series.has_values() ? 1 : 0.3);
+        break;
       case Series::Kind::rules: line({{at.x, at.y - 5}, {at.x, at.y + 5}}, colour_of(series), 1.8); break;
       default: line({{at.x - 7, at.y}, {at.x + 7, at.y}}, colour_of(series), 1.8, series.dashed);
     }
@@ -156,13 +171,15 @@ void SvgCanvas::draw_axes(const std::vector<Tick>& y_ticks) {
     if (!frame_.y_downwards) line({{across.low, y}, {across.high, y}}, kGrid, 1);
     text({across.low - 6, y}, elided(tick.label, 200, text_size()), kMuted, Anchor::end);
   }
-  for (const Tick& tick : frame_.x.ticks(frame_.view.x, across.length(), PlotAxis::Direction::across, text_size())) {
+  for (const Tick& tick :
+       frame_.x.ticks(frame_.view.x, across.length(), PlotAxis::Direction::across, text_size())) {
     const double x = to_pixel({tick.position, 0}).x;
     line({{x, down.low}, {x, down.high}}, kGrid, 1);
     text({x, down.high + 11}, tick.label, kMuted, Anchor::middle);
   }
   line({{across.low, down.high}, {across.high, down.high}}, kMuted, 0.6);
-  text({std::midpoint(across.low, across.high), down.high + 13 + kLine}, frame_.x.title, kMuted, Anchor::middle);
+  text({std::midpoint(across.low, across.high), down.high + 13 + kLine}, frame_.x.title, kMuted,
+       Anchor::middle);
   upright_text(kMargin + 6, frame_.y.title);
 }
 

@@ -41,10 +41,12 @@ class SvgCanvas {
   // These take pixels. Text is centred on its y.
   void text(Point at, const std::string& text, Rgb colour, Anchor anchor = Anchor::start);
   void upright_text(double x, const std::string& text);
-  void line(const std::vector<Point>& points, Rgb colour, double width, bool dashed = false, double opacity = 1);
+  void line(const std::vector<Point>& points, Rgb colour, double width, bool dashed = false,
+            double opacity = 1);
   void polygon(const std::vector<Point>& points, Rgb colour, double opacity);
   void box(Point corner, Point opposite, Rgb colour, double opacity = 1);
-  void dot(Point at, double radius, std::optional<Rgb> fill, std::optional<Rgb> edge = {}, double opacity = 1);
+  void dot(Point at, double radius, std::optional<Rgb> fill, std::optional<Rgb> edge = {},
+           double opacity = 1);
   // What `draw` adds is cut off at the edges of the area.
   void clipped(const std::function<void()>& draw);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -44,6 +46,20 @@ std::optional<std::size_t> Table::find_column(std::string_view name) const {
     if (columns[i].name == name) return i;
   }
   return std::nullopt;
+}
+
+Cell Table::at(std::size_t row, std::string_view column) const {
+  const std::optional<std::size_t> place = find_column(column);
+  return place ? cell(row, *place) : Cell();
+}
+
+double Table::number(std::size_t row, std::string_view column) const {
+  return number_in(at(row, column)).value_or(NAN);
+}
+
+std::string Table::text(std::size_t row, std::string_view column) const {
+  const Cell found = at(row, column);
+  return std::holds_alternative<std::string>(found) ? std::get<std::string>(found) : "";
 }
 
 }  // namespace quantscope

@@ -62,6 +62,10 @@ struct Table {
   std::function<Cell(std::size_t row, std::size_t column)> cell;
 
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+  // These give an empty cell, NaN or no text where there is no such column, or the cell is of another type.
+  [[nodiscard]] Cell at(std::size_t row, std::string_view column) const;
+  [[nodiscard]] double number(std::size_t row, std::string_view column) const;
+  [[nodiscard]] std::string text(std::size_t row, std::string_view column) const;
 };
 
 template <class Row>

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 
-#include "engine/analyses/model/checkpoint_comparison.h"
-#include "engine/calibration/load_importance.h"
-#include "engine/checkpoints/open_source.h"
 #include "engine/checkpoints/source_spec.h"
-#include "engine/core/error.h"
 #include "engine/io/input_file.h"
+#include "engine/io/text/text_layout_error.h"
+#include "engine/workspace/commands.h"
 
 namespace quantscope {
 namespace {
@@ -34,13 +32,13 @@ std::string difference_between(const Link& before, const Link& now, const std::s
          ". Its size and a sample of its bytes are the same.";
 }
 
-Links links_used_by(const Words& command, const Links& open) {
-  PageSettings options = options_of(command);
-  if (options["SOURCE"].size() > 1) options["--compare"] = {options["SOURCE"].back()};
+Links links_used_by(const Invocation& command, const Links& open) {
+  const DescribedOptions described = find_command(command.command)->describe();
   Links used;
-  for (const LinkRole role : kLinkRoles) {
-    const Words& specs = options[option_of(role)];
-    if (!specs.empty()) used[role] = specs.front() == open[role].spec ? open[role] : Link{specs.front()};
+  for (const OptionField& field : described.fields) {
+    if (!field.role || !command.arguments.contains(field.name)) continue;
+    const std::string& spec = command.arguments.at(field.name).front();
+    used[*field.role] = spec == open[*field.role].spec ? open[*field.role] : Link{spec};
   }
   return used;
 }
@@ -71,38 +69,42 @@ Link link_to(std::string spec, const Paths& files) {
           is_sampled ? std::optional<Count>(latest) : std::nullopt};
 }
 
-const char* option_of(LinkRole role) {
-  constexpr std::array kOptions = {"SOURCE", "--compare", "--importance"};
-  return kOptions[role];
+Link link_to(const OpenInputs& open, LinkRole role) {
+  if (open.specs[role].empty()) return {};
+  return link_to(open.specs[role], role == kSourceLink     ? open.source->catalog().files
+                                   : role == kComparedLink ? open.other->other()->source().catalog().files
+                                                           : open.importance->files);
+}
+
+std::string with_path(LinkRole role, const std::string& spec, const PathChange& change) {
+  return role == kImportanceLink ? change_path(static_cast<ImportanceSpec*>(nullptr), spec, change)
+                                 : change_path(static_cast<SourceSpec*>(nullptr), spec, change);
+}
+
+Link open_link(Context& context, LinkRole role, const std::string& spec) {
+  if (role == kSourceLink) context.source({spec}, 0);
+  if (!context.open.source) throw Error(short_spec(spec) + " cannot be opened without a source");
+  if (role == kComparedLink) context.other({spec}, 0);
+  if (role == kImportanceLink) context.importance(ImportanceSpec{spec});
+  return link_to(context.open, role);
 }
 
 OpenedLinks open_links(const Links& links, const std::stop_token& stop) {
   OpenedLinks opened{.links = links};
-  const auto follow = [&](LinkRole role, const std::function<Link(const std::string&)>& open) {
-    if (role != kSourceLink && (links[role].spec.empty() || !opened.source)) return;
+  Context context;
+  context.control.stop = stop;
+  for (const LinkRole role : kLinkRoles) {
+    if (role != kSourceLink && (links[role].spec.empty() || !context.open.source)) continue;
+    OpenedLinks::Trouble& trouble = opened.troubles[role] = {.expected = links[role]};
     try {
-      opened.links[role] = open(links[role].spec);
-      opened.troubles[role] = {difference_between(links[role], opened.links[role], "the workspace was saved"),
-                               false, links[role]};
+      opened.links[role] = open_link(context, role, links[role].spec);
+      trouble.message = difference_between(links[role], opened.links[role], "the workspace was saved");
     } catch (const Error& failure) {
-      opened.troubles[role] = {failure.what(), true, links[role]};
+      trouble = {failure.what(), true, dynamic_cast<const TextLayoutError*>(&failure) != nullptr,
+                 links[role]};
     }
-  };
-  follow(kSourceLink, [&](const std::string& spec) {
-    const auto source = open_source(spec);
-    Link link = link_to(absolute_spec(spec), source->catalog().files);
-    opened.source = source;
-    return link;
-  });
-  follow(kComparedLink, [&](const std::string& spec) {
-    const auto other = open_source(spec);
-    opened.counterpart = counterpart_format(opened.source->catalog(), other);
-    return link_to(absolute_spec(spec), other->catalog().files);
-  });
-  follow(kImportanceLink, [&](const std::string& spec) {
-    opened.importance = load_importance(spec, opened.source->catalog(), stop);
-    return link_to(opened.importance->spec, opened.importance->files);
-  });
+  }
+  opened.inputs = context.open;
   return opened;
 }
 

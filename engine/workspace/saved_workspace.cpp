@@ -1,37 +1,81 @@
 #include "engine/workspace/saved_workspace.h"
 
-#include <array>
 #include <ctime>
 
+#include "engine/checkpoints/source_spec.h"
+#include "engine/core/text.h"
 #include "engine/core/version.h"
+#include "engine/workspace/commands.h"
 
 namespace quantscope {
-
 namespace {
 
+constexpr const char* kIsoTime = "%FT%TZ";
+
+std::string time_text(const std::tm& parts, const char* pattern) {
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), pattern, &parts)};
+}
+
 void change_paths(Links& links, const PathChange& change) {
-  for (const LinkRole role : kLinkRoles)
-    links[role].spec = with_path(option_of(role), links[role].spec, change);
+  for (const LinkRole role : kLinkRoles) links[role].spec = with_path(role, links[role].spec, change);
 }
 
 }  // namespace
 
-SavedResult new_result(std::string page) {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> made{};
-  std::strftime(made.data(), made.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return {std::move(page), made.data(), version()};
+const std::string& SavedResult::page() const {
+  return find_command(command().command)->page;
 }
 
-void change_paths(SavedResult& result, const PathChange& change) {
-  change_paths(result.inputs, change);
-  for (SavedTable& table : result.tables) table.command = with_paths(table.command, change);
+bool SavedResult::is_run() const {
+  return find_command(command().command)->is_run && !is_abridged;
+}
+
+std::string SavedResult::origin() const {
+  Words parts;
+  for (const LinkRole role : {kSourceLink, kComparedLink}) {
+    if (!inputs[role].spec.empty()) parts.push_back(short_spec(inputs[role].spec));
+  }
+  for (const auto& [name, unit] : {std::pair("tensor", ""), {"problem", ""}, {"bits", " bits"}}) {
+    if (command().arguments.contains(name)) parts.push_back(join(command().arguments.at(name), ", ") + unit);
+  }
+  if (std::tm time{}; strptime(made.c_str(), kIsoTime, &time) != nullptr) {
+    const std::time_t seconds = timegm(&time);
+    parts.push_back(time_text(*localtime_r(&seconds, &time), "%F %R"));
+  }
+  return printable(join(parts, " · "));
+}
+
+std::string SavedResult::caveat(const Links& open) const {
+  Words sentences;
+  for (const LinkRole role : kLinkRoles) {
+    const Link& used = inputs[role];
+    if (used.spec.empty() || used == open[role]) continue;
+    sentences.push_back(used.spec == open[role].spec
+                            ? difference_between(used, open[role], "this result was made")
+                            : "This is of " + used.spec + ", which is not open now.");
+  }
+  return printable(trim(join(sentences, " ")));
+}
+
+SavedResult new_result(SharedResult result) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  return {std::move(result), time_text(*gmtime_r(&now, &parts), kIsoTime), version()};
+}
+
+void change_paths(SavedResult& saved, const PathChange& change) {
+  change_paths(saved.inputs, change);
+  const auto changed = std::make_shared<Result>(*saved.result);
+  for (NamedTable& table : changed->tables) table.command = with_paths(table.command, change);
+  saved.result = changed;
 }
 
 void change_paths(SavedWorkspace& workspace, const PathChange& change) {
   change_paths(workspace.choices.links, change);
-  for (auto& [page, settings] : workspace.settings) settings = with_paths(std::move(settings), change);
+  for (auto& [page, settings] : workspace.settings) {
+    if (find_command(page) != nullptr) settings = with_paths({page, settings}, change).arguments;
+  }
   for (SavedResult& result : workspace.results) change_paths(result, change);
   if (!workspace.copy_of.empty()) workspace.copy_of = change(workspace.copy_of);
 }

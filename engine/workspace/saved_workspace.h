@@ -1,17 +1,15 @@
-// All that a workspace's file holds. Paths here are absolute; in the file they are relative to it.
+// All that a workspace's file holds. Paths are absolute here, and relative to the file within it.
 #pragma once
 
-#include "engine/core/rules.h"
-#include "engine/results/table.h"
-#include "engine/workspace/command_words.h"
 #include "engine/workspace/links.h"
 
 namespace quantscope {
 
+// What all pages share.
 struct SavedChoices {
   Links links;
   Words formats;
-  std::vector<std::size_t> colours;  // one for each format
+  std::vector<std::size_t> colours;  // One for each format.
   std::size_t current_format = 0;
   Rules rules;
   std::string backend = "auto";
@@ -20,38 +18,41 @@ struct SavedChoices {
   bool operator==(const SavedChoices&) const = default;
 };
 
-struct SavedTable {
-  std::string name;
-  Words command;  // that gives it
-  Table table;    // with no columns where the command gives none
-};
-
-struct SavedRun;
+// A page's controls as text. They are named after the fields of its command, or else by words of the page's
+// own.
+using PageSettings = Arguments;
 
 struct SavedResult {
-  std::string page;     // by its command's words, such as "ste train"
-  std::string made;     // in ISO 8601
-  std::string made_by;  // a version of QuantScope
-  std::string finding;
-  std::string notes;
-  bool is_kept = false;                 // or else its page's next result takes its place
-  std::vector<SavedTable> tables;       // at least one
-  std::shared_ptr<const SavedRun> run;  // of a page that has a Run button
-  Links inputs;                         // as they were then
+  SharedResult result;       // It has at least one table.
+  std::string made;          // In ISO 8601.
+  std::string made_by;       // A version of QuantScope.
+  bool is_kept = false;      // Otherwise its page's next result takes its place.
+  bool is_abridged = false;  // It lacks some of the figures that its command gives.
+  Links inputs;              // As they were then.
+
+  [[nodiscard]] const Invocation& command() const { return result->tables.front().command; }
+  // The name of the command whose page shows it.
+  [[nodiscard]] const std::string& page() const;
+  // Whether it is a finished run, which its page can draw again without running.
+  [[nodiscard]] bool is_run() const;
+  // Says what it is of and when it was made, such as "gpt2 · 4 bits · 2026-12-26 10:04".
+  [[nodiscard]] std::string origin() const;
+  // Says how its inputs differ from these, or returns an empty string.
+  [[nodiscard]] std::string caveat(const Links& open) const;
 };
 
 // Made now, by this version.
-SavedResult new_result(std::string page);
+SavedResult new_result(SharedResult result);
 
 struct SavedWorkspace {
   SavedChoices choices;
   std::string page;
-  std::map<std::string, PageSettings> settings;  // by page
+  std::map<std::string, PageSettings> settings;  // By page.
   std::vector<SavedResult> results;
-  std::string copy_of;  // in a copy for recovery, the user's own file, if there is one
+  std::string copy_of;  // In a copy for recovery, the user's own file, if there is one.
 };
 
-void change_paths(SavedResult& result, const PathChange& change);
+void change_paths(SavedResult& saved, const PathChange& change);
 void change_paths(SavedWorkspace& workspace, const PathChange& change);
 
 }  // namespace quantscope

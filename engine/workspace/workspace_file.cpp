@@ -12,15 +12,15 @@
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
 #include "engine/io/json/json_fields.h"
-#include "engine/workspace/saved_run.h"
-#include "engine/workspace/table_json.h"
+#include "engine/workspace/result_json.h"
+#include "engine/workspace/version_1.h"
 
 namespace quantscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Count kWorkspaceVersion = 1;
+constexpr Count kWorkspaceVersion = 2;
 constexpr std::array kLinkKeys = {"source", "compared", "importance"};
 
 fs::path real_path(const fs::path& path) {
@@ -110,39 +110,30 @@ SavedChoices read_choices(const JsonFields& fields) {
 
 Json settings_json(const std::map<std::string, PageSettings>& pages) {
   Json written = Json::object();
-  for (const auto& [page, settings] : pages) {
-    Json members = Json::object();
-    for (const auto& [key, values] : settings) members[key] = json_each(values, json_bytes);
-    written[page] = members;
-  }
+  for (const auto& [page, settings] : pages) written[page] = arguments_json(settings);
   return written;
 }
 
-Json result_json(const SavedResult& result, const std::stop_token& stop) {
-  const auto each_table = [&](const SavedTable& table) { return table_json(table, stop); };
-  Json stored = {{"page", result.page},
-                 {"made", result.made},
-                 {"made_by", result.made_by},
-                 {"kept", result.is_kept},
-                 {"inputs", links_json(result.inputs)},
-                 {"finding", json_bytes(result.finding)},
-                 {"notes", json_bytes(result.notes)},
-                 {"tables", nullptr},
-                 {"run", result.run ? run_json(*result.run) : Json()}};
-  stored["tables"] = json_each(result.tables, each_table);  // filled last, so that the rows are never copied
+Json saved_result_json(const SavedResult& saved, const std::stop_token& stop) {
+  Json stored = {
+      {"page", saved.page()},  {"made", json_bytes(saved.made)}, {"made_by", json_bytes(saved.made_by)},
+      {"kept", saved.is_kept}, {"abridged", saved.is_abridged},  {"inputs", links_json(saved.inputs)}};
+  add_result_json(stored, *saved.result, stop);
   return stored;
 }
 
-SavedResult read_result(const JsonFields& fields) {
-  SavedResult result{fields.get<std::string>("page"),    fields.get<std::string>("made"),
-                     fields.get<std::string>("made_by"), fields.get<std::string>("finding"),
-                     fields.get<std::string>("notes"),   fields.get<bool>("kept")};
-  for (const JsonFields& table : fields.nonempty_objects("tables"))
-    result.tables.push_back(read_table(table));
-  result.inputs = read_links(fields.object("inputs"));
-  if (fields.has("run"))
-    result.run = std::make_shared<const SavedRun>(read_run(result.page, fields.object("run")));
-  return result;
+SavedResult read_saved_result(const JsonFields& fields, bool is_version_1) {
+  SavedResult saved{.made = fields.get<std::string>("made"),
+                    .made_by = fields.get<std::string>("made_by"),
+                    .is_kept = fields.get<bool>("kept"),
+                    .inputs = read_links(fields.object("inputs"))};
+  if (is_version_1) {
+    read_version_1_result(fields, saved);
+  } else {
+    saved.is_abridged = fields.get<bool>("abridged");
+    saved.result = std::make_shared<const Result>(read_result(fields));
+  }
+  return saved;
 }
 
 std::string too_large(Count bytes) {
@@ -162,12 +153,13 @@ SavedWorkspace read_workspace(const fs::path& path) {
 
   SavedWorkspace workspace{read_choices(fields), fields.get<std::string>("page")};
   const JsonFields pages = fields.object("settings");
-  for (const auto& [page, unused] : pages.json().items()) {
-    const JsonFields stored = pages.object(page);
-    PageSettings& settings = workspace.settings[page];
-    for (const auto& [key, values] : stored.json().items()) settings[key] = stored.get<Words>(key);
+  const bool is_version_1 = fields.get<Count>(kWorkspaceKey) == 1;
+  for (const auto& page : pages.json().items()) {
+    const PageSettings settings = read_stored_arguments(pages.object(page.key()));
+    workspace.settings[page.key()] = is_version_1 ? migrated_settings(settings) : settings;
   }
-  for (const JsonFields& result : fields.objects("results")) workspace.results.push_back(read_result(result));
+  for (const JsonFields& result : fields.objects("results"))
+    workspace.results.push_back(read_saved_result(result, is_version_1));
   if (fields.has("copy_of")) workspace.copy_of = fields.get<std::string>("copy_of");
 
   const fs::path folder = real_path(path).parent_path();
@@ -200,8 +192,8 @@ void write_workspace(SavedWorkspace workspace, const fs::path& path, const Paths
   add_choices(members, workspace.choices);
   members["page"] = workspace.page;
   members["settings"] = settings_json(workspace.settings);
-  members["results"] =
-      json_each(workspace.results, [&](const SavedResult& result) { return result_json(result, stop); });
+  members["results"] = json_each(workspace.results,
+                                 [&](const SavedResult& result) { return saved_result_json(result, stop); });
   const std::string text = std::exchange(members, {}).dump() + '\n';
   if (text.size() > limits::kWorkspaceBytes)
     throw Error(

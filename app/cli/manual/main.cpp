@@ -1,7 +1,7 @@
 // Writes the command line's man page and its completion for bash, from the commands themselves.
 #include <fmt/core.h>
 
-#include "app/cli/command.h"
+#include "app/cli/parser.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
 #include "engine/io/output_file.h"
@@ -11,13 +11,11 @@ using namespace quantscope::cli;
 
 namespace {
 
-// With the words that call it, such as "ste curve". A command follows those within it.
-using Called = std::vector<std::pair<std::string, const Command*>>;
-
-void collect(const std::vector<Command>& commands, const std::string& before, Called& called) {
-  for (const Command& command : commands) {
-    collect(command.commands, before + command.name + ' ', called);
-    called.emplace_back(before + command.name, &command);
+// A command follows those within it, so that its patterns do not hide theirs.
+void collect(const std::string& name, std::vector<const Command*>& called) {
+  for (const Command* command : commands_within(name)) {
+    collect(command->name, called);
+    called.push_back(command);
   }
 }
 
@@ -28,7 +26,7 @@ std::string roff(const std::string& text) {
   return escaped;
 }
 
-std::string man_page(const Called& called) {
+std::string man_page(const std::vector<const Command*>& called) {
   std::string page = fmt::format(R"(.TH QUANTSCOPE\-CLI 1 "" "QuantScope {}"
 .SH NAME
 quantscope\-cli \- measure what low\-precision formats do to a model
@@ -39,12 +37,14 @@ quantscope\-cli \- measure what low\-precision formats do to a model
 .SH COMMANDS
 )",
                                  version());
-  for (const auto& [words, command] : called) {
+  for (const Command* command : called) {
+    const std::string& words = command->name;
+    const DescribedOptions described = command_line_fields(*command);
     if (!command->run) continue;
     page += fmt::format(".SS {}\n{}.\n", words, roff(command->summary));
-    for (const Parameter& parameter : command->all_parameters())
-      page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(parameter.name),
-                          roff(parameter.value_name), roff(parameter.help));
+    for (const OptionField& field : described.fields)
+      page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(field.spelling()), roff(field.value_name),
+                          roff(field.help));
     page += ".PP\n.EX\n";
     for (const std::string& example : command->examples)
       page += roff(fmt::format("quantscope-cli {} {}", words, example)) + '\n';
@@ -58,23 +58,25 @@ and the manual in share/doc/quantscope.
 )";
 }
 
-std::string completion(const std::vector<Command>& commands, const Called& called) {
-  const auto names_of = [](const std::vector<Command>& list) {
+std::string completion(const std::vector<const Command*>& called) {
+  const auto names_of = [](const std::string& name) {
     std::string names;
-    for (const Command& command : list) names += command.name + ' ';
+    for (const Command* command : commands_within(name)) names += own_word(*command) + ' ';
     return names;
   };
   std::string cases;
-  for (const auto& [words, command] : called) {
+  for (const Command* command : called) {
+    const std::string& words = command->name;
+    const DescribedOptions described = command_line_fields(*command);
     std::string options = "--help";
-    for (const Parameter& parameter : command->all_parameters()) {
-      if (parameter.name.starts_with("--")) options += ' ' + parameter.name;
-      if (!parameter.choices.empty())
-        cases += fmt::format("    '{} '*' {} ') words='{}' ;;\n", words, parameter.name,
-                             join(parameter.choices, " "));
+    for (const OptionField& field : described.fields) {
+      if (field.spelling().starts_with("--")) options += ' ' + field.spelling();
+      if (!field.choices.empty())
+        cases += fmt::format("    '{} '*' {} ') words='{}' ;;\n", words, field.spelling(),
+                             join(field.choices, " "));
     }
-    if (!command->commands.empty())
-      cases += fmt::format("    '{}  {} ') words='{}' ;;\n", words, words, names_of(command->commands));
+    if (!commands_within(words).empty())
+      cases += fmt::format("    '{}  {} ') words='{}' ;;\n", words, words, names_of(words));
     cases += fmt::format("    '{} '*' -') words='{}' ;;\n", words, options);
   }
   return fmt::format(R"(# Where it has no words to offer, bash offers files.
@@ -88,18 +90,17 @@ _quantscope_cli() {{
 }}
 complete -o default -F _quantscope_cli quantscope-cli
 )",
-                     names_of(commands), cases);
+                     names_of(""), cases);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::runtime_error("usage: write-manual MAN_PAGE COMPLETION");
-  const std::vector<Command> commands = all_commands();
-  Called called;
-  collect(commands, "", called);
+  std::vector<const Command*> called;
+  collect("", called);
   save_file(man_page(called), argv[1], {});
-  save_file(completion(commands, called), argv[2], {});
+  save_file(completion(called), argv[2], {});
 } catch (const std::exception& failure) {
   std::fputs(failure.what(), stderr);
   return 1;

@@ -108,7 +108,8 @@ class Trials {
 
   BenchmarkRow row(const Variant& variant) {
     BenchmarkRow result = variant.spec.empty() ? limit(variant.kernel) : measure(variant);
-    result.limit_gb_per_second = limit(kernel_named(limit_kernel(result.work.kernel))).gb_per_second;
+    result.limit_share =
+        result.gb_per_second / limit(kernel_named(limit_kernel(result.work.kernel))).gb_per_second;
     return result;
   }
 

@@ -57,7 +57,9 @@ struct BenchmarkRow {
   Timing seconds;
   std::optional<double> with_transfer_seconds;
   double gb_per_second = 0;
-  double limit_gb_per_second = 0;  // of limit_kernel(), at the same size and thread count
+  double limit_share = 0;  // That speed over the speed of limit_kernel(), at the same size and thread count.
+
+  [[nodiscard]] double limit_gb_per_second() const { return gb_per_second / limit_share; }
 };
 
 using BenchmarkRows = std::vector<BenchmarkRow>;

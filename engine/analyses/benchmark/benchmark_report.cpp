@@ -30,8 +30,7 @@ std::string canonical_variant(const BenchmarkCase& work) {
 std::string speed_statement(const BenchmarkRows& rows, const std::string& backend) {
   // The largest size, on the most threads; of its kernels the one furthest from its limit.
   const auto rank = [&](const BenchmarkRow& row) {
-    return std::tuple(row.work.backend == backend, row.work.elements, row.work.threads,
-                      -row.gb_per_second / row.limit_gb_per_second);
+    return std::tuple(row.work.backend == backend, row.work.elements, row.work.threads, -row.limit_share);
   };
   const BenchmarkRow& row = *std::ranges::max_element(rows, {}, rank);
   const BenchmarkCase& work = row.work;
@@ -43,8 +42,8 @@ std::string speed_statement(const BenchmarkRows& rows, const std::string& backen
   return fmt::format(
       "{}, every kernel reaches at least {} of the memory limit: {} {} moves {:.1f} GB/s, and a plain {} "
       "{:.1f}.",
-      setting, percent(row.gb_per_second / row.limit_gb_per_second), work.variant, work.kernel,
-      row.gb_per_second, limit_kernel(work.kernel), row.limit_gb_per_second);
+      setting, percent(row.limit_share), work.variant, work.kernel, row.gb_per_second,
+      limit_kernel(work.kernel), row.limit_gb_per_second());
 }
 
 std::string comparison_statement(const BenchmarkRows& rows, const Baseline& baseline) {
@@ -112,7 +111,7 @@ Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baselin
       {column("elements_per_second"),
        [](Row row) { return static_cast<double>(row.work.elements) / row.seconds.median; }},
       {column("gb_per_second"), [](Row row) { return row.gb_per_second; }},
-      {column("limit_share"), [](Row row) { return row.gb_per_second / row.limit_gb_per_second; }},
+      {column("limit_share"), [](Row row) { return row.limit_share; }},
       {column("with_transfer_seconds"), [](Row row) { return optional_cell(row.with_transfer_seconds); }},
       {column("processor"), [](Row row) { return row.processor; }},
       {column("vector_width"), [](Row row) { return row.vector_width; }},
@@ -134,6 +133,30 @@ Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baselin
     if (shown.name == "with_transfer_seconds") shown.detail = !has_transfers;
   }
   return make_table(std::move(rows), std::move(fields));
+}
+
+BenchmarkRows benchmark_rows(const Table& table) {
+  BenchmarkRows rows;
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    const auto text = [&](const char* column) { return table.text(row, column); };
+    const auto number = [&](const char* column) { return table.number(row, column); };
+    const auto count = [&](const char* column) {
+      return number(column) > 0 ? static_cast<Count>(std::min(number(column), 0x1p63)) : 0;
+    };
+    rows.push_back(
+        {.work = {text("kernel"), text("variant"), text("backend"), count("threads"), count("elements")},
+         .device = text("device"),
+         .processor = text("processor"),
+         .vector_width = text("vector_width"),
+         .gpu = text("card"),
+         .version = text("version"),
+         .repeats = count("repeats"),
+         .seconds = {number("median_seconds"), number("min_seconds"), number("max_seconds")},
+         .with_transfer_seconds = number_in(table.at(row, "with_transfer_seconds")),
+         .gb_per_second = number("gb_per_second"),
+         .limit_share = number("limit_share")});
+  }
+  return rows;
 }
 
 }  // namespace quantscope

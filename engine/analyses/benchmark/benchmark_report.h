@@ -23,4 +23,7 @@ std::string benchmark_finding(const BenchmarkRows& rows, const std::optional<Bas
 // With a baseline it gains `baseline_seconds` and `speedup`.
 Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baseline = std::nullopt);
 
+// Reads the timings back from such a table.
+BenchmarkRows benchmark_rows(const Table& table);
+
 }  // namespace quantscope

@@ -105,7 +105,8 @@ class GridRun {
     if (!weights) {
       for (const ErrorMetrics& metrics : measure(view, trials_of(formats), execution_)) {
         if (cache != nullptr)
-          cache->plain.store({selected, grid_.formats[formats[cells.size()]], execution_.backend()}, metrics);
+          cache->plain.store({selected, grid_.formats[formats[cells.size()]].canonical, execution_.backend()},
+                             metrics);
         cells.push_back(
             {state, metrics.sums.nonfinite > 0, factor * metrics.sums.signal, factor * metrics.sums.noise});
       }
@@ -115,8 +116,9 @@ class GridRun {
       weights = {sample->weights(weights->error), sample->weights(weights->cost), weights->rows_feed_softmax};
     for (const PlainAndWeighted& sums : measure_weighted(view, trials_of(formats), *weights, execution_)) {
       if (cache != nullptr)
-        cache->weighted.store(
-            {selected, grid_.formats[formats[cells.size()]], execution_.backend(), grid_.importance}, sums);
+        cache->weighted.store({selected, grid_.formats[formats[cells.size()]].canonical, execution_.backend(),
+                               grid_.importance},
+                              sums);
       const auto [signal, noise, cost] = sums.weighted;
       cells.push_back({state, sums.nonfinite > 0, factor * sums.signal, factor * sums.noise,
                        WeightedError{factor * signal, factor * noise, factor * cost}});
@@ -130,9 +132,9 @@ class GridRun {
     for (const std::size_t i : due(tensor, Stage::all)) {
       const Format& format = grid_.formats[i];
       if (const auto sums =
-              cache_->weighted.find({selected, format, execution_.backend(), grid_.importance})) {
+              cache_->weighted.find({selected, format.canonical, execution_.backend(), grid_.importance})) {
         cell(tensor, i) = {State::measured, sums->nonfinite > 0, sums->signal, sums->noise, sums->weighted};
-      } else if (const auto metrics = cache_->plain.find({selected, format, execution_.backend()});
+      } else if (const auto metrics = cache_->plain.find({selected, format.canonical, execution_.backend()});
                  metrics && !is_weighted) {
         cell(tensor, i) = {State::measured, metrics->sums.nonfinite > 0, metrics->sums.signal,
                            metrics->sums.noise};
@@ -167,6 +169,13 @@ Selection grid_selection(const Catalog& catalog, const GridRequest& options) {
 }
 
 }  // namespace
+
+Count ErrorGrid::quantized_values() const {
+  Count values = 0;
+  for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor)
+    values += is_quantized(tensor) ? info(tensor).elements : 0;
+  return values;
+}
 
 bool ErrorGrid::has_every_figure() const {
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -218,8 +227,7 @@ ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const 
     return grid;
   }
   execution.expect(run.work(quick) + run.work(searching));
-  const double share =
-      kSampleValues / static_cast<double>(std::max<Count>(grid_work(source->catalog(), options).values, 1));
+  const double share = kSampleValues / static_cast<double>(std::max<Count>(grid.quantized_values(), 1));
   const auto run_stage = [&](GridRun::Stage stage, double part) {
     if (run.work(stage) == 0) return;
     run.run(stage, part);

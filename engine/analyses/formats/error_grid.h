@@ -37,7 +37,9 @@ struct ErrorGrid {
   [[nodiscard]] const GridCell& at(std::size_t tensor, std::size_t format) const {
     return cells[tensor * formats.size() + format];
   }
-  // Be it of a sample.
+  // The number of values in the tensors that formats are tried on.
+  [[nodiscard]] Count quantized_values() const;
+  // Whether every such tensor has a figure for every format, if only that of a sample.
   [[nodiscard]] bool has_every_figure() const;
 };
 

@@ -107,7 +107,7 @@ Trace trace_difference(const CurveRequest& options, const std::vector<double>& p
         trace.push_back({edge * step, y});
     }
   }
-  std::ranges::stable_sort(trace, {}, &TracePoint::x);
+  std::ranges::stable_sort(trace, {}, &Point::x);
   return trace;
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/core/interval.h"
 #include "engine/formats/estimators.h"
+#include "engine/results/figure.h"
 #include "engine/results/table.h"
 
 namespace quantscope {
@@ -27,11 +28,7 @@ std::string curve_finding(const CurveRequest& options);
 
 // By rising x. A jump is three points at its exact x: the limit from the left, the value there, and the limit
 // from the right.
-struct TracePoint {
-  double x;
-  double y;
-};
-using Trace = std::vector<TracePoint>;
+using Trace = std::vector<Point>;
 
 struct CurveTraces {
   struct OfEstimator {

@@ -120,13 +120,6 @@ Count ProbeResult::counted_values() const {
   return values;
 }
 
-std::vector<std::filesystem::path> probe_inputs(const TensorSource& source, const Upstream& upstream) {
-  std::vector<std::filesystem::path> files = source.catalog().files;
-  if (const auto* file = std::get_if<std::shared_ptr<const TensorSource>>(&upstream))
-    files.insert(files.end(), (*file)->catalog().files.begin(), (*file)->catalog().files.end());
-  return files;
-}
-
 ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeRequest& options,
                          Execution& execution) {
   options.settings.check();

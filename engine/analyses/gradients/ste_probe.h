@@ -67,9 +67,6 @@ struct ProbeResult {
 ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, const ProbeRequest& options,
                          Execution& execution);
 
-// The files that no output may replace.
-std::vector<std::filesystem::path> probe_inputs(const TensorSource& source, const Upstream& upstream);
-
 Table probe_table(const ProbeResult& result);
 Table probe_summary_table(const ProbeResult& result);
 std::string probe_finding(const ProbeResult& result);

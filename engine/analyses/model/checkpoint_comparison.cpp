@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "engine/analyses/columns.h"
 #include "engine/checkpoints/other_checkpoint.h"
@@ -14,25 +13,16 @@ namespace quantscope {
 namespace {
 
 std::vector<const TensorInfo*> extras_of(const ModelResult& result) {
-  const Counterpart& counterpart = *result.formats.front().counterpart;
+  const OtherCheckpoint& checkpoint = *result.candidates.front().other();
   std::vector<const TensorInfo*> extras;
-  for (const std::size_t index : counterpart.extras()) {
-    const TensorInfo& info = counterpart.source().catalog().tensors[index];
+  for (const std::size_t index : checkpoint.extras()) {
+    const TensorInfo& info = checkpoint.source().catalog().tensors[index];
     if (!is_excluded_by_user(result.rules, info)) extras.push_back(&info);
   }
   return extras;
 }
 
 }  // namespace
-
-Format counterpart_format(const Catalog& original, std::shared_ptr<const TensorSource> other) {
-  static std::atomic<Count> opened = 0;  // a file that is opened again may have changed
-  Format format{.spec = printable(short_spec(other->catalog().label)),
-                .canonical = fmt::format("counterpart {}", ++opened)};
-  format.files = other->catalog().files;
-  format.counterpart = std::make_shared<const Counterpart>(original, std::move(other));
-  return format;
-}
 
 Table tensor_table(const ModelResult& result) {
   Table own = model_table(result);
@@ -48,7 +38,7 @@ Table tensor_table(const ModelResult& result) {
     const bool is_extra = row >= own.rows;
     const TensorInfo* other =
         is_extra ? extras[row - own.rows]
-                 : owner->formats.front().counterpart->match(owner->tensors[row]->selected.index);
+                 : owner->candidates.front().other()->match(owner->tensors[row]->selected.index);
     if (name == "format") return other != nullptr ? Cell(other->stored_type) : Cell();
     if (name == "backend") return other != nullptr ? Cell(other->name) : Cell();
     if (!is_extra) return own.cell(row, at);
@@ -60,14 +50,14 @@ Table tensor_table(const ModelResult& result) {
 }
 
 std::string mismatch_statement(const ModelResult& result) {
-  const Counterpart& counterpart = *result.formats.front().counterpart;
+  const OtherCheckpoint& checkpoint = *result.candidates.front().other();
   std::vector<std::string> missing;
   std::vector<std::string> reshaped;
   std::vector<std::string> undecoded;
   std::vector<std::string> extra;
   for (const auto& tensor : result.tensors) {
     const TensorInfo& own = *tensor->info;
-    const TensorInfo* other = counterpart.match(tensor->selected.index);
+    const TensorInfo* other = checkpoint.match(tensor->selected.index);
     if (own.is_part() || tensor->formats.front().obstacle.empty()) continue;
     if (other == nullptr) {
       missing.push_back(own.name);

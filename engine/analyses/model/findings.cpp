@@ -44,7 +44,7 @@ Finding statement_on(const ModelResult& result) {
   const Count most_covered = std::ranges::max(totals, {}, &Total::covered).covered;
   const bool some_cover_less =
       std::erase_if(totals, [&](const Total& total) { return total.covered < most_covered; }) > 0;
-  const auto spec = [&](const Total& total) { return result.formats[total.format].spec; };
+  const auto spec = [&](const Total& total) { return result.candidates[total.format].label(); };
   const auto figures = [](const Total& total) {
     return fmt::format("{} at {:.2f} bits per weight", decibel_text(total.sqnr_db()),
                        total.bits().value_or(0));
@@ -84,7 +84,7 @@ void add_warning(Finding& finding, const ModelResult& result) {
   };
   std::vector<Damage> damaged;
   for (const auto& tensor : result.tensors) {
-    for (std::size_t format = 0; format < result.formats.size() && !tensor->selected.kept; ++format) {
+    for (std::size_t format = 0; format < result.candidates.size() && !tensor->selected.kept; ++format) {
       const std::optional<ErrorMetrics>& metrics = tensor->formats[format].metrics;
       if (metrics && has_hidden_damage(*metrics)) damaged.push_back({tensor.get(), format, &*metrics});
     }
@@ -96,12 +96,12 @@ void add_warning(Finding& finding, const ModelResult& result) {
   const Damage& worst = damaged.front();
   std::string text =
       fmt::format("The totals hide damage to {} under {}: {}.", printable(worst.tensor->info->name),
-                  result.formats[worst.format].spec, row_damage(*worst.metrics));
+                  result.candidates[worst.format].label(), row_damage(*worst.metrics));
   constexpr std::size_t kMostNamed = 2;
   std::vector<std::string> others;
   for (std::size_t i = 1; i < std::min(damaged.size(), kMostNamed + 1); ++i) {
     others.push_back(fmt::format("{} ({})", printable(damaged[i].tensor->info->name),
-                                 result.formats[damaged[i].format].spec));
+                                 result.candidates[damaged[i].format].label()));
   }
   if (damaged.size() > kMostNamed + 1)
     others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
@@ -142,25 +142,26 @@ Finding model_finding(const ModelResult& result) {
   return finding;
 }
 
-std::string weighted_statement(const ModelResult& result, const TensorInfo& tensor, const Format& format) {
+std::string weighted_statement(const ModelResult& result, const TensorInfo& tensor,
+                               const Candidate& candidate) {
   const auto found = std::ranges::find(result.tensors, &tensor, &TensorResult::info);
-  const auto place = std::ranges::find(result.formats, format.canonical, &Format::canonical);
-  if (!result.importance || found == result.tensors.end() || place == result.formats.end()) return {};
-  if (const auto& weighted = (*found)->formats[place - result.formats.begin()].weighted)
+  const auto place = std::ranges::find(result.candidates, candidate.key(), &Candidate::key);
+  if (!result.importance || found == result.tensors.end() || place == result.candidates.end()) return {};
+  if (const auto& weighted = (*found)->formats[place - result.candidates.begin()].weighted)
     return fmt::format("Weighted by importance, it is at {}.", decibel_text(weighted->sqnr_db()));
   return (*found)->unweighted.empty() ? ""
                                       : fmt::format("It has no weighted figure: {}.", (*found)->unweighted);
 }
 
-Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
+Finding tensor_finding(const Candidate& candidate, const ErrorMetrics& metrics,
                        const std::vector<LargeValue>& largest) {
   if (largest.empty()) return {"No value of this tensor is finite."};
   if (metrics.sums.signal == 0) return {"Every finite value of this tensor is zero."};
   Finding finding;
   finding.statement =
       metrics.sums.noise == 0
-          ? fmt::format("{} holds this tensor exactly.", format.spec)
-          : fmt::format("Under {} this tensor is at {}, and its median row at {}.", format.spec,
+          ? fmt::format("{} holds this tensor exactly.", candidate.label())
+          : fmt::format("Under {} this tensor is at {}, and its median row at {}.", candidate.label(),
                         decibel_text(metrics.sqnr_db()), decibel_text(metrics.median_row_sqnr_db));
   const LargeValue& top = largest.front();
   const double ratio = std::abs(static_cast<double>(top.value)) / metrics.rms().value_or(1);
@@ -168,12 +169,12 @@ Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
                                    index_text(top.index), ratio);
   if (ratio < kOutlierRatio) {
     finding.statement += ratio < kGaussianRatio ? ": nothing stands far out." : ".";
-  } else if (format.counterpart || format.bits() > 8) {
+  } else if (candidate.other() != nullptr || candidate.format()->bits() > 8) {
     finding.statement += fmt::format(", and carries {} of the energy.", percent(top.energy_share));
   } else {
-    const char* reach = format.block_kind() == BlockRule::Kind::tensor ? "every other value"
-                        : format.block_kind() == BlockRule::Kind::row  ? "its row"
-                                                                       : "its block";
+    const char* reach = candidate.format()->block_kind() == BlockRule::Kind::tensor ? "every other value"
+                        : candidate.format()->block_kind() == BlockRule::Kind::row  ? "its row"
+                                                                                    : "its block";
     finding.statement += fmt::format(", carries {} of the energy, and sets the step for {}.",
                                      percent(top.energy_share), reach);
   }

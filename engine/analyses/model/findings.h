@@ -21,11 +21,12 @@ struct Finding {
 bool has_hidden_damage(const ErrorMetrics& metrics);
 
 Finding model_finding(const ModelResult& result);
-Finding tensor_finding(const Format& format, const ErrorMetrics& metrics,
+Finding tensor_finding(const Candidate& candidate, const ErrorMetrics& metrics,
                        const std::vector<LargeValue>& largest);
 
 // Of a tensor in the catalog. Empty without importance, and until the result has that tensor.
-std::string weighted_statement(const ModelResult& result, const TensorInfo& tensor, const Format& format);
+std::string weighted_statement(const ModelResult& result, const TensorInfo& tensor,
+                               const Candidate& candidate);
 
 // Goes wherever formats are ranked.
 inline constexpr const char* kProxyCaveat = "Weight error is only a proxy for model quality.";

@@ -20,7 +20,7 @@ class MetricsCache {
     // The importance is null for what does not depend on it.
     struct Key {
       const SelectedTensor& tensor;
-      const Format& format;
+      const std::string& candidate;  // Its key, which for a format is the canonical spec.
       const Backend& backend;
       SharedImportance importance;
     };
@@ -39,7 +39,7 @@ class MetricsCache {
     using StoredKey = std::tuple<std::size_t, int, std::string, const Backend*, SharedImportance>;
 
     static StoredKey stored(const Key& key) {
-      return {key.tensor.index, key.tensor.axis, key.format.canonical, &key.backend, key.importance};
+      return {key.tensor.index, key.tensor.axis, key.candidate, &key.backend, key.importance};
     }
 
     mutable std::mutex mutex_;

@@ -21,10 +21,9 @@ class TensorAnalysis {
   [[nodiscard]] Count work(const Backend& backend) const {
     const std::vector<FormatResult> results = known(backend);
     Count passes = 0;
-    for (const std::vector<Trial>& trials :
-         {trials_for(results, is_open), trials_for(results, lacks_weights())}) {
-      if (!trials.empty())
-        passes += trials.front().format.counterpart ? 1 : passes_needed(view(), trials, backend);
+    for (const Filter& is_due : {Filter(is_open), lacks_weights()}) {
+      if (std::ranges::any_of(results, is_due))
+        passes += other() != nullptr ? 1 : passes_needed(view(), trials_for(results, is_due), backend);
     }
     return info().elements * passes;
   }
@@ -54,54 +53,53 @@ class TensorAnalysis {
     };
   }
 
-  [[nodiscard]] std::optional<TensorView> other_view(const Trial& trial) const {
-    if (!trial.format.counterpart) return std::nullopt;
-    return trial.format.counterpart->view(selected_.index, selected_.axis);
-  }
+  [[nodiscard]] const OtherCheckpoint* other() const { return options_.candidates.front().other(); }
+  [[nodiscard]] TensorView other_view() const { return other()->view(selected_.index, selected_.axis); }
 
   void add_metrics(std::vector<FormatResult>& results, Execution& execution) const {
-    const std::vector<Trial> trials = trials_for(results, is_open);
-    if (trials.empty()) return;
-    const std::optional<TensorView> other = other_view(trials.front());
+    if (std::ranges::none_of(results, is_open)) return;
     const std::vector<ErrorMetrics> measured =
-        other ? std::vector{measure_difference(view(), *other, execution)}
-              : measure(view(), trials, execution);
+        other() != nullptr ? std::vector{measure_difference(view(), other_view(), execution)}
+                           : measure(view(), trials_for(results, is_open), execution);
     for (std::size_t i = 0, next = 0; i < results.size(); ++i) {
       if (!is_open(results[i])) continue;
       if (options_.cache != nullptr)
-        options_.cache->plain.store({selected_, options_.formats[i], execution.backend()}, measured[next]);
+        options_.cache->plain.store({selected_, options_.candidates[i].key(), execution.backend()},
+                                    measured[next]);
       results[i].metrics = measured[next++];
     }
   }
 
   void add_weighted(std::vector<FormatResult>& results, Execution& execution) const {
     const Filter is_due = lacks_weights();
-    const std::vector<Trial> trials = trials_for(results, is_due);
-    const std::optional<ViewWeights> weights =
-        trials.empty() ? std::nullopt : options_.importance->weights(selected_.index, view());
+    const std::optional<ViewWeights> weights = std::ranges::none_of(results, is_due)
+                                                   ? std::nullopt
+                                                   : options_.importance->weights(selected_.index, view());
     if (!weights) return;
-    const std::optional<TensorView> other = other_view(trials.front());
     const std::vector<PlainAndWeighted> measured =
-        other ? std::vector{measure_weighted_difference(view(), *other, *weights, execution)}
-              : measure_weighted(view(), trials, *weights, execution);
+        other() != nullptr
+            ? std::vector{measure_weighted_difference(view(), other_view(), *weights, execution)}
+            : measure_weighted(view(), trials_for(results, is_due), *weights, execution);
     for (std::size_t i = 0, next = 0; i < results.size(); ++i) {
       if (!is_due(results[i])) continue;
       if (options_.cache != nullptr)
         options_.cache->weighted.store(
-            {selected_, options_.formats[i], execution.backend(), options_.importance}, measured[next]);
+            {selected_, options_.candidates[i].key(), execution.backend(), options_.importance},
+            measured[next]);
       results[i].weighted = measured[next++].weighted;
     }
   }
 
-  [[nodiscard]] FormatResult unmeasured(const Format& format) const {
-    if (format.counterpart) {
-      const TensorInfo* other = format.counterpart->match(selected_.index);
+  [[nodiscard]] FormatResult unmeasured(const Candidate& candidate) const {
+    if (candidate.other() != nullptr) {
+      const TensorInfo* other = candidate.other()->match(selected_.index);
       const bool is_stored = other != nullptr && other->shape == info().shape && !other->is_part();
       return {.bytes = is_stored ? other->bytes + other->scale_bytes : 0,
-              .obstacle = format.counterpart->obstacle(selected_.index, info()),
+              .obstacle = candidate.other()->obstacle(selected_.index, info()),
               .is_stored = is_stored};
     }
     if (!info().has_values()) return {.bytes = info().bytes, .obstacle = obstacle(info())};
+    const Format& format = *candidate.format();
     const Count columns = view().columns();
     if (std::string problem = format.obstacle(columns); !problem.empty())
       return {.bytes = info().bytes, .obstacle = std::move(problem)};
@@ -112,11 +110,12 @@ class TensorAnalysis {
   // All that needs no reading.
   [[nodiscard]] std::vector<FormatResult> known(const Backend& backend) const {
     std::vector<FormatResult> results;
-    for (const Format& format : options_.formats) {
-      FormatResult& result = results.emplace_back(unmeasured(format));
+    for (const Candidate& candidate : options_.candidates) {
+      FormatResult& result = results.emplace_back(unmeasured(candidate));
       if (options_.cache == nullptr) continue;
-      result.metrics = options_.cache->plain.find({selected_, format, backend});
-      if (const auto sums = options_.cache->weighted.find({selected_, format, backend, options_.importance}))
+      result.metrics = options_.cache->plain.find({selected_, candidate.key(), backend});
+      if (const auto sums =
+              options_.cache->weighted.find({selected_, candidate.key(), backend, options_.importance}))
         result.weighted = sums->weighted;
     }
     return results;
@@ -126,7 +125,7 @@ class TensorAnalysis {
                                               const Filter& is_due) const {
     std::vector<Trial> trials;
     for (std::size_t i = 0; i < known.size(); ++i) {
-      if (is_due(known[i])) trials.push_back({options_.formats[i]});
+      if (is_due(known[i])) trials.push_back({*options_.candidates[i].format()});
     }
     return trials;
   }
@@ -161,7 +160,7 @@ std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
 }
 
 Work model_work(const Catalog& catalog, const ModelRequest& options) {
-  Work work{.formats = options.formats};
+  Work work = work_of(options.candidates);
   for (const SelectedTensor& tensor : select_tensors(catalog, options.rules).tensors) {
     const TensorInfo& info = catalog.tensors[tensor.index];
     if (info.has_values()) work.values += info.elements;
@@ -173,14 +172,14 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
                           Execution& execution) {
   const Selection selection = select_tensors(source->catalog(), options.rules);
   ModelResult result{.source = source,
-                     .formats = options.formats,
+                     .candidates = options.candidates,
                      .selected_tensors = selection.tensors.size(),
                      .notes = source->catalog().notes,
                      .backend = execution.backend().name(),
                      .rules = options.rules,
                      .importance = options.importance};
   if (result.is_comparison())
-    std::ranges::copy(options.formats.front().counterpart->notes(), std::back_inserter(result.notes));
+    std::ranges::copy(options.candidates.front().other()->notes(), std::back_inserter(result.notes));
   const std::vector<bool> is_state = mark_optimizer_state(source->catalog());
   if (const auto count = std::ranges::count_if(
           selection.tensors, [&](const SelectedTensor& tensor) { return is_state[tensor.index]; });
@@ -222,7 +221,7 @@ Table model_table(const ModelResult& result) {
   };
   std::vector<Row> rows;
   for (const auto& tensor : result.tensors) {
-    for (std::size_t format = 0; format < result.formats.size(); ++format)
+    for (std::size_t format = 0; format < result.candidates.size(); ++format)
       rows.push_back({tensor.get(), format});
   }
   const auto owner = std::make_shared<const ModelResult>(result);
@@ -232,7 +231,7 @@ Table model_table(const ModelResult& result) {
       {column("dtype"), [](const Row& row) { return row.info().stored_type; }},
       {column("elements"), [](const Row& row) { return count_cell(row.info().elements); }},
       {column("axis"), [](const Row& row) { return std::int64_t{row.tensor->selected.axis}; }},
-      {column("format"), [owner](const Row& row) { return owner->formats[row.format].spec; }},
+      {column("format"), [owner](const Row& row) { return owner->candidates[row.format].label(); }},
       {column("bits_per_weight"), [](const Row& row) { return optional_cell(row.bits()); }},
       {column("bytes"),
        [](const Row& row) { return row.result().is_stored ? count_cell(row.result().bytes) : Cell(); }},

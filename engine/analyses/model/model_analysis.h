@@ -1,6 +1,7 @@
 // The error of each format on each tensor of a source.
 #pragma once
 
+#include "engine/analyses/model/candidate.h"
 #include "engine/analyses/model/metrics_cache.h"
 #include "engine/backends/execution.h"
 #include "engine/checkpoints/selection.h"
@@ -35,7 +36,7 @@ struct TensorResult {
 // Cheap to copy, and keeps its source alive.
 struct ModelResult {
   std::shared_ptr<const TensorSource> source;
-  std::vector<Format> formats;
+  std::vector<Candidate> candidates;
   std::vector<std::shared_ptr<const TensorResult>> tensors;  // those finished, in the catalog's order
   std::size_t selected_tensors = 0;
   Notices notes;
@@ -43,12 +44,14 @@ struct ModelResult {
   Rules rules;
   SharedImportance importance;
 
-  [[nodiscard]] bool is_comparison() const { return !formats.empty() && formats.front().counterpart; }
+  [[nodiscard]] bool is_comparison() const {
+    return !candidates.empty() && candidates.front().other() != nullptr;
+  }
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
 };
 
 struct ModelRequest {
-  std::vector<Format> formats;
+  std::vector<Candidate> candidates;
   Rules rules;
   MetricsCache* cache = nullptr;
   SharedImportance importance;

@@ -53,7 +53,7 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
   NaturalMap<std::vector<Total>> groups;
   const auto totals_of = [&](const std::string& group) -> std::vector<Total>& {
     std::vector<Total>& totals = groups[group];
-    while (totals.size() < result.formats.size())
+    while (totals.size() < result.candidates.size())
       totals.push_back(
           {.group = group, .format = totals.size(), .counts_kept_as_stored = result.is_comparison()});
     return totals;
@@ -76,7 +76,7 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
   std::vector<Field<Total>> fields = {
       {column("group"), [](const Total& total) { return total.group; }},
       {column(result.is_comparison() ? "other" : "format"),
-       [owner](const Total& total) { return owner->formats[total.format].spec; }},
+       [owner](const Total& total) { return owner->candidates[total.format].label(); }},
       {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
       {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
       {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},

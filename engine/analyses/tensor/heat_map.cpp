@@ -31,7 +31,7 @@ Range overlap(Range a, Range b) {
 
 class CellFinder {
  public:
-  CellFinder(const HeatMap& map, Count columns) : map_(map), columns_(columns) {}
+  CellFinder(const TensorMap& map, Count columns) : map_(map), columns_(columns) {}
 
   [[nodiscard]] Range rows_of(Range positions) const {
     return overlap({positions.begin / columns_, math::divide_up(positions.end, columns_)}, map_.region.rows);
@@ -76,17 +76,17 @@ class CellFinder {
   }
 
  private:
-  const HeatMap& map_;
+  const TensorMap& map_;
   Count columns_;
 };
 
 }  // namespace
 
-HeatMap heat_map(const InspectedTensor& tensor, const Region& region, Count most_height, Count most_width,
-                 Execution& execution) {
-  HeatMap map{.region = region,
-              .cell_height = math::divide_up(region.rows.size(), most_height),
-              .cell_width = math::divide_up(region.columns.size(), most_width)};
+TensorMap heat_map(const InspectedTensor& tensor, const Region& region, Count most_height, Count most_width,
+                   Execution& execution) {
+  TensorMap map{.region = region,
+                .cell_height = math::divide_up(region.rows.size(), most_height),
+                .cell_width = math::divide_up(region.columns.size(), most_width)};
   map.height = math::divide_up(region.rows.size(), map.cell_height);
   map.width = math::divide_up(region.columns.size(), map.cell_width);
 

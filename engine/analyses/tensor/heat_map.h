@@ -12,7 +12,7 @@ struct Region {
   bool operator==(const Region&) const = default;
 };
 
-struct HeatMap {
+struct TensorMap {
   Region region;
   // The rows and columns of the tensor under one cell; the last cells may have fewer.
   Count cell_height = 1;
@@ -25,7 +25,7 @@ struct HeatMap {
 };
 
 // The region lies within the tensor, and neither it nor the grid is empty.
-HeatMap heat_map(const InspectedTensor& tensor, const Region& region, Count most_height, Count most_width,
-                 Execution& execution);
+TensorMap heat_map(const InspectedTensor& tensor, const Region& region, Count most_height, Count most_width,
+                   Execution& execution);
 
 }  // namespace quantscope

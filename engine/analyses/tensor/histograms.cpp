@@ -96,7 +96,7 @@ Count typical_block(const TensorView& view, const Blocks& blocks, Execution& exe
 }
 
 std::vector<float> typical_levels(const InspectedTensor& tensor, Execution& execution) {
-  if (tensor.format().counterpart || code_levels(tensor.format().coding()).empty()) return {};
+  if (tensor.candidate().other() != nullptr || code_levels(tensor.format().coding()).empty()) return {};
   const Quantizer& quantizer = tensor.quantizer(execution);
   execution.expect(tensor.view().size());
   const Count block = typical_block(tensor.view(), quantizer.blocks, execution);

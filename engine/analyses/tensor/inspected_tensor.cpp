@@ -21,14 +21,16 @@ TensorView view_of(const TensorSource& source, std::size_t tensor, const Rules& 
 }  // namespace
 
 InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor,
-                                 const Rules& rules, Format format)
-    : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), format_(std::move(format)) {
-  if (const std::string problem = format_.obstacle(view_.columns()); !problem.empty())
-    throw Error(fmt::format("{} cannot hold tensor '{}': {}", format_.spec, view_.info().name, problem));
-  if (!format_.counterpart) return;
-  if (const std::string problem = format_.counterpart->obstacle(tensor, view_.info()); !problem.empty())
+                                 const Rules& rules, Candidate candidate)
+    : source_(std::move(source)), view_(view_of(*source_, tensor, rules)), candidate_(std::move(candidate)) {
+  if (candidate_.other() == nullptr) {
+    if (const std::string problem = format().obstacle(view_.columns()); !problem.empty())
+      throw Error(fmt::format("{} cannot hold tensor '{}': {}", format().spec, view_.info().name, problem));
+    return;
+  }
+  if (const std::string problem = candidate_.other()->obstacle(tensor, view_.info()); !problem.empty())
     throw Error(fmt::format("tensor '{}' cannot be compared: {}", view_.info().name, problem));
-  other_ = format_.counterpart->view(tensor, view_.axis());
+  other_ = candidate_.other()->view(tensor, view_.axis());
 }
 
 // Two threads may both compute it: waiting for the other would tie a job to a stop token that is not its own.
@@ -46,15 +48,15 @@ const ErrorMetrics& InspectedTensor::metrics(Execution& execution) const {
       execution.expect(view_.size());
       return measure_difference(view_, *other_, execution);
     }
-    execution.expect(view_.size() * passes_needed(view_, {{format_}}, execution.backend()));
-    return measure(view_, {{format_}}, execution).front();
+    execution.expect(view_.size() * passes_needed(view_, {{format()}}, execution.backend()));
+    return measure(view_, {{format()}}, execution).front();
   });
 }
 
 const Quantizer& InspectedTensor::quantizer(Execution& execution) const {
   return remembered(quantizer_, [&] {
-    execution.expect(view_.size() * (passes_needed(view_, {{format_}}, execution.backend()) - 1));
-    return prepare_quantizers(view_, {{format_}}, execution).front();
+    execution.expect(view_.size() * (passes_needed(view_, {{format()}}, execution.backend()) - 1));
+    return prepare_quantizers(view_, {{format()}}, execution).front();
   });
 }
 

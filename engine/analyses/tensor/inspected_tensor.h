@@ -2,20 +2,25 @@
 
 #include <mutex>
 
+#include "engine/analyses/model/candidate.h"
 #include "engine/quantize/error_metrics.h"
 #include "engine/quantize/round_trip.h"
 
 namespace quantscope {
 
-// One tensor under one format, with what its views share. Several threads may use it at once.
+// One tensor under one format or beside another checkpoint, with what its views share. Several threads may
+// use it at once.
 class InspectedTensor {
  public:
   // Throws when the tensor has no values to inspect.
   InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
-                  Format format);
+                  Candidate candidate);
 
   [[nodiscard]] const TensorView& view() const { return view_; }
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Catalog& catalog() const { return source_->catalog(); }
+  [[nodiscard]] const Candidate& candidate() const { return candidate_; }
+  // The candidate must be a format, here and in quantizer().
+  [[nodiscard]] const Format& format() const { return *candidate_.format(); }
 
   // Each is computed on first use.
   const ErrorMetrics& metrics(Execution& execution) const;
@@ -30,7 +35,7 @@ class InspectedTensor {
 
   std::shared_ptr<const TensorSource> source_;
   TensorView view_;
-  Format format_;
+  Candidate candidate_;
   std::optional<TensorView> other_;  // in a comparison
   mutable std::mutex mutex_;
   mutable std::optional<ErrorMetrics> metrics_;

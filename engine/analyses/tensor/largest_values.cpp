@@ -10,21 +10,21 @@ namespace {
 
 constexpr std::size_t kListed = 100;
 
-struct Candidate {
+struct RankedValue {
   Count position;
   float value;
   float restored;
 };
 
-void keep_largest(std::vector<Candidate>& candidates) {
-  std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
+void keep_largest(std::vector<RankedValue>& candidates) {
+  std::sort(candidates.begin(), candidates.end(), [](const RankedValue& a, const RankedValue& b) {
     return fabsf(a.value) != fabsf(b.value) ? fabsf(a.value) > fabsf(b.value) : a.position < b.position;
   });
   candidates.resize(std::min(candidates.size(), kListed));
 }
 
-std::vector<Candidate> largest_in(const RoundTrip& run) {
-  std::vector<Candidate> candidates;
+std::vector<RankedValue> largest_in(const RoundTrip& run) {
+  std::vector<RankedValue> candidates;
   float bar = -1;
   for (std::size_t i = 0; i < run.original.size(); ++i) {
     const float value = run.original[i];
@@ -41,7 +41,7 @@ std::vector<Candidate> largest_in(const RoundTrip& run) {
 }  // namespace
 
 std::vector<LargeValue> largest_values(const InspectedTensor& tensor, Execution& execution) {
-  std::vector<Candidate> best;
+  std::vector<RankedValue> best;
   tensor.stream(execution, [&](const RoundTrip& run) -> Execution::Merge {
     return [&best, found = largest_in(run)] {
       best.insert(best.end(), found.begin(), found.end());

@@ -1,4 +1,5 @@
-// QuantScope as a library. This header is the whole of what it offers, and later versions only add to it.
+// The command `analyze` with typed options and rows. run.h runs any command. Later versions only add to this
+// header.
 #pragma once
 
 #include <cstdint>

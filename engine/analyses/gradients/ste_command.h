@@ -1,0 +1,79 @@
+// The four commands under `ste`, and the views of the Gradients page.
+#pragma once
+
+#include "engine/analyses/context.h"
+#include "engine/analyses/gradients/ste_curves.h"
+#include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/gradients/step_learning.h"
+
+namespace quantscope {
+
+// What all four share.
+struct SteOptions {
+  Estimators estimators = parse_estimators({});
+  SteSettings settings;
+};
+
+struct CurveOptions : SteOptions {
+  static constexpr const char* kCommand = "ste curve";
+  double upstream = 1;
+  // The values of x are either these, or an even range.
+  std::vector<double> at;
+  std::optional<double> from;
+  std::optional<double> to;
+  Count points = kDefaultCurvePoints;
+
+  OptionFields fields();
+  [[nodiscard]] CurveRequest request() const { return {estimators, settings, upstream}; }
+};
+
+struct ProbeOptions : SteOptions {
+  static constexpr const char* kCommand = "ste probe";
+  SourceSpec source;
+  Count seed = 0;
+  std::string upstream = "ones";  // Or `random`, or a number.
+  std::optional<SourceSpec> upstream_file;
+  bool summary = false;
+  std::optional<std::string> tensor;
+  Rules rules;
+  EngineOptions engine;
+
+  OptionFields fields();
+};
+
+struct LearningOptions : SteOptions {
+  static constexpr const char* kCommand = "ste learn";
+  LearningOptions() : SteOptions{learning_estimators()} {}
+  SourceSpec source;
+  Count seed = 0;
+  Count steps = LearningRequest().steps;
+  std::optional<double> rate;
+  double floor = LearningRequest().floor;
+  std::optional<std::string> tensor;
+  Rules rules;
+  EngineOptions engine;
+
+  OptionFields fields();
+};
+
+struct TrainingOptions : SteOptions {
+  static constexpr const char* kCommand = "ste train";
+  Count steps = TrainingRequest().steps;
+  Count seeds = 1;
+  Count seed = 0;
+  double rate = TrainingRequest().rate;
+  bool summary = false;
+  EngineOptions engine;
+
+  OptionFields fields();
+};
+
+Result run_ste_curve(const CurveOptions& options, Context& context);
+Result run_ste_probe(const ProbeOptions& options, Context& context);
+Result run_ste_learn(const LearningOptions& options, Context& context);
+Result run_ste_train(const TrainingOptions& options, Context& context);
+
+// The second half of the last, for a run that was stored.
+Result training_result(const TrainingResult& training, const Invocation& command);
+
+}  // namespace quantscope

@@ -1,0 +1,89 @@
+#include "engine/analyses/plan/plan_command.h"
+
+#include "engine/analyses/plan/plan_figures.h"
+#include "engine/analyses/plan/plan_report.h"
+#include "engine/core/quantities.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+
+void parse_value(const OptionField& /*field*/, const std::string& text, PlanRule& value) {
+  value = PlanRule::parse(text);
+}
+
+std::string value_text(const PlanRule& value) {
+  return value.pattern + '=' +
+         (value.treatment.format ? value_text(*value.treatment.format) : value.treatment.text());
+}
+
+OptionFields PlanOptions::fields() {
+  return source_fields(source, seed) +
+         OptionFields{
+             option(bits, "bits", "B", "The budget, in bits per weight with everything counted")
+                 .without({"size"})
+                 .shown_as("Bits", {}, Slide{2, 10}),
+             option(size, "size", "BYTES", "The budget, such as 70000000, 70MB or 4GiB")
+                 .parsed_by(parse_byte_size)
+                 .shown_as("Size"),
+             option(runtime, "runtime", "NAME",
+                    "Choose among its formats: " + join_as_prose(runtime_names(), "or") +
+                        ". Default: llama.cpp for GGUF, or else all")
+                 .one_of(runtime_names()),
+             option(formats, "format", "SPEC", "Choose among these instead; keep is one. May repeat")
+                 .spelled_by(with_levels_inlined),
+             importance_field(importance),
+             option(fixed, "rule", "GLOB=SPEC",
+                    "Give the tensors that match this format, or keep or ignore them; the last match wins")
+                 .shown_as("Rules", "GLOB=SPEC, GLOB=keep or GLOB=ignore on each line; the last match wins"),
+             option(ties, "tie", "GLOB,...",
+                    "The tensors that match share a format. Also: @experts, @embeddings. May repeat")
+                 .shown_as("Ties", "On each line, globs whose tensors must share a format"),
+             option(output, "output", "FILE", "Write the plan as JSON, for export").writes()} +
+         rule_fields(rules) + engine.fields();
+}
+
+PlanSettings PlanOptions::settings(const Catalog& catalog) const {
+  PlanSettings chosen = plan_settings(catalog, runtime.value_or(default_runtime(catalog)), formats);
+  chosen.rules = fixed;
+  chosen.ties = ties;
+  return chosen;
+}
+
+Count PlanOptions::budget(const Planner& planner) const {
+  return size ? *size : bits ? planner.bytes_for(*bits) : planner.usual_budget();
+}
+
+Result plan_result(const Plan& plan, PlanOptions options) {
+  if (!options.bits) options.size = plan.budget;
+  return {.finding = (plan.is_preview ? "Preview, from a sample of rows. " : "") + plan_finding(plan),
+          .notes = with_origin(plan.source->catalog(), plan_notes(plan)),
+          .tables = {{"plan", invocation_of(options), plan_table(plan)}},
+          .is_partial = plan.is_preview};
+}
+
+Result run_plan(const PlanOptions& options, Context& context) {
+  if (!options.bits && !options.size) throw UsageError("give a budget, with --bits or --size");
+  if (options.bits && *options.bits <= 0)
+    throw UsageError("--bits must be above 0, not '" + value_text(*options.bits) + "'");
+  const auto source = context.source(options.source, options.seed);
+  const PlanSettings settings = options.settings(source->catalog());
+  const GridRequest request{.formats = settings.formats(),
+                            .rules = options.rules,
+                            .cache = context.cache.get(),
+                            .importance = context.importance(options.importance)};
+  context.protect(request.formats);
+  Execution& execution = context.start(options.engine, grid_work(source->catalog(), request));
+  if (options.output) check_writable(*options.output, context.inputs());
+  // A budget or a rule that cannot hold is refused before the wait.
+  const Planner unmeasured(unmeasured_grid(source, request), settings);
+  std::ignore = unmeasured.solve(options.budget(unmeasured));
+
+  const Planner planner(measure_grid(source, request, execution), settings);
+  const auto plan = std::make_shared<const Plan>(planner.solve(options.budget(planner)));
+  if (options.output) save_file(plan_text(*plan), *options.output, context.inputs());
+  Result result = plan_result(*plan, options);
+  if (context.wants_figures) result.figures = plan_figures(planner, plan);
+  return result;
+}
+
+}  // namespace quantscope
