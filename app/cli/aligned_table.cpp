@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t kGap = 2;
 
-// In terminal cells. fmt knows which characters are wide, and shows it in how much it pads.
+// Returns the width in terminal cells. fmt knows which characters are wide, so the padding that it adds
+// reveals the width.
 std::size_t display_width(const std::string& text) {
   const std::size_t ample = 2 * text.size();
   return ample - (fmt::formatted_size("{:{}}", text, ample) - text.size());

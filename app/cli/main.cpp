@@ -27,7 +27,7 @@ std::stop_token stop_on_signals() {
     int received = 0;
     sigwait(&signals, &received);
     source.request_stop();
-    // Still running after this means blocked, as on a full pipe.
+    // If the program is still running after this pause, it is probably blocked, for example on a full pipe.
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
     _exit(kInterrupted);
   }).detach();

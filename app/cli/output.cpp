@@ -48,7 +48,7 @@ void print_table(const Table& table, const OutputOptions& output, const Context&
   }
 }
 
-// The finding stands between the notes that say what it is of and what it cannot show.
+// The first paragraph is the finding, preceded by any note on synthetic data and followed by any caveat.
 Words paragraphs_of(const Result& result) {
   Words sentences;
   if (const Notice* synthetic = find_notice(result.notes, NoticeKind::synthetic))
@@ -72,7 +72,7 @@ void print_note(const std::string& note) {
 void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
   const Command& command = *find_command(invocation.command);
   const OutputOptions output = OutputOptions::take_from(invocation.arguments, command);
-  // The progress line is wiped when the last copy of its function goes, which is before anything is printed.
+  // Destroying this function erases the progress line, which must happen before anything is printed.
   std::function<void(double)> progress = terminal_progress();
   Context context;
   context.control = {interrupt, [&progress](double share) {
@@ -84,7 +84,7 @@ void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
   if (command.has_table) print_table(result.tables.front().table, output, context);
   flush();
   if (const Notice* failure = find_notice(result.warnings, NoticeKind::failure)) throw Error(failure->text);
-  // CSV stays one kind of row, so it has no paragraphs below it.
+  // The finding is not printed after CSV, which must contain only rows.
   const Words paragraphs = paragraphs_of(result);
   for (std::size_t i = 0; !output.csv && i < paragraphs.size(); ++i) print("\n" + paragraphs[i] + "\n");
   flush();

@@ -8,7 +8,7 @@ namespace quantscope::cli {
 
 // The command's own fields, followed by --csv and --save where it takes them.
 DescribedOptions command_line_fields(const Command& command);
-// Returns the commands whose names are this one's and one more word. An empty name gives the first level.
+// Returns the direct subcommands of the command with this name, or the top-level commands for an empty name.
 std::vector<const Command*> commands_within(const std::string& name);
 // The last word of the command's name.
 std::string own_word(const Command& command);

@@ -10,17 +10,17 @@
 
 namespace quantscope {
 
-// By its CSV name, which must be in the glossary.
+// Returns the column with this CSV name, which must be in the glossary. find_column() accepts any name.
 Column column(std::string_view name);
 
 std::optional<Column> find_column(std::string_view name);
-// The same, in a table where it is no detail.
+// Like column(), but the column is not marked as a detail, so a narrow table never hides it.
 Column main_column(std::string_view name);
 
-// By its CSV name: mse, sqnr_db, dead_rows...
+// Returns a function that reads the metric with this CSV name, such as mse or sqnr_db.
 std::function<Cell(const ErrorMetrics&)> metric_cell(std::string_view name);
 
-// Adds metric columns. `metrics_of` gives a pointer to a row's metrics, or null where it has none.
+// Adds metric columns. `metrics_of` returns a pointer to a row's metrics, or null if the row has none.
 template <class Row, class MetricsOf>
 void add_metric_fields(std::vector<Field<Row>>& fields, std::initializer_list<std::string_view> names,
                        MetricsOf metrics_of) {
@@ -32,7 +32,8 @@ void add_metric_fields(std::vector<Field<Row>>& fields, std::initializer_list<st
   }
 }
 
-// Adds the weighted columns after sqnr_db. `weighted_of` gives a row's optional sums.
+// Adds the weighted columns after sqnr_db, which must be among the fields. `weighted_of` returns a row's
+// optional weighted sums.
 template <class Row, class WeightedOf>
 void add_weighted_fields(std::vector<Field<Row>>& fields, WeightedOf weighted_of) {
   const auto decibels = [weighted_of](const Row& row) {

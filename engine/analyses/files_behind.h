@@ -1,3 +1,4 @@
+// Lists the files that an analysis reads.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,8 @@
 
 namespace quantscope {
 
-// The inputs, which no output may replace. The importance may be null.
+// Returns the files of the source, the formats and the importance, which no output may replace. `importance`
+// may be null.
 inline Paths files_behind(const Catalog& catalog, const std::vector<Format>& formats,
                           const Importance* importance) {
   Paths files = catalog.files;

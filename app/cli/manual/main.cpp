@@ -11,7 +11,7 @@ using namespace quantscope::cli;
 
 namespace {
 
-// A command follows those within it, so that its patterns do not hide theirs.
+// Lists each command after its subcommands, so that its completion patterns do not hide theirs.
 void collect(const std::string& name, std::vector<const Command*>& called) {
   for (const Command* command : commands_within(name)) {
     collect(command->name, called);

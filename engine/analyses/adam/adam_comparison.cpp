@@ -112,7 +112,7 @@ void check_memory(const std::vector<Optimizer>& optimizers, Count parameters, Co
   };
   const double on_host = (kProblemArrays + static_cast<double>(optimizers.size())) * array_bytes;
   require(on_host + (backend.shares_host_memory() ? state_bytes : 0), available_memory(), "memory");
-  // A worker copies the parameters and the gradients to the GPU, into buffers up to twice their size.
+  // A worker copies the parameters and the gradients to the GPU, into buffers of up to twice their size.
   if (!backend.shares_host_memory())
     require(state_bytes + 4 * array_bytes, backend.free_memory(), "the GPU's memory");
 }

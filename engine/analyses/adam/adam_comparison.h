@@ -39,6 +39,7 @@ struct SizeComparison {
   [[nodiscard]] std::vector<const OptimizerRun*> runs_of(std::size_t optimizer) const;
 };
 
+// The outcome of a comparison. It is partial until `is_complete` is set.
 struct AdamResult {
   const ProblemEntry* problem = nullptr;
   // The optimizers that were asked for, followed by the 32-bit baseline if it was not among them.
@@ -52,6 +53,7 @@ struct AdamResult {
   std::string backend;
 };
 
+// Says which optimizers to compare, and on what problem. `problem` must not be null.
 struct AdamRequest {
   static constexpr double kDefaultNoise = 0.01;
 
@@ -84,6 +86,7 @@ constexpr double kStateSavingTarget = 70;  // per cent
 constexpr double kMostTrackingDrift = 0.5;
 constexpr double kMostTrackingWeightRatio = 3;
 
+// The first table has a row for each recorded step of each run, and the summary has a row for each run.
 Table adam_table(const AdamResult& result);
 Table adam_summary_table(const AdamResult& result);
 // Returns a sentence for each optimizer that was asked for.

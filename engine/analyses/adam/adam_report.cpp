@@ -11,11 +11,11 @@
 namespace quantscope {
 namespace {
 
-// What an optimizer costs at one size, beside the 32-bit one.
+// The memory and time that an optimizer needs at one size, compared with the 32-bit optimizer.
 struct OptimizerCost {
   StateSize state;
   Count parameter_bytes;
-  double state_saving;  // per cent, as is the next
+  double state_saving;  // in per cent, as is total_saving
   double total_saving;
   std::optional<double> step_seconds;
   std::optional<double> time_ratio;
@@ -55,7 +55,7 @@ double weight_ratio(const AdamResult& result, const SizeComparison& size, const 
   return 1;
 }
 
-// "baseline", "tracks", "drifts", "diverged", or nothing where the 32-bit run has diverged.
+// Returns "baseline", "tracks", "drifts" or "diverged", or an empty string if the 32-bit run has stopped.
 std::string verdict_of(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
   if (run.diverged_at) return "diverged";
   if (run.optimizer == result.baseline) return "baseline";
@@ -82,7 +82,7 @@ Table table_of_runs(const AdamResult& result, bool last_only, const std::vector<
       }
     }
   }
-  // In a summary, the optimizers of one seed stand together.
+  // A summary keeps the optimizers of one seed in adjacent rows.
   if (last_only)
     std::ranges::stable_sort(rows, {}, [](Row row) { return std::pair(row.size, row.run->seed); });
   std::vector<Field<AdamRow>> fields = {

@@ -34,11 +34,13 @@ struct CodecSums {
   [[nodiscard]] std::optional<double> max_update_ratio() const;
 };
 
+// The errors of one pair of moment tensors.
 struct PairResult {
   MomentPair pair;
   std::vector<CodecSums> sums;  // one for each optimizer
 };
 
+// The errors of every pair of moments in a source.
 struct StateResult {
   std::shared_ptr<const TensorSource> source;
   std::vector<Optimizer> optimizers;
@@ -46,6 +48,7 @@ struct StateResult {
   std::string backend;
 };
 
+// Says which codecs to try. Only the include and exclude rules apply.
 struct StateRequest {
   std::vector<Optimizer> optimizers;
   double epsilon = AdamSettings().epsilon;

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kFirstMoment = "exp_avg";
 constexpr std::string_view kSecondMoment = "exp_avg_sq";
 
-// What comes before the last part, with its dot.
+// Returns the name up to and including its last dot.
 std::string owner_of(const std::string& name) {
   return name.substr(0, name.rfind('.') + 1);
 }

@@ -9,6 +9,7 @@
 
 namespace quantscope {
 
+// The data of the Moments chart for one tensor.
 struct MomentPicture {
   static constexpr double kBinsPerDecade = 5;
 

@@ -22,7 +22,7 @@ namespace {
 
 constexpr Count kDefaultElements = Count{1} << 25U;
 constexpr Count kMostRepeats = 100'000;
-constexpr double kShortestSample = 2e-3;  // shorter work is run several times in one sample
+constexpr double kShortestSample = 2e-3;  // seconds; shorter work is repeated within a sample
 
 Kernel kernel_named(const std::string& name) {
   const auto found = std::find(kernel_names().begin(), kernel_names().end(), name);
@@ -68,7 +68,7 @@ std::vector<Engine> engines_for(const BenchmarkRequest& options) {
     for (const Count threads : options.threads) {
       if (threads < 1 || threads > kMostThreads)
         throw Error(fmt::format("threads must be from 1 to {}, not {}", kMostThreads, threads));
-      // One thread queues a GPU's work.
+      // A single thread queues all of a GPU's work, whatever thread count was asked for.
       const Engine engine{backend, backend->shares_host_memory() ? threads : 1};
       if (std::find(engines.begin(), engines.end(), engine) == engines.end()) engines.push_back(engine);
     }
@@ -100,7 +100,7 @@ void check_options(const BenchmarkRequest& options, const std::vector<Variant>& 
   }
 }
 
-// One size on one backend at one thread count.
+// Times kernels on one tensor, with one backend and thread count. Each memory limit is measured only once.
 class Trials {
  public:
   Trials(const BenchmarkTensor& tensor, Execution& execution, Count repeats)

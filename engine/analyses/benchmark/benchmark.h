@@ -6,32 +6,32 @@
 
 namespace quantscope {
 
-// In the order of Kernel.
+// Returns the kernels' names, in the order of the Kernel enumeration.
 const std::vector<std::string>& kernel_names();
 
-// "read" or "copy": what memory allows this kernel at best.
+// Returns "read" or "copy", whichever gives the memory limit with which this kernel is compared.
 std::string limit_kernel(const std::string& kernel);
 
-// Every combination is run. An empty list means its default.
+// Says what to time. Every combination is run, and an empty list selects its default.
 struct BenchmarkRequest {
   std::vector<std::string> kernels;
   std::vector<std::string> formats;
   std::vector<std::string> estimators;
   std::vector<std::string> optimizers;
   std::vector<Count> elements;
-  std::vector<std::string> backends;  // `auto` is the processor and, where there is one, the GPU
+  std::vector<std::string> backends;  // `auto` means the processor, and also the GPU if there is one
   std::vector<Count> threads;
   Count repeats = 9;
   std::uint64_t seed = 0;
 };
 
-// Those that it would use.
+// Returns the request with its empty lists replaced by their defaults.
 BenchmarkRequest with_defaults(BenchmarkRequest options);
 
-// What makes two timings, from any two runs, timings of the same work.
+// Identifies the work that was timed, so that timings from different runs can be matched.
 struct BenchmarkCase {
   std::string kernel;
-  std::string variant;
+  std::string variant;  // the spec of a format, an estimator or an optimizer; empty for read and copy
   std::string backend;
   Count threads = 0;
   Count elements = 0;
@@ -39,32 +39,35 @@ struct BenchmarkCase {
   auto operator<=>(const BenchmarkCase&) const = default;
 };
 
+// The median, shortest and longest time of one kernel call over all samples, in seconds.
 struct Timing {
   double median = 0;
   double least = 0;
   double most = 0;
 };
 
+// The measurements of one case.
 struct BenchmarkRow {
   BenchmarkCase work;
   std::string device;
-  // Of the machine and the program, whatever ran this row.
+  // These four describe the machine and the program, whichever backend ran this row.
   std::string processor;
   std::string vector_width;
   std::string gpu;
   std::string version;
   Count repeats = 0;
   Timing seconds;
-  std::optional<double> with_transfer_seconds;
+  std::optional<double> with_transfer_seconds;  // the median with the copies to and from a GPU
   double gb_per_second = 0;
-  double limit_share = 0;  // That speed over the speed of limit_kernel(), at the same size and thread count.
+  double limit_share = 0;  // this speed divided by that of limit_kernel(), at the same size and threads
 
   [[nodiscard]] double limit_gb_per_second() const { return gb_per_second / limit_share; }
 };
 
 using BenchmarkRows = std::vector<BenchmarkRow>;
 
-// Throws before any work when an option is out of range or a size does not fit in memory.
+// Calls `on_row` after each case. Throws before any work if an option is out of range or a size does not fit
+// in memory.
 BenchmarkRows run_benchmark(BenchmarkRequest options, const JobControl& control,
                             const std::function<void(const BenchmarkRows& so_far)>& on_row = {});
 

@@ -17,7 +17,7 @@
 namespace quantscope {
 namespace {
 
-// A variant that this version does not know stays as it is.
+// Returns the variant's canonical spelling, or the variant unchanged if this version cannot parse it.
 std::string canonical_variant(const BenchmarkCase& work) {
   try {
     if (work.kernel == "adam") return parse_optimizer(work.variant).canonical;
@@ -28,7 +28,8 @@ std::string canonical_variant(const BenchmarkCase& work) {
 }
 
 std::string speed_statement(const BenchmarkRows& rows, const std::string& backend) {
-  // The largest size, on the most threads; of its kernels the one furthest from its limit.
+  // The sentence is about the largest size on the most threads, and the kernel that is furthest from its
+  // limit.
   const auto rank = [&](const BenchmarkRow& row) {
     return std::tuple(row.work.backend == backend, row.work.elements, row.work.threads, -row.limit_share);
   };

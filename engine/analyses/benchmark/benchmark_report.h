@@ -1,4 +1,4 @@
-// A benchmark as a table, and an earlier one read back from its CSV.
+// Turns a benchmark into a table and a finding, and reads an earlier benchmark back from its CSV.
 #pragma once
 
 #include <filesystem>
@@ -8,22 +8,24 @@
 
 namespace quantscope {
 
-// Median seconds.
+// The median seconds of each case in an earlier run.
 using Baseline = std::map<BenchmarkCase, double>;
 
-// Also as a spreadsheet saves it again. Throws, with the line, when the file is not such a report.
+// Also accepts a file that a spreadsheet has saved again. Throws, naming the line, if the file is not a
+// benchmark's CSV.
 Baseline read_baseline(const std::filesystem::path& path);
 
-// The earlier median of the same work, however its format was spelled.
+// Returns the earlier median of the same work, even if its spec was spelled differently.
 std::optional<double> baseline_seconds(const Baseline& baseline, BenchmarkCase work);
 
-// What the largest size says of each backend, and how the run compares with the baseline. There are rows.
+// Describes each backend's speed at the largest size, and compares the run with the baseline. `rows` must not
+// be empty.
 std::string benchmark_finding(const BenchmarkRows& rows, const std::optional<Baseline>& baseline);
 
-// With a baseline it gains `baseline_seconds` and `speedup`.
+// Returns a row for each case. A baseline adds the columns `baseline_seconds` and `speedup`.
 Table benchmark_table(BenchmarkRows rows, const std::optional<Baseline>& baseline = std::nullopt);
 
-// Reads the timings back from such a table.
+// Reads the timings back from a table that benchmark_table() made.
 BenchmarkRows benchmark_rows(const Table& table);
 
 }  // namespace quantscope

@@ -11,7 +11,7 @@
 namespace quantscope {
 namespace {
 
-// Floats in a backend's memory. On the processor there is no twin to copy from.
+// An array of floats in a backend's memory. It has a mirror only if that memory is not the host's.
 class WorkArray {
  public:
   WorkArray(const Backend& backend, Count count) {
@@ -25,7 +25,7 @@ class WorkArray {
   [[nodiscard]] float* data() const { return static_cast<float*>(own_ ? own_->data() : mirror_->gpu.data()); }
   [[nodiscard]] const std::shared_ptr<Mirror>& mirror() const { return mirror_; }
 
-  // Reversed, the tensor is as good as another draw.
+  // Fills the array with the tensor's values in reverse, which serves as well as a second random draw.
   void fill_reversed(const BenchmarkTensor& tensor, Queue& queue) const {
     auto* host = static_cast<float*>(own_ ? own_->data() : mirror_->host.data());
     std::reverse_copy(tensor.values(), tensor.values() + tensor.view().size(), host);
@@ -38,7 +38,7 @@ class WorkArray {
   std::shared_ptr<Mirror> mirror_;
 };
 
-// Null on the processor, which reads the tensor where it is.
+// Returns null for a backend on the processor, which reads the tensor in place.
 std::shared_ptr<Mirror> mirror_of(const BenchmarkTensor& tensor, const Backend& backend, Queue& queue) {
   if (backend.shares_host_memory()) return nullptr;
   auto mirror = std::make_shared<Mirror>(backend, tensor.view().info().bytes);

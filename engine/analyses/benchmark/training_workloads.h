@@ -7,13 +7,14 @@
 
 namespace quantscope {
 
-// Forward and backward together, at the default bits and the starting step.
+// Runs the forward and backward passes together, with the default bits and the starting step.
 Workload ste_workload(const Estimator& estimator, const BenchmarkTensor& tensor, Execution& execution,
                       WorkerQueue& worker);
-// One step, with the tensor as the gradient.
+// Runs one optimizer step, with the tensor as the gradient.
 Workload adam_workload(const Optimizer& optimizer, const BenchmarkTensor& tensor, Execution& execution,
                        WorkerQueue& worker);
 
+// Returns the bytes that one step reads and writes, over all of its passes.
 Count adam_bytes_moved(const Optimizer& optimizer, Count elements);
 
 }  // namespace quantscope

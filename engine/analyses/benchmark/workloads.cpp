@@ -13,7 +13,7 @@ namespace {
 
 using SharedFormat = std::shared_ptr<const Format>;
 
-// Null for the kernels that take none.
+// Returns null for the kernels that take no format.
 SharedFormat format_of(const Variant& variant) {
   const bool takes_one = variant.kernel == Kernel::quantize || variant.kernel == Kernel::dequantize ||
                          variant.kernel == Kernel::analyze;
@@ -24,7 +24,7 @@ Count packed_bytes(const SharedFormat& format, Count elements) {
   return format ? stored_size(*format, elements, benchmark_shape(elements).back()).total() : 0;
 }
 
-// On the processor a workload is the product's own streaming call, threads and all.
+// On the processor, a workload makes the same multithreaded streaming call that the commands make.
 Workload host_workload(Kernel kernel, const SharedFormat& format, const BenchmarkTensor& tensor,
                        Execution& execution) {
   const TensorView view = tensor.view();
@@ -60,7 +60,7 @@ Workload host_workload(Kernel kernel, const SharedFormat& format, const Benchmar
   return {[=, &execution] { restore(*packed, DType::f32, out->data(), out->bytes(), execution); }};
 }
 
-// On a GPU it is one call on the whole tensor.
+// On a GPU, a workload makes one kernel call on the whole tensor.
 Workload gpu_workload(Kernel kernel, const SharedFormat& format, const BenchmarkTensor& tensor,
                       Execution& execution, WorkerQueue& worker) {
   const TensorView view = tensor.view();
@@ -81,7 +81,7 @@ Workload gpu_workload(Kernel kernel, const SharedFormat& format, const Benchmark
   }
 
   Quantizer quantizer = std::move(prepare_quantizers(view, {{*format}}, execution).front());
-  quantizer.long_block_extents.clear();  // the timed kernels must find it themselves
+  quantizer.long_block_extents.clear();  // the timed kernels must find the extents themselves
   const math::CodingArgs coding = quantizer.decoding_for({{0, count}}, worker);
   worker.finish();
   const Count blocks = math::divide_up(count, coding.block);

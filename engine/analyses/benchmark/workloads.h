@@ -9,7 +9,7 @@ namespace quantscope {
 
 enum class Kernel : std::uint8_t { read, copy, quantize, dequantize, analyze, ste, adam };
 
-// Gaussian float32 values in host memory, in rows of 4,096 or the nearest width that divides.
+// The input of a benchmark: Gaussian float32 values in host memory, with the shape of benchmark_shape().
 class BenchmarkTensor {
  public:
   BenchmarkTensor(Count elements, std::uint64_t seed, Execution& execution);
@@ -22,30 +22,34 @@ class BenchmarkTensor {
   MemorySource source_;
 };
 
+// Returns a matrix with the longest rows of 256 to 4,096 values that divide `elements`, or else with one row.
 Shape benchmark_shape(Count elements);
 
-// Every result ends in memory that outlives the call, behind a virtual call, so none can be optimised away.
+// The calls that are timed. Their results go through a virtual call into memory that outlives it, so the
+// compiler cannot optimise the work away.
 struct Workload {
-  // With the input already in the backend's memory.
+  // Runs the kernel on input that is already in the backend's memory.
   std::function<void()> run;
-  // For a backend with memory of its own: the same, from host memory and back to it.
+  // Also copies the input from the host and the output back. It is empty if the backend uses the host's
+  // memory.
   std::function<void()> run_with_transfer;
 };
 
-// `spec` is the kernel's format, estimator or optimizer; read and copy have none.
+// A kernel with the spec of its format, estimator or optimizer. The spec is empty for read and copy.
 struct Variant {
   Kernel kernel;
   std::string spec;
 };
 
-// The workload runs on `worker` where it is not spread over threads.
+// Work that is not spread over threads runs on `worker`. The tensor, the execution and the worker must
+// outlive the workload.
 Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Execution& execution,
                        WorkerQueue& worker);
 bool can_run(const Variant& variant, const Backend& backend);
 
-// What the kernel must read and write, over all the passes that it needs.
+// Returns the bytes that the kernel must read and write, over all the passes that it needs.
 Count bytes_moved(const Variant& variant, Count elements);
-// The memory that the tensor and the workload take on the processor.
+// Returns the bytes of memory that the tensor and the workload need on the processor.
 Count bytes_held(const Variant& variant, Count elements);
 
 }  // namespace quantscope

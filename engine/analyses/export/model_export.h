@@ -16,6 +16,7 @@ enum class ExportKind : std::uint8_t {
   llama_quantize,  // no weights, but the arguments that make llama-quantize apply the recipe
 };
 
+// Says what to write, and where.
 struct ExportRequest {
   Recipe recipe;
   std::filesystem::path output;  // a file, or a folder that also receives the model's other files

@@ -12,15 +12,15 @@ using State = GridCell::State;
 constexpr double kSampleValues = 2e6;
 constexpr Count kMostCachedCells = 200'000;  // a cache entry is ten times as large as a cell
 
-// Bands of rows from all over a tensor, in memory.
+// A copy in memory of some of a tensor's rows, taken in evenly spaced bands.
 class RowSample {
  public:
   RowSample(const TensorView& view, double share, const std::stop_token& stop) {
-    constexpr Count kLongestRow = 65'536;  // which every block divides
+    constexpr Count kLongestRow = 65'536;  // a multiple of every power-of-two block up to this length
     const Count columns = std::min(view.columns(), kLongestRow);
     const auto wanted =
         std::clamp<Count>(std::llround(share * static_cast<double>(view.rows())), 1, view.rows());
-    // A strided band takes a read for each column.
+    // In a strided view, each band needs one read for each column, so only one band is taken.
     const Count bands =
         columns < view.columns() ? wanted : std::min<Count>(wanted, view.is_strided() ? 1 : 16);
     const Count band_rows = wanted / bands;
@@ -38,7 +38,7 @@ class RowSample {
 
   [[nodiscard]] TensorView view() const { return {*source_, 0}; }
 
-  // From those of the whole tensor.
+  // Returns the weights of the sampled rows and columns, given those of the whole tensor.
   [[nodiscard]] ValueWeights weights(const ValueWeights& whole) const {
     ValueWeights own{{}, {whole.columns.data(), whole.columns.data() + view().columns()}};
     for (const Count row : rows_) own.rows.push_back(whole.rows[row]);
@@ -62,7 +62,7 @@ class GridRun {
     }
   }
 
-  // The values that are read, once for each pass.
+  // Returns the number of values that this stage will read, counting each pass.
   [[nodiscard]] Count work(Stage stage) const {
     Count values = 0;
     for (std::size_t tensor = 0; tensor < grid_.tensors.size(); ++tensor) {
@@ -91,7 +91,8 @@ class GridRun {
     return grid_.cells[tensor * grid_.formats.size() + format];
   }
 
-  // With weights, one pass gives the plain sums too.
+  // Measures the formats on the tensor, or on its sample if that is not null. A weighted pass also gives the
+  // plain sums.
   std::vector<GridCell> measure_cells(std::size_t tensor, const std::vector<std::size_t>& formats,
                                       const RowSample* sample) {
     const SelectedTensor& selected = grid_.tensors[tensor];

@@ -1,4 +1,5 @@
-// The squared error of many formats on many tensors, in little memory. Surveys and plans are made from it.
+// Measures the squared error of many formats on many tensors, in little memory. Surveys and plans are made
+// from this grid.
 #pragma once
 
 #include "engine/analyses/model/model_analysis.h"
@@ -6,21 +7,24 @@
 
 namespace quantscope {
 
+// The error of one format on one tensor. Sums from a sample are scaled up to the whole tensor.
 struct GridCell {
+  // A cell is `open` until it is measured, and `unheld` if the format cannot hold the tensor.
   enum class State : std::uint8_t { open, sampled, measured, unheld };
 
   State state = State::open;
   bool has_nonfinite = false;
-  double signal = 0;  // of a sample, scaled up to the whole tensor
-  double noise = 0;
+  double signal = 0;  // the sum of the squared values
+  double noise = 0;   // the sum of the squared errors
   std::optional<WeightedError> weighted;
 };
 
+// A cell for each selected tensor and each format. Its methods take indices into `tensors` and `formats`.
 struct ErrorGrid {
   std::shared_ptr<const TensorSource> source;
   std::vector<Format> formats;
   std::vector<SelectedTensor> tensors;
-  std::vector<GridCell> cells;  // a row for each tensor; those of kept tensors stay open
+  std::vector<GridCell> cells;  // a row for each tensor; the cells of kept tensors are never measured
   Notices notes;
   std::string backend;
   SharedImportance importance;
@@ -37,24 +41,27 @@ struct ErrorGrid {
   [[nodiscard]] const GridCell& at(std::size_t tensor, std::size_t format) const {
     return cells[tensor * formats.size() + format];
   }
-  // The number of values in the tensors that formats are tried on.
+  // Returns the number of values in the tensors that are quantized.
   [[nodiscard]] Count quantized_values() const;
-  // Whether every such tensor has a figure for every format, if only that of a sample.
+  // Returns whether no cell of a quantized tensor is still open. A figure from a sample counts.
   [[nodiscard]] bool has_every_figure() const;
 };
 
+// Says what to measure. `cache` and `importance` may be null.
 struct GridRequest {
   std::vector<Format> formats;
   Rules rules;
-  std::optional<std::size_t> tensor;  // in the place of all that the rules select
+  std::optional<std::size_t> tensor;  // a catalog index; if set, only this tensor is measured
   MetricsCache* cache = nullptr;
   SharedImportance importance;
-  // With this, samples come before the whole tensors, and the formats that search come after the others.
+  // If this is set, the grid is measured in stages, and it receives the partial grids. A large source is
+  // sampled first, and formats that search for their scales come after the others.
   std::function<void(const ErrorGrid&)> on_stage;
 };
 
+// Describes the work, so that a backend can be chosen for it.
 Work grid_work(const Catalog& catalog, const GridRequest& options);
-// It knows only which format holds which tensor.
+// Returns a grid whose cells say only which formats cannot hold which tensors. It reads no values.
 ErrorGrid unmeasured_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options);
 ErrorGrid measure_grid(const std::shared_ptr<const TensorSource>& source, const GridRequest& options,
                        Execution& execution);

@@ -17,7 +17,7 @@ bool is_held_by_all(const ErrorGrid& grid, std::size_t tensor) {
   return grid.tensors[tensor].kept || grid.info(tensor).has_values() || grid.info(tensor).elements == 0;
 }
 
-// Nothing while a tensor is still open.
+// Returns nothing while any of the tensors has no figure for this format yet.
 std::optional<SurveyPoint> point_of(const ErrorGrid& grid, std::size_t format,
                                     const std::vector<std::size_t>& tensors) {
   SurveyPoint point{grid.formats[format]};
@@ -76,7 +76,7 @@ std::string point_text(const SurveyPoint& point) {
                      weighted, point.bits());
 }
 
-// Of those that a runtime loads, the one with the least error among those whose codes have this many bits.
+// Returns the most exact format whose codes have this many bits, among those that a runtime loads, or null.
 const SurveyPoint* best_with(const Survey& survey, unsigned bits) {
   const SurveyPoint* best = nullptr;
   for (const SurveyPoint& point : survey.points) {

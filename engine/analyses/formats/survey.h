@@ -1,4 +1,4 @@
-// Formats side by side: the error of each against all that it must store.
+// Compares formats by their error and their total stored size.
 #pragma once
 
 #include "engine/analyses/formats/error_grid.h"
@@ -6,33 +6,36 @@
 
 namespace quantscope {
 
+// The highest SQNR per bit, in decibels, that any format can reach on Gaussian values.
 constexpr double kGaussianDbPerBit = 6.02;
 
+// One format's totals over the surveyed tensors.
 struct SurveyPoint {
   Format format;
-  StoredSize size;         // of the tensors that it holds
-  Count kept_bytes = 0;    // of those that no format is asked to
-  Count unheld_bytes = 0;  // of those that it cannot hold, at their source size
+  StoredSize size;         // of the tensors that the format holds
+  Count kept_bytes = 0;    // of the tensors that are kept at their source size
+  Count unheld_bytes = 0;  // the source size of the tensors that the format cannot hold
   Count elements = 0;
   double covered_share = 0;
   std::optional<double> sqnr_db;
-  std::optional<WeightedError> weighted;  // of the tensors that importance covers
+  std::optional<WeightedError> weighted;  // over the tensors that the importance covers
   const TensorInfo* worst = nullptr;
   std::optional<double> worst_sqnr_db;
-  bool holds_all = true;    // that have values
-  bool joins_axes = false;  // of some tensor
+  bool holds_all = true;    // whether it holds every tensor that is to be quantized
+  bool joins_axes = false;  // whether joins_axes() is true for any tensor
   bool is_preview = false;
-  bool is_best = false;  // no other that holds all is both as small and as exact
+  bool is_best = false;  // whether it holds all, and no other that does is as small and as exact
   bool is_best_weighted = false;
 
   [[nodiscard]] Count bytes() const { return size.total() + kept_bytes + unheld_bytes; }
   [[nodiscard]] double bits() const { return bits_per_weight(bytes(), elements).value_or(0); }
 };
 
+// The totals of all formats. It may be partial, or rest on samples, until is_final().
 struct Survey {
   std::shared_ptr<const TensorSource> source;
-  std::vector<SurveyPoint> points;  // of the formats that have a figure so far, from the smallest up
-  std::size_t awaited = 0;          // formats that have none yet
+  std::vector<SurveyPoint> points;  // the formats that have a figure so far, from the smallest up
+  std::size_t awaited = 0;          // the number of formats that have none yet
   Notices notes;
   std::string backend;
   bool has_importance = false;
@@ -40,12 +43,13 @@ struct Survey {
   [[nodiscard]] bool is_final() const;
 };
 
-// With `common_only`, the tensors that some format cannot hold are left out for all.
+// With `common_only`, a tensor that any format cannot hold is left out for every format.
 Survey survey_of(const ErrorGrid& grid, bool common_only);
 Table survey_table(const Survey& survey);
 std::string survey_finding(const Survey& survey);
 
-// Names a deployed format of about that one's size with less than half of its error, if there is one.
+// Suggests a format of about the same size as `format`, with less than half of its RMS error and without
+// fitted levels. Returns an empty string if there is none.
 std::string remedy_statement(const Survey& survey, const Format& format);
 
 }  // namespace quantscope

@@ -7,7 +7,7 @@
 namespace quantscope {
 namespace {
 
-// Values of one sign that get the same code at every step.
+// A group of values of one sign that is treated as `weight` copies of one magnitude.
 struct Atom {
   double magnitude = 0;
   double weight = 0;
@@ -39,7 +39,8 @@ Atoms gather_atoms(const TensorView& view, const Magnitudes& magnitudes, Executi
   return atoms;
 }
 
-// The squared error of the values beyond the last codes, which only grows as the step shrinks.
+// Returns the squared error of the values beyond the last codes. It only grows as the step shrinks, so it is
+// a lower bound on the error of all smaller steps.
 double clipping_error(const Atoms& atoms, const std::array<int, 2>& last_codes, double step) {
   double error = 0;
   for (std::size_t side = 0; side < atoms.size(); ++side) {
@@ -89,7 +90,7 @@ float find_best_step(const TensorView& view, const Magnitudes& magnitudes, CodeR
     cross += atom.weight * atom.magnitude;
     squares += atom.weight * (2 * move.from_code + 1);
     const double step = std::max<double>(cross / squares, floor);
-    // Of steps that are as good, the largest stays.
+    // Among equally good steps, the largest is kept.
     if (const double removed = step * (2 * cross - step * squares); removed > most_removed * (1 + 1e-14)) {
       most_removed = removed;
       best_step = step;

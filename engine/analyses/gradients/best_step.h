@@ -1,5 +1,5 @@
-// The step with the least squared error. That error has a local minimum for nearly every way to assign the
-// codes, so no descent and no grid is sure to find it.
+// Finds the quantizer's step with the least squared error. The error has a local minimum for nearly every
+// assignment of codes, so neither descent nor a grid search is sure to find the best one.
 #pragma once
 
 #include "engine/formats/estimators.h"
@@ -7,10 +7,11 @@
 
 namespace quantscope {
 
-// Exact up to kMostExactValues finite values. In larger tensors, values within 2^-12 of each other count as
-// their mean.
+// The search is exact for up to this many finite values. In a larger tensor, values within a relative 2^-12
+// of each other are replaced by their mean.
 constexpr Count kMostExactValues = Count{1} << 16U;
 
+// Returns the best step that is at least `floor`. `magnitudes` must be those of `view`.
 float find_best_step(const TensorView& view, const Magnitudes& magnitudes, CodeRange codes, float floor,
                      Execution& execution);
 

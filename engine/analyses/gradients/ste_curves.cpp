@@ -16,7 +16,7 @@ namespace {
 constexpr double kDifferenceSteps = 1e-4;
 constexpr std::int64_t kMostCurvePoints = 1'000'000;
 
-// The sums turn -0 into 0.
+// Returns the forward value and the gradients for x and for the step. Adding 0 turns -0 into 0.
 std::array<float, 3> curve_values(const math::Ste& ste, const math::Rounded& value, float upstream) {
   return {value.forward, math::input_gradient(ste, value, upstream) + 0.0F,
           math::saturate(upstream * math::step_slope(ste, value)) + 0.0F};
@@ -34,7 +34,8 @@ bool is_half_step(double u) {
   return 2 * u == std::round(2 * u);
 }
 
-// In steps. Every jump and bound lies on a multiple of a half, and each of those in sight is among these.
+// Returns the positions at which to evaluate the curves, in units of the step. Every jump and bound lies on a
+// multiple of one half, so all such multiples in the range and near the codes are included.
 std::vector<double> trace_positions(const CurveRequest& options, Interval range, Count points) {
   const double step = options.step();
   std::vector<double> positions;
@@ -49,7 +50,7 @@ std::vector<double> trace_positions(const CurveRequest& options, Interval range,
   const int reach = 2 * static_cast<int>(options.settings.codes().negative) + 1;
   for (int halves = -reach; halves <= reach; ++halves) {
     add(halves / 2.0);
-    // A bell too narrow for the even points, but with room to be seen.
+    // Add points around a peak of the smoothed derivative if the even points would miss it but it is visible.
     if (halves % 2 == 0 || sigma > 2 * spacing || spacing > 0.1) continue;
     for (const double deviations : {-4.0, -2.0, -1.0, -0.5, 0.5, 1.0, 2.0, 4.0})
       add(halves / 2.0 + deviations * sigma);
@@ -69,7 +70,7 @@ CurveTraces::OfEstimator trace_estimator(const math::Ste& ste, float upstream,
   std::array<Trace, 3> traces;
   for (const double position : positions) {
     auto u = static_cast<float>(std::clamp<double>(position, -FLT_MAX, FLT_MAX));
-    // Rounding to float32 must not carry a point onto a jump that it lies beside.
+    // Rounding to float32 must not move a point that lies beside a jump onto the jump.
     if (is_half_step(u) && u != position) u = std::nextafter(u, position > u ? FLT_MAX : -FLT_MAX);
     const auto at = values_at(u);
     const auto before = is_half_step(position) ? values_at(std::nextafter(u, -FLT_MAX)) : at;
@@ -88,7 +89,7 @@ CurveTraces::OfEstimator trace_estimator(const math::Ste& ste, float upstream,
   return {std::move(traces[0]), std::move(traces[1]), std::move(traces[2])};
 }
 
-// A narrow box at each jump of the staircase.
+// Traces the central difference, which is a narrow box at each jump of the staircase.
 Trace trace_difference(const CurveRequest& options, const std::vector<double>& positions) {
   const CodeRange codes = options.settings.codes();
   const double step = options.step();

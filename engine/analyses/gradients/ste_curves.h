@@ -1,4 +1,4 @@
-// What each estimator hands back, as a function of x.
+// Computes each estimator's forward value and gradients as functions of x.
 #pragma once
 
 #include "engine/core/interval.h"
@@ -8,6 +8,7 @@
 
 namespace quantscope {
 
+// Says which estimators to evaluate, and with what upstream gradient. check() throws if a setting is invalid.
 struct CurveRequest {
   Estimators estimators;
   SteSettings settings;  // the step is 1 unless it is given
@@ -17,19 +18,22 @@ struct CurveRequest {
   void check() const;
 };
 
-// A round range that holds every code and a step more.
+// Returns a symmetric range with round ends that covers every code and one more step.
 Interval default_curve_range(const CurveRequest& options);
 
 constexpr Count kDefaultCurvePoints = 201;
-// Both ends included. Throws when the range is empty.
+// Returns evenly spaced points, including both ends. Throws if the range is empty or `points` is out of
+// range.
 std::vector<double> even_points(Interval range, Count points);
+// Returns a row for each estimator and each x in `points`.
 Table curve_table(const CurveRequest& options, const std::vector<double>& points);
 std::string curve_finding(const CurveRequest& options);
 
-// By rising x. A jump is three points at its exact x: the limit from the left, the value there, and the limit
-// from the right.
+// The points of a curve, by rising x. A jump is three points at its exact x: the limit from the left, the
+// value there, and the limit from the right.
 using Trace = std::vector<Point>;
 
+// The curves of each requested estimator, and the two reference derivatives.
 struct CurveTraces {
   struct OfEstimator {
     Trace forward;
@@ -38,10 +42,11 @@ struct CurveTraces {
   };
 
   std::vector<OfEstimator> estimators;
-  Trace numeric;
-  Trace smoothed;
+  Trace numeric;   // the central difference
+  Trace smoothed;  // the derivative under Gaussian noise
 };
 
+// Evaluates `points` evenly spaced values of x, at least two, and adds the points that jumps and peaks need.
 CurveTraces trace_curves(const CurveRequest& options, Interval range, Count points);
 
 }  // namespace quantscope

@@ -1,4 +1,4 @@
-// What each estimator hands back on real weights.
+// Measures the gradients that each estimator gives on real weights.
 #pragma once
 
 #include <memory>
@@ -16,31 +16,33 @@ namespace quantscope {
 struct RandomUpstream {
   std::uint64_t seed = 0;
 };
-// A constant, random values, or a source's tensor of the same name (of any name, where each side has but
-// one).
+// The upstream gradient: a constant, random values, or a source's tensor of the same name. The name is
+// ignored if one tensor is probed and that source has only one.
 using Upstream = std::variant<double, RandomUpstream, std::shared_ptr<const TensorSource>>;
 
+// The sums of one tensor, over the `finite` positions where both the value and its gradient are finite.
 struct TensorProbe {
   const TensorInfo* info = nullptr;
   bool kept = false;
   float step = 0;
   Count finite = 0;
-  std::vector<math::ProbeSums> sums;  // for each estimator; none where the tensor has an obstacle
+  std::vector<math::ProbeSums> sums;  // one for each estimator, or none if the values cannot be read
 };
 
 struct ProbeResult;
 
+// Says which tensors to probe, and with which estimators.
 struct ProbeRequest {
   Estimators estimators;
   SteSettings settings;
   Upstream upstream = 1.0;
   Rules rules;
-  std::optional<std::size_t> tensor;  // this one alone, whatever the rules
+  std::optional<std::size_t> tensor;  // a catalog index; if set, the rules do not select
   // Called after each tensor with the result so far, never from two threads at once.
   std::function<void(const ProbeResult&)> on_tensor;
 };
 
-// Empty where it is not defined.
+// The metrics of one estimator, which docs/gradients.md defines. A metric is empty where it is undefined.
 struct ProbeMetrics {
   std::optional<double> dead_share;
   std::optional<double> clipped_share;
@@ -49,6 +51,7 @@ struct ProbeMetrics {
   std::optional<double> step_gradient;
 };
 
+// The probes of all selected tensors. It is partial until `is_complete` is set.
 struct ProbeResult {
   std::shared_ptr<const TensorSource> source;
   Estimators estimators;
@@ -59,7 +62,8 @@ struct ProbeResult {
   std::string backend;
 
   [[nodiscard]] ProbeMetrics metrics(const TensorProbe& tensor, std::size_t estimator) const;
-  // Over the tensors that are not kept. Each has its own step, so there is no step gradient.
+  // Returns the metrics over all tensors that are not kept. They have no step gradient, because each tensor
+  // has its own step.
   [[nodiscard]] ProbeMetrics total(std::size_t estimator) const;
   [[nodiscard]] Count counted_values() const;
 };

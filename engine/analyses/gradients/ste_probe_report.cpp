@@ -1,4 +1,4 @@
-// A probe's tables and its sentence.
+// The tables and the finding of `ste probe`.
 #include <fmt/core.h>
 
 #include <algorithm>

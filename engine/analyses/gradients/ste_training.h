@@ -31,6 +31,7 @@ struct TrainingRun {
   bool step_collapsed = false;  // whether a learned step is now at its floor
 };
 
+// The runs of all estimators and baselines. It is partial while `steps_done` is less than `steps`.
 struct TrainingResult {
   int bits = 0;
   Count steps = 0;
@@ -43,6 +44,7 @@ struct TrainingResult {
   [[nodiscard]] std::vector<const TrainingRun*> runs_of(const std::string& name) const;
 };
 
+// Says which estimators to train with. The seeds count up from `first_seed`.
 struct TrainingRequest {
   Estimators estimators;
   SteSettings settings;  // if it gives a step, both matrices start with that step

@@ -1,4 +1,4 @@
-// The tables and the sentence of quantization-aware training.
+// The tables and the finding of `ste train`.
 #include <fmt/core.h>
 
 #include "engine/analyses/columns.h"
@@ -55,7 +55,8 @@ TrainingOutcome outcome_of(const TrainingResult& result, const std::string& name
   return {name, spread.mean, collapsed ? "a step of " + name + " fell to its floor" : "", spread};
 }
 
-// The best comes first. Under a point apart, or with overlapping seeds, none is called the best.
+// `trained` must be sorted with the best first. An estimator ties with the best if it is less than one
+// percentage point behind, or if their seeds overlap.
 std::string ranking_of(const std::vector<TrainingOutcome>& trained) {
   const TrainingOutcome& best = trained.front();
   std::vector<std::string> level;

@@ -35,7 +35,7 @@ class StepLearner {
     TensorLearning learning{&info_, descend()};
     const float best = find_best_step(view_, magnitudes_, options_.settings.codes(), floor(), execution_);
     learning.best = errors_at({without_gradient(best)}).front();
-    // Float32 rounds the error at a step, so a neighbour of the best one may do a hair better.
+    // The error is computed in float32, so a neighbour of the best step may measure slightly better.
     for (const StepPath& path : learning.paths) {
       const StepError& lowest = *std::ranges::min_element(path.points, {}, &StepError::mse);
       if (lowest.mse < learning.best.mse) learning.best = lowest;
@@ -61,7 +61,7 @@ class StepLearner {
              0};
   }
 
-  // One pass for all of them. The gradients lack their estimators' factors.
+  // Measures all trials in one pass. The gradients are not yet multiplied by their estimators' factors.
   std::vector<StepError> errors_at(const std::vector<math::Ste>& trials) {
     std::vector<StepError> errors(trials.size());
     const auto count = static_cast<double>(magnitudes_.count);

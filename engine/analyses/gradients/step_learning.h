@@ -1,4 +1,4 @@
-// Plain descent on a tensor's step under mean squared error, with each estimator's own gradient.
+// Learns a tensor's step by gradient descent on the mean squared error, with each estimator's own gradient.
 #pragma once
 
 #include <memory>
@@ -12,42 +12,47 @@
 
 namespace quantscope {
 
+// Says which tensors and estimators to use. `steps` counts updates, and `floor` is the smallest step allowed.
 struct LearningRequest {
   static constexpr double kDefaultRate = 0.2;
 
   Estimators estimators;
-  SteSettings settings;  // its step is where the descent starts
+  SteSettings settings;  // if it gives a step, the descent starts there
   Count steps = 100;
-  std::optional<double> rate;  // by default kDefaultRate over the estimator's factor
+  std::optional<double> rate;  // by default, kDefaultRate divided by the estimator's factor
   double floor = kStepFloor;
   Rules rules;
-  std::optional<std::size_t> tensor;  // this one alone, whatever the rules
+  std::optional<std::size_t> tensor;  // a catalog index; if set, the rules do not select
   bool wants_curve = false;
 };
 
-// Those that have a gradient for the step.
+// Returns the estimators that have a gradient for the step.
 Estimators learning_estimators();
 
+// The mean squared error at one step, and an estimator's gradient of it with respect to the step.
 struct StepError {
   float step = 0;
   double mse = 0;
   double gradient = 0;
 };
 
+// One estimator's descent.
 struct StepPath {
   const Estimator* estimator;
   double rate;
   std::vector<StepError> points;  // the start, and one after each update
 };
 
+// The descents on one tensor, and the step with the least error.
 struct TensorLearning {
   const TensorInfo* info;
   std::vector<StepPath> paths;
   StepError best;
-  std::vector<StepError> curve;  // by rising step
-  Interval curve_range;          // where it is dense; a path that strays further adds its own points
+  std::vector<StepError> curve;  // the error by rising step; empty unless it was asked for
+  Interval curve_range;          // where the curve is dense; outside it are only the paths' own points
 };
 
+// The descents on every selected tensor that has finite values.
 struct LearningResult {
   std::shared_ptr<const TensorSource> source;
   int bits = 0;
@@ -57,6 +62,7 @@ struct LearningResult {
   std::string backend;
 };
 
+// Throws if a setting is out of range, or if the only selected tensor has no finite values.
 LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningRequest& options,
                            Execution& execution);
 Table learning_table(const LearningResult& result);

@@ -69,7 +69,7 @@ Count weight_bytes(const WeightTensors& tensors, const std::string& spec, Notice
   return bytes;
 }
 
-// A projection of a model is that many copies of each of its tensors.
+// Adds a use for each format and optimizer, for a model with `copies` copies of each tensor.
 void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryRequest& options,
               MemoryResult& result) {
   Count parameters = 0;
@@ -116,7 +116,7 @@ std::string size_statement(std::span<const MemoryUse> uses, const MemoryResult& 
                      : fmt::format(" A GPU of {} holds {} of the {}.", size, fitting, uses.size()));
 }
 
-// The codecs differ by little, so the one that saves least speaks for all.
+// The 8-bit codecs differ little in size, so this reports the smallest saving among them.
 std::string saving_statement(std::span<const MemoryUse> uses) {
   std::optional<Count> full;
   std::optional<Count> coded;

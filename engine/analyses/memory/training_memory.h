@@ -1,4 +1,4 @@
-// The bytes of weights, gradients and optimizer state, from the functions that size the real buffers.
+// Adds up the bytes of weights, gradients and optimizer state, with the functions that size the real buffers.
 #pragma once
 
 #include <memory>
@@ -10,23 +10,25 @@
 
 namespace quantscope {
 
-// What weights can be left as, besides being put into a format.
+// Returns the names that leave weights unquantized: f32, bf16, f16 and source.
 const std::vector<std::string>& plain_weight_types();
 const std::vector<std::string>& default_weight_specs();
 
+// Says what to add up. Each of `times` projects the model to that multiple of its size.
 struct MemoryRequest {
   static constexpr Count kAssumedColumns = 4096;
 
   std::shared_ptr<const TensorSource> source;
   Rules rules;
-  std::vector<Count> counts;  // in the place of a source: one matrix each
-  std::vector<std::string> weights;
+  std::vector<Count> counts;         // parameter counts, used if there is no source; each is one matrix
+  std::vector<std::string> weights;  // format specs, or plain_weight_types()
   std::vector<Optimizer> optimizers;
   DType gradients = DType::f32;
   std::vector<Count> times = {1};
   std::optional<double> gpu_gib;
 };
 
+// The memory of one combination of size, weight format and optimizer.
 struct MemoryUse {
   Count parameters = 0;
   Count times = 1;
@@ -39,6 +41,7 @@ struct MemoryUse {
   [[nodiscard]] Count total() const { return weight_bytes + gradient_bytes + state_bytes; }
 };
 
+// The memory of every combination. Those of one size are adjacent.
 struct MemoryResult {
   std::vector<MemoryUse> uses;
   std::optional<double> gpu_gib;
@@ -49,9 +52,10 @@ struct MemoryResult {
   }
 };
 
+// Reads no values. Throws if the source has no parameters, or if a projection exceeds 2^56 values.
 MemoryResult project_memory(const MemoryRequest& options);
 Table memory_table(const MemoryResult& result);
-// A line for each size.
+// Returns one line of text for each size.
 std::string memory_finding(const MemoryResult& result);
 
 }  // namespace quantscope

@@ -30,7 +30,7 @@ Table tensor_table(const ModelResult& result) {
   const auto owner = std::make_shared<const ModelResult>(result);
   const std::vector<const TensorInfo*> extras = extras_of(result);
   Table table{own.columns, own.rows + extras.size()};
-  // The other's type and name take the places of the format and the backend.
+  // The other checkpoint's type and tensor name replace the format and backend columns.
   table.columns[*own.find_column("format")] = column("other_dtype");
   table.columns[*own.find_column("backend")] = column("other_tensor");
   table.cell = [own, owner, extras](std::size_t row, std::size_t at) -> Cell {

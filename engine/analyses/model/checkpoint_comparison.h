@@ -1,13 +1,14 @@
-// The error between two checkpoints.
+// The parts of a model's table and finding that are specific to comparing two checkpoints.
 #pragma once
 
 #include "engine/analyses/model/model_analysis.h"
 
 namespace quantscope {
 
-// A row for each tensor and format. In a comparison, the tensors that only the other has come last.
+// Returns a row for each tensor and candidate. In a comparison, tensors that only the other checkpoint has
+// come last.
 Table tensor_table(const ModelResult& result);
-// What could not be compared, or nothing.
+// Names the tensors that could not be compared, or returns an empty string. `result` must be a comparison.
 std::string mismatch_statement(const ModelResult& result);
 
 }  // namespace quantscope

@@ -12,9 +12,10 @@
 namespace quantscope {
 namespace {
 
-// A median row this low has lost a quarter of its amplitude, which is worse than any 4-bit format.
+// At this SQNR, a row's error is a quarter of its amplitude, which is worse than a 4-bit format usually
+// gives.
 constexpr double kRuinedRowDb = 12;
-// A gap this wide means that a few rows carry the tensor's figure.
+// If the tensor's SQNR exceeds its median row's by this much, a few large rows dominate it.
 constexpr double kMisleadingGapDb = 10;
 constexpr double kPoorRowDb = 18;
 // The largest of a billion Gaussian values is about 6 times their RMS.
@@ -40,7 +41,7 @@ Finding statement_on(const ModelResult& result) {
   if (totals.empty())
     return {
         "Nothing here is quantized: every tensor is kept, empty, not a float or not held by these formats."};
-  // A format must not win by leaving tensors out.
+  // Only the formats that cover the most values are ranked, so that none wins by leaving tensors out.
   const Count most_covered = std::ranges::max(totals, {}, &Total::covered).covered;
   const bool some_cover_less =
       std::erase_if(totals, [&](const Total& total) { return total.covered < most_covered; }) > 0;

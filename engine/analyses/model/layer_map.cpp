@@ -5,7 +5,7 @@
 namespace quantscope {
 namespace {
 
-// Numbers the keys in their order, and returns them.
+// Sets each key's value to its position in the map, and returns the keys in that order.
 std::vector<std::string> number_keys(NaturalMap<std::size_t>& map) {
   std::vector<std::string> keys;
   for (auto& [key, number] : map) {

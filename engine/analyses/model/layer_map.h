@@ -1,3 +1,4 @@
+// Arranges a model's tensors in a grid, by the roles and layers in their names.
 #pragma once
 
 #include <optional>
@@ -8,14 +9,14 @@
 
 namespace quantscope {
 
-// Tensors placed by role and layer. Empty unless their names give at least two layers.
+// The grid is empty if the names give fewer than two layers, or if it would have over 2^20 cells.
 struct LayerMap {
   std::vector<std::string> roles;
   std::vector<std::string> layers;
-  std::vector<std::optional<std::size_t>> cells;  // a row for each role, of places in the list of tensors
+  std::vector<std::optional<std::size_t>> cells;  // indices into the tensors, with a row for each role
 };
 
-// Nulls are left out.
+// Null pointers, and tensors whose names have no layer, get no cell.
 LayerMap layer_map(const std::vector<const TensorInfo*>& tensors);
 
 }  // namespace quantscope

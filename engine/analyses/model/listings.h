@@ -1,4 +1,4 @@
-// Tables that need no values to be read.
+// The tables of `list` and `formats`, which read no tensor values.
 #pragma once
 
 #include "engine/core/tensor_source.h"
@@ -6,7 +6,7 @@
 
 namespace quantscope {
 
-// What a preset excludes is listed, with a note; what the user excludes is not.
+// Tensors that the user's rules exclude are left out. Those that a preset excludes are listed with a note.
 Table tensor_listing(const std::shared_ptr<const TensorSource>& source, const Rules& rules);
 
 Table format_listing();

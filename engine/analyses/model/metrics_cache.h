@@ -1,3 +1,4 @@
+// A cache of measured errors.
 #pragma once
 
 #include <map>
@@ -11,13 +12,15 @@
 
 namespace quantscope {
 
-// Remembers the metrics of one source, so that a change of formats measures only what is new.
+// Remembers the metrics of one source, so that a change of formats measures only what is new. Several threads
+// may use it at once.
 class MetricsCache {
  public:
+  // The cached values of one type.
   template <class Value>
   class Shelf {
    public:
-    // The importance is null for what does not depend on it.
+    // `importance` is null for values that do not depend on it.
     struct Key {
       const SelectedTensor& tensor;
       const std::string& candidate;  // Its key, which for a format is the canonical spec.

@@ -17,7 +17,7 @@ class TensorAnalysis {
   TensorAnalysis(const TensorSource& source, const SelectedTensor& selected, const ModelRequest& options)
       : source_(source), selected_(selected), options_(options) {}
 
-  // The values that will be read, once for each pass.
+  // Returns the number of values that will be read, counting each pass.
   [[nodiscard]] Count work(const Backend& backend) const {
     const std::vector<FormatResult> results = known(backend);
     Count passes = 0;
@@ -107,7 +107,7 @@ class TensorAnalysis {
             .joins_axes = joins_axes(format, view())};
   }
 
-  // All that needs no reading.
+  // Returns what is known without reading values: sizes, obstacles and cached metrics.
   [[nodiscard]] std::vector<FormatResult> known(const Backend& backend) const {
     std::vector<FormatResult> results;
     for (const Candidate& candidate : options_.candidates) {

@@ -1,6 +1,6 @@
-// Greedy steps solve the relaxed problem, which prices a byte and bounds the cost from below. A search over
-// the offers that lose least at that price then closes the gap, or as much of it as a fixed amount of work
-// can.
+// Greedy steps first solve the linear relaxation, which gives a price per byte and a lower bound on the cost.
+// A search over the offers that lose least at that price then closes the gap, as far as a fixed amount of
+// work allows.
 #include "engine/analyses/plan/knapsack.h"
 
 #include <algorithm>
@@ -19,8 +19,9 @@ Offer total_of(const OfferGroups& groups, const Picks& picks) {
   return total;
 }
 
-// Another offer in the place of a group's relaxed pick. Any allocation costs the bound, plus the losses of
-// its swaps, plus the price of the bytes that it leaves unused.
+// A change from a group's relaxed pick to another offer. Its loss is its extra cost plus the price of its
+// extra bytes. Any allocation costs the lower bound, plus the losses of its swaps, plus the price of its
+// unused bytes.
 struct Swap {
   std::size_t group;
   std::size_t offer;
@@ -31,11 +32,11 @@ struct Swap {
 
 class SwapSearch {
  public:
-  // Costs and sizes count from the relaxed picks, which leave `room` bytes unused.
+  // Costs and sizes are relative to the relaxed picks, which leave `room` bytes unused.
   SwapSearch(std::int64_t room, double price, double cost_to_beat)
       : room_(room), bound_(-price * static_cast<double>(room)), best_cost_(cost_to_beat) {}
 
-  // Each group's swaps come from the least loss up. True if nothing was left untried.
+  // Each group's swaps must be sorted by rising loss. Returns true if the search was exhaustive.
   bool run(std::vector<std::vector<Swap>> groups) {
     constexpr Count kMostWork = 600'000;
     std::ranges::stable_sort(groups, {}, [](const std::vector<Swap>& swaps) { return swaps.front().loss; });
@@ -49,7 +50,7 @@ class SwapSearch {
 
   [[nodiscard]] double gap() const { return best_cost_ - bound_; }
 
-  // False if nothing better was found.
+  // Applies the best swaps to the relaxed picks. Returns false if none beat the cost that was given.
   bool apply_best(Picks& picks) const {
     for (std::size_t at = best_; at != kNone; at = trail_[at].previous)
       picks[trail_[at].group] = trail_[at].offer;
@@ -68,7 +69,7 @@ class SwapSearch {
     double cost = 0;
     double loss = 0;
     std::size_t link = kNone;
-    const Swap* unlinked = nullptr;  // its last swap, until it proves worth a link
+    const Swap* unlinked = nullptr;  // its last swap, which joins the trail only if the state survives
   };
 
   void extend(const std::vector<Swap>& swaps) {
@@ -199,7 +200,7 @@ std::vector<Offer> Knapsack::frontier() const {
   Picks last;
   last.reserve(useful_.size());
   for (const Picks& useful : useful_) last.push_back(useful.back());
-  // From the far end, where the costs are too small to survive a subtraction.
+  // Start from the largest size. Its costs are so small that subtracting from larger ones would lose them.
   std::vector<Offer> corners = {total_of(groups_, last)};
   std::for_each(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
     corners.push_back({corners.back().bytes - step.bytes,

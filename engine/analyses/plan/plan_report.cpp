@@ -13,7 +13,7 @@
 namespace quantscope {
 namespace {
 
-// As files and tables have it.
+// Returns the basis as it is spelled in plan files and tables.
 std::string basis_word(CostBasis basis) {
   constexpr std::array kWords = {"weight_error", "output_error", "loss"};
   return kWords[static_cast<std::size_t>(basis)];

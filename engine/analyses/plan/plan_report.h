@@ -1,4 +1,4 @@
-// A plan as a table, in words, and as a file.
+// Turns a plan into a table, a finding and the text of a plan file.
 #pragma once
 
 #include "engine/analyses/plan/planner.h"
@@ -6,13 +6,14 @@
 
 namespace quantscope {
 
-// "predicted KL divergence"
+// Returns the cost's name in prose, such as "predicted KL divergence".
 std::string cost_name(CostBasis basis);
 
 Table plan_table(const Plan& plan);
 std::string plan_finding(const Plan& plan);
-// What the costs rest on, and then the plan's own notes.
+// Returns notes on what the costs rest on, followed by the plan's own notes.
 Notices plan_notes(const Plan& plan);
+// Returns the JSON of the plan's file.
 std::string plan_text(const Plan& plan);
 
 }  // namespace quantscope

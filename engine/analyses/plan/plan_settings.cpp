@@ -33,7 +33,7 @@ void add_new_format(std::vector<Format>& formats, const Format& format) {
 
 }  // namespace
 
-// A spec has equals signs of its own, so the glob ends at the first.
+// A spec may contain equals signs, so the glob ends at the first one.
 PlanRule PlanRule::parse(const std::string& text) {
   const std::size_t equals = text.find('=');
   const std::string pattern(trim(text.substr(0, equals)));

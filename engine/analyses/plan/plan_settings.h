@@ -1,4 +1,4 @@
-// What a plan may choose from, and what it must obey.
+// The formats that a plan may choose from, and the rules and ties that it must obey.
 #pragma once
 
 #include "engine/core/tensor_source.h"
@@ -6,31 +6,34 @@
 
 namespace quantscope {
 
+// Fixes the treatment of the tensors that match a glob.
 struct PlanRule {
   std::string pattern;
-  Treatment treatment;  // but for the axis
+  Treatment treatment;  // its axis is not used
 
-  // From `GLOB=SPEC`, `GLOB=keep` or `GLOB=ignore`.
+  // Parses `GLOB=SPEC`, `GLOB=keep` or `GLOB=ignore`, and throws for anything else.
   static PlanRule parse(const std::string& text);
-  // By its name, or that of its stack.
+  // Returns true if the glob matches the tensor's name, or the name of the stack that it is a slice of.
   [[nodiscard]] bool matches(const TensorInfo& tensor) const;
 };
 
+// All that limits a plan, apart from its budget.
 struct PlanSettings {
   std::vector<Format> candidates;
-  bool may_keep = false;              // even a tensor that every candidate holds
-  bool obeys_llama_quantize = false;  // keeps what that program never quantizes
+  bool may_keep = false;              // whether a tensor that every candidate holds may still be kept
+  bool obeys_llama_quantize = false;  // whether to keep the tensors that llama-quantize never quantizes
   std::vector<PlanRule> rules;        // the last match wins
   std::vector<std::string> ties;      // see tie_groups
 
-  // The candidates, and then the rules' formats that are not among them.
+  // Returns the candidates, followed by the rules' formats that are not among them.
   [[nodiscard]] std::vector<Format> formats() const;
 };
 
-// `all` first.
+// Returns the names that --runtime accepts, beginning with `all`.
 const std::vector<std::string>& runtime_names();
 std::string default_runtime(const Catalog& catalog);
-// The runtime's formats, or else those of the specs, among which `keep` may be.
+// The candidates are the formats in `specs`, which may include `keep`. If there are no specs, they are the
+// runtime's formats.
 PlanSettings plan_settings(const Catalog& catalog, const std::string& runtime,
                            const std::vector<std::string>& specs);
 

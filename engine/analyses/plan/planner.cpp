@@ -131,7 +131,8 @@ void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& se
   for (std::size_t format = 0; !fixed && format < settings.candidates.size(); ++format) {
     if (unheld_by(format) == group.members.end()) group.choices.emplace_back(format);
   }
-  // A candidate keeps what it cannot hold. That comes first, to win over a format that changes nothing.
+  // The group may be kept if any candidate cannot hold it. Keeping comes first, so that it wins a tie with a
+  // format of the same size that has no error.
   if (group.choices.empty() || settings.may_keep || group.choices.size() < settings.candidates.size())
     group.choices.insert(group.choices.begin(), fixed.value_or(Choice()));
   for (const Choice choice : group.choices) {
@@ -181,7 +182,7 @@ Count Planner::usual_budget() const {
 Count Planner::bytes_for(double bits) const {
   if (!(bits > 0)) throw Error(fmt::format("the budget must be above 0 bits per weight, not {}", bits));
   const auto bytes = static_cast<Count>(std::min(bits * static_cast<double>(elements_) / 8, 0x1p62));
-  // The bits of a known size, as a table prints them, must give that size back.
+  // A size that was converted to bits per weight must convert back to the same size, despite rounding.
   return bits_per_weight(bytes + 1, elements_) <= bits ? bytes + 1 : bytes;
 }
 

@@ -1,4 +1,4 @@
-// A format for each tensor, for the least cost within a size.
+// Chooses a format for each tensor, for the least total cost within a size.
 #pragma once
 
 #include "engine/analyses/formats/error_grid.h"
@@ -8,10 +8,13 @@
 
 namespace quantscope {
 
+// What a cost measures: the squared error of the weights, the squared error of a layer's output, or the
+// predicted KL divergence in nats per token.
 enum class CostBasis : std::uint8_t { weight_error, output_error, loss };
 
+// The choice for one tensor, with its size and cost.
 struct PlannedTensor {
-  std::size_t index = 0;  // in the catalog
+  std::size_t index = 0;  // an index into the catalog
   const TensorInfo* info = nullptr;
   Treatment treatment;
   Offer offer;
@@ -21,53 +24,56 @@ struct PlannedTensor {
   bool is_quantizable = false;
 };
 
-// One candidate for every tensor that no rule settles.
+// The size and cost of giving one candidate to every tensor that no rule has fixed.
 struct UniformPlan {
   Format format;
   Offer total;
-  bool holds_all = true;  // else the rest is kept
+  bool holds_all = true;  // if false, the tensors that it cannot hold are kept
 };
 
+// The choices for a whole model. A preview rests on samples of the tensors.
 struct Plan {
   std::shared_ptr<const TensorSource> source;
-  std::vector<PlannedTensor> tensors;  // those that count
+  std::vector<PlannedTensor> tensors;  // those that count towards the budget
   Count elements = 0;
-  Count budget = 0;
+  Count budget = 0;  // in bytes
   Offer total;
   double least_possible_cost = 0;
   CostBasis basis = CostBasis::weight_error;
   bool is_preview = false;
-  std::optional<UniformPlan> best_uniform;  // that holds all, within the budget
+  std::optional<UniformPlan> best_uniform;  // the best that holds all tensors within the budget
   Notices notes;
 
   [[nodiscard]] Recipe recipe() const;
 };
 
-// Measures nothing itself, so a new budget is quick.
+// Makes plans from a measured grid. It reads no values, so solving for a new budget is quick.
 class Planner {
  public:
-  // Every cell of the grid has a figure, and its formats are settings.formats(). Throws when a rule cannot
-  // hold.
+  // The grid must have every figure, and its formats must be settings.formats(). Throws if the rules or ties
+  // cannot be satisfied.
   Planner(ErrorGrid grid, const PlanSettings& settings);
 
-  // For when none is given: what NF4 would take, or else the least that there is.
+  // Returns the default budget in bytes: the size under NF4, or the smallest possible size if that is larger.
   [[nodiscard]] Count usual_budget() const;
-  // The most that stay within so many bits per weight.
+  // Returns the most bytes that stay within this many bits per weight. Throws unless `bits` is positive.
   [[nodiscard]] Count bytes_for(double bits) const;
-  // Throws, with the smallest possible size, when the budget is below it.
+  // `budget` is in bytes. If it is too small, this throws an error that gives the smallest possible size.
   [[nodiscard]] Plan solve(Count budget) const;
   [[nodiscard]] std::vector<Offer> frontier() const { return knapsack_.frontier(); }
   [[nodiscard]] const std::vector<UniformPlan>& uniform_plans() const { return uniform_; }
 
  private:
-  // A format of the grid, or none to keep the tensor.
+  // An index into the grid's formats, or nothing to keep the tensor.
   using Choice = std::optional<std::size_t>;
+  // A tensor that counts towards the budget.
   struct Member {
-    std::size_t row;  // of the grid
+    std::size_t row;  // an index into the grid's tensors
     std::optional<Choice> fixed;
     std::string status;
     bool is_quantizable;
   };
+  // Members that must share a format, with an offer for each of their choices.
   struct Group {
     std::vector<std::size_t> members;
     std::vector<Choice> choices;

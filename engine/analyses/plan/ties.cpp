@@ -15,7 +15,7 @@
 namespace quantscope {
 namespace {
 
-// Tensors with the same key are tied. One with no key is not.
+// Tensors with the same key are tied. An empty key ties nothing.
 std::string tie_key(const std::string& tie, const TensorInfo& tensor) {
   const auto matches = [&](std::string_view glob) {
     return glob_matches(std::string(trim(glob)), tensor.name);

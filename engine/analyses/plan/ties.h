@@ -1,3 +1,4 @@
+// Finds the tensors that must share a format in a plan.
 #pragma once
 
 #include <vector>
@@ -10,8 +11,8 @@ namespace quantscope {
 inline constexpr const char* kTieExperts = "@experts";
 inline constexpr const char* kTieEmbeddings = "@embeddings";
 
-// Sorts the tensors into those that must share a format, by their places in the list. A tie is globs with
-// commas between them, or one of the two words above. The slices of a stack are always tied, and so are
+// Returns groups of indices into `tensors`, with every tensor in exactly one group. A tie is a list of globs
+// separated by commas, or one of the two words above. The slices of a stack are always tied, and so are
 // embeddings that the model's config ties.
 std::vector<std::vector<std::size_t>> tie_groups(const Catalog& catalog,
                                                  const std::vector<const TensorInfo*>& tensors,

@@ -55,7 +55,7 @@ std::vector<CheckResult> run_self_test(const SelfTestRequest& options, const Job
   BackendList targets;
   for (const auto& target : cpu_backends_by_target()) targets.push_back(target.get());
   if (wants("cpu")) add(targets, options.large);
-  // Opened apart from the one in use, so that a GPU which fails its first check is examined all the same.
+  // The GPU is opened directly, so that it is examined even if it failed the check before its first use.
   std::unique_ptr<Backend> gpu;
   try {
     if (wants("cuda")) add({(gpu = open_cuda_backend()).get()}, options.large);
@@ -65,7 +65,7 @@ std::vector<CheckResult> run_self_test(const SelfTestRequest& options, const Job
 
   std::vector<CheckResult> results;
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    const Check check = std::move(plan[i].second);  // what it remembers of the reference goes with it
+    const Check check = std::move(plan[i].second);  // moved, so that its cached reference results are freed
     for (const Backend* backend : plan[i].first)
       results.push_back(run_check(check, *backend, options.threads, control));
     if (control.progress) control.progress(static_cast<double>(i + 1) / static_cast<double>(plan.size()));

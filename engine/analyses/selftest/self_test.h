@@ -1,3 +1,4 @@
+// Checks the backends against known values and against the reference backend.
 #pragma once
 
 #include <string>
@@ -8,12 +9,14 @@
 
 namespace quantscope {
 
+// Says what to check. `large` adds the checks on more than 2^31 values, which need several gigabytes.
 struct SelfTestRequest {
-  std::string backend = "auto";  // which here means all
+  std::string backend = "auto";  // here, "auto" means every backend
   int threads = 0;
   bool large = false;
 };
 
+// The outcome of one check on one backend. `detail` says why it failed or could not run.
 struct CheckResult {
   enum class Status : std::uint8_t { passed, failed, unavailable };
   std::string backend;

@@ -19,7 +19,8 @@ std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction 
     lines[i].covers = {i * width, std::min((i + 1) * width, extent)};
     lines[i].metrics.elements = lines[i].covers.size() * (view.size() / extent);
   }
-  // Either way, positions pass through the lines in turn, a stretch for each, and start again after a period.
+  // In both directions, each `stretch` consecutive positions belong to one line, and the lines repeat after
+  // `period` positions.
   const Count period = by_row ? view.size() : view.columns();
   const Count stretch = by_row ? width * view.columns() : width;
 

@@ -1,4 +1,4 @@
-// Error by row or by column.
+// Measures a tensor's error by row or by column.
 #pragma once
 
 #include "engine/analyses/tensor/inspected_tensor.h"
@@ -8,10 +8,10 @@ namespace quantscope {
 
 enum class Direction : std::uint8_t { rows, columns };
 
-// One row or column; in a tensor with very many, a few neighbours.
+// The error of one row or column. In a tensor with over 65,536 of them, a line covers several neighbours.
 struct ProfileLine {
   Range covers;
-  ErrorMetrics metrics;  // without the row-level ones
+  ErrorMetrics metrics;  // the metrics that are about rows, such as dead_rows, are not set
 };
 
 std::vector<ProfileLine> error_profile(const InspectedTensor& tensor, Direction direction,

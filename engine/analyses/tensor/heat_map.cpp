@@ -5,7 +5,7 @@
 namespace quantscope {
 namespace {
 
-// Bits that order by magnitude, with NaN above all, and that keep the sign in the lowest place.
+// Returns an integer that orders values by magnitude, with NaN above all. Its lowest bit keeps the sign.
 std::uint32_t magnitude_key(float value) {
   const std::uint32_t bits = math::bits_of(value);
   return bits << 1U | bits >> 31U;
@@ -37,7 +37,7 @@ class CellFinder {
     return overlap({positions.begin / columns_, math::divide_up(positions.end, columns_)}, map_.region.rows);
   }
 
-  // The positions of this row that lie in the region.
+  // Returns the positions of this row that lie in the region.
   [[nodiscard]] Range shown_in(Count row) const {
     return {row * columns_ + map_.region.columns.begin, row * columns_ + map_.region.columns.end};
   }
@@ -54,7 +54,7 @@ class CellFinder {
     return (row - map_.region.rows.begin) / map_.cell_height * map_.width;
   }
 
-  // The whole lines of cells that the run touches.
+  // Returns the extremes that the run contributes, for each whole row of cells that it touches.
   [[nodiscard]] std::vector<CellKeys> pool(const RoundTrip& run, Range rows) const {
     const Count base = first_cell_of(rows.begin);
     std::vector<CellKeys> cells(first_cell_of(rows.end - 1) + map_.width - base);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kBins = 201;  // odd, so that a symmetric range has a bin centred on zero
 
-// Returns what adds the counts of `value_at` over a run to the histogram.
+// Counts `value_at(i)` over a run, and returns the merge that adds those counts to the histogram.
 template <class ValueAt>
 Execution::Merge count_run(Histogram& histogram, std::size_t count, const ValueAt& value_at) {
   const auto [low, high] = histogram.range;
@@ -71,7 +71,7 @@ Interval value_range(const TensorView& view, Execution& execution) {
   return with_some_width(range);
 }
 
-// A real block whose absmax is within 1 % of the median of the non-zero ones.
+// Returns the index of a block whose absmax is within 1 % of the median of the non-zero absmax values.
 Count typical_block(const TensorView& view, const Blocks& blocks, Execution& execution) {
   struct Bucket {
     Count blocks = 0;

@@ -33,7 +33,8 @@ InspectedTensor::InspectedTensor(std::shared_ptr<const TensorSource> source, std
   other_ = candidate_.other()->view(tensor, view_.axis());
 }
 
-// Two threads may both compute it: waiting for the other would tie a job to a stop token that is not its own.
+// Two threads may both compute the value. If one waited for the other, its own stop token could not cancel
+// it.
 template <class T, class Compute>
 const T& InspectedTensor::remembered(std::optional<T>& slot, const Compute& compute) const {
   if (const std::scoped_lock lock(mutex_); slot) return *slot;

@@ -1,3 +1,4 @@
+// The subject of `inspect` and of the Tensor page.
 #pragma once
 
 #include <mutex>
@@ -8,11 +9,12 @@
 
 namespace quantscope {
 
-// One tensor under one format or beside another checkpoint, with what its views share. Several threads may
-// use it at once.
+// One tensor with one candidate. It caches the metrics and the quantizer, which its views share. Several
+// threads may use it at once.
 class InspectedTensor {
  public:
-  // Throws when the tensor has no values to inspect.
+  // `tensor` is a catalog index. Throws if the tensor has no values, or if the candidate cannot be applied to
+  // it.
   InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
                   Candidate candidate);
 
@@ -22,11 +24,11 @@ class InspectedTensor {
   // The candidate must be a format, here and in quantizer().
   [[nodiscard]] const Format& format() const { return *candidate_.format(); }
 
-  // Each is computed on first use.
+  // These two are computed on first use.
   const ErrorMetrics& metrics(Execution& execution) const;
   const Quantizer& quantizer(Execution& execution) const;
 
-  // One pass over the values with their codes and restored values.
+  // Makes one pass over the values, and gives `visit` each run with its restored values and a format's codes.
   void stream(Execution& execution, const RoundTripVisitor& visit, const RangeFilter& wanted = {}) const;
 
  private:
@@ -36,7 +38,7 @@ class InspectedTensor {
   std::shared_ptr<const TensorSource> source_;
   TensorView view_;
   Candidate candidate_;
-  std::optional<TensorView> other_;  // in a comparison
+  std::optional<TensorView> other_;  // the other checkpoint's tensor, in a comparison
   mutable std::mutex mutex_;
   mutable std::optional<ErrorMetrics> metrics_;
   mutable std::optional<Quantizer> quantizer_;

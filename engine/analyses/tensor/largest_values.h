@@ -1,3 +1,4 @@
+// Finds a tensor's largest values.
 #pragma once
 
 #include "engine/analyses/tensor/inspected_tensor.h"
@@ -5,6 +6,7 @@
 
 namespace quantscope {
 
+// One of those values. Its energy share is its square divided by the sum of all the squares.
 struct LargeValue {
   Count rank = 0;  // from 1
   Shape index;     // on the tensor's own axes
@@ -16,11 +18,11 @@ struct LargeValue {
   double cumulative_energy_share = 0;
 };
 
-// The hundred finite values of greatest magnitude; of equal ones, the earlier.
+// Returns the 100 finite values of largest magnitude, largest first. The earlier position wins a tie.
 std::vector<LargeValue> largest_values(const InspectedTensor& tensor, Execution& execution);
 Table largest_table(std::vector<LargeValue> values);
 
-// "[3, 17, 2]"
+// Returns text such as "[3, 17, 2]".
 std::string index_text(const Shape& index);
 
 }  // namespace quantscope

@@ -18,7 +18,7 @@ std::vector<ErrorMetrics> measure_all(const TensorView& view, const std::vector<
   return measure(view, trials, execution);
 }
 
-// The format itself, then the same with other blocks, one for each length.
+// Returns the format at its own block length and at a series of others, by rising length.
 std::vector<Trial> block_variants(const Format& format, const TensorView& view) {
   constexpr Count kShortest = 8;
   constexpr Count kFineUpTo = 1024;

@@ -92,7 +92,8 @@ class CpuQueue final : public HostQueue {
         encode_gguf(coding, blocks);
       });
     }
-    const math::Coding rule{.family = coding.family, .storage = coding.storage};  // which no store can change
+    // This is a local copy, so the compiler knows that the stores below cannot change it.
+    const math::Coding rule{.family = coding.family, .storage = coding.storage};
     for_each_scaled_piece(values, coding, Reading::maybe_in_place, [&](Range range, Count first_block) {
       kernels_.coding.encode(piece_, coding, codes + math::slot_bytes(coding, range.begin));
       const Count blocks = piece_.blocks();
@@ -220,7 +221,7 @@ class CpuQueue final : public HostQueue {
     const bool has_sides = coding.family == math::Family::affine;
     const bool needs_sweep =
         coding.known.above < 0 && coding.chosen == nullptr && coding.block > kPieceValues;
-    math::Extent outer = coding.known;  // of the block that the piece is a part of
+    math::Extent outer = coding.known;  // the extent of the long block that contains this piece
     for_each_piece(values.count, coding.block, [&](Range range, Count first_block) {
       if (needs_sweep && range.begin % coding.block == 0) {
         const Values block = values.slice(range.begin, std::min(coding.block, values.count - range.begin));

@@ -1,3 +1,4 @@
+// The backend that runs on the processor's vector units.
 #pragma once
 
 #include <vector>
@@ -12,7 +13,7 @@ const Backend& cpu_backend();
 // Returns that target's name, such as "AVX2".
 std::string widest_vector_target();
 
-// One backend for each vector target that this processor has, the widest first.
+// Returns one backend for each vector target that this processor has, the widest first.
 const std::vector<std::unique_ptr<Backend>>& cpu_backends_by_target();
 
 }  // namespace quantscope

@@ -1,4 +1,5 @@
-// engine/math/adam.h on whole vectors, operation for operation.
+// The vector form of engine/math/adam.h. It does the same operations in the same order, to give the same
+// bits.
 #include <algorithm>
 #include <bit>
 
@@ -32,7 +33,7 @@ HWY_INLINE void step_parameters(const math::AdamStep& step, float* parameters, M
   store(load(parameters) * splat(step.kept) - splat(step.rate) * moments.m / spread, parameters);
 }
 
-// Far enough ahead to cover the memory's latency, and across the pages at which the processor stops.
+// Prefetches far enough ahead to hide the memory's latency. The hardware prefetcher stops at page boundaries.
 template <class T>
 HWY_INLINE void fetch_ahead(const T* items) {
   constexpr std::uintptr_t kValuesAhead = 512;
@@ -45,14 +46,14 @@ Range whole_vectors(Count count) {
   return {0, count / kLanes * kLanes};
 }
 
-// The new moments of a block, or of a part of a long one, in the first-level cache.
+// Holds the new moments of a block, or of a part of a long block, in the first-level cache.
 class BlockMoments {
  public:
   static constexpr Count kCapacity = 1024;
 
-  // Returns their absmax.
+  // Decodes and updates the moments of `part`, given the block's old absmax. Returns their new absmax.
   HWY_INLINE Moments advance(const AdamRun& run, Range part, Moments absmax) {
-    const math::AdamStep step = run.step;  // a copy, which no store can change
+    const math::AdamStep step = run.step;  // a local copy, which no store can alias
     const auto* m_codes = static_cast<Bytes>(run.state.m) + part.begin;
     const auto* v_codes = static_cast<Bytes>(run.state.v) + part.begin;
     const float* gradients = run.gradients + part.begin;
@@ -93,8 +94,8 @@ class BlockMoments {
     return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
   }
 
-  // Stores the codes and, given any, steps the parameters. A root and a division keep one unit of the
-  // processor busy for long, so they run beside the encoding of v.
+  // Stores the codes, and updates the parameters unless they are null. The square root and the division
+  // occupy one execution unit for a long time, so they are interleaved with the encoding of v.
   HWY_INLINE void finish(const math::StateCoding& coding, const math::AdamStep step, Moments absmax,
                          float* parameters, Bytes m_codes, Bytes v_codes) {
     constexpr int kBias = DynamicTable<math::Sign::both>::kRankBias;
@@ -157,7 +158,7 @@ class BlockMoments {
  private:
   using Array = std::array<float, kCapacity>;
 
-  // From that of the values before `rest`, which may not be finite.
+  // Extends the absmax of the values before `rest` to all values. If it is not finite, all are scanned again.
   HWY_INLINE Moments finite_absmax(Moments absmax, Count rest) {
     is_finite_ = math::is_finite(absmax.m) && math::is_finite(absmax.v);
     if (!is_finite_) absmax = {};
@@ -184,7 +185,8 @@ class BlockMoments {
   std::size_t unsure_count_ = 0;
 };
 
-// fill(part, block) puts moments into `held` and returns their absmax. A long block is filled twice.
+// Encodes every block. fill(part, block) puts moments into `held` and returns their absmax. Most parts of a
+// long block are filled twice, first to find its absmax.
 template <class Fill>
 HWY_INLINE void store_blocks(const AdamRun run, BlockMoments& held, const Fill& fill) {
   const math::AdamState& state = run.state;
@@ -217,7 +219,7 @@ HWY_INLINE Floats linear_codes(const math::LinearGrid& grid, Floats values) {
   return hn::Round(hn::Min((values - splat(grid.low)) / splat(grid.divisor), splat(math::kLinearLastCode)));
 }
 
-// Calls visit(position, new moments) for each whole vector, and returns the run's rest.
+// Calls visit(position, new moments) for each whole vector, and returns the part of the run that is left.
 template <class Visitor>
 HWY_INLINE AdamRun for_each_linear_vector(const AdamRun run, const Visitor& visit) {
   const math::LinearGrids grids =

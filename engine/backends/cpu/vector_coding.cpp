@@ -1,4 +1,4 @@
-// Scales, codes and errors of a piece, for each family of grids.
+// Computes the scales, codes and errors of a piece, for each family of formats.
 #include <algorithm>
 #include <cstring>
 
@@ -237,7 +237,8 @@ void copy_codes(const std::uint8_t* codes, size_t count, std::uint8_t* out, bool
   std::memcpy(out + i, codes + i, count - i);
 }
 
-// A vector that runs over the end of a block is overwritten by the next block, here and below.
+// A vector may run past the end of its block, because the next block overwrites the excess. The same holds in
+// restore_codes_on().
 template <class Grid, class Clip>
 HWY_NOINLINE void find_codes_on(const Grid grid, const Clip clip, Piece& piece) {
   const hn::Rebind<std::make_unsigned_t<typename Grid::Code>, FloatTag> narrow;
@@ -285,7 +286,7 @@ void encode(Piece& piece, const math::CodingArgs& coding, std::uint8_t* packed) 
   using enum math::NibbleOrder;
   find_codes(piece, coding);
   std::uint8_t* codes = piece.code_bytes();
-  // Only a tensor of many chunks has its absmax found beforehand.
+  // A known absmax means that the tensor has many chunks, so its codes would not stay in the cache anyway.
   if (math::slot_bits(coding) > 4)
     return copy_codes(codes, math::slot_bytes(coding, piece.count), packed, coding.known.above >= 0);
   codes[piece.count] = static_cast<std::uint8_t>(coding.codebook.zero_code);

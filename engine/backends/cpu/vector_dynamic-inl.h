@@ -1,5 +1,6 @@
-// The dynamic tables on whole vectors, by arithmetic on their decades: no search, and no gather where a
-// register holds eight floats. Included once for each vector target.
+// Encodes and decodes Adam's dynamic tables on whole vectors. It computes within each decade instead of
+// searching, and needs no gather if a register holds eight floats. It is included once for each vector
+// target.
 #if defined(QUANTSCOPE_VECTOR_DYNAMIC_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTSCOPE_VECTOR_DYNAMIC_INL_H
 #undef QUANTSCOPE_VECTOR_DYNAMIC_INL_H
@@ -12,16 +13,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace quantscope::cpu::HWY_NAMESPACE {
 
+// The signed table, which stores m, or the unsigned table, which stores v.
 template <math::Sign kSign>
 class DynamicTable {
  public:
   DynamicTable() : DynamicTable(Lines()) {}
 
-  // The very floats of math::dynamic_value.
+  // Returns exactly the same floats as math::dynamic_value().
   [[nodiscard]] HWY_INLINE Floats decode(Ints code) const {
     const Floats as_float = hn::ConvertTo(kFloats, code);
     const Floats signed_rank = as_float - splat(math::dynamic_code_of_rank(kSign, 0));
-    // Of rank + 1/2, the exponent names the decade and the fraction is the position in it.
+    // In the float rank + 1/2, the exponent gives the decade and the fraction gives the position within it.
     const Ints bits =
         hn::BitCast(kInts, kHasSigns ? hn::Abs(signed_rank) + splat(0.5F) : as_float + splat(1.5F));
     const Ints fraction = hn::OrAnd(hn::BitCast(kInts, splat(1)), bits, hn::Set(kInts, 0x7FFFFF));
@@ -31,17 +33,19 @@ class DynamicTable {
     return hn::IfThenElse(as_float == splat(math::kDynamicLastCode), splat(1), value);
   }
 
-  // The nearest entry, in the low byte, but for the few lanes that are too close to a boundary to tell.
+  // The nearest entry of each lane. A few lanes are too close to a boundary to tell, and need the scalar
+  // encoder.
   struct Estimate {
-    Ints rank;  // plus kRankBias; of the unsigned table, the code
+    Ints rank;  // kRankBias plus the entry's rank, or for the unsigned table its code
     Choice is_unsure;
   };
   static constexpr int kRankBias = 0x8700;  // the exponent of kFixedPoint, shifted with the rank
 
-  // For the unsigned table no value is negative.
+  // `normalised` holds values divided by their absmax. For the unsigned table, none may be negative.
   [[nodiscard]] HWY_INLINE Estimate estimate(Floats normalised) const {
     const Floats magnitude = kHasSigns ? hn::Abs(normalised) : normalised;
-    // A float's bits follow its logarithm. This line puts the j-th edge between segments in cell j.
+    // A float's bits are roughly linear in its logarithm. This line maps the j-th edge between segments to
+    // cell j.
     const Floats biased = hn::MulAdd(hn::ConvertTo(kFloats, hn::BitCast(kInts, magnitude)),
                                      splat(0.3148F * 0x1p-23F), splat(kRoundingBias - 34));
     const Ints cell = hn::BitCast(kInts, hn::Max(biased, splat(kRoundingBias)));
@@ -57,12 +61,13 @@ class DynamicTable {
 
  private:
   static constexpr bool kHasSigns = kSign == math::Sign::both;
-  // Added to a rank, this leaves it 15 bits of fraction. All the roundings together stay under kMargin of
-  // them.
+  // Adding this to a rank leaves 15 bits of fraction. All rounding errors together stay under kMargin units
+  // of the last of those bits.
   static constexpr double kFixedPoint = 256;
   static constexpr int kMargin = 4;
 
-  // The segments are the decades, with zero in the first, and then the entry 1. In each, the rank is a line.
+  // The table is cut into eight segments: the decades, with zero in the first, and then the entry 1. Within
+  // each segment, the rank is a linear function of the magnitude.
   struct Lines {
     std::array<float, 8> tops{};
     std::array<float, 8> edges{};

@@ -1,4 +1,4 @@
-// engine/math/ste.h on whole vectors, operation for operation.
+// The vector form of engine/math/ste.h. It does the same operations in the same order, to give the same bits.
 #include <algorithm>
 
 #include "engine/backends/reference/scalar_gradients.h"
@@ -40,7 +40,7 @@ class RoundedVector {
     return hn::Or(u_<splat(ste_.lowest_code), u_> splat(ste_.highest_code));
   }
 
-  // The gradient for x at this upstream gradient, and at 1.
+  // The gradient for x under the given upstream gradient, and under an upstream gradient of 1.
   struct Gradients {
     Floats given;
     Floats unit;
@@ -77,8 +77,8 @@ class RoundedVector {
   Floats q_;
 };
 
-// A step gradient is a sum of terms of both signs, so float32 would not hold it to the reference. Floats are
-// written a strip at a time, and read back as doubles.
+// A step gradient sums terms of both signs, so a float32 sum would not match the reference. The terms are
+// therefore written to a short strip of floats, and summed from there as doubles.
 constexpr Count kStrip = 256;
 using Strip = std::array<float, kStrip>;
 constexpr hn::CappedTag<double, 8> kDoubles;
@@ -108,7 +108,7 @@ HWY_INLINE double dot(const float* a, const float* b, Count count) {
   return total(first + second);
 }
 
-// Calls visit(first, length) for strips of whole vectors, and returns what is left.
+// Calls visit(first, length) for strips of whole vectors, and returns the positions that are left.
 template <class Visitor>
 HWY_INLINE Range for_each_strip(Count count, const Visitor& visit) {
   const Count whole = count / kLanes * kLanes;
@@ -119,7 +119,7 @@ HWY_INLINE Range for_each_strip(Count count, const Visitor& visit) {
 class VectorGradientKernels final : public GradientKernels {
  public:
   void forward_and_backward(const math::Ste& setting, const SteArrays& given) override {
-    const math::Ste ste = setting;  // copies, which no store can change
+    const math::Ste ste = setting;  // local copies, which no store can alias
     const SteArrays arrays = given;
     double sum = 0;
     const Range rest = for_each_strip(arrays.count, [&](Count first, Count length) HWY_ATTR {

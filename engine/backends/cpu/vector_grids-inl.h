@@ -1,4 +1,5 @@
-// engine/math/codes.h on whole vectors: one class per family. Included once for each vector target.
+// The vector form of engine/math/codes.h, with a class for each family of formats. It is included once for
+// each vector target.
 #if defined(QUANTSCOPE_VECTOR_GRIDS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTSCOPE_VECTOR_GRIDS_INL_H
 #undef QUANTSCOPE_VECTOR_GRIDS_INL_H
@@ -12,8 +13,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace quantscope::cpu::HWY_NAMESPACE {
 
-// Each grid has code(), in the low bits, and level_of() a code that is stored as a Code. Those that restore
-// zero as zero may have nearest_level(), which does both at once.
+// Every grid has two methods. code() returns each value's code in the low bits of its lane, and level_of()
+// returns the level of a code that was stored as a `Code`. A grid that restores zero as zero may also have
+// nearest_level(), which does both at once.
 
 template <math::Rounding kRounding>
 class IntegerGrid {
@@ -43,6 +45,7 @@ class IntegerGrid {
   Floats limit_;
 };
 
+// Unsigned integer codes with a zero point.
 class AffineGrid {
  public:
   using Code = std::uint8_t;
@@ -65,13 +68,13 @@ class AffineGrid {
   bool rounds_away_;
 };
 
-// The line 4.47 u + 3, rounded, puts NF4's j-th boundary between pairs of levels in cell j, so one comparison
-// replaces a search.
+// How to find the pair of levels for a normalised value u. Rounding 4.47 u + 3 maps NF4's j-th boundary
+// between pairs to j, so with `line`, one comparison replaces the binary search.
 enum class Lookup : std::uint8_t { line, search };
 constexpr float kLineSlope = 4.47F;
 constexpr float kLineMiddle = 3;
 
-// Sixteen rising levels as eight pairs, so that every table fits an AVX2 register.
+// Holds sixteen rising levels as eight pairs, so that every table fits in an AVX2 register.
 template <Lookup kLookup>
 class CodebookLevels {
  public:
@@ -103,7 +106,7 @@ class CodebookLevels {
   }
 
  private:
-  // In the low three bits.
+  // Returns the index of each value's pair in the low three bits. The other bits are arbitrary.
   [[nodiscard]] HWY_INLINE Ints pair_of(Floats normalised) const {
     if constexpr (kLookup == Lookup::line) {
       const Floats biased = hn::MulAdd(hn::Max(normalised, splat(-0.75F)), splat(kLineSlope),
@@ -156,6 +159,7 @@ class LineGrid {
   CodebookLevels<Lookup::line> levels_;
 };
 
+// The general path, for any codebook.
 class CodebookGrid {
  public:
   using Code = std::uint8_t;
@@ -187,6 +191,7 @@ class CodebookGrid {
   EightEntries odd_codes_;
 };
 
+// Floats of up to 16 bits, which round to nearest even and saturate.
 template <class StoredCode>
 class MinifloatGrid {
  public:

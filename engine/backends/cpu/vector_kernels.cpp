@@ -75,7 +75,7 @@ float widen(const Values& stored, float* out) {
 
 template <class T>
 float largest_of(const T* stored, size_t count) {
-  // The processor fetches ahead within a page only, so it is given several pages at once.
+  // The hardware prefetches only within a page, so several distant parts of the array are read at once.
   constexpr size_t kStreams = 8;
   Ints largest = hn::Zero(kInts);
   const size_t length = count / (kStreams * kLanes) * kLanes;
@@ -101,7 +101,7 @@ void narrow(const float* values, size_t count, DType dtype, void* out) {
   });
 }
 
-// As signed integers, the values of the other side are below zero.
+// Returns the magnitudes' bits as signed integers. Values on the other side of zero come out negative.
 template <math::Side kSide>
 HWY_INLINE Ints magnitude_bits_on(Floats values) {
   if constexpr (kSide == math::Side::both) return magnitude_bits(values);
@@ -162,7 +162,7 @@ const VectorKernels& widest_kernels() {
 }
 
 std::vector<const VectorKernels*> supported_kernels() {
-  widest_kernels();  // settles that choice before the dispatch is redirected
+  widest_kernels();  // caches the real choice before the loop overrides the dispatch
   std::vector<const VectorKernels*> supported;
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);

@@ -14,17 +14,18 @@
 namespace quantscope::cpu {
 
 constexpr std::size_t kPieceValues = 2048;
-// Loops may read and write one whole vector past the end.
+// Arrays have this many spare elements, because loops may read and write one whole vector past the end.
 constexpr std::size_t kPieceSlack = 64;
 
 template <class T>
 using PieceArray = std::array<T, kPieceValues + kPieceSlack>;
 
+// The working arrays of one piece, which consists of whole blocks or is a part of one long block.
 struct alignas(64) Piece {
   PieceArray<float> values;
   PieceArray<float> restored;
   PieceArray<std::uint16_t> codes;  // one per value, in as many bytes as it needs
-  // One per block.
+  // These arrays have one element for each block. `above` and `below` are the block's math::Extent.
   PieceArray<float> above;
   PieceArray<float> below;
   PieceArray<float> encode_scale;
@@ -33,9 +34,9 @@ struct alignas(64) Piece {
   PieceArray<std::uint32_t> stored_scale;
 
   std::size_t count;
-  std::size_t block;    // at most count
-  const float* source;  // `values`, or for encode() possibly the caller's own, which need not be finite
-  // The stored values that come next, fetched while this piece is being worked on.
+  std::size_t block;    // the values per block, at most `count`
+  const float* source;  // points to `values`, or for encode() possibly to the caller's unchecked values
+  // The stored values of the next piece, which are prefetched while this one is processed.
   const std::byte* upcoming;
   std::size_t upcoming_value_size;
 
@@ -43,6 +44,7 @@ struct alignas(64) Piece {
   [[nodiscard]] std::size_t blocks() const { return (count + block - 1) / block; }
 };
 
+// The kernels that quantize, restore and measure a piece. find_scales() must run before the piece is coded.
 struct CodingKernels {
   // The most values in one float32 sum. This limit keeps the metrics within 1e-5 of the reference.
   std::size_t longest_sum;
@@ -59,6 +61,7 @@ struct CodingKernels {
   void (*decode)(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values);
 };
 
+// All the kernels of one vector target.
 struct VectorKernels {
   const char* target;
   std::uint32_t (*checksum)(const float* values, Count count);
@@ -74,6 +77,7 @@ struct VectorKernels {
   AdamKernels& adam;
 };
 
+// These return the kernels of the processor's widest target, and of every target that it supports.
 const VectorKernels& widest_kernels();
 std::vector<const VectorKernels*> supported_kernels();
 

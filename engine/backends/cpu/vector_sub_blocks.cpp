@@ -1,4 +1,4 @@
-// SubBlockKernels on whole vectors.
+// The vector implementation of SubBlockKernels.
 #include <algorithm>
 
 #include "engine/formats/sub_block_kernels.h"
@@ -15,7 +15,7 @@ namespace {
 
 using RisingLevels = CodebookLevels<Lookup::search>;
 
-// Rounded once, even where the processor has no instruction for it.
+// Returns a * b + c with a single rounding, even if the processor has no FMA instruction.
 HWY_INLINE Floats fused(Floats a, Floats b, Floats c) {
   if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return hn::MulAdd(a, b, c);
   std::array<std::array<float, kLanes>, 3> lanes{};

@@ -1,4 +1,5 @@
-// The vector types of the cpu backend, and what all of its kernels use. Included once for each vector target.
+// The vector types and helpers that all kernels of the cpu backend use. This file is included once for each
+// vector target.
 #if defined(QUANTSCOPE_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTSCOPE_VECTORS_INL_H
 #undef QUANTSCOPE_VECTORS_INL_H
@@ -29,7 +30,7 @@ constexpr FloatTag kFloats;
 constexpr IntTag kInts;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 
-// This target's kernels from other files.
+// These return this target's kernels, which other files define.
 const CodingKernels& coding_kernels();
 const SubBlockKernels& sub_block_kernels();
 GradientKernels& gradient_kernels();
@@ -47,6 +48,7 @@ HWY_INLINE void store(Floats values, float* out) {
   hn::StoreU(values, kFloats, out);
 }
 
+// Loads a whole vector, which must be readable, and sets the lanes from `count` on to zero.
 HWY_INLINE Floats first_values(const float* values, std::size_t count) {
   return hn::IfThenElseZero(hn::FirstN(kFloats, count), load(values));
 }
@@ -72,12 +74,13 @@ HWY_INLINE Floats finite_or_zero(Floats values) {
   return hn::IfThenElseZero(hn::Le(hn::Abs(values), splat(FLT_MAX)), values);
 }
 
-// With the float just below a half, the sum cannot round up by itself.
+// Rounds halves away from zero. It adds the float just below 0.5, so that the addition cannot round up a
+// value that is less than a half.
 HWY_INLINE Floats round_away(Floats values) {
   return hn::Trunc(hn::Add(values, hn::CopySignToAbs(splat(0x1.fffffep-2F), values)));
 }
 
-// As integers, magnitudes order as they do as floats, with NaN above infinity.
+// Returns the magnitudes' bits. As integers, they have the same order as the floats, with NaN above infinity.
 HWY_INLINE Ints magnitude_bits(Floats values) {
   return hn::And(hn::BitCast(kInts, values), hn::Set(kInts, 0x7FFFFFFF));
 }
@@ -94,10 +97,11 @@ HWY_INLINE Ints count_where(Ints counts, Choice mask) {
   return hn::Sub(counts, hn::BitCast(kInts, hn::VecFromMask(kFloats, mask)));
 }
 
-// The nearest integer to a value below 2^22 lands in the low bits of its sum with this.
+// Adding this to a magnitude below 2^22 rounds it, and leaves the integer in the low bits of the sum.
 constexpr float kRoundingBias = 0x1.8p23F;
 
-// Eight floats: in one register where it holds them, gathered from memory where it does not.
+// A lookup table of eight floats. It uses one register if that holds them all, and otherwise gathers from
+// memory.
 class EightEntries {
  public:
   explicit EightEntries(const float* first, std::size_t stride = 1) {
@@ -110,8 +114,8 @@ class EightEntries {
     return hn::GatherIndex(kFloats, entries_.data(), index);
   }
 
-  // By the index's low three bits. An x86 permutation ignores the others, but Highway checks them when
-  // debugging.
+  // Looks up by the low three bits of the index. An x86 permutation ignores the other bits, but Highway
+  // checks them in a debug build.
   [[nodiscard]] HWY_INLINE Floats at_low_bits(Ints index) const {
     return at(HWY_ARCH_X86 && !HWY_IS_DEBUG_BUILD && kLanes >= 8 ? index : hn::And(index, hn::Set(kInts, 7)));
   }

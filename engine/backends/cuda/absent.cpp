@@ -1,4 +1,4 @@
-// Takes the place of the rest of this folder in a build without CUDA.
+// Replaces the rest of this folder in a build without CUDA.
 #include "engine/backends/cuda/cuda_backend.h"
 #include "engine/core/error.h"
 

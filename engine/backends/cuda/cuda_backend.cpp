@@ -14,7 +14,7 @@ namespace quantscope {
 
 void cuda::check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  // An error that is not fatal would otherwise be found again by a later call.
+  // Clear the error, or a later call would report it again even though it is not fatal.
   static_cast<void>(cudaGetLastError());
   throw Error(fmt::format("CUDA failed while {}: {}; the cpu backend does not need the GPU", doing,
                           cudaGetErrorString(status)));
@@ -133,7 +133,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::string device() const override { return gpu_; }
   [[nodiscard]] bool shares_host_memory() const override { return false; }
   [[nodiscard]] Count chunk_values() const override { return Count{1} << 21U; }
-  // Each has a stream. It takes two for copies to overlap kernels, and each costs pinned memory.
+  // Each thread has a stream. Copies overlap kernels only with two or more, and each one costs pinned memory.
   [[nodiscard]] int threads_for(int wanted) const override { return std::clamp(wanted, 2, 8); }
   void check_health() const override { check(cudaFree(nullptr), "checking the GPU"); }
 

@@ -1,3 +1,4 @@
+// The backend that runs on an NVIDIA GPU.
 #pragma once
 
 #include <memory>
@@ -6,7 +7,7 @@
 
 namespace quantscope {
 
-// The first GPU that CUDA shows. Throws the cause, in plain words, when there is none that can be used.
+// Opens the first GPU that CUDA shows. If none can be used, it throws an error that gives the cause.
 std::unique_ptr<Backend> open_cuda_backend();
 
 }  // namespace quantscope

@@ -1,4 +1,5 @@
-// All that device code takes from CUDA. The tests swap this header for one that runs on the processor.
+// Wraps everything that device code needs from CUDA. The tests replace this header with one that runs on the
+// processor.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,7 +13,7 @@
 
 namespace quantscope::cuda::device {
 
-// A group is what CUDA calls a block; here a block is the values that share a scale.
+// We call a CUDA thread block a group, because a block here means the values that share a scale.
 QS_DEVICE unsigned thread_in_group() {
   return threadIdx.x;
 }
@@ -25,14 +26,15 @@ QS_DEVICE void barrier() {
   __syncthreads();
 }
 
-// The group's one object of this type, uninitialised.
+// Returns the group's one object of this type in shared memory. It is not initialised.
 template <class T>
 QS_DEVICE T& shared() {
   __shared__ T object;
   return object;
 }
 
-// The value of the lane whose number differs in these bits. Every lane of the warp must call it.
+// Returns `value` from the lane whose number is this lane's XOR `lane_bits`. Every lane of the warp must call
+// it.
 template <class T>
 QS_DEVICE T shuffle_xor(T value, unsigned lane_bits) {
   return __shfl_xor_sync(0xFFFFFFFFU, value, static_cast<int>(lane_bits));
@@ -46,6 +48,7 @@ QS_DEVICE void atomic_xor(std::uint32_t* target, std::uint32_t value) {
   atomicXor(target, value);
 }
 
+// The type with which kBytes are loaded or stored in one instruction.
 template <unsigned kBytes>
 struct Word;
 template <>
@@ -69,14 +72,14 @@ struct Word<16> {
   using Type = uint4;
 };
 
-// One instruction each. The address in the GPU's memory is a multiple of the size.
+// Loads kBytes through the read-only cache. Here and below, `memory` must be aligned to kBytes.
 template <unsigned kBytes>
 QS_DEVICE void load_vector(const void* memory, void* registers) {
   const auto word = __ldg(static_cast<const typename Word<kBytes>::Type*>(memory));
   memcpy(registers, &word, kBytes);
 }
 
-// For memory that the same kernel writes, which the read-only cache must not serve.
+// Loads from memory that the same kernel writes, for which the read-only cache must not be used.
 template <unsigned kBytes>
 QS_DEVICE void load_changing_vector(const void* memory, void* registers) {
   const auto word = __ldcg(static_cast<const typename Word<kBytes>::Type*>(memory));

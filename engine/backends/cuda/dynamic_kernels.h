@@ -1,10 +1,12 @@
-// Adam with moments in the dynamic tables, which each group of threads keeps in shared memory.
+// Adam's kernels for moments that are coded with the dynamic tables. Each group of threads keeps the tables
+// in shared memory.
 #pragma once
 
 #include "engine/backends/cuda/moment_kernels.h"
 
 namespace quantscope::cuda {
 
+// A table's entries, and the boundary above each entry.
 struct SharedTable {
   Registers<float, math::kDynamicCodes> values;
   Registers<float, math::kDynamicCodes> boundaries;
@@ -18,6 +20,7 @@ struct SharedTable {
   }
 };
 
+// The signed table for m, and the unsigned table for v.
 struct SharedTables {
   SharedTable m;
   SharedTable v;
@@ -33,7 +36,7 @@ struct SharedTables {
   }
 };
 
-// Every thread of the group must call it.
+// Fills the tables in shared memory. Every thread of the group must call it.
 QS_DEVICE const SharedTables& share_tables() {
   static_assert(kGroupThreads == math::kDynamicCodes);
   auto& tables = device::shared<SharedTables>();
@@ -50,7 +53,8 @@ QS_DEVICE math::Moments absmax_of_lanes(math::Moments own) {
   return {largest_of_lanes(own.m), largest_of_lanes(own.v)};
 }
 
-// For blocks of one tile, which a warp holds in its registers. `slots` may be null.
+// Takes one Adam step if a block is exactly one tile, which a warp holds in its registers. Unless `slots` is
+// null, it receives each warp's count of positive v that were stored as zero.
 template <class Code>
 QS_KERNEL void tile_step_kernel(AdamRun run, double* slots) {
   constexpr unsigned kQuads = kPack / kQuad;
@@ -95,7 +99,8 @@ QS_KERNEL void tile_step_kernel(AdamRun run, double* slots) {
   if (slots != nullptr) leave_warp_total(static_cast<double>(lost), slots);
 }
 
-// Where the moments of block_kernel come from: a step, or arrays of floats.
+// The two sources of block_kernel's moments. This one takes an Adam step, and the next reads arrays of
+// floats.
 struct MomentsByStep {
   AdamRun run;
 
@@ -123,7 +128,8 @@ struct MomentsAsGiven {
   static QS_DEVICE void apply(Count /*i*/, math::Moments /*moments*/) {}
 };
 
-// For any block: a warp sweeps each of its blocks twice, the first time for the absmax.
+// Encodes blocks of any length. A warp passes over each of its blocks twice, first to find the absmax.
+// `values_per_warp` must be a multiple of the block length.
 template <class Source>
 QS_KERNEL void block_kernel(Source source, math::StateCoding coding, math::AdamState state,
                             Count values_per_warp, double* slots) {

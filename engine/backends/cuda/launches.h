@@ -1,4 +1,5 @@
-// The kernels as host functions. Each queues its work on a stream, and throws when a launch fails.
+// Host functions that launch the kernels. Each queues its work on a stream, and throws if a launch fails. All
+// arrays must be in the GPU's memory.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -15,20 +16,21 @@
 
 namespace quantscope::cuda {
 
-// A stream, and working memory for the kernels on it.
+// A CUDA stream, with scratch memory for the kernels that run on it.
 class Stream {
  public:
   enum class Use : std::uint8_t { absmax, scales, slots };
 
   virtual ~Stream() = default;
   [[nodiscard]] virtual cudaStream_t handle() const = 0;
-  // Valid for the work that is queued before the next request for the same use.
+  // Returns GPU memory that stays valid for all work queued before the next request with the same `use`.
   virtual void* scratch(Use use, Count bytes) = 0;
 };
 
-// Throws an Error that says what was being done.
+// Unless `status` is a success, throws an Error that says what was being done.
 void check(cudaError_t status, const char* doing);
 
+// These implement the methods of Queue, which engine/backends/backend.h describes.
 void launch_checksum(Stream& stream, const float* values, Count count, std::uint32_t* xor_of_bits);
 void launch_absmax(Stream& stream, const Values& values, Count block, math::Side side, float* absmax);
 void launch_quantize(Stream& stream, const Values& values, const math::CodingArgs& coding,

@@ -1,4 +1,4 @@
-// What the files that launch kernels share.
+// Helpers for the files that launch kernels.
 #pragma once
 
 #include "engine/backends/cuda/launches.h"
@@ -6,6 +6,7 @@
 
 namespace quantscope::cuda {
 
+// Queues the kernel on at least `threads` threads, rounded up to whole groups.
 template <class... Parameters, class... Arguments>
 void launch(Stream& stream, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
   cudaLaunchConfig_t config{};
@@ -15,6 +16,7 @@ void launch(Stream& stream, Count threads, void (*kernel)(Parameters...), Argume
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
 }
 
+// Returns the number of threads that gives each stretch of the values one warp.
 inline Count threads_for(Count values) {
   return math::divide_up(values, kStretch) * kWarp;
 }

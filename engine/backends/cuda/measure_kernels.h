@@ -1,5 +1,6 @@
-// The fused analysis. Each warp sums every row's part of its stretch into a slot, and the slots are then
-// folded in a fixed order: no floating-point atomics, so a run repeats exactly.
+// Quantizes, restores and measures in one kernel. Each warp writes the sums of each row's part of its stretch
+// to a slot, and the slots are then merged in a fixed order. There are no floating-point atomics, so every
+// run gives the same bits.
 #pragma once
 
 #include "engine/backends/cuda/scale_kernels.h"
@@ -10,12 +11,13 @@ namespace quantscope::cuda {
 
 constexpr unsigned kFoldWidth = 32;
 
+// Describes `count` values in rows of `columns`. The first value lies in column `first_column` of row 0.
 struct RowLayout {
   Count count;
   Count columns;
   Count first_column;
 
-  // From one part to the next, the stretch or the row advances, so their sum is a unique index for each part.
+  // From one part to the next, the stretch or the row advances, so the sum of their numbers is a unique slot.
   [[nodiscard]] QS_DEVICE static Count slot(Count position, Count row) { return position / kStretch + row; }
 
   [[nodiscard]] QS_DEVICE Positions slots_of(Count row) const {
@@ -57,7 +59,8 @@ QS_KERNEL void measure_kernel(const T* values, RowLayout layout, math::CodingArg
             FinitePack pack = load_pack(values, first, layout.count);
             const PackScales scale = scales.of(pack, first, layout.count, coding);
             keep_within(pack, first, part);
-            // A zero that is restored as zero adds to no sum, but a codebook need not have that level.
+            // Skipped values are zeros, which add nothing if they restore as zero. A codebook may lack that
+            // level.
             const unsigned left_out = kFamily == math::Family::codebook ? pack.nonfinite | pack.outside : 0;
             for (unsigned bits = pack.nonfinite; bits != 0; bits &= bits - 1) ++nonfinite;
             QS_UNROLL
@@ -81,8 +84,8 @@ QS_KERNEL void measure_kernel(const T* values, RowLayout layout, math::CodingArg
       });
 }
 
-// One level of a tree over each row's slots: a thread merges kFoldWidth of them, `stride` apart, into the
-// first. The level with one fold for each row gives the rows.
+// Runs one level of a reduction tree over each row's slots. A thread merges kWidth slots, `stride` apart,
+// into the first of them. The last level has one fold for each row, and writes to `rows`.
 template <unsigned kWidth>
 QS_KERNEL void fold_kernel(math::ErrorSums* slots, RowLayout layout, Count row_count, Count stride,
                            Count folds_per_row, math::ErrorSums* rows) {

@@ -1,4 +1,4 @@
-// Adam with float32 and with linear moments.
+// Adam's kernels for float32 moments, and for moments that are coded linearly over the tensor's range.
 #pragma once
 
 #include "engine/backends/adam_kernels.h"
@@ -61,7 +61,7 @@ QS_KERNEL void float_step_kernel(AdamRun run) {
   });
 }
 
-// Keys that order as their floats do, and are above zero, so that ranges can be found with atomic maxima.
+// Returns a positive integer with the same order as the float, so that atomic maxima can find ranges.
 QS_DEVICE std::uint32_t ordered_key(float value) {
   const std::uint32_t bits = math::bits_of(value);
   return (bits >> 31U) != 0 ? ~bits : bits | 0x80000000U;
@@ -73,6 +73,8 @@ QS_DEVICE float float_of_key(std::uint32_t key) {
 
 constexpr unsigned kRangeKeys = 4;
 
+// Finds the ranges of the next moments as kRangeKeys keys, which must start at zero. ranges_kernel decodes
+// them.
 template <class Code>
 QS_KERNEL void range_keys_kernel(AdamRun run, std::uint32_t* keys) {
   const Count count = run.state.count;
@@ -106,7 +108,8 @@ QS_KERNEL void ranges_kernel(const Key* keys, math::MomentRanges* ranges) {
                         {float_of_key(keys[2]), float_of_key(keys[3])}});
 }
 
-// `slots` may be null.
+// Takes one step, and encodes the moments over `ranges`. Unless `slots` is null, it receives each warp's
+// count of positive v that were stored as zero.
 template <class Code>
 QS_KERNEL void linear_step_kernel(AdamRun run, const math::MomentRanges* ranges, double* slots) {
   if (is_idle_warp(run.state.count)) return;

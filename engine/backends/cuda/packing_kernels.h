@@ -1,4 +1,4 @@
-// Values to packed codes, and back.
+// The kernels that turn values into packed codes, and packed codes into values.
 #pragma once
 
 #include "engine/backends/cuda/scale_kernels.h"
@@ -6,7 +6,7 @@
 
 namespace quantscope::cuda {
 
-// Calls visit with the width of the coding's slots as a constant.
+// Calls visit with the number of bits that a stored code occupies, as a compile-time constant.
 template <math::Family kFamily, class Visitor>
 QS_DEVICE void with_slot_bits(const math::Coding& coding, const Visitor& visit) {
   if constexpr (kFamily == math::Family::minifloat) {
@@ -24,7 +24,8 @@ QS_KERNEL void quantize_kernel(const T* values, Count count, math::CodingArgs co
   for_each_tile(own_stretch(count), [&](Count first) {
     const FinitePack pack = load_pack(values, first, count);
     const PackScales scale = scales.of(pack, first, count, coding);
-    // The zero past an odd end gets the code for zero, which is what fills that byte.
+    // After an odd number of values, the padding zero gets the code for zero, which correctly fills the last
+    // byte.
     Registers<int, kPack> code;
     QS_UNROLL
     for (unsigned i = 0; i < kPack; ++i)

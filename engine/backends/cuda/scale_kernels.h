@@ -1,4 +1,5 @@
-// Each block's absmax and scale, and the two ways in which a kernel gets the scales of its pack.
+// The kernels that find each block's absmax and scale, and the two ways in which other kernels get those
+// scales.
 #pragma once
 
 #include "engine/backends/cuda/tiles.h"
@@ -6,7 +7,7 @@
 
 namespace quantscope::cuda {
 
-// True if a block of this length lies in neighbouring lanes of one tile.
+// Returns true if a block of this length is held by a power-of-two number of adjacent lanes within one tile.
 inline bool fits_lanes(Count block) {
   return block >= kPack && block <= kTile && (block & (block - 1)) == 0;
 }
@@ -18,6 +19,7 @@ QS_DEVICE float largest_on(math::Side side, const Pack& pack) {
   return largest;
 }
 
+// Finds the absmax of blocks for which fits_lanes() is true. Each block spans `lanes` lanes.
 template <class T>
 QS_KERNEL void lane_absmax_kernel(const T* values, Count count, BlockFinder blocks, unsigned lanes,
                                   math::Side side, float* absmax) {
@@ -66,7 +68,8 @@ QS_KERNEL void short_absmax_kernel(const T* values, Count count, BlockFinder blo
 
 using PackScales = Registers<math::BlockScale, kPack>;
 
-// `stored` may be null, here and below. `below` is read in the affine family only.
+// Computes one block's scale in each thread. `stored` receives the scales in their stored form, and may be
+// null here and below. `below` is read only for the affine family.
 template <math::Family kFamily>
 QS_KERNEL void scale_kernel(const float* above, const float* below, Count blocks, math::CodingArgs coding,
                             math::BlockScale* table, void* stored) {
@@ -88,7 +91,7 @@ QS_DEVICE PackScales all_alike(const math::BlockScale& scale) {
 }
 
 // Finds scales from the values that the warp already holds, so that they are read only once. It serves blocks
-// that fit lanes and have no zero point.
+// that have no zero point and for which fits_lanes() is true.
 struct FusedScales {
   BlockFinder blocks;
   unsigned lanes;

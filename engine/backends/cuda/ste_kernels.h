@@ -1,5 +1,4 @@
-// Straight-through estimators. A thread holds four neighbours, so that a warp's loads and stores are
-// contiguous.
+// The kernels of the straight-through estimators. Those with `slots` leave each warp's sums there.
 #pragma once
 
 #include "engine/backends/cuda/warp_sums.h"
@@ -7,7 +6,8 @@
 
 namespace quantscope::cuda {
 
-// The rules are template arguments, so that no value meets a branch on them.
+// Runs the forward and backward passes. A thread holds four adjacent values, so that a warp's loads and
+// stores are contiguous. The shaping is a template argument, so that the loop does not branch on it.
 template <math::Shaping kShaping>
 QS_KERNEL void ste_kernel(math::Ste ste, SteArrays arrays, double* slots) {
   ste.shaping = kShaping;

@@ -1,5 +1,5 @@
-// How kernels divide their values. A thread holds a pack of neighbours, a warp's packs make a tile, and each
-// warp works through one stretch of tiles. No warp waits for another.
+// Describes how kernels divide their values. A thread holds a pack of adjacent values, the packs of a warp's
+// 32 lanes make a tile, and each warp works through one stretch of tiles. No warp needs another's results.
 #pragma once
 
 #include <type_traits>
@@ -27,6 +27,7 @@ using Pack = Registers<float, kPack>;
 constexpr unsigned kQuad = kVectorBytes / sizeof(float);
 using Quad = Registers<float, kQuad>;
 
+// The values from `begin` up to, but not including, `end`.
 struct Positions {
   Count begin;
   Count end;
@@ -40,7 +41,7 @@ QS_DEVICE unsigned lane() {
   return device::thread_in_group() % kWarp;
 }
 
-// Empty for a warp beyond the end.
+// Returns the stretch of this thread's warp. It is empty if the warp lies beyond the `count` values.
 QS_DEVICE Positions own_stretch(Count count) {
   const Count begin = thread_index() / kWarp * kStretch;
   return {begin, math::smaller(begin + kStretch, count)};
@@ -50,7 +51,8 @@ QS_DEVICE bool is_idle_warp(Count count) {
   return own_stretch(count).begin >= count;
 }
 
-// Items past `count` are read as zeros. Those that the kernel does not write are passed as const.
+// Loads kCount items from `first` on, and gives zeros for those past `count`. Pass a pointer to const only if
+// the kernel never writes the items, because that selects the read-only cache.
 template <unsigned kCount, class Item, class T = std::remove_const_t<Item>>
 QS_DEVICE Registers<T, kCount> load_items(Item* items, Count first, Count count) {
   constexpr unsigned kBytes = sizeof(T) * kCount < kVectorBytes ? sizeof(T) * kCount : kVectorBytes;
@@ -73,6 +75,7 @@ QS_DEVICE Registers<T, kCount> load_items(Item* items, Count first, Count count)
   return loaded;
 }
 
+// Stores the items from `first` on, except those past `count`.
 template <class T, unsigned kCount>
 QS_DEVICE void store_items(const Registers<T, kCount>& held, T* items, Count first, Count count) {
   if (first + kCount <= count && reinterpret_cast<std::uintptr_t>(items) % sizeof held == 0) {
@@ -85,11 +88,12 @@ QS_DEVICE void store_items(const Registers<T, kCount>& held, T* items, Count fir
   }
 }
 
-// A thread's values, with zero in the place of any that is not finite.
+// A thread's values, in which any that is not finite has been replaced by zero.
 struct FinitePack {
   Pack values;
   float absmax;
-  // A bit for each value.
+  // These masks have a bit for each value. They mark those that were not finite, and those that keep_within()
+  // removed.
   unsigned nonfinite;
   unsigned outside;
 };
@@ -116,7 +120,7 @@ QS_DEVICE FinitePack load_pack(const T* values, Count first, Count count) {
   return pack;
 }
 
-// Zeros what lies outside. The absmax is left as it was.
+// Sets the values outside `wanted` to zero. It does not update the absmax.
 QS_DEVICE void keep_within(FinitePack& pack, Count first, Positions wanted) {
   if (first >= wanted.begin && first + kPack <= wanted.end) return;
   QS_UNROLL
@@ -128,7 +132,8 @@ QS_DEVICE void keep_within(FinitePack& pack, Count first, Positions wanted) {
   }
 }
 
-// Calls visit(first position of this thread's pack) for each tile that the positions touch, in every lane.
+// Calls visit(first position of this thread's pack) for each tile that the positions touch. Every lane makes
+// the same number of calls, so the visitor may shuffle.
 template <class Visitor>
 QS_DEVICE void for_each_tile(Positions positions, const Visitor& visit) {
   for (Count tile = positions.begin / kTile * kTile; tile < positions.end; tile += kTile)
@@ -144,14 +149,14 @@ QS_DEVICE void for_each_quad(Count count, const Visitor& visit) {
     visit(first);
 }
 
-// Calls visit(position) for every 32nd of the positions, from this lane's own on.
+// Calls visit(position) for every 32nd position, starting at an offset of this lane's number.
 template <class Visitor>
 QS_DEVICE void for_each_own(Positions positions, const Visitor& visit) {
   for (Count i = positions.begin + lane(); i < positions.end; i += kWarp) visit(i);
 }
 
-// Cuts the positions where rows or blocks of this length end, and calls visit(number, part) for each part.
-// Position 0 is `phase` values into number 0.
+// Cuts the positions into rows or blocks of this length, and calls visit(number, part) for each part.
+// Position 0 lies `phase` values into row or block 0.
 template <class Visitor>
 QS_DEVICE void for_each_part(Positions positions, Count length, Count phase, const Visitor& visit) {
   for (Count number = (positions.begin + phase) / length; positions.begin < positions.end; ++number) {
@@ -161,7 +166,8 @@ QS_DEVICE void for_each_part(Positions positions, Count length, Count phase, con
   }
 }
 
-// Combines over each run of `lanes` neighbours, a power of two. Every lane gets the same result.
+// Combines the values of each run of `lanes` adjacent lanes, and gives all of them the result. `lanes` must
+// be a power of two, and every lane of the warp must call this.
 template <class T, class Combine>
 QS_DEVICE T reduce_lanes(T value, unsigned lanes, const Combine& combine) {
   for (unsigned bit = 1; bit < lanes; bit *= 2) value = combine(value, device::shuffle_xor(value, bit));
@@ -178,7 +184,8 @@ QS_DEVICE T sum_of_lanes(T value) {
   return reduce_lanes(value, kWarp, [](T a, T b) { return a + b; });
 }
 
-// The block of a position. A 64-bit division costs a GPU as much as coding a whole pack.
+// Finds the block of a position, by a shift where possible. On a GPU, a 64-bit division costs as much as
+// coding a whole pack.
 class BlockFinder {
  public:
   BlockFinder(Count length, Count count) : length_(length) {
@@ -197,7 +204,8 @@ class BlockFinder {
   int shift_ = -1;
 };
 
-// Kernel arguments serve one address at a time; shared memory serves a warp's 32 lookups at once.
+// Copies the codebook to shared memory, which serves a warp's 32 lookups at once, whereas kernel arguments
+// serve one address at a time. Every thread of the group must call it.
 template <math::Family kFamily>
 QS_DEVICE const math::Codebook& share_codebook(const math::Coding& coding) {
   auto& codebook = device::shared<math::Codebook>();

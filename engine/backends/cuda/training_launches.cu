@@ -6,8 +6,8 @@
 namespace quantscope::cuda {
 namespace {
 
-// Calls launch_into(slots) for a kernel whose warps each leave their sums, then folds those into `total`.
-// Where that is null, so are the slots.
+// Calls launch_into(slots) for a kernel whose warps each write their sums to a slot, and then adds the slots
+// up into `total`. If `total` is null, so is `slots`.
 template <class Sums, class Launch>
 void sum_over_warps(Stream& stream, Count warps, Sums* total, const Launch& launch_into) {
   if (total == nullptr || warps == 1) {
@@ -24,7 +24,7 @@ void sum_over_warps(Stream& stream, Count warps, Sums* total, const Launch& laun
   }
 }
 
-// For a kernel with a warp for each stretch, whose last argument is the slots.
+// Launches a kernel that has a warp for each stretch and takes the slots as its last argument.
 template <class Sums, class Kernel, class... Arguments>
 void launch_summing(Stream& stream, Count values, Sums* total, Kernel kernel, Arguments... arguments) {
   sum_over_warps(stream, math::divide_up(values, kStretch), total,

@@ -1,5 +1,5 @@
-// Totals of structs of doubles. Each warp leaves its own in a slot, and the slots are folded in a fixed
-// order.
+// Sums structs that consist only of doubles. Each warp writes its total to a slot, and the slots are then
+// added in a fixed order, so that every run gives the same bits.
 #pragma once
 
 #include "engine/backends/cuda/tiles.h"
@@ -11,7 +11,7 @@ constexpr unsigned kSlotsPerFold = 8 * kWarp;
 template <class Sums>
 using Columns = Registers<double, sizeof(Sums) / sizeof(double)>;
 
-// Every lane of the warp must call it.
+// Adds up the lanes' sums, and writes the total to this warp's slot. Every lane of the warp must call it.
 template <class Sums>
 QS_DEVICE void leave_warp_total(const Sums& own, Sums* slots) {
   Columns<Sums> columns;
@@ -21,6 +21,7 @@ QS_DEVICE void leave_warp_total(const Sums& own, Sums* slots) {
   if (lane() == 0) memcpy(static_cast<void*>(slots + thread_index() / kWarp), &columns, sizeof own);
 }
 
+// Each warp adds up kSlotsPerFold slots, and writes one element of `folded`.
 template <class Sums>
 QS_KERNEL void fold_sums_kernel(const Sums* slots, Count count, Sums* folded) {
   const Count begin = thread_index() / kWarp * kSlotsPerFold;

@@ -1,3 +1,4 @@
+// The backend that defines the correct results.
 #pragma once
 
 #include "engine/backends/backend.h"

@@ -7,7 +7,8 @@ namespace {
 
 using math::Moments;
 
-// Two sweeps over each block: moments_at(index, block) is asked twice, and visit(index, moments, codes) once.
+// Passes over each block twice. It calls moments_at(index, block) in both passes, and visit(index, moments,
+// codes) in the second.
 template <class MomentsAt, class Visitor>
 void store_blocks(const math::StateCoding& coding, const math::AdamState& state, const MomentsAt& moments_at,
                   const Visitor& visit) {

@@ -1,4 +1,5 @@
-// Plain loops over engine/math/ste.h. The cpu backend gives them what does not fill a vector.
+// The estimators' kernels as plain loops over engine/math/ste.h. The cpu backend also uses them for the
+// values that do not fill a vector.
 #pragma once
 
 #include "engine/backends/gradient_kernels.h"

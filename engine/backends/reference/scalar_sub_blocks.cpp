@@ -7,7 +7,8 @@
 namespace quantscope {
 namespace one_lane {
 
-// Highway's names, for a single float.
+// Highway's names are defined here for a single float, so that the shared search code compiles as scalar
+// code.
 using Floats = float;
 constexpr std::size_t kLanes = 1;
 inline float splat(float value) {

@@ -1,3 +1,4 @@
+// The scalar implementation of SubBlockKernels.
 #pragma once
 
 #include "engine/formats/sub_block_kernels.h"
