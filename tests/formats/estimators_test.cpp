@@ -61,7 +61,7 @@ class EstimatorsTest : public QObject {
 
   static Floats heights_at(const Trace& trace, double x) {
     Floats heights;
-    for (const TracePoint& point : trace) {
+    for (const Point& point : trace) {
       if (point.x == x) heights.push_back(std::round(static_cast<float>(point.y) * 1000) / 1000);
     }
     return heights;

@@ -1,8 +1,11 @@
 #include <numeric>
 
 #include "engine/analyses/model/findings.h"
+#include "engine/analyses/tensor/error_profile.h"
 #include "engine/analyses/tensor/heat_map.h"
-#include "engine/analyses/tensor/tensor_views.h"
+#include "engine/analyses/tensor/histograms.h"
+#include "engine/analyses/tensor/largest_values.h"
+#include "engine/analyses/tensor/sweeps.h"
 #include "engine/backends/cpu/cpu_backend.h"
 #include "engine/checkpoints/synthetic/generated_source.h"
 #include "engine/core/error.h"
@@ -113,7 +116,7 @@ class ViewsTest : public QObject {
 
   void the_heat_map_pools_by_magnitude_down_to_single_numbers() {
     QCOMPARE(heat_map(tensor_, {{0, 2}, {0, 3}}, 2, 1, execution_).values, (Floats{127, -74}));
-    const HeatMap part = heat_map(tensor_, {{0, 2}, {1, 3}}, 100, 100, execution_);
+    const TensorMap part = heat_map(tensor_, {{0, 2}, {1, 3}}, 100, 100, execution_);
     QCOMPARE(part.values, (Floats{0.25F, 1.5F, 0, 3.125F}));
     QCOMPARE(part.errors, (Floats{-0.25F, 0.5F, 0, -0.125F}));
   }
@@ -131,7 +134,7 @@ class ViewsTest : public QObject {
     const InspectedTensor tensor(make_generated_source("large", {{"w", {kSide, kSide}, generate}}), 0, {},
                                  parse_format("nf4"));
     const qint64 before = peak_kilobytes();
-    const HeatMap map = heat_map(tensor, {{0, kSide}, {0, kSide}}, 128, 128, execution_);
+    const TensorMap map = heat_map(tensor, {{0, kSide}, {0, kSide}}, 128, 128, execution_);
     QCOMPARE(map.values[12345 / 128 * 128 + 6789 / 128], -9.0F);
     QCOMPARE(std::count(map.values.begin(), map.values.end(), -9.0F), 1);
     QCOMPARE(largest_values(tensor, execution_).front().index, (Shape{12345, 6789}));
@@ -155,7 +158,7 @@ class ViewsTest : public QObject {
     values[70] = 1000;
     const InspectedTensor tensor(source_of(values, {64, 64}), 0, {}, parse_format("int8"));
     const Finding finding =
-        tensor_finding(tensor.format(), tensor.metrics(execution_), largest_values(tensor, execution_));
+        tensor_finding(tensor.candidate(), tensor.metrics(execution_), largest_values(tensor, execution_));
     QS_CONTAINS(finding.statement.c_str(), "1000 at [1, 6]");
     QS_CONTAINS(finding.warning.c_str(), "whole rows");
     QVERIFY(!has_hidden_damage(Engine{cpu_backend()}.measure(values, "nf4", {64, 64})));
