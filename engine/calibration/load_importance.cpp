@@ -66,7 +66,7 @@ class EntryFinder {
   }
   static std::string layer_of(std::string name) {
     for (const std::string_view ending : {".input", ".weight"}) {
-      if (name.ends_with(ending)) name.resize(name.size() - ending.size());
+      if (name.ends_with(ending)) name.erase(name.size() - ending.size());
     }
     return name;
   }

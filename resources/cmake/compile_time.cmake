@@ -1,20 +1,18 @@
 # What keeps the build short. Most of a file's compile time goes into the same headers and templates.
 
-# Compiles each folder of the target as one translation unit, or with a group's name the whole target as one.
+# Compiles the target's sources in a few translation units, so that each template is instantiated a few times and
+# not once for each file. Every further argument is a pattern of paths that make one unit, and the sources that
+# match none make the last. Names that are private to a file must therefore be unique within its unit.
 function(compile_in_batches target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" GROUP "")
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${QUANTSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder)
-    string(MAKE_C_IDENTIFIER "${folder}" group)
-    if(given_GROUP)
-      set(group ${given_GROUP})
-    endif()
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP rest)
+  foreach(pattern IN LISTS ARGN)
+    set(batch ${sources})
+    list(FILTER batch INCLUDE REGEX "(^|/)(${pattern})/")
+    string(MAKE_C_IDENTIFIER "${pattern}" group)
+    set_source_files_properties(${batch} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 
@@ -28,3 +26,6 @@ endfunction()
 function(optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
 endfunction()
+
+# GCC then collects its own garbage less often, and need not keep a replaceable copy of each function that it inlines.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288;-fno-semantic-interposition>")

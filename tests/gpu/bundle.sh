@@ -4,6 +4,10 @@
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
+# shellcheck source=resources/scripts/packages.sh
+source resources/scripts/packages.sh
+install_packages "${build_packages[@]}"
+cmake --preset release --log-level=NOTICE -DQUANTSCOPE_CUDA_PORTABLE=ON
 ./run cli --version
 rm -rf build/gpu
 mkdir -p build/gpu/lib

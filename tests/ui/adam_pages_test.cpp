@@ -3,8 +3,9 @@
 
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
-#include "ui/charts/stacked_bars.h"
+#include "ui/charts/stacked_bars_view.h"
 
+using namespace quantscope;
 using namespace quantscope::test;
 using namespace quantscope::ui;
 
@@ -35,7 +36,7 @@ class AdamPagesTest : public QObject {
     app.click_tab("Moments");
     const std::vector<Series>& series = app.find<Chart>("Second moment").data().series;
     double counted = 0;
-    for (const QPointF& bar : series[0].points) counted += bar.y();
+    for (const Point& bar : series[0].points) counted += bar.y;
     QCOMPARE(counted, 4096);
     QCOMPARE(series[2].points.size(), 255U);
   }
@@ -53,7 +54,7 @@ class AdamPagesTest : public QObject {
     WindowDriver app;
     open_adam(app);
     app.click_tab("Saved state");
-    QS_CONTAINS(app.find<Chart>().data().placeholder, "holds no optimizer state");
+    QS_CONTAINS(qt_text(app.find<Chart>().data().placeholder), "holds no optimizer state");
     const QByteArray state = safetensors({{"<b>.exp_avg", {2}, {1, 1}}, {"<b>.exp_avg_sq", {2}, {1, 1e-8F}}});
     app.workspace().open(write_file(app.path("state"), state).toStdString());
     app.settle();
@@ -68,9 +69,9 @@ class AdamPagesTest : public QObject {
     QS_CONTAINS(app.text("notes"), "Activations are not counted");
     app.type(app.find<QLineEdit>("Parameters"), "7B");
     app.type(app.find<QComboBox>("GPU"), "80 GB");
-    const StackedBarData& bars = app.find<StackedBars>().data();
+    const StackedBars& bars = app.find<StackedBarsView>().data();
     QCOMPARE(bars.bars[0], "f32 · adam32");
-    QVERIFY(bars.unit == "GB" && bars.parts[0].points[0].y() == 28 && bars.parts[2].points[0].y() == 56);
+    QVERIFY(bars.unit == "GB" && bars.parts[0].points[0].y == 28 && bars.parts[2].points[0].y == 56);
     QS_CONTAINS(app.text("finding"), "saves 41.8 GB of adam32's 56 GB");  // 7 B times 6 - 8/256 bytes
     QS_NEAR(*bars.limit, 85.899, 0.001);
     app.click_tab("100×");

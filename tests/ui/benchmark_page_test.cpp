@@ -27,8 +27,8 @@ class BenchmarkPageTest : public QObject {
 
   static QString series_of(WindowDriver& app, const QString& chart) {
     QStringList names;
-    for (const Series& series : app.find<Chart>(chart).data().series)
-      names.append(QString("%1 (%2)").arg(series.name).arg(series.points.size()));
+    for (const quantscope::Series& series : app.find<Chart>(chart).data().series)
+      names.append(QString("%1 (%2)").arg(qt_text(series.name)).arg(series.points.size()));
     return names.join("; ");
   }
 

@@ -26,7 +26,7 @@ class FilesTest : public QObject {
     QS_CONTAINS(app.text("finding"), "Under other this tensor is at -3.");
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     app.click("Comparing with other  ✕");
-    QCOMPARE(app.workspace().formats().size(), 4U);
+    QCOMPARE(app.workspace().candidates().size(), 4U);
     QS_CONTAINS(app.text("finding"), "Under int8");
   }
 

@@ -17,7 +17,7 @@ class FormatsPageTest : public QObject {
 
   static TradeOff point_named(WindowDriver& app, const QString& start) {
     for (const TradeOff& point : app.find<TradeOffChart>().data().points) {
-      if (point.label.startsWith(start)) return point;
+      if (qt_text(point.label).startsWith(start)) return point;
     }
     throw std::runtime_error("no point is named " + start.toStdString());
   }
@@ -41,7 +41,7 @@ class FormatsPageTest : public QObject {
     WindowDriver app("sample");
     app.click_tab("Formats");
     QVERIFY(point_named(app, "q6_k").is_hollow && !point_named(app, "q6_k").is_joined);
-    QS_CONTAINS(point_named(app, "q6_k").label, "%");
+    QS_CONTAINS(qt_text(point_named(app, "q6_k").label), "%");
     app.find<QCheckBox>().click();
     QVERIFY(!point_named(app, "q6_k").is_hollow && point_named(app, "q6_k").is_joined);
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
@@ -57,7 +57,7 @@ class FormatsPageTest : public QObject {
     QS_CONTAINS(app.text("problem"), "the codebook is empty");
     app.click("Load levels…");
     app.answer_file_dialog(write_file(app.path("levels.txt"), "[-2, -0.5, 0.5, 2]"));
-    QCOMPARE(point_named(app, "codebook of 4").at.x(), 2.5);
+    QCOMPARE(point_named(app, "codebook of 4").at.x, 2.5);
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 

@@ -47,7 +47,8 @@ class GradientsPageTest : public QObject {
     app.click("Selected tensor's histogram");
     QS_CONTAINS(app.text("finding"), "a step of 3.464");
     double counted = 0;
-    for (const QPointF& bar : app.find<Chart>("Forward").data().series.back().points) counted += bar.y();
+    for (const quantscope::Point& bar : app.find<Chart>("Forward").data().series.back().points)
+      counted += bar.y;
     QCOMPARE(counted, 10'000);
   }
 
@@ -72,7 +73,7 @@ class GradientsPageTest : public QObject {
     app.answer_file_dialog(write_file(app.path("g"), safetensors({{"g", {3}, {1, 2, 3}}})));
     QS_CONTAINS(app.text("error"), "has shape 3, but");
     app.click_tab("Learn the step");
-    QS_CONTAINS(app.find<Chart>("Error against step").data().annotations.back().text, "minimum at");
+    QS_CONTAINS(qt_text(app.find<Chart>("Error against step").data().annotations.back().text), "minimum at");
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 
@@ -87,7 +88,7 @@ class GradientsPageTest : public QObject {
     app.type(app.find<QLineEdit>("Rate"), "1e30");
     app.click("Run again");
     QCOMPARE(app.column("Training table", "Status").front(), "diverged at step 1");
-    QS_CONTAINS(app.find<Chart>("Loss").data().annotations.front().text, "float32 diverged at 1");
+    QS_CONTAINS(qt_text(app.find<Chart>("Loss").data().annotations.front().text), "float32 diverged at 1");
   }
 };
 

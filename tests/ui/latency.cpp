@@ -47,7 +47,7 @@ void measure_changes(WindowDriver& app, const char* title) {
   for (int change = 0; change < 12; ++change) {
     QElapsedTimer since_change;
     QElapsedTimer since_tick;
-    const ui::Series* before = chart.data().series.data();
+    const Series* before = chart.data().series.data();
     bool drawn = false;
     PaintWatch watch([&] {
       if (chart.data().series.data() == before || chart.data().series.empty() || std::exchange(drawn, true))
@@ -121,7 +121,7 @@ void measure_replanning(const QString& path) {
   auto& chart = app.find<ui::TradeOffChart>();
   std::vector<double> moves;
   for (int move = 0; move < kMoves; ++move) {
-    const ui::TradeOff* before = chart.data().points.data();
+    const TradeOff* before = chart.data().points.data();
     bool drawn = false;
     PaintWatch watch([&] { drawn = chart.data().points.data() != before; });
     chart.installEventFilter(&watch);

@@ -10,13 +10,14 @@
 #include "ui/charts/heat_map_view.h"
 #include "ui/pages/page.h"
 
+using namespace quantscope;
 using namespace quantscope::test;
 using namespace quantscope::ui;
 
 class PagesTest : public QObject {
   Q_OBJECT
 
-  static void click_at(Plot& plot, QPointF position) {
+  static void click_at(Plot& plot, Point position) {
     QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.to_pixel(position).toPoint());
   }
 
@@ -31,7 +32,7 @@ class PagesTest : public QObject {
     QCOMPARE(app.text("name"), "h.1.mlp.c_fc.weight");
     QS_CONTAINS(app.text("finding"), "500 at [5, 9]");
     QCOMPARE(app.column("Largest values", "Index").front(), "[5, 9]");
-    QS_CONTAINS(app.find<Chart>().data().annotations.at(0).text, "500");
+    QS_CONTAINS(qt_text(app.find<Chart>().data().annotations.at(0).text), "500");
     QVERIFY(app.window().minimumSizeHint().width() <= 1280 && app.window().minimumSizeHint().height() <= 720);
   }
 
@@ -194,7 +195,7 @@ class PagesTest : public QObject {
     disconnect(cancelling);
     app.click_tab("Rows");
     QCOMPARE(app.window().error(), "");
-    QVERIFY(app.find<Plot>("Heat map").has_figure());
+    QVERIFY(!app.find<HeatMapView>("Heat map").data().overview.cells.empty());
   }
 
   void a_damaged_tensor_leads_to_its_formats() {

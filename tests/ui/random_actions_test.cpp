@@ -31,10 +31,10 @@ class RandomActionsTest : public QObject {
   }
 
   static QString shown_by(WindowDriver& app) {
-    const std::optional<SavedResult> result = app.window().page().shown_view().result();
+    const SharedResult& result = app.window().page().shown_view().result();
     if (!result) return "nothing";
     std::string text = result->finding;
-    for (const SavedTable& table : result->tables)
+    for (const NamedTable& table : result->tables)
       write_csv(table.table, [&](std::string_view line) { text += line; });
     return QString::fromStdString(text);
   }

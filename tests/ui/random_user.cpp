@@ -10,7 +10,6 @@
 #include <QMenu>
 #include <QMessageBox>
 #include <QPlainTextEdit>
-#include <QProgressDialog>
 #include <QPushButton>
 #include <QSlider>
 #include <QSpinBox>
@@ -79,10 +78,7 @@ QPoint RandomUser::point_in(const QWidget& widget) {
 
 QString RandomUser::answer(QDialog& dialog) {
   const QString title = dialog.windowTitle();
-  if (qobject_cast<QProgressDialog*>(&dialog) != nullptr && below(20) > 0) {
-    QTest::qWait(50);
-    return "wait for the report";
-  }
+  if (title == "Export report" && below(4) > 0) return use_control(dialog);
   if (auto* box = qobject_cast<QMessageBox*>(&dialog)) {
     any_of(box->buttons())->click();
     return "answer " + title;

@@ -21,8 +21,8 @@ class ShellTest : public QObject {
 
   static QString formats_shown(WindowDriver& app) {
     QStringList names;
-    for (const Series& series : app.find<Chart>().data().series)
-      names.append(QString("%1/%2").arg(series.name).arg(series.colour.value()));
+    for (const quantscope::Series& series : app.find<Chart>().data().series)
+      names.append(QString("%1/%2").arg(qt_text(series.name)).arg(series.colour.value()));
     return names.join(' ');
   }
 

@@ -74,9 +74,9 @@ QStringList WindowDriver::column(const QString& table, const QString& title) {
 
 void WindowDriver::use_short_runs() {
   window_->document().set_pages(
-      {{"ste train", {{"--steps", {"4"}}, {"--estimator", {"lsq-paper"}}}},
-       {"adam", {{"--problem", {"quadratic"}}, {"--params", {"500"}}, {"--steps", {"4"}}}},
-       {"bench", {{"--elements", {"1024"}}, {"--repeats", {"1"}}, {"--threads", {"1"}}}}});
+      {{"ste train", {{"steps", {"4"}}, {"estimator", {"lsq-paper"}}}},
+       {"adam", {{"problem", {"quadratic"}}, {"params", {"500"}}, {"steps", {"4"}}}},
+       {"bench", {{"elements", {"1024"}}, {"repeats", {"1"}}, {"threads", {"1"}}}}});
 }
 
 std::vector<std::string> WindowDriver::view_commands() {

@@ -165,7 +165,7 @@ class WorkspacesTest : public QObject {
   void a_refused_file_leaves_what_was_open() {
     WindowDriver app;
     const QByteArray table = app.exported_csv();
-    app.workspace().open(write_file(app.path("w"), "{\"quantscope_workspace\": 2}").toStdString());
+    app.workspace().open(write_file(app.path("w"), "{\"quantscope_workspace\": 3}").toStdString());
     app.settle();
     QS_CONTAINS(app.window().error(), "use a newer QuantScope");
     QCOMPARE(app.exported_csv(), table);
@@ -263,6 +263,7 @@ class WorkspacesTest : public QObject {
     for (const char* page : {"Tensor", "Adam"}) app.click_tab(page);
     const Document::Edits before = app.window().document().edits();
     app.press(QKeySequence("Ctrl+P"));
+    app.click("Export…");
     app.answer_file_dialog(folder.path());
     const QDir report(folder.filePath("quantscope-report"));
     QTRY_VERIFY_WITH_TIMEOUT(report.exists("index.html"), 60'000);
@@ -275,7 +276,8 @@ class WorkspacesTest : public QObject {
     const QString html = read_file(report.filePath("index.html"));
     QVERIFY(!html.contains("<script"));
     QS_CONTAINS(html, "=&lt;script&gt;alert(1)&lt;/script&gt;&amp;'");
-    QS_CONTAINS(html, "quantscope-cli analyze " + folder.filePath("m"));
+    QS_CONTAINS(html, "quantscope-cli analyze m");
+    QVERIFY(!html.contains(folder.path()));
     QS_CONTAINS(html, "tracks 32-bit");
     QCOMPARE(html.count("src="), report.entryList({"*.svg"}).size());
     QCOMPARE(html.count("src=\"data:"), html.count("src="));
@@ -286,6 +288,19 @@ class WorkspacesTest : public QObject {
     }
     QVERIFY(app.window().document().edits() == before);
     QCOMPARE(app.window().page().objectName(), "adam");
+  }
+
+  void a_report_has_only_the_sections_that_are_ticked() {
+    WindowDriver app;
+    app.click_tab("Memory");
+    app.press(QKeySequence("Ctrl+P"));
+    auto& sections = app.find<QListWidget>("Sections");
+    QCOMPARE(sections.count(), 2);
+    sections.item(0)->setCheckState(Qt::Unchecked);
+    app.click("Export…");
+    app.answer_file_dialog(app.path("gpt2"));
+    const QDir report(app.path("gpt2/quantscope-report"));
+    QCOMPARE(report.entryList({"*.csv"}), QStringList{"01-memory.csv"});
   }
 
   void a_full_disk_leaves_the_workspace_and_no_report() {
@@ -306,6 +321,7 @@ class WorkspacesTest : public QObject {
     QVERIFY(app.window().document().holds_unsaved_work());
     QCOMPARE(read_file(file), before);
     app.press(QKeySequence("Ctrl+P"));
+    app.click("Export…");
     app.answer_file_dialog(app.path("gpt2"));
     QTRY_VERIFY_WITH_TIMEOUT(app.window().error().contains("quantscope-report"), 60'000);
     QVERIFY(!QFile::exists(app.path("gpt2/quantscope-report")));

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <QSet>
-
-#include "ui/charts/chart_data.h"
+#include "engine/results/plot_layout.h"
 #include "ui/charts/plot.h"
 #include "ui/charts/series_painter.h"
 
@@ -16,20 +14,23 @@ class Chart : public Plot {
   using Plot::Plot;
 
   // A kept view stays zoomed as it was, with the vertical span fitted anew.
-  void show_data(ChartData data, bool keep_view = false);
-  [[nodiscard]] const ChartData& data() const { return data_; }
+  void show_data(XyPlot data, bool keep_view = false);
+  void show_figure(const Figure& figure, bool keep_view = false) {
+    show_data(adopt<XyPlot>(figure), keep_view);
+  }
+  [[nodiscard]] const XyPlot& data() const { return data_; }
   [[nodiscard]] std::optional<ReadOut> read_out(QPointF pixel) const override;
   // The box of each series' entry in the legend.
   [[nodiscard]] std::vector<QRectF> legend_boxes() const;
 
-  // Its group then shows the legend, and says what is hidden. A saved figure still has its own.
+  // Leaves the legend to the chart's group, which then names the hidden series. A saved figure keeps its own.
   void share_legend() { has_own_legend_ = false; }
-  void hide_series(const QSet<QString>& names);
+  void hide_series(const SeriesNames& names);
 
  Q_SIGNALS:
-  // In the place of hiding a series itself, where the legend is shared.
+  // Asks the group to hide or show a series, when the legend is shared.
   void legend_key_pressed(std::size_t entry);
-  // The point nearest to a click.
+  // Reports the point that is nearest to a click.
   void point_clicked(std::size_t series, double x);
 
  protected:
@@ -46,8 +47,7 @@ class Chart : public Plot {
   void place(bool keep_view);
   void toggle(std::size_t series);
   [[nodiscard]] bool is_shown(const Series& series) const { return !hidden_.contains(series.name); }
-  [[nodiscard]] bool has_second_axis() const { return !data_.second_y.title.isEmpty(); }
-  [[nodiscard]] std::optional<Span> x_span() const;
+  [[nodiscard]] bool has_second_axis() const { return !data_.second_y.title.empty(); }
   [[nodiscard]] Span y_span(Span x, bool second_axis) const;
   [[nodiscard]] std::optional<double> nearest_x(double pixel_x) const;
   [[nodiscard]] QString x_text(double x) const;
@@ -58,9 +58,9 @@ class Chart : public Plot {
   void draw_second_axis(QPainter& painter) const;
   void draw_annotation(QPainter& painter, const Annotation& annotation) const;
 
-  ChartData data_;
+  XyPlot data_;
   std::vector<Series> placed_;  // as positions on the axes, without the points that they cannot show
-  QSet<QString> hidden_;
+  SeriesNames hidden_;
   bool has_own_legend_ = true;
   Span second_span_;
   SeriesPainter painter_;

@@ -53,22 +53,20 @@ void ChartGroup::arrange(const std::vector<Chart*>& shown) {
   }
 }
 
-void ChartGroup::set_caption(const QString& caption, const QString& file_stem) {
-  for (Chart* chart : charts_)
-    chart->set_caption(caption, file_stem + '-' + chart->objectName().toLower().replace(' ', '-'));
-}
-
-void ChartGroup::show_data(std::vector<ChartData> data, bool keep_view) {
+void ChartGroup::show_figures(const std::vector<Figure>& figures, bool keep_view, const std::string& group) {
   std::vector<Chart*> shown;
   legend_.clear();
-  for (std::size_t i = 0; i < charts_.size(); ++i) {
-    if (!data[i].series.empty()) shown.push_back(charts_[i]);
-    for (const Series& series : data[i].series) {
+  for (Chart* chart : charts_) {
+    const auto own = std::ranges::find_if(figures, [&](const Figure& figure) {
+      return qt_text(figure.title) == chart->objectName() && figure.group == group;
+    });
+    chart->show_figure(own != figures.end() ? *own : Figure(), keep_view);
+    if (!chart->data().series.empty()) shown.push_back(chart);
+    for (const Series& series : chart->data().series) {
       if (axes_ == Axes::linked && std::ranges::count(legend_, series.name, &Series::name) == 0)
         legend_.push_back(
             {.name = series.name, .kind = series.kind, .colour = series.colour, .dashed = series.dashed});
     }
-    charts_[i]->show_data(std::move(data[i]), keep_view);
   }
   arrange(shown.empty() ? std::vector{charts_[0]} : shown);
   // With one series there is no legend to bring it back with.
@@ -89,7 +87,7 @@ void ChartGroup::make_room_for_legend() {
 
 void ChartGroup::toggle(std::size_t entry) {
   if (entry >= legend_.size()) return;
-  if (!hidden_.remove(legend_[entry].name) && legend_.size() > 1) hidden_.insert(legend_[entry].name);
+  if (hidden_.erase(legend_[entry].name) == 0 && legend_.size() > 1) hidden_.insert(legend_[entry].name);
   for (Chart* chart : charts_) chart->hide_series(hidden_);
   update();
 }
@@ -109,8 +107,9 @@ void ChartGroup::mousePressEvent(QMouseEvent* event) {
   toggle(series_at(legend_boxes(), event->position()));
 }
 
-void ChartGroup::show_placeholder(const QString& text) {
-  show_data(std::vector<ChartData>(charts_.size(), {.placeholder = text}), false);
+void ChartGroup::show_placeholder(const std::string& text) {
+  show_figures({}, false);
+  charts_[0]->show_data({.placeholder = text});
 }
 
 QWidget* ChartGroup::make_menu_button() {

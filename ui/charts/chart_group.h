@@ -15,11 +15,10 @@ class ChartGroup : public QWidget {
   ChartGroup(Exporter& exporter, const QStringList& names, int columns, Axes axes = Axes::linked);
 
   [[nodiscard]] Chart& chart(std::size_t index) const { return *charts_[index]; }
-  // Each is saved under the stem and its own name.
-  void set_caption(const QString& caption, const QString& file_stem);
-  // Those with no series give their place to the others.
-  void show_data(std::vector<ChartData> data, bool keep_view);
-  void show_placeholder(const QString& text);
+  // Each chart takes the figure of its title in this group. Those with no series give their place to the
+  // others.
+  void show_figures(const std::vector<Figure>& figures, bool keep_view, const std::string& group = {});
+  void show_placeholder(const std::string& text);
   QWidget* make_menu_button();
 
  Q_SIGNALS:
@@ -39,7 +38,7 @@ class ChartGroup : public QWidget {
   std::vector<Chart*> charts_;
   std::vector<Chart*> shown_;
   std::vector<Series> legend_;
-  QSet<QString> hidden_;
+  SeriesNames hidden_;
   int columns_;
   Axes axes_;
   bool is_following_ = false;

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/results/plot_layout.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/jump_painter.h"
 #include "ui/charts/legend.h"
-#include "ui/charts/series_geometry.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -44,7 +44,7 @@ void Chart::draw_content(QPainter& painter) {
                     data_.y.scale == PlotAxis::Scale::linear ? std::max(y.low, 0.0) : y.low);
     }
   }
-  draw_jumping_lines(painter, area(), jumping, [this](QPointF position) { return to_pixel(position); });
+  draw_jumping_lines(painter, area(), jumping, [this](Point position) { return to_pixel(position); });
   if (has_second_axis()) draw_second_axis(painter);
   for (const Annotation& annotation : data_.annotations) draw_annotation(painter, annotation);
   draw_legend(painter, placed_, legend_boxes(), hidden_);
@@ -54,8 +54,8 @@ void Chart::draw_content(QPainter& painter) {
 void Chart::draw_rules(QPainter& painter, const Series& series) const {
   const QRectF box = area();
   std::vector<double> columns;
-  for (const QPointF& point : series.points) {
-    if (view().x.holds(point.x())) columns.push_back(to_pixel(point).x());
+  for (const Point& point : series.points) {
+    if (view().x.holds(point.x)) columns.push_back(to_pixel(point).x());
   }
   if (columns.empty()) return;
   if (series.rug_row) {
@@ -79,13 +79,13 @@ void Chart::draw_rules(QPainter& painter, const Series& series) const {
 void Chart::draw_backdrop(QPainter& painter, const Series& series) const {
   const QRectF box = area();
   double tallest = 0;
-  for (const QPointF& top : visible_part(series.points, view().x)) tallest = std::max(tallest, top.y());
-  for (const QPointF& top : visible_part(series.points, view().x)) {
-    if (top.y() <= 0) continue;
+  for (const Point& top : visible_part(series.points, view().x)) tallest = std::max(tallest, top.y);
+  for (const Point& top : visible_part(series.points, view().x)) {
+    if (top.y <= 0) continue;
     const auto edge = [&](double side) {
-      return std::round(to_pixel({top.x() + side * series.bar_width / 2, 0}).x());
+      return std::round(to_pixel({top.x + side * series.bar_width / 2, 0}).x());
     };
-    const double height = std::max(std::round(0.92 * box.height() * top.y() / tallest), 1.0);
+    const double height = std::max(std::round(0.92 * box.height() * top.y / tallest), 1.0);
     painter.fillRect(QRectF(QPointF(edge(-1), box.bottom() - height), QPointF(edge(1), box.bottom())) & box,
                      with_alpha(theme().muted, 0.22));
   }
@@ -94,8 +94,8 @@ void Chart::draw_backdrop(QPainter& painter, const Series& series) const {
 void Chart::draw_band(QPainter& painter, const Series& series) const {
   if (series.band_low.empty()) return;
   QPolygonF outline;
-  for (const QPointF& point : visible_part(series.band_low, view().x)) outline.prepend(to_pixel(point));
-  for (const QPointF& point : visible_part(series.band_high, view().x)) outline.append(to_pixel(point));
+  for (const Point& point : visible_part(series.band_low, view().x)) outline.prepend(to_pixel(point));
+  for (const Point& point : visible_part(series.band_high, view().x)) outline.append(to_pixel(point));
   painter.setPen(Qt::NoPen);
   painter.setBrush(with_alpha(colour_of(series), 0.2));
   // Cut and not clipped, which SVG would lose.
@@ -107,21 +107,22 @@ void Chart::draw_second_axis(QPainter& painter) const {
   const QRectF box = area();
   const QFontMetricsF metrics(small_font());
   painter.setPen(theme().muted);
-  for (const Tick& tick : data_.second_y.ticks(second_span_, box.height(), Qt::Vertical, metrics)) {
+  for (const Tick& tick :
+       data_.second_y.ticks(second_span_, box.height(), PlotAxis::Direction::down, text_size())) {
     const double y = box.bottom() - (tick.position - second_span_.low) / second_span_.length() * box.height();
-    painter.drawText(QPointF(box.right() + 6, y + metrics.capHeight() / 2), tick.label);
+    painter.drawText(QPointF(box.right() + 6, y + metrics.capHeight() / 2), qt_text(tick.label));
   }
-  draw_right_title(painter, data_.second_y.title);
+  draw_right_title(painter, qt_text(data_.second_y.title));
 }
 
 void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) const {
-  const double y = std::min(std::max(data_.y.position_of(annotation.point.y()), view().y.low),
+  const double y = std::min(std::max(data_.y.position_of(annotation.point.y), view().y.low),
                             is_boxed() ? HUGE_VAL : view().y.high);
-  const QPointF at = to_pixel({data_.x.position_of(annotation.point.x()), y});
+  const QPointF at = to_pixel({data_.x.position_of(annotation.point.x), y});
   const QRectF box = area();
   if (!box.adjusted(-1, -1, 1, 1).contains(at)) return;
   const QFontMetricsF metrics(small_font());
-  const QString text = metrics.elidedText(annotation.text, Qt::ElideMiddle, box.width() - 20);
+  const QString text = metrics.elidedText(qt_text(annotation.text), Qt::ElideMiddle, box.width() - 20);
   const double rise =
       at.y() - box.top() > annotation.distance + 16 ? -annotation.distance : annotation.distance;
   QRectF label(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2);

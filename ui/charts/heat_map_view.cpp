@@ -20,73 +20,47 @@ double edge_before(Count index) {
 }
 
 QColor ink_on(QRgb background) {
-  return qGray(background) > 135 ? Qt::black : Qt::white;
+  return is_light(background) ? Qt::black : Qt::white;
 }
 
-QString cell_text(float value, HeatMapData::Scale scale, int digits) {
-  if (scale == HeatMapData::Scale::low_is_hot) return QString::number(value, 'f', digits - 2);
+QString cell_text(float value, HeatMap::Scale scale, int digits) {
+  if (scale == HeatMap::Scale::low_is_hot) return QString::number(value, 'f', digits - 2);
   return QString::number(value, 'g', digits).replace("e-0", "e-");
 }
 
 }  // namespace
 
-void HeatMapView::show_data(HeatMapData data, bool keep_view) {
+void HeatMapView::show_data(HeatMap data, bool keep_view) {
   data_ = std::move(data);
   detail_ = {};
-  fit_colours();
+  colours_ = {data_.scale, finest().cells};
   const PlotView home{{-0.5, edge_before(std::max<Count>(data_.columns, 1))},
                       {-0.5, edge_before(std::max<Count>(data_.rows, 1))}};
   set_frame({.x = data_.x,
              .y = data_.y,
              .y_downwards = true,
              .has_grid = false,
-             .placeholder = data_.overview.cells.empty() ? data_.placeholder : QString()},
+             .placeholder = data_.overview.cells.empty() ? data_.placeholder : ""},
             home, {3, 3}, keep_view);
 }
 
 void HeatMapView::show_detail(HeatGrid detail) {
   detail_ = std::move(detail);
-  fit_colours();
+  colours_ = {data_.scale, finest().cells};
   redraw();
 }
 
-void HeatMapView::mark(std::optional<QPointF> position) {
+void HeatMapView::mark(std::optional<Point> position) {
   marked_ = position;
   redraw();
 }
 
-void HeatMapView::fit_colours() {
-  const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
-  const std::vector<float>& cells = finest().cells;
-  colours_ = {by_magnitude ? 0 : HUGE_VAL, -HUGE_VAL};
-  hottest_.reset();
-  double mean = 0;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const double value = by_magnitude ? std::abs(cells[i]) : cells[i];
-    if (!std::isfinite(value)) continue;
-    mean += value / static_cast<double>(cells.size());
-    if (by_magnitude && value > std::max(colours_.high, 0.0)) hottest_ = i;
-    colours_ = {std::min(colours_.low, value), std::max(colours_.high, value)};
-  }
-  if (!std::isfinite(colours_.length())) colours_ = {};
-  // Where all cells are alike, as the errors under one scale are, none stands out and none is drawn as if it
-  // did.
-  if (by_magnitude && colours_.high < 1.3 * mean) hottest_.reset();
-  if (by_magnitude) colours_.high = std::max(colours_.high, 2.5 * mean);
-  // Differences of a small part of a decibel must not look dramatic.
-  const double least = by_magnitude ? 0 : 1;
-  if (colours_.length() <= least) colours_ = {colours_.high - least, colours_.high + 1 - least};
-}
-
 double HeatMapView::heat_of(double value) const {
-  if (data_.scale == HeatMapData::Scale::magnitude)
-    return std::sqrt(std::min(std::abs(value) / colours_.high, 1.0));
-
-  return 0.9 * std::clamp((colours_.high - value) / colours_.length(), 0.0, 1.0) + (theme().dark ? 0.1 : 0);
+  return colours_.heat_of(value, theme().dark);
 }
 
 QColor HeatMapView::colour_of(float value) const {
-  if (data_.scale != HeatMapData::Scale::named) return theme().heat(heat_of(value));
+  if (data_.scale != HeatMap::Scale::named) return theme().heat(heat_of(value));
   return theme().series_colour(data_.name_colours[static_cast<std::size_t>(value)]);
 }
 
@@ -99,9 +73,10 @@ QRectF HeatMapView::cell_box(const HeatGrid& grid, std::size_t cell) const {
 
 QMarginsF HeatMapView::extra_margins() const {
   const QFontMetricsF metrics(small_font());
-  const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
+  const bool by_magnitude = data_.scale == HeatMap::Scale::magnitude;
   double widest = 0;
-  for (const QString& name : data_.names) widest = std::max(widest, metrics.horizontalAdvance(name));
+  for (const std::string& name : data_.names)
+    widest = std::max(widest, metrics.horizontalAdvance(qt_text(name)));
   if (widest > 0) return {0, 0, kBarWidth + widest + 6, 0};
   return {0, 0,
           kBarWidth + metrics.horizontalAdvance(by_magnitude ? "0.0000" : "00.0") + metrics.height() + 6, 0};
@@ -122,8 +97,10 @@ void HeatMapView::draw_content(QPainter& painter) {
     draw_image(painter, grid);
   }
   painter.restore();
-  const QPointF centre = marked_ ? to_pixel(*marked_) : cell_box(grid, hottest_.value_or(0)).center();
-  if ((marked_ || (hottest_ && !has_large_cells)) && area().adjusted(-3, -3, 3, 3).contains(centre)) {
+  const QPointF centre =
+      marked_ ? to_pixel(*marked_) : cell_box(grid, colours_.hottest().value_or(0)).center();
+  if ((marked_ || (colours_.hottest() && !has_large_cells)) &&
+      area().adjusted(-3, -3, 3, 3).contains(centre)) {
     QRectF ring(QPointF(), has_large_cells ? first.size() : QSizeF(16, 16));
     ring.moveCenter(centre);
     painter.setBrush(Qt::NoBrush);
@@ -132,12 +109,13 @@ void HeatMapView::draw_content(QPainter& painter) {
       painter.drawRoundedRect(ring, 8, 8);
     }
   }
-  if (data_.scale == HeatMapData::Scale::magnitude && !hottest_ && grid.cell_width * grid.cell_height > 1) {
+  if (data_.scale == HeatMap::Scale::magnitude && !colours_.hottest() &&
+      grid.cell_width * grid.cell_height > 1) {
     painter.setPen(ink_on(theme().heat(heat_of(math::finite_or_zero(grid.cells[0])))));
     painter.drawText(area().adjusted(8, 0, -8, -8), Qt::AlignHCenter | Qt::AlignBottom | Qt::TextWordWrap,
                      "The largest is about the same in every cell. Zoom in for single numbers.");
   }
-  if (data_.scale == HeatMapData::Scale::named) return draw_names(painter);
+  if (data_.scale == HeatMap::Scale::named) return draw_names(painter);
   draw_colour_bar(painter);
 }
 
@@ -148,10 +126,10 @@ void HeatMapView::draw_names(QPainter& painter) const {
       std::min(metrics.height() + 6, area().height() / static_cast<double>(data_.names.size()));
   QRectF swatch(area().right() + 8, area().top(), kBarWidth, std::min(step - 1, metrics.height()));
   painter.setPen(theme().text);
-  for (qsizetype i = data_.names.size(); i-- > 0; swatch.translate(0, step)) {
+  for (std::size_t i = data_.names.size(); i-- > 0; swatch.translate(0, step)) {
     painter.fillRect(swatch, colour_of(static_cast<float>(i)));
     painter.drawText(QPointF(swatch.right() + 5, swatch.center().y() + metrics.capHeight() / 2),
-                     data_.names[i]);
+                     qt_text(data_.names[i]));
   }
 }
 
@@ -179,10 +157,9 @@ void HeatMapView::draw_image(QPainter& painter, const HeatGrid& grid) const {
     const Count row = cell_at(y, shown.top() - box.top(), box.height(), grid.height);
     for (Count i = 0; row != coloured_row && i < grid.width; ++i) {
       const float value = grid.cells[row * grid.width + i];
-      colours[i] = std::isnan(value) ? neutral
-                   : !data_.names.isEmpty()
-                       ? colour_of(value).rgb()
-                       : shades[static_cast<std::size_t>(heat_of(value) * (kShades - 1))];
+      colours[i] = std::isnan(value)      ? neutral
+                   : !data_.names.empty() ? colour_of(value).rgb()
+                                          : shades[static_cast<std::size_t>(heat_of(value) * (kShades - 1))];
     }
     coloured_row = row;
     std::transform(columns.begin(), columns.end(), reinterpret_cast<QRgb*>(image.scanLine(y)),
@@ -194,11 +171,11 @@ void HeatMapView::draw_image(QPainter& painter, const HeatGrid& grid) const {
 void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
   const QFontMetricsF metrics(small_font());
   const QSizeF size = cell_box(grid, 0).size();
-  const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
+  const bool by_magnitude = data_.scale == HeatMap::Scale::magnitude;
   const auto fits = [&](const char* text) { return metrics.horizontalAdvance(text) + 3 < size.width(); };
   int digits = fits(by_magnitude ? "-0.0000" : "00") ? 2 : 0;
   if (fits(by_magnitude ? "-0.000000" : "00.0")) digits = 3;
-  if (size.height() < metrics.height() || grid.cell_width * grid.cell_height > 1 || !data_.names.isEmpty())
+  if (size.height() < metrics.height() || grid.cell_width * grid.cell_height > 1 || !data_.names.empty())
     digits = 0;
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
     const QRectF box = cell_box(grid, cell) & area();
@@ -215,24 +192,22 @@ void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
 
 void HeatMapView::draw_colour_bar(QPainter& painter) const {
   const QRectF bar(area().right() + 8, area().top(), kBarWidth, area().height());
-  const bool by_magnitude = data_.scale == HeatMapData::Scale::magnitude;
+  const bool by_magnitude = data_.scale == HeatMap::Scale::magnitude;
   QLinearGradient gradient(bar.bottomLeft(), bar.topLeft());
   for (int stop = 0; stop <= 16; ++stop) {
     const double share = stop / 16.0;
-    gradient.setColorAt(
-        share, theme().heat(by_magnitude ? share : heat_of(std::lerp(colours_.low, colours_.high, share))));
+    gradient.setColorAt(share, theme().heat(colours_.heat_at(share, theme().dark)));
   }
   painter.fillRect(bar, gradient);
   const QFontMetricsF metrics(small_font());
   painter.setPen(theme().muted);
-  for (const Tick& tick :
-       PlotAxis().ticks(colours_, bar.height() / (by_magnitude ? 1.1 : 1), Qt::Vertical, metrics)) {
-    const double share =
-        by_magnitude ? heat_of(tick.position) : (tick.position - colours_.low) / colours_.length();
+  for (const Tick& tick : PlotAxis().ticks(colours_.span(), bar.height() / (by_magnitude ? 1.1 : 1),
+                                           PlotAxis::Direction::down, text_size())) {
+    const double share = colours_.height_of(tick.position);
     painter.drawText(QPointF(bar.right() + 4, bar.bottom() - share * bar.height() + metrics.capHeight() / 2),
-                     tick.label);
+                     qt_text(tick.label));
   }
-  draw_right_title(painter, data_.unit);
+  draw_right_title(painter, qt_text(data_.unit));
 }
 
 std::optional<HeatMapView::Hit> HeatMapView::hit(QPointF pixel) const {
@@ -253,10 +228,9 @@ std::optional<HeatMapView::Hit> HeatMapView::hit(QPointF pixel) const {
 
 std::optional<ReadOut> HeatMapView::read_out(QPointF pixel) const {
   const std::optional<Hit> found = hit(pixel);
-  if (!found) return std::nullopt;
-  ReadOut shown = data_.describe(found->row, found->column, *found->grid, found->cell);
-  shown.highlight = cell_box(*found->grid, found->cell) & area();
-  return shown;
+  if (!found || !data_.describe) return std::nullopt;
+  return read_out_of(data_.describe(found->row, found->column, *found->grid, found->cell),
+                     cell_box(*found->grid, found->cell) & area());
 }
 
 void HeatMapView::click(QPointF pixel) {
@@ -272,8 +246,8 @@ Table HeatMapView::table() const {
   const auto grid = std::make_shared<const HeatGrid>(finest());
   std::vector<std::size_t> cells(grid->cells.size());
   std::iota(cells.begin(), cells.end(), 0);
-  const auto place = [](const QStringList& names, Count index) {
-    return names.isEmpty() ? count_cell(index) : Cell(names[static_cast<qsizetype>(index)].toStdString());
+  const auto place = [](const std::vector<std::string>& names, Count index) {
+    return names.empty() ? count_cell(index) : Cell(names[index]);
   };
   return make_table<std::size_t>(
       std::move(cells), {{{"row"},
@@ -286,8 +260,8 @@ Table HeatMapView::table() const {
                           }},
                          {{"value"}, [=, names = data_.names](std::size_t i) {
                             if (std::isnan(grid->cells[i])) return Cell();
-                            return names.isEmpty() ? float_cell(grid->cells[i])
-                                                   : place(names, static_cast<Count>(grid->cells[i]));
+                            return names.empty() ? float_cell(grid->cells[i])
+                                                 : place(names, static_cast<Count>(grid->cells[i]));
                           }}});
 }
 

@@ -6,49 +6,21 @@
 
 namespace quantscope::ui {
 
-// Numbers on a grid. Row r and column c of the whole lie at the position (c, r).
-struct HeatGrid {
-  Count first_row = 0;
-  Count first_column = 0;
-  // The rows and columns of the whole under one cell.
-  Count cell_height = 1;
-  Count cell_width = 1;
-  Count height = 0;
-  Count width = 0;
-  std::vector<float> cells;  // NaN has a neutral colour
-};
-
-struct HeatMapData {
-  enum class Scale : std::uint8_t {
-    magnitude,   // large stands out; by the square root, so that small values keep some contrast
-    low_is_hot,  // linear
-    named,       // a cell is a place among the names
-  };
-
-  PlotAxis x;
-  PlotAxis y;
-  QString unit;  // the colour bar's title
-  Scale scale = Scale::magnitude;
-  Count rows = 0;
-  Count columns = 0;
-  HeatGrid overview;
-  QStringList names;
-  std::vector<std::size_t> name_colours;  // among the theme's series
-  std::function<ReadOut(Count row, Count column, const HeatGrid& grid, std::size_t cell)> describe;
-  QString placeholder = " ";  // shown when there are no cells
-};
-
 class HeatMapView : public Plot {
   Q_OBJECT
 
  public:
   using Plot::Plot;
 
-  void show_data(HeatMapData data, bool keep_view = false);
+  void show_data(HeatMap data, bool keep_view = false);
+  void show_figure(const Figure& figure, bool keep_view = false) {
+    show_data(adopt<HeatMap>(figure), keep_view);
+  }
+  [[nodiscard]] const HeatMap& data() const { return data_; }
   // A finer grid over a part of the whole. The colours then span its cells.
   void show_detail(HeatGrid detail);
   // Rings this position instead of the cell that stands out most.
-  void mark(std::optional<QPointF> position);
+  void mark(std::optional<Point> position);
   [[nodiscard]] std::optional<ReadOut> read_out(QPointF pixel) const override;
 
  Q_SIGNALS:
@@ -75,17 +47,15 @@ class HeatMapView : public Plot {
   [[nodiscard]] QRectF cell_box(const HeatGrid& grid, std::size_t cell) const;
   [[nodiscard]] double heat_of(double value) const;
   [[nodiscard]] QColor colour_of(float value) const;
-  void fit_colours();
   void draw_image(QPainter& painter, const HeatGrid& grid) const;
   void draw_cells(QPainter& painter, const HeatGrid& grid) const;
   void draw_colour_bar(QPainter& painter) const;
   void draw_names(QPainter& painter) const;
 
-  HeatMapData data_;
+  HeatMap data_;
   HeatGrid detail_;
-  Span colours_;
-  std::optional<QPointF> marked_;
-  std::optional<std::size_t> hottest_;  // a cell of the finest grid
+  HeatScale colours_;  // The colour scale of the finest grid.
+  std::optional<Point> marked_;
 };
 
 }  // namespace quantscope::ui

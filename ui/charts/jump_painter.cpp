@@ -38,8 +38,7 @@ void add_stretch(QList<QLineF>& stretches, QPointF from, QPointF to) {
   stretches.append({from, to});
 }
 
-JumpingShape shape_of(const Series& line, const QRectF& area,
-                      const std::function<QPointF(QPointF)>& to_pixel) {
+JumpingShape shape_of(const Series& line, const QRectF& area, const std::function<QPointF(Point)>& to_pixel) {
   const auto pixel = [&](std::size_t i) {
     const QPointF at = to_pixel(line.points[i]);
     return QPointF(std::clamp(at.x(), -1e5, 1e5), std::clamp(at.y(), area.top() - 4, area.bottom() + 4));
@@ -47,11 +46,11 @@ JumpingShape shape_of(const Series& line, const QRectF& area,
   JumpingShape shape;
   const std::size_t count = line.points.size();
   for (std::size_t i = 0; i < count; ++i) {
-    if (i + 2 < count && line.points[i].x() == line.points[i + 2].x()) {
+    if (i + 2 < count && line.points[i].x == line.points[i + 2].x) {
       const QPointF owned = pixel(i + 1);
       shape.ends.emplace_back(owned, true);
       for (const std::size_t side : {i, i + 2}) {
-        if (line.points[side].y() == line.points[i + 1].y()) continue;
+        if (line.points[side].y == line.points[i + 1].y) continue;
         shape.ends.emplace_back(pixel(side), false);
         shape.risers.append({pixel(side), owned});
       }
@@ -107,7 +106,7 @@ void draw_marks(QPainter& painter, QPointF centre, const std::vector<JumpMark>& 
 }  // namespace
 
 void draw_jumping_lines(QPainter& painter, const QRectF& area, const std::vector<const Series*>& lines,
-                        const std::function<QPointF(QPointF)>& to_pixel) {
+                        const std::function<QPointF(Point)>& to_pixel) {
   painter.save();
   painter.setClipRect(area);
   JumpMarks marks;

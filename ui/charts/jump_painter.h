@@ -3,12 +3,12 @@
 
 #include <QPainter>
 
-#include "ui/charts/chart_data.h"
+#include "engine/results/plot_layout.h"
 
 namespace quantscope::ui {
 
 // Lines that coincide take turns in stripes, and marks that coincide share a circle.
 void draw_jumping_lines(QPainter& painter, const QRectF& area, const std::vector<const Series*>& lines,
-                        const std::function<QPointF(QPointF)>& to_pixel);
+                        const std::function<QPointF(Point)>& to_pixel);
 
 }  // namespace quantscope::ui

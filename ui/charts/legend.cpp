@@ -31,7 +31,8 @@ std::vector<QRectF> legend_boxes_of(const std::vector<Series>& series, const QFo
   const QFontMetricsF metrics(font);
   QPointF corner(2, 1);
   for (const Series& each : series) {
-    const QSizeF size(kSwatchWidth + metrics.horizontalAdvance(each.name) + 10, metrics.height() + 3);
+    const QSizeF size(kSwatchWidth + metrics.horizontalAdvance(qt_text(each.name)) + 10,
+                      metrics.height() + 3);
     if (corner.x() + size.width() > width && corner.x() > 2) corner = {2, corner.y() + size.height()};
     boxes.emplace_back(corner, size);
     corner.rx() += size.width();
@@ -50,13 +51,13 @@ std::optional<std::size_t> series_for_key(const QKeyEvent& event) {
 }
 
 void draw_legend(QPainter& painter, const std::vector<Series>& series, const std::vector<QRectF>& boxes,
-                 const QSet<QString>& hidden) {
+                 const SeriesNames& hidden) {
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     const double alpha = hidden.contains(series[i].name) ? 0.3 : 1;
     draw_swatch(painter, series[i], {boxes[i].left() + 8, boxes[i].center().y()},
                 with_alpha(colour_of(series[i]), alpha));
     painter.setPen(with_alpha(theme().text, alpha));
-    painter.drawText(boxes[i].adjusted(kSwatchWidth, 0, 0, 0), Qt::AlignVCenter, series[i].name);
+    painter.drawText(boxes[i].adjusted(kSwatchWidth, 0, 0, 0), Qt::AlignVCenter, qt_text(series[i].name));
   }
 }
 

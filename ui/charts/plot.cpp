@@ -94,10 +94,10 @@ void Plot::redraw() {
   std::ranges::for_each(column_, forget);
 }
 
-QPointF Plot::to_pixel(QPointF position) const {
+QPointF Plot::to_pixel(Point position) const {
   const QRectF box = area();
-  const double height = (position.y() - view_.y.low) / view_.y.length() * box.height();
-  return {box.left() + (position.x() - view_.x.low) / view_.x.length() * box.width(),
+  const double height = (position.y - view_.y.low) / view_.y.length() * box.height();
+  return {box.left() + (position.x - view_.x.low) / view_.x.length() * box.width(),
           frame_.y_downwards ? box.top() + height : box.bottom() - height};
 }
 

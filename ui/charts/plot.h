@@ -2,19 +2,18 @@
 
 #include <QWidget>
 #include <optional>
+#include <set>
 
+#include "engine/results/plot_layout.h"
 #include "engine/results/table.h"
-#include "ui/charts/plot_axis.h"
+#include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
 
 class Exporter;
 
-struct PlotView {
-  Span x;
-  Span y;
-  bool operator==(const PlotView&) const = default;
-};
+// The names of the series that the user has hidden.
+using SeriesNames = std::set<std::string>;
 
 // What the pointer is over.
 struct ReadOut {
@@ -27,6 +26,7 @@ struct ReadOut {
   std::vector<Line> lines;
   QRectF highlight;  // in pixels; with no width, a vertical line
 };
+ReadOut read_out_of(const Details& details, const QRectF& highlight);
 
 // What charts and heat maps share: the view and its gestures, the read-out, and export.
 class Plot : public QWidget {
@@ -48,16 +48,11 @@ class Plot : public QWidget {
   [[nodiscard]] QFont small_font() const;
   // Where the data is drawn.
   [[nodiscard]] QRectF area() const;
-  [[nodiscard]] QPointF to_pixel(QPointF position) const;
+  [[nodiscard]] QPointF to_pixel(Point position) const;
   [[nodiscard]] QPointF to_position(QPointF pixel) const;
   [[nodiscard]] virtual std::optional<ReadOut> read_out(QPointF pixel) const = 0;
 
-  // A saved figure has this line above it, and this name in the dialog.
-  void set_caption(const QString& caption, const QString& file_stem);
   [[nodiscard]] const QString& caption() const { return caption_; }
-  [[nodiscard]] const QString& file_stem() const { return file_stem_; }
-  [[nodiscard]] QString description() const { return accessibleName() + ": " + caption_; }
-  [[nodiscard]] bool has_figure() const { return frame_.placeholder.isEmpty(); }
   // Draws the figure alone, with nothing of the pointer or the focus.
   void draw_figure(QPainter& painter);
   // The same, for a figure that stands by itself.
@@ -69,12 +64,22 @@ class Plot : public QWidget {
   void view_changed();
 
  protected:
+  // Takes the figure's caption and name for saved copies, and returns its plot. A plot of another kind gives
+  // an empty one.
+  template <class Kind>
+  Kind adopt(const Figure& figure) {
+    caption_ = qt_text(figure.caption);
+    file_stem_ = qt_text(figure.name);
+    return std::holds_alternative<Kind>(figure.plot) ? std::get<Kind>(figure.plot) : Kind();
+  }
+  [[nodiscard]] TextSize text_size() const;
+
   struct Frame {
     PlotAxis x;
     PlotAxis y;
     bool y_downwards = false;
     bool has_grid = true;
-    QString placeholder;  // shown instead of the plot
+    std::string placeholder;  // shown instead of the plot
   };
 
   // The view goes home unless it is kept. It cannot zoom in beyond `finest`.
@@ -139,8 +144,5 @@ class Plot : public QWidget {
   bool panning_ = false;
   std::vector<Plot*> column_;
 };
-
-// With its caption.
-QByteArray svg_of(Plot& plot);
 
 }  // namespace quantscope::ui

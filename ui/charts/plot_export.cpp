@@ -63,8 +63,6 @@ QByteArray png_of(Plot& plot) {
   return buffer.data();
 }
 
-}  // namespace
-
 QByteArray svg_of(Plot& plot) {
   const Enlargement enlarged(plot);
   QBuffer buffer;
@@ -79,17 +77,14 @@ QByteArray svg_of(Plot& plot) {
   return buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, sans-serif\"");
 }
 
+}  // namespace
+
 void Plot::draw_saved_figure(QPainter& painter) {
   is_being_saved_ = true;
   area_.reset();
   draw_figure(painter);
   is_being_saved_ = false;
   area_.reset();
-}
-
-void Plot::set_caption(const QString& caption, const QString& file_stem) {
-  caption_ = caption;
-  file_stem_ = file_stem;
 }
 
 void Plot::add_menu_actions(Exporter& exporter) {

@@ -24,10 +24,23 @@ QFont Plot::small_font() const {
   return smaller;
 }
 
+ReadOut read_out_of(const Details& details, const QRectF& highlight) {
+  ReadOut shown{qt_text(details.title), {}, highlight};
+  for (const auto& [name, value] : details.lines) shown.lines.push_back({qt_text(name), qt_text(value)});
+  return shown;
+}
+
+TextSize Plot::text_size() const {
+  const QFontMetricsF metrics(small_font());
+  return {[metrics](const std::string& text) { return metrics.horizontalAdvance(qt_text(text)); },
+          metrics.height()};
+}
+
 std::vector<Tick> Plot::y_ticks(double height) const {
   const QFontMetricsF metrics(small_font());
-  std::vector<Tick> ticks = frame_.y.ticks(view_.y, height, Qt::Vertical, metrics);
-  for (Tick& tick : ticks) tick.label = metrics.elidedText(tick.label, Qt::ElideLeft, width() * 0.38);
+  std::vector<Tick> ticks = frame_.y.ticks(view_.y, height, PlotAxis::Direction::down, text_size());
+  for (Tick& tick : ticks)
+    tick.label = metrics.elidedText(qt_text(tick.label), Qt::ElideLeft, width() * 0.38).toStdString();
   return ticks;
 }
 
@@ -46,8 +59,8 @@ QRectF Plot::own_area() const {
                    .adjusted(0, 6, -10, -(shows_x_title() ? 2 : 1) * line - 8);
   double widest = metrics.horizontalAdvance("000");
   for (const Tick& tick : y_ticks(box.height()))
-    widest = std::max(widest, metrics.horizontalAdvance(tick.label));
-  box.setLeft(widest + kLabelGap + (frame_.y.title.isEmpty() ? 2 : line + 6));
+    widest = std::max(widest, metrics.horizontalAdvance(qt_text(tick.label)));
+  box.setLeft(widest + kLabelGap + (frame_.y.title.empty() ? 2 : line + 6));
   return box.toRect();
 }
 
@@ -60,32 +73,32 @@ void Plot::draw_axes(QPainter& painter) const {
     if (frame_.has_grid) painter.drawLine(from, to);
     painter.setPen(theme().muted);
   };
-  for (const Tick& tick : frame_.x.ticks(view_.x, box.width(), Qt::Horizontal, metrics)) {
+  for (const Tick& tick : frame_.x.ticks(view_.x, box.width(), PlotAxis::Direction::across, text_size())) {
     const double x = crisp(to_pixel({tick.position, 0}).x());
     draw_grid_line({x, box.top()}, {x, box.bottom()});
-    const double half = metrics.horizontalAdvance(tick.label) / 2;
+    const double half = metrics.horizontalAdvance(qt_text(tick.label)) / 2;
     painter.drawText(QPointF(std::min(x, width() - half) - half, box.bottom() + 4 + metrics.ascent()),
-                     tick.label);
+                     qt_text(tick.label));
   }
   for (const Tick& tick : y_ticks(box.height())) {
     const double y = crisp(to_pixel({0, tick.position}).y());
     draw_grid_line({box.left(), y}, {box.right(), y});
     painter.drawText(QRectF(0, y - line, box.left() - kLabelGap, 2 * line), Qt::AlignRight | Qt::AlignVCenter,
-                     tick.label);
+                     qt_text(tick.label));
   }
   painter.setPen(theme().border);
   painter.drawLine(QPointF(box.left(), crisp(box.bottom())), QPointF(box.right(), crisp(box.bottom())));
   painter.setPen(theme().text);
   painter.drawText(QRectF(box.left(), height() - line - 1, box.width(), line),
-                   Qt::AlignCenter | Qt::TextDontClip, shows_x_title() ? frame_.x.title : QString());
+                   Qt::AlignCenter | Qt::TextDontClip, shows_x_title() ? qt_text(frame_.x.title) : QString());
   painter.save();
   // In a low plot the title slides along its axis, and then narrows, to stay whole.
-  const double natural = std::max(metrics.horizontalAdvance(frame_.y.title), 1.0);
+  const double natural = std::max(metrics.horizontalAdvance(qt_text(frame_.y.title)), 1.0);
   const double length = std::min(natural, height() - 8.0);
   painter.translate(0, std::max(box.center().y(), length / 2 + 1));
   painter.rotate(-90);
   painter.scale(length / natural, 1);
-  painter.drawText(QRectF(-natural, 0, 2 * natural, line), Qt::AlignCenter, frame_.y.title);
+  painter.drawText(QRectF(-natural, 0, 2 * natural, line), Qt::AlignCenter, qt_text(frame_.y.title));
   painter.restore();
 }
 
@@ -103,9 +116,9 @@ void Plot::draw_figure(QPainter& painter) {
   painter.fillRect(rect(), theme().surface);
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setFont(small_font());
-  if (!frame_.placeholder.isEmpty()) {
+  if (!frame_.placeholder.empty()) {
     painter.setPen(theme().muted);
-    painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap, frame_.placeholder);
+    painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap, qt_text(frame_.placeholder));
     return;
   }
   draw_axes(painter);
@@ -161,7 +174,7 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
   }
   QPainter painter(this);
   painter.drawPixmap(0, 0, figure_);
-  if (!frame_.placeholder.isEmpty()) return;
+  if (!frame_.placeholder.empty()) return;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setFont(small_font());
   painter.setPen(theme().accent);

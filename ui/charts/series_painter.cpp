@@ -8,7 +8,7 @@
 #include <QValueAxis>
 #include <algorithm>
 
-#include "ui/charts/series_geometry.h"
+#include "engine/results/plot_layout.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -23,12 +23,14 @@ struct SeriesPainter::Scene {
 namespace {
 
 // Qt Charts takes ranges within 1e-12 for equal, so it is handed pixels and not the data's units.
-void to_pixels(QList<QPointF>& points, QSizeF size, Span x, Span y) {
+QList<QPointF> to_pixels(const std::vector<Point>& points, QSizeF size, Span x, Span y) {
   constexpr double kFar = 1e5;
-  for (QPointF& point : points) {
-    point = {std::clamp((point.x() - x.low) / x.length() * size.width(), -kFar, kFar),
-             std::clamp((point.y() - y.low) / y.length() * size.height(), -kFar, kFar)};
-  }
+  QList<QPointF> pixels;
+  pixels.reserve(std::ssize(points));
+  for (const Point& point : points)
+    pixels.append({std::clamp((point.x - x.low) / x.length() * size.width(), -kFar, kFar),
+                   std::clamp((point.y - y.low) / y.length() * size.height(), -kFar, kFar)});
+  return pixels;
 }
 
 QAbstractSeries* make_bars(const QList<QPointF>& outline, const QColor& colour) {
@@ -86,18 +88,18 @@ SeriesPainter::~SeriesPainter() = default;
 
 void SeriesPainter::draw(QPainter& painter, const QRectF& area, const Series& series, Span x, Span y,
                          double floor) {
-  const std::span<const QPointF> visible = visible_part(series.points, x);
+  const std::span<const Point> visible = visible_part(series.points, x);
   if (visible.empty() || area.isEmpty()) return;
   const bool is_bars = series.kind == Series::Kind::bars;
   const bool is_dots = series.kind == Series::Kind::dots;
-  QList<QPointF> points = is_bars   ? bar_outline(visible, series.bar_width, floor)
-                          : is_dots ? QList<QPointF>(visible.begin(), visible.end())
-                                    : reduce_to_width(visible, x, area.width() / 2);
-  to_pixels(points, area.size(), x, y);
-  if (is_dots && static_cast<double>(points.size()) > area.width()) {
-    draw_cloud(painter, area, thin_out(points, area.size()), colour_of(series));
-    return;
+  if (is_dots && static_cast<double>(visible.size()) > area.width()) {
+    const std::vector<Point> cloud = thin_out(visible, {x, y}, area.width(), area.height());
+    return draw_cloud(painter, area, to_pixels(cloud, area.size(), x, y), colour_of(series));
   }
+  const QList<QPointF> points = to_pixels(is_bars   ? bar_outline(visible, series.bar_width, floor)
+                                          : is_dots ? std::vector(visible.begin(), visible.end())
+                                                    : reduce_to_width(visible, x, area.width() / 2),
+                                          area.size(), x, y);
   QAbstractSeries* drawn = is_bars
                                ? make_bars(points, colour_of(series))
                                : make_line(points, series, area.width() / static_cast<double>(points.size()));

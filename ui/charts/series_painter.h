@@ -3,13 +3,13 @@
 #include <QPainter>
 #include <memory>
 
-#include "ui/charts/chart_data.h"
+#include "engine/results/plot_layout.h"
 
 namespace quantscope::ui {
 
 QColor colour_of(const Series& series);
 
-// Draws series with Qt Charts, which no other file sees.
+// Draws series with Qt Charts. No other file includes Qt Charts.
 class SeriesPainter {
  public:
   SeriesPainter();

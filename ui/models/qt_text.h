@@ -1,4 +1,4 @@
-// The engine's text in Qt. Whatever users named stays text: never markup, never a mnemonic.
+// Converts the engine's text for Qt. A name that a user gave is never read as markup or as a mnemonic.
 #pragma once
 
 #include <QString>
@@ -15,11 +15,6 @@ inline QString qt_text(std::string_view text) {
 
 inline QString name_text(std::string_view name) {
   return qt_text(printable(name));
-}
-
-// "124 M values"
-inline QString values_text(Count values) {
-  return qt_text(short_count(values) + (values == 1 ? " value" : " values"));
 }
 
 inline QString tooltip_text(const QString& plain) {

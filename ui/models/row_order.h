@@ -8,7 +8,7 @@
 namespace quantscope::ui {
 
 struct Arrangement {
-  // A row stays if each occurs in one of its text cells or, in a table with no names, in one of its numbers.
+  // A row is shown if each word occurs in one of its text cells. In a table with no names, numbers count too.
   std::vector<std::string> words;
   int sort_column = -1;
   bool descending = false;

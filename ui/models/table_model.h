@@ -23,7 +23,7 @@ class TableModel : public QAbstractTableModel {
   // The rows of the table to show, from the top.
   void set_order(std::vector<std::size_t> order);
   [[nodiscard]] std::size_t table_row(int row) const { return order_[static_cast<std::size_t>(row)]; }
-  // With a header line, and numbers in full.
+  // Returns the rows as text, with a header line and numbers at full precision.
   [[nodiscard]] QString tab_separated(const std::vector<int>& rows, const std::vector<int>& columns) const;
 
   [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;

@@ -33,19 +33,35 @@ Page::Page(const QString& name, std::string command)
   });
 }
 
-std::optional<SavedResult> Page::result() const {
-  SavedResult shown = new_result(command_);
-  for (const TablePanel* panel : findChildren<TablePanel*>()) {
-    std::optional<SavedTable> table = panel->saved_table();
-    if (!table) return std::nullopt;
-    shown.tables.push_back(std::move(*table));
-  }
-  QString finding = finding_->text();
-  if (const auto* warning = findChild<Banner*>("warning"); warning != nullptr && !has_runs())
-    finding += '\n' + warning->text();
-  shown.finding = finding.trimmed().toStdString();
-  if (const auto* notes = findChild<QLabel*>("notes")) shown.notes = notes->text().toStdString();
-  return shown;
+void Page::set_result(SharedResult result) {
+  result_ = std::move(result);
+  finding_->setText(result_ ? qt_text(result_->finding) : "");
+  if (warning_ != nullptr)
+    warning_->set_text(result_ ? qt_text(join(texts_of(result_->warnings), "\n")) : "");
+  if (notes_ == nullptr) return;
+  notes_->setText(result_ ? notes_text(*result_) : "");
+  notes_->setVisible(!notes_->text().isEmpty());
+}
+
+void Page::announce_result(bool is_abridged) {
+  if (result_ && !result_->is_partial && (is_current() || has_runs())) Q_EMIT result_made(is_abridged);
+}
+
+Banner* Page::add_warning(const QString& action) {
+  body_->addWidget(warning_ = new Banner("warning", action));
+  return warning_;
+}
+
+QLabel* Page::add_notes(const char* role) {
+  body_->addWidget(notes_ = make_paragraph(role));
+  notes_->setObjectName("notes");
+  return notes_;
+}
+
+QString notes_text(const Result& result) {
+  Notices notes = result.notes;
+  std::erase_if(notes, [](const Notice& note) { return note.kind == NoticeKind::backend; });
+  return name_text(join(texts_of(notes), " "));
 }
 
 void Page::cancel_refresh() {

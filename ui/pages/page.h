@@ -3,8 +3,7 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "engine/workspace/saved_workspace.h"
-#include "ui/state/services.h"
+#include "ui/state/job_runner.h"
 #include "ui/widgets/bindings.h"
 
 class QLabel;
@@ -15,30 +14,30 @@ namespace quantscope::ui {
 class Banner;
 class TablePanel;
 
-// One question and its answer: a finding and any error on top, then the page's own content.
+// One question and its answer: a finding and any error on top, and then the page's own content. A page holds
+// the options of a command, and shows that command's Result.
 class Page : public QWidget {
   Q_OBJECT
 
  public:
-  // The name is as --page spells it. A workspace knows the page by the words of its command.
+  // The name is the one that picks the page when the window starts. A workspace knows it by its command.
   explicit Page(const QString& name, std::string command = {});
 
   [[nodiscard]] const std::string& command() const { return command_; }
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
-  // What it shows, if that is whole.
-  [[nodiscard]] std::optional<SavedResult> result() const;
-  // Such a page emits run_finished, and can show a saved run. Without one, it runs when it is next seen.
+  // The result that it shows, which may be partial, or null.
+  [[nodiscard]] const SharedResult& result() const { return result_; }
+  // Such a page can show a saved run. Given none, it runs when it is next seen.
   [[nodiscard]] virtual bool has_runs() const { return false; }
-  virtual void show_run(const SavedResult* /*result*/) {}
-
+  virtual void show_run(const SavedResult* /*saved*/) {}
   // The pages within it, or else itself.
   [[nodiscard]] virtual std::vector<Page*> views() { return {this}; }
   [[nodiscard]] virtual const Page& shown_view() const { return *this; }
   virtual void choose_view(const Page& /*view*/) {}
 
-  // What the File menu exports.
+  // The table that the File menu exports.
   [[nodiscard]] virtual TablePanel& main_table() const = 0;
-  // For the status bar.
+  // The line for the status bar.
   [[nodiscard]] const QString& summary() const { return summary_; }
   [[nodiscard]] virtual QString error() const;
   // Whether it shows the selected tensor in its own way, so that choosing one need not leave it.
@@ -49,7 +48,8 @@ class Page : public QWidget {
  Q_SIGNALS:
   void summary_changed();
   void reload_requested();
-  void run_finished(const std::shared_ptr<const quantscope::SavedRun>& run);
+  // It shows a new result that is whole. An abridged one lacks some figures of its command.
+  void result_made(bool is_abridged);
 
  protected:
   // Calls refresh() once for any number of changes, and not before the page is seen.
@@ -58,26 +58,43 @@ class Page : public QWidget {
   virtual void refresh() = 0;
   virtual void retry() { invalidate(); }
 
+  // Shows the result's finding, warnings and notes, or with null clears them. The page draws the rest.
+  void set_result(SharedResult result);
+  // Offers that result to the workspace, unless it is partial.
+  void announce_result(bool is_abridged = false);
   void set_summary(const QString& summary);
   void set_failure(const std::optional<JobFailure>& failure);
   // Shows what `action` throws as the page's error, and says whether it went through.
   bool attempt(const std::function<void()>& action);
+
+  // These add the places for a result's warnings and notes at the end of the body.
+  Banner* add_warning(const QString& action);
+  QLabel* add_notes(const char* role = "fine");
   Bindings& bound() { return bindings_; }
+  template <class T>
+  [[nodiscard]] const OptionField& field(const T& member) const {
+    return bindings_.field(member);
+  }
   [[nodiscard]] QVBoxLayout* body() const { return body_; }
   [[nodiscard]] QLabel* finding() const { return finding_; }
-
   void showEvent(QShowEvent* event) override;
 
  private:
   std::string command_;
   Bindings bindings_;
+  SharedResult result_;
   QVBoxLayout* body_;
   QLabel* finding_;
   Banner* error_;
+  Banner* warning_ = nullptr;
+  QLabel* notes_ = nullptr;
   QTimer refresh_timer_;
   QString summary_;
   bool stale_ = true;
   bool needs_reload_ = false;
 };
+
+// Returns a result's notes as one paragraph. The note on the backend is left to the status bar.
+QString notes_text(const Result& result);
 
 }  // namespace quantscope::ui

@@ -1,61 +1,50 @@
 #pragma once
 
-#include "engine/training/training_log.h"
-#include "engine/workspace/saved_run.h"
-#include "ui/charts/chart_data.h"
 #include "ui/pages/tabbed_page.h"
+#include "ui/state/engine_call.h"
+#include "ui/state/services.h"
 
 namespace quantscope::ui {
 
-class NumberControl;
-
-// A view whose work is long: it runs when it is first shown, and after that only when it is asked to.
+// A view whose work is long. It runs when it is first shown, and after that only when it is asked to.
 class RunView : public View {
   Q_OBJECT
 
  public:
-  RunView(const QString& name, std::string command, JobRunner& jobs);
-  [[nodiscard]] bool has_runs() const override { return true; }
-  void show_run(const SavedResult* result) override;
+  RunView(const QString& name, std::string command, Services& services);
 
+  [[nodiscard]] bool has_runs() const override { return true; }
+  void show_run(const SavedResult* saved) override;
   void settings_changed() override;
 
  protected:
-  using Work = std::function<Delivery(const JobContext&)>;
   struct Request {
-    CommandArguments command;
-    Work work;
-    std::shared_ptr<const TensorSource> source;  // if it reads one
+    Invocation command;
+    CommandCall call;
+    // A change of the source or the backend outdates a run too. The source is null when the run reads none.
+    std::shared_ptr<const TensorSource> source;
+    std::string backend;
+    Pace pace;
+    bool runs_alone = false;
   };
 
-  // From the settings as they are. Throws when one of them is wrong.
+  // Makes a request from the present settings. Throws when one of them is wrong.
   virtual Request request() = 0;
-  // Null clears the view.
-  virtual void draw_saved(const SavedRun* run, const CommandArguments& command) = 0;
+  // Draws result(), which may be null. It is a new run unless only the view of it has changed.
+  virtual void draw(bool is_new_run) = 0;
+
   NumberControl* add_setting(NumberControl* control);
   void add_run_button();
   void run();
   void refresh() override { run(); }
+  [[nodiscard]] JobSlot& slot() { return slot_; }
+  [[nodiscard]] Services& services() const { return services_; }
 
  private:
+  Services& services_;
   JobSlot slot_;
   Banner* outdated_;
   Request running_;
 };
-
-// The mean as a line, within a band from the lowest seed to the highest.
-Series spread_series(const QString& name, std::optional<std::size_t> colour,
-                     const std::vector<Spread>& spreads, double factor = 1);
-
-// Rings the end of the series if one of its runs diverged.
-template <class Run>
-void mark_divergence(ChartData& chart, const Series& series, const std::vector<const Run*>& runs) {
-  const std::optional<Count> step = first_divergence(runs);
-  if (!step || series.points.empty()) return;
-  const auto after = std::ranges::upper_bound(series.points, static_cast<double>(*step), {}, &QPointF::x);
-  chart.annotations.push_back(
-      {after == series.points.begin() ? *after : after[-1],
-       chart.annotations.empty() ? QString("%1 diverged at %2").arg(series.name).arg(*step) : ""});
-}
 
 }  // namespace quantscope::ui

@@ -2,8 +2,20 @@
 
 #include <QStackedWidget>
 #include <QTabBar>
+#include "ui/widgets/number_control.h"
 
 namespace quantscope::ui {
+
+View::View(const QString& name, std::string command) : Page(name, std::move(command)) {
+  // It owns its settings until a page takes them.
+  settings_->setParent(this);
+  settings_->hide();
+}
+
+NumberControl* View::follow(NumberControl* control) {
+  connect(control, &NumberControl::edited, this, &View::invalidate);
+  return settings_->add(control);
+}
 
 TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
     : Page(name), tabs_(make_tabs("Views")), stack_(new QStackedWidget), own_settings_(new Settings) {

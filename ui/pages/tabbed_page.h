@@ -13,13 +13,22 @@ class View : public Page {
   Q_OBJECT
 
  public:
-  using Page::Page;
+  View(const QString& name, std::string command);
 
   [[nodiscard]] Settings* settings() const { return settings_; }
-  // A setting that it shares with the other views has changed.
+  // Called when a setting that it shares with the other views has changed.
   virtual void settings_changed() { invalidate(); }
 
+ protected:
+  // Adds the control for a number whose every change is measured at once.
+  template <class T>
+  NumberControl* add_live_number(const T& member) {
+    return follow(bound().add_number(member));
+  }
+
  private:
+  NumberControl* follow(NumberControl* control);
+
   Settings* settings_ = new Settings;
 };
 

@@ -6,7 +6,7 @@ class QObject;
 
 namespace quantscope::ui {
 
-// The user's last choice or, before any, what suits the desktop.
+// Returns the user's last choice of theme. Before any choice, it follows the desktop.
 bool prefers_dark_theme();
 // Switches the theme, and remembers it.
 QAction* make_theme_action(QObject* parent);

@@ -29,8 +29,7 @@ SavedWorkspace Document::gather() const {
   Edits now = edits();
   SavedWorkspace workspace{std::move(now.choices), pages_.page().shown_view().command(),
                            std::move(now.settings)};
-  for (const ResultBook::Entry& entry : services_.results.entries())
-    workspace.results.push_back(entry.result);
+  for (const ResultBook::Entry& entry : services_.results.entries()) workspace.results.push_back(entry.saved);
   return workspace;
 }
 

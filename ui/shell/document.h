@@ -11,7 +11,7 @@ class Document : public QObject {
   Q_OBJECT
 
  public:
-  // What users would miss. The pages' latest results follow from it.
+  // The part of the state whose change counts as unsaved work. The pages' latest results follow from it.
   struct Edits {
     SavedChoices choices;
     std::map<std::string, PageSettings> settings;
@@ -22,28 +22,28 @@ class Document : public QObject {
 
   Document(Services& services, PageTabs& pages);
 
-  // Empty until it has been saved or opened.
+  // The file's path, which is empty until the workspace has been saved or opened.
   [[nodiscard]] const QString& path() const { return path_; }
   [[nodiscard]] Edits edits() const;
-  // Without a file, merely to have opened something is no work.
+  // Whether closing would lose something. Opening a source, with no other change, does not count.
   [[nodiscard]] bool holds_unsaved_work() const;
-  // By another window or program.
+  // Whether another window or program has changed the file.
   [[nodiscard]] bool file_has_changed() const;
   [[nodiscard]] SavedWorkspace gather() const;
 
-  // A copy goes on as the file that it is a copy of, with changes that are not saved.
+  // A recovery copy opens under the name of its original file, with its changes marked as unsaved.
   enum class Kind : std::uint8_t { own_file, copy };
   void open(const QString& path, Kind kind = Kind::own_file);
-  // Each page gets its latest run and these settings. Gives what no control could take.
+  // Gives each page its latest run and these settings. Returns the settings that no control could take.
   QStringList set_pages(const std::map<std::string, PageSettings>& settings);
 
   void save(const std::function<void()>& then = {});
   void save_as(const std::function<void()>& then = {});
-  // Goes on unless the user cancels.
+  // Offers to save any unsaved work, and then continues unless the user cancels.
   void ask_to_save(const std::function<void()>& then);
 
  Q_SIGNALS:
-  // After it has been opened or saved.
+  // Emitted after the file has been opened or saved.
   void file_changed();
   void opened(const QString& remark);
   void failed(const QString& message);

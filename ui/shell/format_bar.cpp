@@ -22,7 +22,7 @@ FormatBar::FormatBar(Workspace& workspace) : workspace_(workspace), add_(addActi
 }
 
 void FormatBar::follow_formats() {
-  const std::vector<Format>& formats = workspace_.formats();
+  const std::vector<Candidate> formats = workspace_.candidates();
   while (chips_.size() > std::ssize(formats)) delete chips_.takeLast();
   for (std::size_t i = 0; i < formats.size(); ++i) {
     if (static_cast<qsizetype>(i) == chips_.size()) {
@@ -33,21 +33,21 @@ void FormatBar::follow_formats() {
       connect(chip, &QAction::triggered, this, [this, i, chip] { edit(i, chip); });
     }
     QAction& chip = *chips_[static_cast<qsizetype>(i)];
-    const QString spec = qt_text(formats[i].spec);
-    chip.setText(formats[i].counterpart
+    const QString spec = qt_text(formats[i].label());
+    chip.setText(formats[i].other() != nullptr
                      ? "Comparing with " + menu_text(fontMetrics().elidedText(spec, Qt::ElideMiddle, 400)) +
                            "  ✕"
                      : fontMetrics().elidedText(spec, Qt::ElideMiddle, 260));
     widgetForAction(&chip)->setProperty("text", chip.text());
-    chip.setToolTip(formats[i].counterpart ? "End the comparison, and return to the formats"
-                                           : "Edit or remove this format");
+    chip.setToolTip(formats[i].other() != nullptr ? "End the comparison, and return to the formats"
+                                                  : "Edit or remove this format");
     chip.setIcon(series_icon(workspace_.colour_of(formats[i])));
   }
-  add_->setVisible(!formats.front().counterpart);
+  add_->setVisible(formats.front().other() == nullptr);
 }
 
 void FormatBar::edit(std::optional<std::size_t> index, QAction* chip) {
-  if (!workspace_.compared_spec().empty()) return workspace_.end_comparison();
+  if (workspace_.compared_spec()) return workspace_.end_comparison();
   if (index) workspace_.set_current_format(*index);
   const QWidget* button = widgetForAction(chip);
   (new FormatEditor(window(), workspace_, index))->show_below(button->isVisible() ? button : this);

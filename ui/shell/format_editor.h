@@ -28,7 +28,7 @@ class FormatEditor : public Popup {
 
   Workspace& workspace_;
   std::optional<std::size_t> index_;
-  Format original_;               // stands while the controls say nothing usable
+  Format original_;               // It applies while the controls hold no valid format.
   std::optional<Format> format_;  // what the controls say, where that is valid and new
   QComboBox* entry_;
   QLabel* description_;

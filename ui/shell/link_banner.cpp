@@ -19,7 +19,7 @@ QString trouble_text(const Workspace& workspace) {
   constexpr std::array kNames = {"The source", "The checkpoint to compare with", "The importance"};
   QStringList sentences;
   for (const LinkRole role : kLinkRoles) {
-    const auto& [message, is_missing, expected] = workspace.troubles()[role];
+    const auto& [message, is_missing, needs_text_options, expected] = workspace.troubles()[role];
     if (is_missing) sentences.append(QString("%1 does not open: %2.").arg(kNames[role], name_text(message)));
     if (!is_missing && !message.empty()) sentences.append(name_text(message));
   }

@@ -19,7 +19,7 @@
 #include "ui/shell/job_status.h"
 #include "ui/shell/link_banner.h"
 #include "ui/shell/open_menu.h"
-#include "ui/shell/report_tour.h"
+#include "ui/shell/report_dialog.h"
 #include "ui/shell/rules_editor.h"
 #include "ui/shell/source_dock.h"
 #include "ui/shell/text_options.h"
@@ -126,9 +126,10 @@ void MainWindow::follow_document() {
 
 void MainWindow::export_report() {
   if (!services_.workspace.source()) return;
-  services_.exporter.ask(
-      this, {}, [this](const QString& folder) { new ReportTour(services_, *pages_, *document_, folder); },
-      "Choose an empty folder for the report, or one to make its folder in");
+  const QString file = QFileInfo(document_->path()).completeBaseName();
+  (new ReportDialog(this, services_,
+                    (file.isEmpty() ? source_title(services_.workspace.source_spec()) : file).toStdString()))
+      ->open();
 }
 
 void MainWindow::add_tool_bar() {

@@ -30,9 +30,9 @@ class MainWindow : public QMainWindow {
   [[nodiscard]] PageTabs& pages() const { return *pages_; }
   [[nodiscard]] QMenu& unsaved_work_menu() const;
   void show_notice(const QString& message, QAction* offer = nullptr);
-  // Of the window or its page, or nothing.
+  // Returns the error that the window or its page shows, or an empty string.
   [[nodiscard]] QString error() const;
-  // For a run that must leave the user's recent list as it is.
+  // Keeps opened sources out of the user's recent list, as a screenshot must.
   void stop_remembering();
 
  protected:

@@ -13,7 +13,7 @@ class OpenMenu : public QMenu {
  public:
   OpenMenu(QWidget* window, Workspace& workspace);
 
-  // The same ways, for the checkpoint to compare with.
+  // Offers the same ways to open the checkpoint to compare with.
   QMenu* make_compare_menu();
 
   [[nodiscard]] QMenu& unsaved_work() const { return *unsaved_work_; }

@@ -32,8 +32,15 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   add_page(new BenchmarkPage(services), "Benchmark");
   for (int i = 0; i < count(); ++i)
     std::ranges::copy(static_cast<Page*>(widget(i))->views(), std::back_inserter(views_));
-  for (Page* view : views_) record_results_of(view);
-  auto* results = new ResultsPage(services, [this](const std::string& command) { return title_of(command); });
+  for (Page* view : views_) {
+    connect(view, &Page::result_made, this, [this, view](bool is_abridged) {
+      SavedResult saved = new_result(view->result());
+      saved.is_kept = view->has_runs();
+      saved.is_abridged = is_abridged;
+      services_.results.record(std::move(saved));
+    });
+  }
+  auto* results = new ResultsPage(services);
   add_page(results, "Results");
   tabBar()->setObjectName("pages");
   tabBar()->setAccessibleName("Pages");
@@ -48,8 +55,8 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   connect(results, &ResultsPage::run_chosen, this, [this](Count id) {
     const SavedResult* result = services_.results.find(id);
     if (result == nullptr) return;
-    find_view(result->page)->show_run(result);
-    show_view(result->page);
+    find_view(result->page())->show_run(result);
+    show_view(result->page());
     services_.results.make_latest(id);
   });
   connect(this, &QTabWidget::currentChanged, this, &PageTabs::summary_changed);
@@ -65,23 +72,6 @@ void PageTabs::add_page(Page* page, const QString& title) {
   page->setAccessibleName(title);
   connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
   connect(page, &Page::summary_changed, this, &PageTabs::summary_changed);
-}
-
-void PageTabs::record_results_of(Page* view) {
-  const auto record = [this, view](const std::shared_ptr<const SavedRun>& run) {
-    std::optional<SavedResult> result = view->result();
-    if (!result) return;
-    result->run = run;
-    result->is_kept = run != nullptr;
-    services_.results.record(std::move(*result));
-  };
-  connect(view, &Page::run_finished, this, record);
-  if (view->has_runs()) return;
-  for (const TablePanel* panel : view->findChildren<TablePanel*>()) {
-    connect(panel, &TablePanel::shown, this, [view, record] {
-      if (view->is_current()) record(nullptr);
-    });
-  }
 }
 
 QStringList PageTabs::names() const {
@@ -112,13 +102,6 @@ void PageTabs::show_page(const QString& name) {
 Page* PageTabs::find_view(const std::string& command) const {
   const auto found = std::ranges::find(views_, command, &Page::command);
   return found != views_.end() ? *found : nullptr;
-}
-
-QString PageTabs::title_of(const std::string& command) const {
-  const Page* view = find_view(command);
-  if (view == nullptr) return name_text(command);
-  const int tab = tab_of(*view);
-  return widget(tab) == view ? tabText(tab) : tabText(tab) + ": " + view->accessibleName();
 }
 
 void PageTabs::show_view(const std::string& command) {

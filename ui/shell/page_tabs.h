@@ -17,18 +17,17 @@ class PageTabs : public QTabWidget {
 
   [[nodiscard]] QStringList names() const;
   [[nodiscard]] Page& page() const;
-  // False while a saved source is missing, for those that show nothing else.
+  // False for a view that needs the source, while a saved source is missing.
   [[nodiscard]] bool is_offered(const Page& view) const;
   void show_page(const QString& name);
 
-  // Every page but Results or, where a page has several views, those.
+  // Returns every page but Results. A page that has several views is replaced by them.
   [[nodiscard]] const std::vector<Page*>& views() const { return views_; }
-  // By the words of its command. Null where there is none.
+  // Returns the view of this command, or null.
   [[nodiscard]] Page* find_view(const std::string& command) const;
-  [[nodiscard]] QString title_of(const std::string& command) const;
-  // Results stands in for one that does not exist or is not offered.
+  // Shows the view of this command, or the Results page if that view is missing or disabled.
   void show_view(const std::string& command);
-  // Of a page that does not show the selection itself, goes to Tensor.
+  // Switches to the Tensor page, unless the present page shows the selected tensor itself.
   void show_selection();
 
   // True when nothing is being computed for the page, or about to be.
@@ -40,7 +39,6 @@ class PageTabs : public QTabWidget {
 
  private:
   void add_page(Page* page, const QString& title);
-  void record_results_of(Page* view);
   [[nodiscard]] int tab_of(const Page& view) const;
 
   Services& services_;

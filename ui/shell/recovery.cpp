@@ -8,7 +8,6 @@
 
 #include "engine/workspace/workspace_file.h"
 #include "ui/pages/page.h"
-#include "ui/shell/report_tour.h"
 
 namespace quantscope::ui {
 namespace {
@@ -97,9 +96,7 @@ void Recovery::copy_if_changed() {
                  document.path()};
   const bool is_bare_sample = !copied_ && services_.workspace.source_spec() == "sample" &&
                               document.path().isEmpty() && !document.holds_unsaved_work();
-  // A report changes the pages' settings for as long as it takes.
-  if (!services_.workspace.source() || is_bare_sample || now == copied_ ||
-      window_.findChild<ReportTour*>({}, Qt::FindDirectChildrenOnly) != nullptr)
+  if (!services_.workspace.source() || is_bare_sample || now == copied_)
     return tick_.start(kCopyMilliseconds);
   if (!lock_.isLocked() && QDir().mkpath(folder_)) lock_.tryLock();
 

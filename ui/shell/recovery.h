@@ -18,14 +18,14 @@ class Recovery : public QObject {
 
   // Opens the source. Without one, it brings back what a window that died has left, or else opens the sample.
   void start(const std::optional<std::string>& source);
-  // After the window has been closed.
+  // Call this after the window has been closed.
   void finish();
 
  private:
   using Mark = std::tuple<Document::Edits, Count, std::string, QString>;
 
   [[nodiscard]] QString copy_path(const char* state) const;
-  // From the newest on.
+  // Returns the copies, newest first.
   [[nodiscard]] QFileInfoList copies(const char* state) const;
   [[nodiscard]] SavedWorkspace copy() const;
   // Gives the newest one's new path, or nothing.

@@ -2,18 +2,26 @@
 
 #include <QBuffer>
 #include <QEventLoop>
+#include <QTimer>
 
 #include "engine/core/error.h"
 #include "ui/shell/main_window.h"
-#include "ui/shell/settle_watch.h"
+#include "ui/shell/page_tabs.h"
 
 namespace quantscope::ui {
 
 void save_screenshot(MainWindow& window, const QString& path, const Workspace& workspace) {
   check_writable(path.toStdString(), {});
   QEventLoop loop;
-  const SettleWatch watch(window.pages());
-  QObject::connect(&watch, &SettleWatch::settled, &loop, &QEventLoop::quit);
+  // A result can change the layout, and a new layout can ask for a new heat map, so one quiet moment is not
+  // enough.
+  constexpr int kQuietTicks = 3;
+  QTimer watch;
+  watch.callOnTimeout(&loop, [&, quiet = 0]() mutable {
+    quiet = window.pages().is_settled() ? quiet + 1 : 0;
+    if (quiet == kQuietTicks) loop.quit();
+  });
+  watch.start(8);
   loop.exec();
   if (!window.error().isEmpty()) throw Error(window.error().toStdString());
 

@@ -139,8 +139,8 @@ void SourceDock::show_source() {
                                                                         ? " (missing)"
                                                                         : ""));
   name_->setToolTip(tooltip_text(name_text(services_.workspace.source_spec())));
-  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor")) + '\n' + values_text(values) + " · " +
-                  qt_text(short_bytes(bytes)));
+  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor")) + '\n' + qt_text(values_extent(values)) +
+                  " · " + qt_text(short_bytes(bytes)));
   if (std::exchange(shown_spec_, services_.workspace.source_spec()) != services_.workspace.source_spec())
     filter_->clear();
   fill_tree();
@@ -160,8 +160,9 @@ void SourceDock::show_scores() {
   scores_title_->setText(workspace.lacks_source() ? ""
                          : model_->rowCount() == 0
                              ? "No tensor matches"
-                             : "dB under " + qt_text(workspace.formats()[workspace.current_format()].spec));
-  model_->set_scores(services_.model.result(), workspace.current_format_in(services_.model.result().formats));
+                             : "dB under " + qt_text(workspace.current_candidate().label()));
+  model_->set_scores(services_.model.result(),
+                     workspace.current_format_in(services_.model.result().candidates));
 }
 
 void SourceDock::show_selection() {

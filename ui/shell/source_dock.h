@@ -25,7 +25,7 @@ class SourceDock : public QFrame {
   void focus_filter();
 
  Q_SIGNALS:
-  // By a click or the Enter key, after it has been selected in the workspace.
+  // Emitted when a click or the Enter key has selected a tensor in the workspace.
   void tensor_opened();
 
  private:

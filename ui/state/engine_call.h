@@ -1,53 +1,38 @@
+// How a job calls the engine.
 #pragma once
 
 #include <QElapsedTimer>
-#include <QString>
-#include <string>
 
-#include "engine/backends/execution.h"
-#include "engine/devices/backend_choice.h"
-#include "ui/models/qt_text.h"
+#include "ui/state/job_runner.h"
+#include "ui/state/workspace.h"
 
 namespace quantscope::ui {
 
-// A job's use of the engine, and the line that the status bar shows for it.
-class EngineCall {
+// A context that starts with the window's open inputs, and times its work for the status bar.
+class EngineCall : public Context {
  public:
-  EngineCall(const std::string& backend, const Work& work, const JobControl& control)
-      : choice_(backends().choose(backend, work)), execution_(*choice_.backend, 0, control) {
-    clock_.start();
-  }
+  EngineCall(const SharedInputs& inputs, const JobControl& job);
 
-  Execution& execution() { return execution_; }
   [[nodiscard]] double seconds() const { return static_cast<double>(clock_.nsecsElapsed()) / 1e9; }
-  [[nodiscard]] QString summary(Count values) const { return summary(values_text(values)); }
-  [[nodiscard]] QString summary(const QString& work) const {
-    return QString("%1 · %2 s · %3")
-        .arg(work, QString::number(seconds(), 'f', 2),
-             qt_text(execution_.description() + (choice_.note.empty() ? "" : " · " + choice_.note)));
-  }
-
- private:
-  BackendChoice choice_;
-  Execution execution_;
-  QElapsedTimer clock_;
-};
-
-// Lets stages of a result through no faster than the window can draw them.
-class Pacer {
- public:
-  explicit Pacer(qint64 first_milliseconds = 0) : wait_(first_milliseconds) { clock_.start(); }
-
-  bool is_due() {
-    if (clock_.elapsed() < wait_) return false;
-    clock_.restart();
-    wait_ = 250;
-    return true;
-  }
+  // Returns a line such as "124 M values · 0.21 s · CPU, AVX2, 2 threads".
+  [[nodiscard]] QString summary(const std::string& extent) const;
 
  private:
   QElapsedTimer clock_;
-  qint64 wait_;
 };
+
+// How often a job shows its result so far, in milliseconds.
+struct Pace {
+  qint64 first = 100;
+  qint64 interval = 250;
+  unsigned long pause = 0;  // The job rests this long afterwards, to leave the window a core.
+};
+
+using CommandCall = std::function<Result(Context&)>;
+using ShowResult = std::function<void(const SharedResult& result, const QString& summary)>;
+
+// Returns a job that runs a command, and shows its partial results and its last one on the window's thread.
+std::function<Delivery(const JobContext&)> command_job(const Workspace& workspace, const CommandCall& call,
+                                                       const ShowResult& show, Pace pace = {});
 
 }  // namespace quantscope::ui

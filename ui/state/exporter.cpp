@@ -3,9 +3,12 @@
 #include <QClipboard>
 #include <QFileDialog>
 #include <QGuiApplication>
+#include <QStandardPaths>
 
 #include "engine/analyses/files_behind.h"
 #include "engine/io/file_kind.h"
+#include "engine/workspace/commands.h"
+#include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
 
@@ -23,8 +26,13 @@ void Exporter::save_bytes(QWidget* parent, const QString& name, const QByteArray
   });
 }
 
-void Exporter::copy_command(const CommandArguments& arguments) {
-  QGuiApplication::clipboard()->setText(command_text(arguments, cli_beside()));
+void Exporter::copy_command(const Invocation& command) {
+  // The program beside this one goes by its bare name where the shell would find the same.
+  const QString name = "quantscope-cli";
+  const QFileInfo beside(QCoreApplication::applicationDirPath() + '/' + name);
+  const bool is_on_path = !beside.exists() || QFileInfo(QStandardPaths::findExecutable(name)) == beside;
+  QGuiApplication::clipboard()->setText(
+      qt_text(command_text(command, (is_on_path ? name : beside.absoluteFilePath()).toStdString())));
   Q_EMIT done("Copied the command that gives this table.");
 }
 
@@ -62,6 +70,8 @@ void Exporter::write(const QString& path, Paths inputs, const Writer& writer, co
     const Paths files =
         files_behind(workspace_.source()->catalog(), workspace_.formats(), workspace_.importance().get());
     inputs.insert(inputs.end(), files.begin(), files.end());
+    if (const OtherCheckpoint* other = workspace_.current_candidate().other())
+      std::ranges::copy(other->source().catalog().files, std::back_inserter(inputs));
   }
   writing_.append(path);
   jobs_.submit({[=, this](const JobContext& job) -> Delivery {

@@ -5,7 +5,7 @@
 
 #include "engine/io/output_file.h"
 #include "engine/results/table.h"
-#include "ui/state/command_line.h"
+#include "ui/state/workspace.h"
 
 class QWidget;
 
@@ -25,14 +25,14 @@ class Exporter : public QObject {
   // folder's.
   using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
   void save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer);
-  // Its two halves.
+  // These do the same in two steps: one asks for the path, and the other writes.
   void ask(QWidget* parent, const QString& name, const std::function<void(const QString& path)>& chosen,
            const QString& folder_title = "Choose an empty folder, or that of an earlier export");
   void write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then = {});
 
-  // To that path, or to any.
+  // Whether a write to that path is under way, or to any path when none is given.
   [[nodiscard]] bool is_writing(const QString& path = {}) const;
-  void copy_command(const CommandArguments& arguments);
+  void copy_command(const Invocation& command);
 
  Q_SIGNALS:
   void done(const QString& message);

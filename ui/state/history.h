@@ -17,7 +17,7 @@ class History {
     future_.clear();
   }
 
-  // They give the state to take on, if there is one.
+  // These return the state to restore, if there is one.
   std::optional<State> undo(State present) { return step(past_, future_, std::move(present)); }
   std::optional<State> redo(State present) { return step(future_, past_, std::move(present)); }
   [[nodiscard]] bool can_undo() const { return !past_.empty(); }

@@ -19,7 +19,7 @@ using Delivery = std::function<void()>;
 
 struct JobContext {
   JobControl control;
-  std::function<void(Delivery)> deliver;  // a stage of the result
+  std::function<void(Delivery)> deliver;  // Hands a partial result to the window.
 };
 
 struct JobFailure {
@@ -51,14 +51,14 @@ class JobRunner : public QObject {
 
   // It waits for `after` to end, so that a dragged control cannot pile up threads.
   std::shared_ptr<Job> submit(JobRequest request, const std::shared_ptr<Job>& after = nullptr);
-  // Stops the job, and nothing more is heard of it.
+  // Stops the job. It delivers no result and no error after this.
   void abandon(const std::shared_ptr<Job>& job);
   void cancel_all();
-  // Nothing more is heard of any job.
+  // Stops every job. None delivers a result or an error after this.
   void stop_and_wait();
 
   [[nodiscard]] bool is_busy() const { return !jobs_.empty(); }
-  // Of the job that has run longest.
+  // Returns the progress of the job that has run longest.
   [[nodiscard]] Progress progress() const;
 
  Q_SIGNALS:
@@ -69,7 +69,7 @@ class JobRunner : public QObject {
 
  private:
   void start_what_can_run();
-  // To the window's thread. The queue is ours and not Qt's, whose locks ThreadSanitizer cannot see.
+  // Queues a call for the window's thread. Qt's own queue has locks that ThreadSanitizer cannot see.
   void post(Delivery step);
   void run(const std::shared_ptr<Job>& job);
   void finish(const std::shared_ptr<Job>& job, const Delivery& delivery);
@@ -79,7 +79,7 @@ class JobRunner : public QObject {
   std::deque<Delivery> posted_;
 };
 
-// One view's place in the runner: the newest request wins.
+// Runs one job at a time for a view. A new request stops the one before it.
 class JobSlot {
  public:
   explicit JobSlot(JobRunner& runner) : runner_(runner) {}

@@ -1,6 +1,6 @@
 #include "ui/state/model_run.h"
 
-#include "ui/state/command_line.h"
+#include "engine/analyses/model/analyze_command.h"
 #include "ui/state/engine_call.h"
 
 namespace quantscope::ui {
@@ -12,44 +12,41 @@ ModelRun::ModelRun(Workspace& workspace, JobRunner& jobs) : workspace_(workspace
     failure_.reset();
     Q_EMIT changed();
   });
-  connect(&workspace, &Workspace::source_changed, this, &ModelRun::forget);
-  connect(&workspace, &Workspace::backend_changed, this, &ModelRun::restart);
-  connect(&workspace, &Workspace::formats_changed, this, &ModelRun::restart);
-  connect(&workspace, &Workspace::rules_changed, this, &ModelRun::restart);
-  connect(&workspace, &Workspace::importance_changed, this, &ModelRun::restart);
-}
-
-void ModelRun::forget() {
-  cache_ = std::make_shared<MetricsCache>();
-  restart();
-  accept({.source = workspace_.source(), .formats = workspace_.formats(), .selected_tensors = 1}, {}, {}, {});
+  connect(&workspace, &Workspace::source_changed, this, [this] {
+    restart();
+    accept({{.source = workspace_.source(), .candidates = workspace_.candidates(), .selected_tensors = 1}});
+  });
+  for (const auto change : {&Workspace::backend_changed, &Workspace::formats_changed,
+                            &Workspace::rules_changed, &Workspace::importance_changed})
+    connect(&workspace, change, this, &ModelRun::restart);
 }
 
 void ModelRun::restart() {
   if (!workspace_.source()) return;
   since_start_.start();
   if (!patience_.isActive()) patience_.start(200);
-  const auto work = [this, source = workspace_.source(), formats = workspace_.formats(),
-                     rules = workspace_.rules(), backend = workspace_.backend(), cache = cache_,
-                     importance = workspace_.importance(),
-                     arguments = analyze_arguments(workspace_)](const JobContext& job) -> Delivery {
-    ModelOptions options{formats, rules, cache.get(), importance};
-    EngineCall call(backend, model_work(source->catalog(), options), job.control);
+  const ModelOptions options{
+      .importance = workspace_.importance_spec(), .rules = workspace_.rules(), .engine = workspace_.engine()};
+  const SourceSpec source{workspace_.source_spec()};
+  const Invocation command = workspace_.compared_spec()
+                                 ? invocation_of(CompareOptions{options, source, workspace_.compared_spec()})
+                                 : invocation_of(AnalysisOptions{options, source, 0, workspace_.formats()});
+  const auto work = [=, this, inputs = workspace_.shared_inputs(),
+                     candidates = workspace_.candidates()](const JobContext& job) {
+    EngineCall call(inputs, job.control);
     const auto delivery = [&](const ModelResult& result) -> Delivery {
       Count values = 0;
       for (const auto& tensor : result.tensors) values += tensor->info->elements;
-      return [this, result, finding = model_finding(result), arguments, summary = call.summary(values)] {
-        accept(result, finding, arguments, summary);
-      };
+      return [this, stage = Stage{result, command, model_finding(result).subject,
+                                  call.summary(values_extent(values))}] { accept(stage); };
     };
     // A redraw costs more with every tensor, so they come less often as the result grows.
     double next_delivery = 0.08;
-    options.on_tensor = [&](const ModelResult& so_far) {
+    return delivery(measure_model(options, candidates, call, [&](const ModelResult& so_far) {
       if (so_far.is_complete() || call.seconds() < next_delivery) return;
       job.deliver(delivery(so_far));
       next_delivery = call.seconds() + 0.15 + 1e-4 * static_cast<double>(so_far.tensors.size());
-    };
-    return delivery(analyze_model(source, options, call.execution()));
+    }));
   };
   slot_.run({work, [this](const JobFailure& failure) {
                patience_.stop();
@@ -59,20 +56,14 @@ void ModelRun::restart() {
              }});
 }
 
-void ModelRun::accept(ModelResult result, Finding finding, std::vector<std::string> arguments,
-                      QString summary) {
-  result_ = std::move(result);
-  finding_ = std::move(finding);
-  arguments_ = std::move(arguments);
-  summary_ = std::move(summary);
+void ModelRun::accept(Stage stage) {
+  stage_ = std::move(stage);
   patience_.stop();
   is_outdated_ = false;
   failure_.reset();
-  // The worst so far will do where the end is not near.
-  if (finding_.subject &&
-      (result_.is_complete() || (!workspace_.tensor() && since_start_.hasExpired(1500)))) {
-    workspace_.suggest_tensor(finding_.subject->tensor);
-  }
+  // The worst tensor so far will do where the end is not near.
+  if (subject() && (result().is_complete() || (!workspace_.tensor() && since_start_.hasExpired(1500))))
+    workspace_.suggest_tensor(subject()->tensor);
   Q_EMIT changed();
 }
 

@@ -15,7 +15,7 @@ bool are_equal_cells(const Cell& a, const Cell& b) {
   return a == b || (is_empty(a) && is_empty(b));
 }
 
-bool are_equal_tables(const SavedTable& a, const SavedTable& b) {
+bool are_equal_tables(const NamedTable& a, const NamedTable& b) {
   const std::size_t width = a.table.columns.size();
   if (a.command != b.command || a.table.rows != b.table.rows || width != b.table.columns.size()) return false;
   for (std::size_t i = 0; i < a.table.rows * width; ++i) {
@@ -25,12 +25,12 @@ bool are_equal_tables(const SavedTable& a, const SavedTable& b) {
   return true;
 }
 
-}  // namespace
-
 bool have_same_content(const SavedResult& a, const SavedResult& b) {
-  return a.page == b.page && a.inputs == b.inputs && a.finding == b.finding &&
-         std::ranges::equal(a.tables, b.tables, are_equal_tables);
+  return a.inputs == b.inputs && a.result->finding == b.result->finding &&
+         are_equal_tables(a.result->tables.front(), b.result->tables.front());
 }
+
+}  // namespace
 
 ResultBook::ResultBook(const Workspace& workspace) : workspace_(workspace) {
   connect(&workspace, &Workspace::links_changed, this, &ResultBook::follow_links);
@@ -39,34 +39,34 @@ ResultBook::ResultBook(const Workspace& workspace) : workspace_(workspace) {
 
 const SavedResult* ResultBook::find(Count id) const {
   const auto found = std::ranges::find(entries_, id, &Entry::id);
-  return found != entries_.end() ? &found->result : nullptr;
+  return found != entries_.end() ? &found->saved : nullptr;
 }
 
 const SavedResult* ResultBook::latest_run(const std::string& page) const {
   const auto found = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
-    return entry.result.page == page && entry.result.run;
+    return entry.saved.page() == page && entry.saved.is_run();
   });
-  return found != entries_.rend() ? &found->result : nullptr;
+  return found != entries_.rend() ? &found->saved : nullptr;
 }
 
 void ResultBook::record(SavedResult result) {
-  result.inputs = links_used_by(result.tables.front().command, workspace_.links());
+  result.inputs = links_used_by(result.command(), workspace_.links());
   if (!result.is_kept && !has_open_inputs(result)) return;
   const bool is_kept = result.is_kept;
   bool is_stored = false;
   std::erase_if(entries_, [&](const Entry& entry) {
-    const bool gives_way = !is_kept && !entry.result.is_kept && entry.result.page == result.page;
+    const bool gives_way = !is_kept && !entry.saved.is_kept && entry.saved.page() == result.page();
     is_stored = is_stored || (gives_way && entry.is_stored);
     return gives_way;
   });
   if (is_kept || std::ranges::none_of(
-                     entries_, [&](const Entry& entry) { return have_same_content(entry.result, result); }))
+                     entries_, [&](const Entry& entry) { return have_same_content(entry.saved, result); }))
     entries_.push_back({next_id_++, std::move(result), is_stored});
   announce(is_kept);
 }
 
 void ResultBook::keep(Count id) {
-  for (Entry& entry : entries_) entry.result.is_kept = entry.result.is_kept || entry.id == id;
+  for (Entry& entry : entries_) entry.saved.is_kept = entry.saved.is_kept || entry.id == id;
   announce(true);
 }
 
@@ -81,7 +81,7 @@ void ResultBook::remove(Count id) {
 void ResultBook::put_back() {
   if (removed_.empty()) return;
   entries_.push_back(std::move(removed_.back()));
-  entries_.back().result.is_kept = true;
+  entries_.back().saved.is_kept = true;
   removed_.pop_back();
   announce(true);
 }
@@ -112,18 +112,18 @@ bool ResultBook::has_open_inputs(const SavedResult& result) const {
 
 void ResultBook::follow_links() {
   const auto is_outdated = [this](const Entry& entry) {
-    return !entry.result.is_kept && !has_open_inputs(entry.result);
+    return !entry.saved.is_kept && !has_open_inputs(entry.saved);
   };
   std::erase_if(entries_, [&](const Entry& entry) { return is_outdated(entry) && !entry.is_stored; });
-  for (Entry& entry : entries_) entry.result.is_kept = entry.result.is_kept || is_outdated(entry);
+  for (Entry& entry : entries_) entry.saved.is_kept = entry.saved.is_kept || is_outdated(entry);
   announce(false);
 }
 
 void ResultBook::follow_move(LinkRole role, const std::string& digest, const std::string& from,
                              const std::string& to) {
   for (Entry& entry : entries_) {
-    if (entry.result.inputs[role].digest == digest)
-      change_paths(entry.result, [&](const std::string& path) { return path == from ? to : path; });
+    if (entry.saved.inputs[role].digest == digest)
+      change_paths(entry.saved, [&](const std::string& path) { return path == from ? to : path; });
   }
   announce(true);
 }

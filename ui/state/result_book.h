@@ -14,28 +14,28 @@ class ResultBook : public QObject {
  public:
   struct Entry {
     Count id;
-    SavedResult result;
-    bool is_stored;  // its page has a result in the user's file, which another source must not push out
+    SavedResult saved;
+    bool is_stored;  // The user's file has a result of this page, so opening another source must keep it.
   };
 
   explicit ResultBook(const Workspace& workspace);
 
-  // From the oldest on.
+  // Returns the entries, oldest first.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const SavedResult* find(Count id) const;
   [[nodiscard]] const SavedResult* latest_run(const std::string& page) const;
-  // They rise with every change, and with every change to what is kept.
+  // The first counter rises with every change, and the second with every change to the kept results.
   [[nodiscard]] Count revision() const { return revision_; }
   [[nodiscard]] Count kept_revision() const { return kept_revision_; }
 
   void record(SavedResult result);
   void keep(Count id);
   void remove(Count id);
-  // The last one that was removed.
+  // Restores the result that was removed last.
   void put_back();
   [[nodiscard]] bool can_put_back() const { return !removed_.empty(); }
   void make_latest(Count id);
-  // Those of a file, after its links have been opened.
+  // Replaces the results with those of a file. The file's links must have been opened.
   void adopt(std::vector<SavedResult> results);
   void mark_stored();
 
@@ -56,7 +56,5 @@ class ResultBook : public QObject {
   Count revision_ = 0;
   Count kept_revision_ = 0;
 };
-
-bool have_same_content(const SavedResult& a, const SavedResult& b);
 
 }  // namespace quantscope::ui

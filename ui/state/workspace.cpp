@@ -9,9 +9,10 @@
 namespace quantscope::ui {
 namespace {
 
-std::optional<std::size_t> place_in(const std::vector<Format>& formats, const Format& format) {
-  const auto found = std::ranges::find(formats, format.canonical, &Format::canonical);
-  return found != formats.end() ? std::optional<std::size_t>(found - formats.begin()) : std::nullopt;
+template <class Item, class Key>
+std::optional<std::size_t> place_in(const std::vector<Item>& items, const std::string& key, Key key_of) {
+  const auto found = std::ranges::find(items, key, key_of);
+  return found != items.end() ? std::optional<std::size_t>(found - items.begin()) : std::nullopt;
 }
 
 }  // namespace
@@ -22,22 +23,37 @@ Workspace::Workspace(JobRunner& jobs)
 }
 
 SavedChoices Workspace::saved_choices() const {
-  const Choices own = choices();
-  SavedChoices saved{links_, {}, own.colours, own.current_format, rules_, backend_, awaited_tensor_};
-  for (const Format& format : own.formats) saved.formats.push_back(format.spec);
+  SavedChoices saved{links_, {}, colours_, current_format_, rules_, backend_, awaited_tensor_};
+  for (const Format& format : formats_) saved.formats.push_back(format.spec);
   // A lone tensor needs no choosing.
-  if (tensor_ && tensor_was_chosen_ && source_->catalog().tensors.size() > 1)
-    saved.tensor = tensor_name(*tensor_);
+  if (tensor_ && tensor_was_chosen_ && source()->catalog().tensors.size() > 1) saved.tensor = tensor_name();
   return saved;
 }
 
 std::optional<std::size_t> Workspace::find_format(const Format& format) const {
-  return place_in(formats_, format);
+  return place_in(formats_, format.canonical, &Format::canonical);
 }
 
-std::size_t Workspace::colour_of(const Format& format) const {
-  const std::optional<std::size_t> index = find_format(format);
+std::size_t Workspace::colour_of(const Candidate& candidate) const {
+  if (candidate.other() != nullptr) return 0;
+  const std::optional<std::size_t> index = find_format(*candidate.format());
   return index ? colours_[*index] : colours_.size();
+}
+
+std::vector<Candidate> Workspace::candidates() const {
+  return inputs_.other ? std::vector{*inputs_.other}
+                       : std::vector<Candidate>(formats_.begin(), formats_.end());
+}
+
+SharedInputs Workspace::shared_inputs() const {
+  SharedInputs shared{inputs_, cache_};
+  for (std::size_t i = 0; i < formats_.size(); ++i) shared.colours[formats_[i].canonical] = colours_[i];
+  if (inputs_.other) shared.colours[inputs_.other->key()] = 0;
+  return shared;
+}
+
+std::optional<std::string> Workspace::tensor_name() const {
+  return tensor_ ? std::optional(source()->catalog().tensors[*tensor_].name) : std::nullopt;
 }
 
 void Workspace::add_format(Format format) {
@@ -71,12 +87,16 @@ void Workspace::remove_format(std::size_t index) {
   Q_EMIT formats_changed();
 }
 
-std::optional<std::size_t> Workspace::current_format_in(const std::vector<Format>& formats) const {
-  return place_in(formats, formats_[current_format_]);
+std::optional<std::size_t> Workspace::current_format_in(const std::vector<Candidate>& others) const {
+  return place_in(others, current_candidate().key(), &Candidate::key);
+}
+
+void Workspace::make_current(const Candidate& candidate) {
+  if (const auto index = place_in(formats_, candidate.key(), &Format::canonical)) set_current_format(*index);
 }
 
 void Workspace::set_current_format(std::size_t index) {
-  if (index == current_format_ || index >= formats_.size()) return;
+  if (inputs_.other || index == current_format_ || index >= formats_.size()) return;
   current_format_ = index;
   Q_EMIT current_format_changed();
 }
@@ -88,16 +108,11 @@ void Workspace::set_rules(const Rules& rules) {
   Q_EMIT rules_changed();
 }
 
-Workspace::Choices Workspace::choices() const {
-  if (comparison_) return {comparison_->formats, comparison_->colours, comparison_->current_format, rules_};
-  return {formats_, colours_, current_format_, rules_};
-}
-
 // A comparison goes on unless the formats behind it change.
 void Workspace::restore(std::optional<Choices> choices) {
   if (!choices) return;
-  if (!std::ranges::equal(choices->formats, own_formats(), {}, &Format::spec, &Format::spec)) {
-    if (std::exchange(comparison_, std::nullopt)) set_link(kComparedLink, {});
+  if (!std::ranges::equal(choices->formats, formats_, {}, &Format::spec, &Format::spec)) {
+    end_comparison();
     formats_ = std::move(choices->formats);
     colours_ = std::move(choices->colours);
     current_format_ = choices->current_format;

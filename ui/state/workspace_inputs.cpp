@@ -1,15 +1,13 @@
 // The part of the workspace that opens its source, the checkpoint to compare with, and the importance.
 #include <algorithm>
 
-#include "engine/analyses/model/checkpoint_comparison.h"
-#include "engine/calibration/load_importance.h"
-#include "engine/checkpoints/open_source.h"
+#include "engine/analyses/model/metrics_cache.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
-#include "engine/io/text/text_file.h"
 #include "ui/models/qt_text.h"
+#include "ui/state/engine_call.h"
 #include "ui/state/workspace.h"
 
 namespace quantscope::ui {
@@ -28,7 +26,7 @@ class MissingSource final : public TensorSource {
 
 std::string path_in(LinkRole role, const std::string& spec) {
   std::string found;
-  with_path(option_of(role), spec, [&](const std::string& path) { return found = path; });
+  with_path(role, spec, [&](const std::string& path) { return found = path; });
   return found;
 }
 
@@ -44,7 +42,12 @@ void Workspace::open(const std::string& spec) {
   const auto work = [=, this](const JobContext& job) -> Delivery {
     if (is_workspace_file(spec)) return [this, spec] { Q_EMIT workspace_asked_for(qt_text(spec)); };
     OpenedLinks opened = open_links(wanted, job.control.stop);
-    if (!opened.source) throw Error(opened.troubles[kSourceLink].message);
+    if (const OpenedLinks::Trouble& trouble = opened.troubles[kSourceLink]; trouble.is_missing) {
+      return [this, spec, trouble] {
+        Q_EMIT open_failed(qt_text(trouble.message));
+        if (trouble.needs_text_options) Q_EMIT text_refused(qt_text(spec));
+      };
+    }
     return [this, opened = std::move(opened)] {
       // Rules name the tensors of one model.
       if (opened.links[kSourceLink].spec != source_spec()) {
@@ -53,20 +56,16 @@ void Workspace::open(const std::string& spec) {
         adopt(opened, std::nullopt);
         return Q_EMIT model_replaced();
       }
-      adopt(opened, tensor_ ? tensor_name(*tensor_) : awaited_tensor_);
+      adopt(opened, tensor_ ? tensor_name() : awaited_tensor_);
     };
   };
-  opening_.run({work, [this, spec](const JobFailure& failure) {
-                  Q_EMIT open_failed(failure.message);
-                  if (failure.message.contains(kTextOverrideHint)) Q_EMIT text_refused(qt_text(spec));
-                }});
+  opening_.run({work, [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
 }
 
 void Workspace::load(const SavedChoices& saved, const std::function<void()>& loaded) {
   opening_.run({[=, this](const JobContext& job) -> Delivery {
                   return [=, this, opened = open_links(saved.links, job.control.stop),
                           formats = parse_formats(saved.formats)] {
-                    comparison_.reset();
                     formats_ = formats;
                     colours_ = saved.colours;
                     current_format_ = saved.current_format;
@@ -90,10 +89,10 @@ void Workspace::relink(LinkRole role, const std::string& chosen) {
     if (!troubles_[each].message.empty()) wanted[each] = troubles_[each].expected;
   }
   const std::string old_path = path_in(role, wanted[role].spec);
-  wanted[role].spec = old_path.empty()
-                          ? path
-                          : with_path(option_of(role), wanted[role].spec,
-                                      [&path](const auto&) -> const std::string& { return path; });
+  wanted[role].spec =
+      old_path.empty()
+          ? path
+          : with_path(role, wanted[role].spec, [&path](const auto&) -> const std::string& { return path; });
   const auto work = [=, this](const JobContext& job) -> Delivery {
     OpenedLinks opened = open_links(wanted, job.control.stop);
     if (opened.troubles[role].is_missing) throw Error(opened.troubles[role].message);
@@ -120,13 +119,12 @@ void Workspace::set_link(LinkRole role, Link link) {
 }
 
 void Workspace::adopt(const OpenedLinks& opened, const std::optional<std::string>& tensor) {
-  const bool was_comparing = comparison_.has_value();
+  const OpenInputs before = std::exchange(inputs_, opened.inputs);
   links_ = opened.links;
   troubles_ = opened.troubles;
-  set_counterpart(opened.counterpart);
-  source_ = opened.source ? opened.source : std::make_shared<const MissingSource>(source_spec());
-
-  const std::vector<TensorInfo>& tensors = source_->catalog().tensors;
+  cache_ = std::make_shared<MetricsCache>();
+  if (!inputs_.source) inputs_ = {{source_spec()}, std::make_shared<const MissingSource>(source_spec())};
+  const std::vector<TensorInfo>& tensors = source()->catalog().tensors;
   const auto same =
       std::ranges::find_if(tensors, [&](const TensorInfo& info) { return info.name == tensor; });
   tensor_was_chosen_ = same != tensors.end() || tensors.size() == 1;
@@ -135,60 +133,47 @@ void Workspace::adopt(const OpenedLinks& opened, const std::optional<std::string
   awaited_tensor_ = lacks_source() ? tensor : std::nullopt;
 
   weighing_.clear();
-  const bool was_weighted = std::exchange(importance_, opened.importance) != nullptr;
   Q_EMIT source_changed();
-  if (was_weighted || importance_) Q_EMIT importance_changed();
-  if (was_comparing || comparison_) Q_EMIT formats_changed();
+  if (before.importance || inputs_.importance) Q_EMIT importance_changed();
+  if (before.other || inputs_.other) Q_EMIT formats_changed();
   Q_EMIT links_changed();
 }
 
-void Workspace::compare_with(const std::string& spec) {
-  if (!source_ || lacks_source()) return;
-  opening_.run({[this, spec, source = source_](const JobContext&) -> Delivery {
-                  const auto other = open_source(spec);
-                  return [this, link = link_to(absolute_spec(spec), other->catalog().files),
-                          counterpart = counterpart_format(source->catalog(), other)] {
-                    set_counterpart(counterpart);
-                    set_link(kComparedLink, link);
-                    Q_EMIT formats_changed();
-                  };
-                },
-                [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+void Workspace::open_beside(JobSlot& slot, LinkRole role, const std::string& spec) {
+  if (!source() || lacks_source()) return;
+  const auto work = [=, this,
+                     open = OpenInputs{{source_spec()}, source()}](const JobContext& job) -> Delivery {
+    EngineCall call({open}, job.control);
+    const Link link = open_link(call, role, spec);
+    return [this, role, link, opened = call.open] {
+      if (opened.source != source()) return;
+      if (role == kComparedLink) inputs_.other = opened.other;
+      if (role == kImportanceLink) inputs_.importance = opened.importance;
+      inputs_.specs[role] = link.spec;
+      set_link(role, link);
+      Q_EMIT role == kComparedLink ? formats_changed() : importance_changed();
+    };
+  };
+  slot.run({work, [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+}
+
+std::optional<SourceSpec> Workspace::compared_spec() const {
+  return inputs_.other ? std::optional(SourceSpec{inputs_.specs[kComparedLink]}) : std::nullopt;
 }
 
 void Workspace::end_comparison() {
-  if (!comparison_) return;
-  set_counterpart(std::nullopt);
+  if (!std::exchange(inputs_.other, std::nullopt)) return;
   set_link(kComparedLink, {});
   Q_EMIT formats_changed();
 }
 
-void Workspace::set_counterpart(const std::optional<Format>& counterpart) {
-  if (const std::optional<Comparison> ended = std::exchange(comparison_, std::nullopt)) {
-    formats_ = ended->formats;
-    colours_ = ended->colours;
-    current_format_ = ended->current_format;
-  }
-  if (counterpart)
-    comparison_ = {std::exchange(formats_, {*counterpart}), std::exchange(colours_, {0}),
-                   std::exchange(current_format_, 0)};
+std::optional<ImportanceSpec> Workspace::importance_spec() const {
+  return importance() ? std::optional(ImportanceSpec{importance()->spec}) : std::nullopt;
 }
 
-void Workspace::load_importance(const std::string& spec) {
-  if (!source_ || lacks_source()) return;
-  weighing_.run({[this, spec, source = source_](const JobContext& job) -> Delivery {
-                   const SharedImportance loaded =
-                       quantscope::load_importance(spec, source->catalog(), job.control.stop);
-                   return [this, loaded, link = link_to(loaded->spec, loaded->files)] {
-                     set_importance(loaded, link);
-                   };
-                 },
-                 [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
-}
-
-void Workspace::set_importance(SharedImportance importance, Link link) {
-  importance_ = std::move(importance);
-  set_link(kImportanceLink, std::move(link));
+void Workspace::remove_importance() {
+  inputs_.importance = nullptr;
+  set_link(kImportanceLink, {});
   Q_EMIT importance_changed();
 }
 

@@ -15,7 +15,7 @@ class Banner : public QFrame {
   // The role is "warning" or "error". Without an action there is no button.
   explicit Banner(const char* role, const QString& action = {});
 
-  // Before the action.
+  // Adds a button before the banner's action.
   QPushButton* add_button(const QString& text);
   void set_text(const QString& text);
   void set_action(const QString& action);

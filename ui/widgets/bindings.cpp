@@ -25,42 +25,73 @@ Binding& Binding::by_default(Words values) {
   return *this;
 }
 
-Binding& Binding::reported(const Words& values) {
-  alternatives = choices;
-  if (!values.empty()) alternatives = [values] { return values; };
-  return *this;
+void Bindings::describe(OptionFields fields) {
+  fields_ = std::move(fields);
+  for (OptionField& field : fields_) {
+    field.is_in_window = !field.title.empty();
+    defaults_[field.name] = field.text();
+  }
 }
 
-Binding& Bindings::add(const std::string& key, std::function<Words()> get,
+const OptionField& Bindings::field_at(const void* member) const {
+  const auto found = std::ranges::find(fields_, member,
+                                       [](const OptionField& field) -> const void* { return field.member; });
+  if (found == fields_.end()) throw std::logic_error("a control is bound to a member that has no field");
+  return *found;
+}
+
+NumberControl* Bindings::add_number_control(const OptionField& field) {
+  NumberControl* control = make_number_control(field);
+  add(field, control);
+  return control;
+}
+
+void Bindings::read_options() const {
+  for (const Binding& binding : all_) {
+    if (binding.key.field != nullptr) binding.key.field->read(binding.for_field());
+  }
+}
+
+Binding& Bindings::add(const SettingKey& key, std::function<Words()> get,
                        std::function<void(const Words&)> set) {
   const Words initial = get();
-  return all_.emplace_back(Binding{key, std::move(get), std::move(set), initial}).by_default(initial);
+  Binding& added = all_.emplace_back(Binding{key, get, std::move(set), initial, {}, std::move(get)});
+  if (key.field == nullptr) return added.by_default(initial);
+  return added.by_default(key.field->kind == OptionField::Kind::flag ? Words{"off"} : defaults_[key.name]);
 }
 
-Binding& Bindings::add(const std::string& key, NumberControl* control) {
-  return add(
+Binding& Bindings::add(const SettingKey& key, NumberControl* control) {
+  Binding& added = add(
       key, [control] { return control->text().isEmpty() ? Words() : Words{control->text().toStdString()}; },
       [control](const Words& values) { control->set_text(qt_text(last_of(values))); });
+  if (key.field == nullptr) return added;
+  // The control reads a number as people type it, and hands it on as the command line spells it.
+  added.for_field = [control, &field = *key.field, by_default = defaults_[key.name]]() -> Words {
+    if (control->isHidden() || (control->text().isEmpty() && by_default.empty())) return by_default;
+    if (field.count_parser != nullptr) return {control->text().toStdString()};
+    return {field.is_whole ? value_text(control->count()) : value_text(control->value())};
+  };
+  return added;
 }
 
-Binding& Bindings::add(const std::string& key, QCheckBox* box) {
+Binding& Bindings::add(const SettingKey& key, QCheckBox* box) {
   return add(
       key, [box] { return Words{box->isChecked() ? "on" : "off"}; },
       [box](const Words& values) { box->setChecked(place_of(values, {"off", "on"}) == 1); });
 }
 
-Binding& Bindings::add(const std::string& key, QPlainTextEdit* field) {
+Binding& Bindings::add(const SettingKey& key, QPlainTextEdit* lines) {
   return add(
-      key, [field] { return lines_of(*field); },
-      [field](const Words& values) { field->setPlainText(qt_text(join(values, "\n"))); });
+      key, [lines] { return lines_of(*lines); },
+      [lines](const Words& values) { lines->setPlainText(qt_text(join(values, "\n"))); });
 }
 
-Binding& Bindings::add(const std::string& key, ChoiceButton* button) {
+Binding& Bindings::add(const SettingKey& key, ChoiceButton* button) {
   return add(
       key, [button] { return button->chosen(); }, [button](const Words& values) { button->choose(values); });
 }
 
-Binding& Bindings::add(const std::string& key, QComboBox* box, const Words& values) {
+Binding& Bindings::add(const SettingKey& key, QComboBox* box, const Words& values) {
   const auto choices = [box, values] {
     Words items = values;
     for (int i = 0; values.empty() && i < box->count(); ++i)
@@ -72,39 +103,29 @@ Binding& Bindings::add(const std::string& key, QComboBox* box, const Words& valu
     if (box->isEditable()) return Words{box->currentText().toStdString()};
     return box->count() == 0 ? Words() : Words{choices()[static_cast<std::size_t>(box->currentIndex())]};
   };
-  Binding& added = add(key, get, [box, choices](const Words& wanted) {
+  return add(key, get, [box, choices](const Words& wanted) {
     if (box->isEditable()) return box->setEditText(qt_text(last_of(wanted)));
     if (wanted.empty() || box->count() == 0) return;
     box->setCurrentIndex(place_of(wanted, choices()));
     Q_EMIT box->activated(box->currentIndex());
   });
-  added.choices = choices;
-  return added;
 }
 
-Binding& Bindings::add(const std::string& key, QTabBar* tabs, const Words& values) {
-  Binding& added = add(
+Binding& Bindings::add(const SettingKey& key, QTabBar* tabs, const Words& values) {
+  return add(
       key, [tabs, values] { return Words{values[static_cast<std::size_t>(tabs->currentIndex())]}; },
       [tabs, values](const Words& wanted) { tabs->setCurrentIndex(place_of(wanted, values)); });
-  added.choices = [tabs, values] {
-    Words enabled;
-    for (int i = 0; i < tabs->count(); ++i) {
-      if (tabs->isTabEnabled(i)) enabled.push_back(values[static_cast<std::size_t>(i)]);
-    }
-    return enabled;
-  };
-  return added;
 }
 
 PageSettings Bindings::values() const {
   PageSettings settings;
-  for (const Binding& binding : all_) settings[binding.key] = binding.get();
+  for (const Binding& binding : all_) settings[binding.key.name] = binding.get();
   return settings;
 }
 
 void Bindings::reset() const {
   PageSettings settings;
-  for (const Binding& binding : all_) settings[binding.key] = binding.initial;
+  for (const Binding& binding : all_) settings[binding.key.name] = binding.initial;
   apply(settings);
 }
 
@@ -112,24 +133,32 @@ Words Bindings::apply(const PageSettings& settings) const {
   Words refused;
   for (const Binding& binding : all_) {
     const Words wanted =
-        settings.contains(binding.key) ? settings.at(binding.key) : binding.implied(settings);
+        settings.contains(binding.key.name) ? settings.at(binding.key.name) : binding.implied(settings);
     try {
       if (wanted != binding.get()) binding.set(wanted);
     } catch (const Error&) {
-      refused.push_back(binding.key + ' ' + join(wanted, " "));
+      refused.push_back(binding.key.name + ' ' + join(wanted, " "));
     }
   }
   return refused;
 }
 
-void bind_scope(Bindings& bindings, QComboBox* scope) {
-  bindings.add("scope", scope, {"model", "tensor"}).implied = [](const PageSettings& settings) {
-    return Words{settings.contains("--tensor") ? "tensor" : "model"};
+void bind_scope(Bindings& bindings, QComboBox* scope, const OptionField& tensor) {
+  bindings.add("scope", scope, {"model", "tensor"}).implied = [&tensor](const PageSettings& settings) {
+    return Words{settings.contains(tensor.name) ? "tensor" : "model"};
   };
 }
 
-void bind_summary(Bindings& bindings, QTabBar* rows) {
-  bindings.add("--summary", rows, {"on", "off"}).by_default({"off"}).reported();
+QString title_of(const OptionField& field) {
+  return qt_text(field.title);
+}
+
+QString tooltip_of(const OptionField& field) {
+  return qt_text(field.hint.empty() ? field.help : field.hint);
+}
+
+NumberControl* make_number_control(const OptionField& field) {
+  return new NumberControl(title_of(field), tooltip_of(field), qt_text(last_of(field.text())), field.slide);
 }
 
 }  // namespace quantscope::ui

@@ -1,10 +1,10 @@
-// A page's controls by the names under which a workspace stores them. Where a control stands for an option of
-// the page's command, that is its name, so the options of a command can set the page.
+// Ties a page's controls to the fields of its options, and to the settings that a workspace stores.
 #pragma once
 
-#include <optional>
+#include <QString>
+#include <deque>
 
-#include "engine/workspace/command_words.h"
+#include "engine/workspace/saved_workspace.h"
 
 class QCheckBox;
 class QComboBox;
@@ -16,55 +16,81 @@ namespace quantscope::ui {
 class ChoiceButton;
 class NumberControl;
 
+// What a control is stored under: a field of the page's options, or a word for what only the window has.
+struct SettingKey {
+  SettingKey(const OptionField& its_field) : name(its_field.name), field(&its_field) {}
+  SettingKey(const char* word) : name(word) {}
+
+  std::string name;
+  const OptionField* field = nullptr;
+};
+
 struct Binding {
-  std::string key;
-  std::function<Words()> get;
-  std::function<void(const Words&)> set;  // throws where the control cannot show that
+  SettingKey key;
+  std::function<Words()> get;             // The control's state, even where it is half typed.
+  std::function<void(const Words&)> set;  // Throws where the control cannot show that.
   Words initial;
-  std::function<Words(const PageSettings&)> implied;  // by settings that lack the key
-  std::function<Words()> alternatives;                // each shows other charts or tables
+  // Gives the state for settings that lack the key, as those of a command line do.
+  std::function<Words(const PageSettings&)> implied;
+  // Gives the state as the field reads it. Throws, naming the control, when it makes no sense.
+  std::function<Words()> for_field;
 
-  // Where the command's default is not the page's.
   Binding& by_default(Words values);
-  // A report goes through these, or with none given through all.
-  Binding& reported(const Words& values = {});
-
-  std::function<Words()> choices;
 };
 
 class Bindings {
  public:
-  // The reference lasts until the next is added.
-  Binding& add(const std::string& key, std::function<Words()> get, std::function<void(const Words&)> set);
-  Binding& add(const std::string& key, NumberControl* control);
-  Binding& add(const std::string& key, QCheckBox* box);
-  Binding& add(const std::string& key, QPlainTextEdit* field);
-  Binding& add(const std::string& key, ChoiceButton* button);
-  // A value for each item or tab. Without any, items are stored as their data, or else their text.
-  Binding& add(const std::string& key, QComboBox* box, const Words& values = {});
-  Binding& add(const std::string& key, QTabBar* tabs, const Words& values);
+  // Takes the field table of the page's options, which must still have their defaults.
+  void describe(OptionFields fields);
+  // Returns the field of one of those options' members.
+  template <class T>
+  [[nodiscard]] const OptionField& field(const T& member) const {
+    return field_at(&member);
+  }
 
-  [[nodiscard]] const std::vector<Binding>& all() const { return all_; }
+  // Makes and binds the control for a number, with its field's title, tooltip, slider and present value.
+  template <class T>
+  NumberControl* add_number(const T& member) {
+    return add_number_control(field(member));
+  }
+  Binding& add(const SettingKey& key, std::function<Words()> get, std::function<void(const Words&)> set);
+  Binding& add(const SettingKey& key, NumberControl* control);
+  Binding& add(const SettingKey& key, QCheckBox* box);
+  Binding& add(const SettingKey& key, QPlainTextEdit* lines);
+  Binding& add(const SettingKey& key, ChoiceButton* button);
+  // These take a value for each item or tab. Without any, items are stored as their data, or else their text.
+  Binding& add(const SettingKey& key, QComboBox* box, const Words& values = {});
+  Binding& add(const SettingKey& key, QTabBar* tabs, const Words& values);
+  // Returns the binding that was added last.
+  Binding& last() { return all_.back(); }
+
+  // Sets the options from the controls. Throws when one of them holds something wrong.
+  void read_options() const;
   [[nodiscard]] PageSettings values() const;
   void reset() const;
-  // Gives the options and values that no control could take.
+  // Returns the settings that no control could take.
   Words apply(const PageSettings& settings) const;  // NOLINT(modernize-use-nodiscard)
 
  private:
-  std::vector<Binding> all_;
+  [[nodiscard]] const OptionField& field_at(const void* member) const;
+  NumberControl* add_number_control(const OptionField& field);
+
+  OptionFields fields_;
+  Arguments defaults_;
+  std::deque<Binding> all_;
 };
+
+QString title_of(const OptionField& field);
+QString tooltip_of(const OptionField& field);
+// Makes the control for a number without binding it, for one that several views share.
+NumberControl* make_number_control(const OptionField& field);
 
 inline std::string last_of(const Words& values) {
   return values.empty() ? "" : values.back();
 }
-
-// Throws where it is not among them.
+// Returns the place of the last value among the choices. Throws when it is not among them.
 int place_of(const Words& values, const Words& choices);
-
-// A choice between the whole model and the selected tensor.
-void bind_scope(Bindings& bindings, QComboBox* scope);
-
-// Two tabs: a summary, and every row.
-void bind_summary(Bindings& bindings, QTabBar* rows);
+// Binds a choice between the whole model and the selected tensor, which this field names.
+void bind_scope(Bindings& bindings, QComboBox* scope, const OptionField& tensor);
 
 }  // namespace quantscope::ui

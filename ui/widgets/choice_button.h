@@ -14,7 +14,7 @@ class ChoiceButton : public QPushButton {
   ChoiceButton();
 
   void set_choices(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
-  // A name that it lacks is added.
+  // Picks these names, and adds any that the menu lacks.
   void choose(const std::vector<std::string>& chosen);
   [[nodiscard]] std::vector<std::string> chosen() const;
 

@@ -1,4 +1,5 @@
-// Asking for what exists, without blocking. Each dialog starts where the last choice was made.
+// Dialogs that ask for an existing file or folder without blocking. Each starts where the last choice was
+// made.
 #pragma once
 
 #include <QString>

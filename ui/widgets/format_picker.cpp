@@ -15,8 +15,8 @@ QComboBox* make_format_picker(Workspace& workspace) {
   };
   const auto refill = [picker, &workspace, follow] {
     picker->clear();
-    for (const Format& format : workspace.formats()) {
-      picker->addItem(series_icon(workspace.colour_of(format)), qt_text(format.spec));
+    for (const Candidate& candidate : workspace.candidates()) {
+      picker->addItem(series_icon(workspace.colour_of(candidate)), qt_text(candidate.label()));
     }
     follow();
   };

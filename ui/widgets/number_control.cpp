@@ -91,10 +91,6 @@ void NumberControl::set_text(const QString& text) {
   field_->setText(text);
 }
 
-std::optional<double> NumberControl::optional_value() const {
-  return text().isEmpty() ? std::nullopt : std::optional(value());
-}
-
 double NumberControl::value() const {
   const std::optional<double> number = parse_typed_number(text());
   if (!number) reject("a finite number such as 0.5, with no thousands separator");

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "engine/core/count.h"
+#include "engine/core/option_fields.h"
 
 class QLineEdit;
 class QSlider;
@@ -15,25 +15,17 @@ class NumberControl : public QWidget {
   Q_OBJECT
 
  public:
-  struct Slide {
-    enum class Scale : std::uint8_t { linear, whole, logarithmic };
-    double low;
-    double high;
-    Scale scale = Scale::linear;
-  };
-
-  // With no text it is automatic.
+  // An empty text leaves the value to the engine.
   NumberControl(const QString& title, const QString& help, const QString& text,
                 std::optional<Slide> slide = {});
 
-  // What an empty field stands for now.
+  // Shows the value that applies while the field is empty.
   void show_automatic(double value);
   void show_automatic(const QString& text);
   [[nodiscard]] QString text() const;
   void set_text(const QString& text);
 
   // These throw, naming the control, when the text is no such number.
-  [[nodiscard]] std::optional<double> optional_value() const;
   [[nodiscard]] double value() const;
   [[nodiscard]] Count count() const;
 

@@ -13,18 +13,18 @@ class QTabBar;
 
 namespace quantscope::ui {
 
-// Always plain text.
+// Makes a label that never reads its text as markup.
 QLabel* make_label(const QString& text, const char* role = "");
-// Wraps, can be selected, and never makes its parent wider.
+// Makes a label that wraps, can be selected, and never widens its parent.
 QLabel* make_paragraph(const char* role = "");
 QPushButton* make_button(const QString& text, const char* role = "");
 QSplitter* make_splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
 
 QTabBar* make_tabs(const QString& name, const QStringList& titles = {});
-// For one entry on each line.
+// Makes a text box for one entry on each line.
 QPlainTextEdit* make_lines_field(const QString& name, const QString& example, int lines);
 std::vector<std::string> lines_of(const QPlainTextEdit& field);
-// With an empty menu.
+// Makes the button for saving a table or a figure. Its menu starts empty.
 QPushButton* make_save_button(const QString& subject);
 // Gives the widget a row that begins with the title, as wide as that of every other setting.
 QHBoxLayout* lay_out_setting(QWidget* setting, const QString& title);

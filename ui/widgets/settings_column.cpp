@@ -1,6 +1,8 @@
 #include "ui/widgets/settings_column.h"
 
 #include <QScrollArea>
+#include "ui/models/qt_text.h"
+#include "ui/widgets/bindings.h"
 
 namespace quantscope::ui {
 
@@ -20,6 +22,12 @@ QComboBox* Settings::add_choice(const QString& title, const QString& help, const
   row->setToolTip(help);
   lay_out_setting(row, title)->addWidget(box, 1);
   return box;
+}
+
+QComboBox* Settings::add_choice(const OptionField& field) {
+  QStringList choices;
+  for (const std::string& choice : field.choices) choices.append(qt_text(choice));
+  return add_choice(title_of(field), tooltip_of(field), choices);
 }
 
 QWidget* make_side_card(std::initializer_list<QWidget*> parts) {

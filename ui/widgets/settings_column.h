@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 
+#include "engine/core/option_fields.h"
 #include "ui/widgets/parts.h"
 
 namespace quantscope::ui {
@@ -16,8 +17,10 @@ class Settings : public QWidget {
     layout()->addWidget(widget);
     return widget;
   }
-  // Its parent is the row, which has its title too.
+  // Adds a titled drop-down. Its parent widget is the row, so hiding that hides the title too.
   QComboBox* add_choice(const QString& title, const QString& help, const QStringList& choices);
+  // The same, with the title, the tooltip and the choices of a field.
+  QComboBox* add_choice(const OptionField& field);
 };
 
 // The card at the side of a page, which scrolls when its settings are too many.

@@ -14,6 +14,7 @@
 #include <numeric>
 
 #include "engine/core/text.h"
+#include "ui/models/qt_text.h"
 #include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
@@ -73,13 +74,13 @@ TablePanel::TablePanel(Services& services, QWidget* heading, const QString& name
   body()->addWidget(view_, 1);
   set_up_view();
   add_actions();
-  show_table({});
+  clear();
 }
 
 void TablePanel::set_up_view() {
   view_->setModel(model_);
   view_->setItemDelegate(new BarDelegate(
-      this, [this](int row) { return row_colour_ ? row_colour_(model_->table_row(row)) : content_.colour; }));
+      this, [this](int row) { return row_colour_ ? row_colour_(model_->table_row(row)) : 0; }));
   view_->setSelectionBehavior(QAbstractItemView::SelectRows);
   view_->setShowGrid(false);
   view_->setTabKeyNavigation(false);
@@ -135,7 +136,10 @@ void TablePanel::add_actions() {
   for (QWidget* button : needs_rows_) header()->addWidget(button);
 }
 
-void TablePanel::show_table(Content content) {
+void TablePanel::show_table(const Result& result, const std::string& name) {
+  NamedTable content = name.empty() ? result.tables.front() : result.table(name);
+  inputs_ = result.inputs;
+  is_partial_ = result.is_partial;
   const auto same_name = [](const Column& a, const Column& b) { return a.name == b.name; };
   const bool same_columns =
       std::equal(content.table.columns.begin(), content.table.columns.end(), content_.table.columns.begin(),
@@ -148,19 +152,12 @@ void TablePanel::show_table(Content content) {
   arrange_rows();
   view_->verticalScrollBar()->setValue(same_columns ? scrolled : 0);
   for (QWidget* button : needs_rows_) button->setEnabled(is_whole());
-  Q_EMIT shown();
-}
-
-std::optional<SavedTable> TablePanel::saved_table() const {
-  if (!is_whole()) return std::nullopt;
-  return SavedTable{content_.file_stem.toStdString(), content_.command, content_.table};
 }
 
 void TablePanel::colour_rows_by(const std::string& column,
                                 std::function<std::size_t(const std::string&)> colour) {
   row_colour_ = [this, column, colour = std::move(colour)](std::size_t row) {
-    return colour(
-        std::get<std::string>(content_.table.cell(row, content_.table.find_column(column).value())));
+    return colour(content_.table.text(row, column));
   };
 }
 
@@ -227,7 +224,7 @@ void TablePanel::copy_rows() {
 
 void TablePanel::export_csv() {
   if (!is_whole()) return;
-  exporter_.save_table(this, content_.file_stem + ".csv", content_.table, content_.inputs);
+  exporter_.save_table(this, qt_text(content_.name) + ".csv", content_.table, inputs_);
 }
 
 void TablePanel::copy_command() {

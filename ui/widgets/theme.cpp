@@ -11,7 +11,6 @@
 namespace quantscope::ui {
 namespace {
 
-// The series follow Okabe and Ito's palette, which holds under every kind of colour blindness.
 Theme light_theme() {
   return {.dark = false,
           .window = 0xF3F4F7,
@@ -25,8 +24,7 @@ Theme light_theme() {
           .warning = 0x7A4B00,
           .warning_fill = 0xFFF1D2,
           .error = 0x9B1C1C,
-          .error_fill = 0xFDE6E6,
-          .series = {0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0x9C9212, 0x444444}};
+          .error_fill = 0xFDE6E6};
 }
 
 Theme dark_theme() {
@@ -42,8 +40,7 @@ Theme dark_theme() {
           .warning = 0xF5CD7A,
           .warning_fill = 0x382D15,
           .error = 0xFFA8A8,
-          .error_fill = 0x401D20,
-          .series = {0x3F9FE0, 0xF0AE24, 0x1FBF92, 0xDB8FBA, 0xF07A2B, 0x9AD6F7, 0xF0E442, 0xC8C8C8}};
+          .error_fill = 0x401D20};
 }
 
 Theme& current_theme() {
@@ -115,19 +112,6 @@ class DotEngine final : public QIconEngine {
 };
 
 }  // namespace
-
-// Even steps of matplotlib's "magma", whose lightness rises steadily.
-QRgb Theme::heat(double share) const {
-  static constexpr std::array<QRgb, 9> kStops = {0x000004, 0x1C1044, 0x4F127B, 0x812581, 0xB5367A,
-                                                 0xE55064, 0xFB8761, 0xFEC287, 0xFCFDBF};
-  const double level = std::clamp(dark ? share : 1 - share, 0.0, 1.0) * (kStops.size() - 1);
-  const std::size_t below = std::min(static_cast<std::size_t>(level), kStops.size() - 2);
-  const auto mix = [&](int (*channel)(QRgb)) {
-    return qRound(
-        std::lerp(channel(kStops[below]), channel(kStops[below + 1]), level - static_cast<double>(below)));
-  };
-  return qRgb(mix(qRed), mix(qGreen), mix(qBlue));
-}
 
 const Theme& theme() {
   return current_theme();

@@ -2,8 +2,9 @@
 
 #include <QColor>
 #include <QIcon>
-#include <array>
+
 #include <cstddef>
+#include "engine/results/palette.h"
 
 namespace quantscope::ui {
 
@@ -22,18 +23,13 @@ struct Theme {
   QColor warning_fill;
   QColor error;
   QColor error_fill;
-  std::array<QColor, 8> series;
 
-  // A second round of the palette is darker.
-  [[nodiscard]] QColor series_colour(std::size_t index) const {
-    return series[index % series.size()].darker(index / series.size() % 2 == 0 ? 100 : 170);
-  }
-  // From 0, which is close to the surface, to 1, which stands out most.
-  [[nodiscard]] QRgb heat(double share) const;
+  [[nodiscard]] QColor series_colour(std::size_t index) const { return series_rgb(index, dark); }
+  [[nodiscard]] QRgb heat(double share) const { return 0xFF000000 | heat_rgb(share, dark); }
 };
 
 const Theme& theme();
-// All but the style sheet, under which widgets take five times as long to be made and nested.
+// Sets up the theme except for its style sheet, because widgets are five times slower to make under one.
 void prepare_theme(bool dark);
 void apply_theme(bool dark);
 

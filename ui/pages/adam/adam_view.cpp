@@ -1,76 +1,51 @@
 #include "ui/pages/adam/adam_view.h"
 
+#include <QComboBox>
 #include <QRegularExpression>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QTabBar>
 
 #include "engine/analyses/columns.h"
-#include "engine/checkpoints/open_source.h"
-#include "engine/core/error.h"
-#include "engine/core/quantities.h"
 #include "ui/charts/chart_group.h"
-#include "ui/pages/adam/adam_figures.h"
-#include "ui/state/engine_call.h"
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/number_control.h"
-#include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
-namespace {
-
-struct AdamField {
-  const char* title;
-  const char* help;
-  const char* option;
-  double AdamSettings::* member;
-};
-
-constexpr auto kAdamFields = std::to_array<AdamField>({
-    {"Rate", "The learning rate", "--lr", &AdamSettings::rate},
-    {"β₁", "How much of m a step keeps", "--beta1", &AdamSettings::beta1},
-    {"β₂", "How much of v a step keeps", "--beta2", &AdamSettings::beta2},
-    {"ε", "Added to the root of v", "--eps", &AdamSettings::epsilon},
-    {"Decay", "Decoupled weight decay, as in AdamW", "--weight-decay", &AdamSettings::decay},
-});
-
-}  // namespace
 
 AdamView::AdamView(Services& services, const OptimizerChoice& choice)
-    : RunView("comparison", "adam", services.jobs),
-      services_(services),
-      choice_(choice),
+    : RunView("comparison", AdamOptions::kCommand, services),
       figures_(make_tabs("Charts", {"Training", "Moments"})),
       shown_size_(new QComboBox),
-      courses_(new ChartGroup(services.exporter, adam_chart_names(), 3)),
-      moments_(new ChartGroup(services.exporter, moment_chart_names(), 1, ChartGroup::Axes::apart)),
+      courses_(new ChartGroup(services.exporter,
+                              {"Loss", "Test accuracy", "Drift", "Largest weight", "Lost v"}, 3)),
+      moments_(
+          new ChartGroup(services.exporter, {"First moment", "Second moment"}, 1, ChartGroup::Axes::apart)),
       rows_(make_tabs("Rows of the table", {"Summary", "Along the way"})),
-      table_(new TablePanel(services, rows_, "Adam table")),
-      credit_(make_paragraph("fine")) {
-  add_problem_settings();
-  for (const AdamField& field : kAdamFields)
-    adam_.push_back(add_setting(
-        new NumberControl(field.title, field.help, QString::number(AdamSettings().*field.member))));
-  add_run_button();
+      table_(new TablePanel(services, rows_, "Adam table")) {
   table_->colour_rows_by("optimizer", optimizer_colour);
   finding()->setProperty("role", "");
   body()->addWidget(make_splitter(Qt::Vertical, {{make_chart_card(), 68}, {table_, 32}}), 1);
-  credit_->setObjectName("notes");
-  body()->addWidget(credit_);
-  show_problem();
-  bind_controls();
+  add_notes();
 
-  connect(rows_, &QTabBar::currentChanged, this, &AdamView::show_result);
-  connect(shown_size_, &QComboBox::activated, this, &AdamView::show_result);
+  bound().describe(options_.fields());
+  choice.bind(bound(), options_.optimizers);
+  add_problem_settings();
+  add_run_settings();
+  show_problem();
+  bound().add("size", shown_size_);
+  bound().add("charts", figures_, {"training", "moments"});
+  bound().add(field(options_.summary), rows_, {"on", "off"});
+
+  connect(rows_, &QTabBar::currentChanged, this, [this] { draw(false); });
+  connect(shown_size_, &QComboBox::activated, this, [this] { draw(false); });
   for (const auto change :
        {&Workspace::source_changed, &Workspace::tensor_changed, &Workspace::backend_changed})
     connect(&services.workspace, change, this, &AdamView::settings_changed);
 }
 
 void AdamView::add_problem_settings() {
-  QStringList names;
-  for (const ProblemEntry& entry : problem_registry()) names.append(qt_text(entry.name));
-  problem_ = settings()->add_choice("Problem", "What the optimizers are compared on", names);
+  problem_ = settings()->add_choice(field(options_.problem));
   problem_->setCurrentText("digits");
   description_ = settings()->add(make_paragraph("fine"));
   start_ = settings()->add_choice("Start", "The parameters before the first update",
@@ -78,11 +53,19 @@ void AdamView::add_problem_settings() {
   gradients_ = settings()->add(make_button("Choose the gradients…"));
   gradients_->setToolTip("A [steps, n] tensor. The start is the tensor that is selected in the list.");
   gradients_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  sizes_ = add_setting(new NumberControl("Parameters", "One or more sizes, such as 50k, 4M", ""));
-  steps_ = add_setting(new NumberControl("Updates", "Left empty, the problem's own number", ""));
-  seeds_ = add_setting(new NumberControl("Seeds", "Runs of each optimizer. The bands span them.", "3"));
-  noise_ = add_setting(new NumberControl("Noise", "The deviation of the noise on the gradient",
-                                         QString::number(AdamOptions::kDefaultNoise)));
+
+  const std::string& source = field(options_.source).name;
+  const OptionField& gradients = field(options_.gradients);
+  bound().add(field(options_.problem), problem_).implied = [&](const PageSettings& settings) {
+    return Words{implied_problem(settings.contains(source), settings.contains(gradients.name))};
+  };
+  bound().add("start", start_, {"random", "tensor"}).implied = [&](const PageSettings& settings) {
+    return Words{settings.contains(source) ? "tensor" : "random"};
+  };
+  bound().add(
+      gradients, [this] { return gradients_file_.empty() ? Words() : Words{gradients_file_}; },
+      [this](const Words& paths) { use_gradients(last_of(paths)); });
+
   for (QComboBox* box : {problem_, start_})
     connect(box, &QComboBox::currentIndexChanged, this, &AdamView::show_problem);
   connect(gradients_, &QPushButton::clicked, this, [this] {
@@ -91,33 +74,33 @@ void AdamView::add_problem_settings() {
   });
 }
 
+void AdamView::add_run_settings() {
+  options_.seeds = 3;
+  options_.noise = AdamRequest::kDefaultNoise;
+  sizes_ = add_setting(bound().add_number(options_.sizes));
+  bound().last().set = [this](const Words& sizes) { sizes_->set_text(qt_text(join(sizes, ", "))); };
+  bound().last().for_field = [this] {
+    Words sizes;
+    // A comma with no space after it belongs to its number.
+    for (const QString& typed :
+         (sizes_->isHidden() ? "" : sizes_->text()).split(QRegularExpression(",\\s|;"), Qt::SkipEmptyParts))
+      sizes.push_back(typed.toStdString());
+    return sizes;
+  };
+  steps_ = add_setting(bound().add_number(options_.steps));
+  seeds_ = add_setting(bound().add_number(options_.seeds));
+  noise_ = add_setting(bound().add_number(options_.noise));
+  bound().last().by_default(field(options_.noise).text());
+  AdamSettings& adam = options_.settings;
+  for (const double* setting : {&adam.rate, &adam.beta1, &adam.beta2, &adam.epsilon, &adam.decay})
+    add_setting(bound().add_number(*setting));
+  add_run_button();
+}
+
 void AdamView::use_gradients(const std::string& path) {
   gradients_file_ = path;
   gradients_->setText(path.empty() ? "Choose the gradients…" : menu_text("Gradients: " + source_title(path)));
   settings_changed();
-}
-
-void AdamView::bind_controls() {
-  choice_.bind(bound());
-  bound().add("--problem", problem_).implied = [](const PageSettings& settings) {
-    return Words{implied_problem(settings.contains("SOURCE"), settings.contains("--gradients"))};
-  };
-  bound().add("start", start_, {"random", "tensor"}).implied = [](const PageSettings& settings) {
-    return Words{settings.contains("SOURCE") ? "tensor" : "random"};
-  };
-  bound().add(
-      "--gradients", [this] { return gradients_file_.empty() ? Words() : Words{gradients_file_}; },
-      [this](const Words& paths) { use_gradients(last_of(paths)); });
-  bound().add("--params", sizes_).set = [this](const Words& sizes) {
-    sizes_->set_text(qt_text(join(sizes, ", ")));
-  };
-  bound().add("--steps", steps_);
-  bound().add("--seeds", seeds_).by_default({"1"});
-  bound().add("--noise", noise_);
-  for (std::size_t i = 0; i < kAdamFields.size(); ++i) bound().add(kAdamFields[i].option, adam_[i]);
-  bound().add("size", shown_size_).reported();
-  bound().add("charts", figures_, {"training", "moments"}).reported();
-  bind_summary(bound(), rows_);
 }
 
 QWidget* AdamView::make_chart_card() {
@@ -151,131 +134,75 @@ const ProblemEntry& AdamView::problem() const {
   return problem_registry()[static_cast<std::size_t>(problem_->currentIndex())];
 }
 
+bool AdamView::starts_from_tensor() const {
+  return problem().replays() ||
+         (problem().start == ProblemEntry::Start::may_be_loaded && start_->currentIndex() == 1);
+}
+
 void AdamView::show_problem() {
   const ProblemEntry& entry = problem();
-  const bool may_load = entry.start == ProblemEntry::Start::may_be_loaded;
   description_->setText(qt_text(entry.description) +
                         (entry.replays() ? " The start is the tensor that is selected in the list." : ""));
-  start_->parentWidget()->setVisible(may_load);
+  start_->parentWidget()->setVisible(entry.start == ProblemEntry::Start::may_be_loaded);
   gradients_->setVisible(entry.replays());
-  sizes_->setVisible(entry.has_any_size && (!may_load || start_->currentIndex() != 1));
+  sizes_->setVisible(entry.has_any_size && !starts_from_tensor());
   seeds_->setVisible(!entry.replays());
   noise_->setVisible(entry.has_noise);
-  QStringList sizes;
-  for (const Count size : entry.default_sizes) sizes.append(QString::number(size));
-  sizes_->show_automatic(sizes.join(", "));
+  sizes_->show_automatic(qt_text(join(OptionValue<std::vector<Count>>::text(entry.default_sizes), ", ")));
   steps_->show_automatic(entry.replays() ? "all" : QString::number(entry.default_steps));
   settings_changed();
 }
 
-AdamOptions AdamView::options(CommandArguments& command) const {
-  const Workspace& workspace = services_.workspace;
-  AdamOptions options{
-      .problem = &problem(), .optimizers = choice_.optimizers(), .wants_times = true, .wants_picture = true};
-  if (problem().replays() || (!start_->parentWidget()->isHidden() && start_->currentIndex() == 1)) {
-    if (!workspace.tensor()) throw Error("Choose the tensor to start from in the list.");
-    options.start = {workspace.source(), *workspace.tensor()};
-    command.push_back(workspace.source_spec());
-    add_option(command, "--tensor", options.start->info().name);
-  }
-  add_option(command, "--problem", problem().name);
-  add_optimizer_options(command, options.optimizers);
-  if (problem().replays() && gradients_file_.empty()) throw Error("Choose the file of recorded gradients.");
-  if (problem().replays()) add_option(command, "--gradients", gradients_file_);
-  // A comma with no space after it belongs to its number.
-  for (const QString& typed :
-       (sizes_->isHidden() ? "" : sizes_->text()).split(QRegularExpression(",\\s|;"), Qt::SkipEmptyParts))
-    add_option(command, "--params",
-               std::to_string(options.sizes.emplace_back(parse_parameter_count(typed.toStdString()))));
-  if (!steps_->text().isEmpty())
-    add_option(command, "--steps", std::to_string(options.steps.emplace(steps_->count())));
-  if (!seeds_->isHidden()) add_option(command, "--seeds", std::to_string(options.seeds = seeds_->count()));
-  if (!noise_->isHidden())
-    add_number(command, "--noise", options.noise = noise_->value(), AdamOptions::kDefaultNoise);
-  for (std::size_t i = 0; i < kAdamFields.size(); ++i) {
-    const auto member = kAdamFields[i].member;
-    add_number(command, kAdamFields[i].option, options.settings.*member = adam_[i]->value(),
-               AdamSettings().*member);
-  }
-  options.settings.check();
-  add_backend_option(command, workspace);
-  return options;
-}
-
 RunView::Request AdamView::request() {
-  CommandArguments command = {"adam"};
-  const AdamOptions asked = options(command);
-  return {command,
-          [=, this, file = gradients_file_, backend = services_.workspace.backend()](const JobContext& job) {
-            AdamOptions live = asked;
-            if (live.problem->replays()) live.gradients = only_tensor_of(open_source(file));
-            EngineCall call(backend, {}, job.control);
-            const auto delivery = [&](const AdamResult& so_far, bool is_last) -> Delivery {
-              const Count runs = so_far.shown_optimizers * so_far.sizes.size() * live.seeds;
-              return [this, so_far, is_last, command, inputs = input_files(live),
-                      summary = call.summary(qt_text(counted(runs, "run")))] {
-                set_summary(summary);
-                accept(so_far, command, inputs);
-                if (is_last) Q_EMIT run_finished(std::make_shared<const SavedRun>(SavedRun{so_far}));
-              };
-            };
-            live.on_progress = [&, pacer = Pacer(100)](const AdamResult& so_far) mutable {
-              if (pacer.is_due()) job.deliver(delivery(so_far, false));
-            };
-            return delivery(compare_optimizers(live, call.execution()), true);
-          },
-          asked.start ? asked.start->source : nullptr};
-}
-
-void AdamView::draw_saved(const SavedRun* run, const CommandArguments& command) {
-  result_.reset();
-  shown_size_->clear();
-  if (run != nullptr) return accept(std::get<AdamResult>(run->data), command, {});
-  finding()->clear();
-  for (ChartGroup* group : {courses_, moments_}) group->show_placeholder(" ");
-  table_->show_table({});
-}
-
-void AdamView::accept(const AdamResult& result, const CommandArguments& command, const Paths& inputs) {
-  const bool is_same_run = command == command_ && (!result.is_complete || result.sizes.size() <= 1) &&
-                           shown_size_->count() == static_cast<int>(result.sizes.size());
-  result_ = result;
-  command_ = command;
-  inputs_ = inputs;
-  if (!is_same_run) {
-    shown_size_->clear();
-    for (const SizeComparison& size : result.sizes)
-      shown_size_->addItem(qt_text(counted(size.parameters, "parameter")), qulonglong{size.parameters});
-    shown_size_->setCurrentIndex(result.is_complete ? 0 : shown_size_->count() - 1);
-    shown_size_->setVisible(shown_size_->count() > 1);
-    courses_->chart(0).reset_view();
+  const Workspace& workspace = services().workspace;
+  bound().read_options();
+  AdamOptions asked = options_;
+  if (starts_from_tensor()) {
+    if (!workspace.tensor()) throw Error("Choose the tensor to start from in the list.");
+    asked.source = {workspace.source_spec()};
+    asked.tensor = workspace.tensor_name();
   }
-  credit_->setText(result.problem->name == "digits" ? kDigitsCredit : "");
-  credit_->setVisible(!credit_->text().isEmpty());
-  show_result();
+  if (problem().replays() && !asked.gradients) throw Error("Choose the file of recorded gradients.");
+  if (!problem().replays()) asked.gradients.reset();
+  if (asked.noise == AdamRequest::kDefaultNoise) asked.noise.reset();
+  asked.settings.check();
+  asked.engine = workspace.engine();
+  return {invocation_of(asked), std::bind_front(run_adam, asked), asked.source ? workspace.source() : nullptr,
+          asked.engine.backend};
 }
 
-void AdamView::show_result() {
-  if (!result_) return;
-  const AdamResult& result = *result_;
-  const SizeComparison& size = result.sizes[static_cast<std::size_t>(shown_size_->currentIndex())];
-  const QString which = result.sizes.size() > 1 ? "At " + shown_size_->currentText() + ", " : "";
-  finding()->setText((result.is_complete ? which : "So far, ") +
-                     qt_text(join(adam_verdicts(result, size), "\n")));
-  const QString caption = qt_text(result.problem->name + " · " + counted(size.parameters, "parameter"));
-  courses_->set_caption(caption, "adam");
-  moments_->set_caption(caption, "adam");
-  courses_->show_data(adam_charts(result, size), true);
-  if (size.picture) moments_->show_data(moment_charts(*size.picture), false);
-  if (!size.picture) moments_->show_placeholder("The moments are shown when the run has ended.");
-  const bool is_summary = rows_->currentIndex() == 0;
-  TablePanel::Content content{.table = is_summary ? adam_summary_table(result) : adam_table(result),
-                              .file_stem = is_summary ? "adam-summary" : "adam",
-                              .command = command_,
-                              .inputs = inputs_,
-                              .is_partial = !result.is_complete};
-  if (is_summary) content.command.emplace_back("--summary");
-  table_->show_table(std::move(content));
+// While a run goes on, its newest size is shown, and when it ends its first.
+void AdamView::list_sizes(bool is_new_run) {
+  QStringList groups;
+  for (const Figure& figure : result()->figures) {
+    if (!groups.contains(qt_text(figure.group))) groups.append(qt_text(figure.group));
+  }
+  const bool has_ended = std::exchange(follows_run_, result()->is_partial) && !result()->is_partial;
+  if (!is_new_run && groups.size() == shown_size_->count() && (!has_ended || groups.size() == 1)) return;
+  shown_size_->clear();
+  for (const QString& group : groups)
+    shown_size_->addItem(qt_text(counted(group.toULongLong(), "parameter")), group);
+  shown_size_->setCurrentIndex(follows_run_ ? shown_size_->count() - 1 : 0);
+  shown_size_->setVisible(groups.size() > 1);
+  courses_->chart(0).reset_view();
+}
+
+void AdamView::draw(bool is_new_run) {
+  if (!result()) {
+    shown_size_->clear();
+    for (ChartGroup* group : {courses_, moments_}) group->show_placeholder(" ");
+    return table_->clear();
+  }
+  list_sizes(is_new_run);
+  const std::string size = shown_size_->currentData().toString().toStdString();
+  const QString which = shown_size_->count() > 1 ? "At " + shown_size_->currentText() + ", " : "";
+  finding()->setText((result()->is_partial ? "So far, " : which) +
+                     qt_text(result()->figure("adam-drift", size).finding));
+  courses_->show_figures(result()->figures, true, size);
+  moments_->show_figures(result()->figures, false, size);
+  if (result()->figure("adam-first-moment", size).name.empty())
+    moments_->show_placeholder("The moments are shown when the run has ended.");
+  table_->show_table(*result(), rows_->currentIndex() == 0 ? "adam-summary" : "adam");
 }
 
 }  // namespace quantscope::ui

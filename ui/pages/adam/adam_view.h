@@ -1,8 +1,9 @@
 #pragma once
 
-#include "engine/analyses/adam/adam_comparison.h"
+#include "engine/analyses/adam/adam_command.h"
 #include "ui/pages/adam/optimizer_choice.h"
 #include "ui/pages/run_view.h"
+#include "ui/widgets/table_panel.h"
 
 class QTabBar;
 
@@ -14,26 +15,23 @@ class ChartGroup;
 class AdamView : public RunView {
  public:
   AdamView(Services& services, const OptimizerChoice& choice);
-
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  protected:
   Request request() override;
-  void draw_saved(const SavedRun* run, const CommandArguments& command) override;
+  void draw(bool is_new_run) override;
 
  private:
   void add_problem_settings();
-  void bind_controls();
+  void add_run_settings();
   void use_gradients(const std::string& path);
   QWidget* make_chart_card();
   [[nodiscard]] const ProblemEntry& problem() const;
+  [[nodiscard]] bool starts_from_tensor() const;
   void show_problem();
-  AdamOptions options(CommandArguments& command) const;
-  void accept(const AdamResult& result, const CommandArguments& command, const Paths& inputs);
-  void show_result();
+  void list_sizes(bool is_new_run);
 
-  Services& services_;
-  const OptimizerChoice& choice_;
+  AdamOptions options_;
   QComboBox* problem_ = nullptr;
   QLabel* description_ = nullptr;
   QComboBox* start_ = nullptr;
@@ -43,17 +41,13 @@ class AdamView : public RunView {
   NumberControl* steps_ = nullptr;
   NumberControl* seeds_ = nullptr;
   NumberControl* noise_ = nullptr;
-  std::vector<NumberControl*> adam_;
   QTabBar* figures_;
   QComboBox* shown_size_;
+  bool follows_run_ = false;  // Whether the size on view is the one that is running.
   ChartGroup* courses_;
   ChartGroup* moments_;
   QTabBar* rows_;
   TablePanel* table_;
-  QLabel* credit_;
-  std::optional<AdamResult> result_;
-  CommandArguments command_;
-  Paths inputs_;
 };
 
 }  // namespace quantscope::ui

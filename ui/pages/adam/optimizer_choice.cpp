@@ -23,8 +23,8 @@ OptimizerChoice::OptimizerChoice() {
   }
 }
 
-void OptimizerChoice::bind(Bindings& bindings) const {
-  for (const auto& [key, control] : options_) bindings.add(key, control);
+void OptimizerChoice::bind(Bindings& bindings, const std::vector<Optimizer>& optimizers) const {
+  for (const auto& [key, control] : options_) bindings.add(key.c_str(), control);
   // A command's specs have their options in them.
   const auto pick = [this](const Words& specs) {
     Words names;
@@ -38,10 +38,12 @@ void OptimizerChoice::bind(Bindings& bindings) const {
     }
     list_->pick(names);
   };
-  bindings.add("--optimizer", [this] { return list_->picked(); }, pick);
+  bindings.add(
+              bindings.field(optimizers), [this] { return list_->picked(); }, pick)
+      .for_field = [this] { return specs(); };
 }
 
-std::vector<Optimizer> OptimizerChoice::optimizers() const {
+Words OptimizerChoice::specs() const {
   OptionValues values;
   for (const auto& [key, control] : options_) values[key] = std::to_string(control->count());
   std::vector<std::string> specs;
@@ -49,11 +51,14 @@ std::vector<Optimizer> OptimizerChoice::optimizers() const {
     specs.push_back(compose_spec(
         name, values, std::ranges::find(optimizer_registry(), name, &OptimizerEntry::name)->options));
   if (specs.empty()) throw Error("Choose at least one optimizer.");
-  return parse_optimizers(specs);
+  return specs;
 }
 
-void add_optimizer_options(CommandArguments& arguments, const std::vector<Optimizer>& optimizers) {
-  for (const Optimizer& optimizer : optimizers) add_option(arguments, "--optimizer", optimizer.spec);
+std::size_t optimizer_colour(const std::string& spec) {
+  return static_cast<std::size_t>(std::ranges::find(optimizer_registry(),
+                                                    lower_case(trim(split(spec, ':').front())),
+                                                    &OptimizerEntry::name) -
+                                  optimizer_registry().begin());
 }
 
 }  // namespace quantscope::ui

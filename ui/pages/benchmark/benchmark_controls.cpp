@@ -44,22 +44,19 @@ QString default_thread_list() {
   return counts.join(", ");
 }
 
-std::vector<Count> thread_counts(const QString& text) {
-  std::vector<Count> counts;
+Words thread_counts(const QString& text) {
+  Words counts;
   for (const QString& word :
        text.split(QRegularExpression("[,;\\s]+", QRegularExpression::UseUnicodePropertiesOption),
-                  Qt::SkipEmptyParts)) {
-    const std::optional<Count> count = parse_count(word.toStdString());
-    if (!count)
-      throw Error("threads must be whole numbers such as 1, 2, 4; '" + word.toStdString() + "' is not one");
-    counts.push_back(*count);
-  }
+                  Qt::SkipEmptyParts))
+    counts.push_back(word.toStdString());
   return counts;
 }
 
 }  // namespace
 
-BenchmarkControls::BenchmarkControls(const Workspace& workspace)
+BenchmarkControls::BenchmarkControls(const Workspace& workspace, Bindings& bindings,
+                                     const BenchmarkOptions& options)
     : kernels_(new ChoiceButton),
       formats_(new ChoiceButton),
       estimators_(new ChoiceButton),
@@ -76,33 +73,36 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace)
   connect(&workspace, &Workspace::formats_changed, this, [this, &workspace] { list_formats(workspace); });
   repeats_->setRange(1, 9999);
   repeats_->setValue(5);
-  add_control("Kernels", kernels_);
-  add_control("Formats", formats_);
+  add_control(title_of(bindings.field(options.kernels)), kernels_);
+  add_control(title_of(bindings.field(options.formats)), formats_);
   estimators_->set_choices(names_in(estimator_registry()), with_defaults({}).estimators);
   optimizers_->set_choices(names_in(optimizer_registry()), with_defaults({}).optimizers);
-  add_control("Estimators", estimators_);
-  add_control("Optimizers", optimizers_);
-  add_control("Backends", backends_);
+  add_control(title_of(bindings.field(options.estimators)), estimators_);
+  add_control(title_of(bindings.field(options.optimizers)), optimizers_);
+  add_control(title_of(bindings.field(options.backends)), backends_);
   add_control("Smallest", smallest_);
   add_control("Largest", largest_);
-  add_control("Threads", threads_);
-  add_control("Repeats", repeats_);
+  add_control(title_of(bindings.field(options.threads)), threads_);
+  add_control(title_of(bindings.field(options.repeats)), repeats_);
   QPushButton* run = make_button("Run", "primary");
   header()->setSpacing(6);
   header()->addWidget(run, 0, Qt::AlignBottom);
   connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
   connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
+  bind(bindings, options);
 }
 
-void BenchmarkControls::bind(Bindings& bindings) {
-  bindings.add("--kernel", kernels_);
-  bindings.add("--format", formats_);
-  bindings.add("--estimator", estimators_);
-  bindings.add("--optimizer", optimizers_);
-  bindings.add("--backend", backends_).set = [this](Words names) {
-    std::ranges::replace(names, std::string("auto"), std::string("cpu"));
-    backends_->choose(names);
-  };
+void BenchmarkControls::bind(Bindings& bindings, const BenchmarkOptions& options) {
+  const BenchmarkRequest usual = with_defaults({});
+  bindings.add(bindings.field(options.kernels), kernels_).by_default(usual.kernels);
+  bindings.add(bindings.field(options.formats), formats_).by_default(usual.formats);
+  bindings.add(bindings.field(options.estimators), estimators_).by_default(usual.estimators);
+  bindings.add(bindings.field(options.optimizers), optimizers_).by_default(usual.optimizers);
+  bindings.add(bindings.field(options.backends), backends_).by_default(usual.backends).set =
+      [this](Words names) {
+        std::ranges::replace(names, std::string("auto"), std::string("cpu"));
+        backends_->choose(names);
+      };
   const auto size_in = [](const QComboBox* box) {
     return std::to_string(Count{1} << box->currentData().toUInt());
   };
@@ -113,19 +113,21 @@ void BenchmarkControls::bind(Bindings& bindings) {
       box->setCurrentIndex(std::clamp(exponent - box->itemData(0).toInt(), 0, box->count() - 1));
     }
   };
-  bindings.add(
-              "--elements", [=, this] { return Words{size_in(smallest_), size_in(largest_)}; }, set_sizes)
-      .by_default({std::to_string(with_defaults({}).elements.front())});
   bindings
       .add(
-          "--threads", [this] { return Words{threads_->text().toStdString()}; },
+          bindings.field(options.elements),
+          [=, this] { return Words{size_in(smallest_), size_in(largest_)}; }, set_sizes)
+      .by_default({std::to_string(usual.elements.front())})
+      .for_field = [this] { return sizes(); };
+  bindings
+      .add(
+          bindings.field(options.threads), [this] { return Words{threads_->text().toStdString()}; },
           [this](const Words& counts) { threads_->setText(QString::fromStdString(join(counts, ", "))); })
-      .by_default({std::to_string(default_thread_count())});
-  bindings
-      .add(
-          "--repeats", [this] { return Words{std::to_string(repeats_->value())}; },
-          [this](const Words& count) { repeats_->setValue(QString::fromStdString(last_of(count)).toInt()); })
-      .by_default({std::to_string(BenchmarkOptions().repeats)});
+      .by_default({std::to_string(default_thread_count())})
+      .for_field = [this] { return thread_counts(threads_->text()); };
+  bindings.add(
+      bindings.field(options.repeats), [this] { return Words{std::to_string(repeats_->value())}; },
+      [this](const Words& count) { repeats_->setValue(QString::fromStdString(last_of(count)).toInt()); });
 }
 
 void BenchmarkControls::add_control(const QString& title, QWidget* control) {
@@ -140,7 +142,7 @@ void BenchmarkControls::add_control(const QString& title, QWidget* control) {
 
 void BenchmarkControls::list_formats(const Workspace& workspace) {
   std::vector<std::string> specs;
-  for (const Format& format : workspace.own_formats()) specs.push_back(format.spec);
+  for (const Format& format : workspace.formats()) specs.push_back(format.spec);
   formats_->set_choices(specs, formats_->chosen());
   if (formats_->chosen().empty()) formats_->set_choices(specs, specs);
 }
@@ -151,34 +153,12 @@ void BenchmarkControls::offer_gpu() {
   backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, chosen);
 }
 
-BenchmarkOptions BenchmarkControls::options() const {
-  BenchmarkOptions options{.kernels = kernels_->chosen(),
-                           .formats = formats_->chosen(),
-                           .estimators = estimators_->chosen(),
-                           .optimizers = optimizers_->chosen(),
-                           .backends = backends_->chosen(),
-                           .threads = thread_counts(threads_->text()),
-                           .repeats = static_cast<Count>(repeats_->value())};
-  if (options.kernels.empty() || options.formats.empty() || options.estimators.empty() ||
-      options.optimizers.empty() || options.backends.empty() || options.threads.empty()) {
-    throw Error("choose at least one kernel, format, estimator, optimizer, backend and thread count");
-  }
+Words BenchmarkControls::sizes() const {
   const auto [least, most] = std::minmax({smallest_->currentData().toInt(), largest_->currentData().toInt()});
-  for (int exponent = least; exponent < most; exponent += 2) options.elements.push_back(Count{1} << exponent);
-  options.elements.push_back(Count{1} << most);
-  return options;
-}
-
-CommandArguments bench_arguments(const BenchmarkOptions& options) {
-  CommandArguments arguments = {"bench", "--repeats", std::to_string(options.repeats)};
-  for (const std::string& kernel : options.kernels) add_option(arguments, "--kernel", kernel);
-  for (const std::string& format : options.formats) add_option(arguments, "--format", format);
-  for (const std::string& name : options.estimators) add_option(arguments, "--estimator", name);
-  for (const std::string& spec : options.optimizers) add_option(arguments, "--optimizer", spec);
-  for (const std::string& backend : options.backends) add_option(arguments, "--backend", backend);
-  for (const Count elements : options.elements) add_option(arguments, "--elements", std::to_string(elements));
-  for (const Count threads : options.threads) add_option(arguments, "--threads", std::to_string(threads));
-  return arguments;
+  Words all;
+  for (int exponent = least; exponent < most; exponent += 2) all.push_back(value_text(Count{1} << exponent));
+  all.push_back(value_text(Count{1} << most));
+  return all;
 }
 
 }  // namespace quantscope::ui

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/analyses/benchmark/benchmark.h"
-#include "ui/state/command_line.h"
+#include "engine/analyses/benchmark/bench_command.h"
+#include "ui/state/workspace.h"
 #include "ui/widgets/bindings.h"
 #include "ui/widgets/parts.h"
 
@@ -13,23 +13,23 @@ namespace quantscope::ui {
 
 class ChoiceButton;
 
-// What to time.
+// The controls that choose what the benchmark times.
 class BenchmarkControls : public Card {
   Q_OBJECT
 
  public:
-  explicit BenchmarkControls(const Workspace& workspace);
+  // The controls are bound to these options, which the bindings describe.
+  BenchmarkControls(const Workspace& workspace, Bindings& bindings, const BenchmarkOptions& options);
 
-  void bind(Bindings& bindings);
-  // Throws when a control is empty or cannot be read.
-  [[nodiscard]] BenchmarkOptions options() const;
-  // Ticks `cuda`.
+  // Adds `cuda` to the chosen backends.
   void offer_gpu();
 
  Q_SIGNALS:
   void run_requested();
 
  private:
+  void bind(Bindings& bindings, const BenchmarkOptions& options);
+  [[nodiscard]] Words sizes() const;
   void add_control(const QString& title, QWidget* control);
   void list_formats(const Workspace& workspace);
 
@@ -43,7 +43,5 @@ class BenchmarkControls : public Card {
   QLineEdit* threads_;
   QSpinBox* repeats_;
 };
-
-CommandArguments bench_arguments(const BenchmarkOptions& options);
 
 }  // namespace quantscope::ui

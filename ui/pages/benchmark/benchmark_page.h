@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/analyses/benchmark/benchmark_report.h"
-#include "ui/pages/page.h"
+#include "engine/analyses/benchmark/bench_command.h"
+#include "ui/pages/run_view.h"
+#include "ui/widgets/table_panel.h"
 
 class QPushButton;
 class QTabBar;
@@ -11,19 +12,21 @@ namespace quantscope::ui {
 class BenchmarkControls;
 class Chart;
 
-// How fast is this machine, and was it faster before?
-class BenchmarkPage : public Page {
+// Times the kernels on this machine, and compares the timings with an earlier report.
+class BenchmarkPage : public RunView {
   Q_OBJECT
 
  public:
   explicit BenchmarkPage(Services& services);
 
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
-  [[nodiscard]] bool has_runs() const override { return true; }
-  void show_run(const SavedResult* result) override;
+  // The controls cannot show every list of sizes, so a difference from them does not outdate a run.
+  void settings_changed() override {}
 
  protected:
-  // The first time that the page is seen: looks for a GPU, then runs.
+  Request request() override;
+  void draw(bool is_new_run) override;
+  // When the page is first seen, it looks for a GPU and then runs.
   void refresh() override;
   void retry() override { run(); }
   // A run that nobody asked for must not keep the other pages waiting.
@@ -31,26 +34,20 @@ class BenchmarkPage : public Page {
 
  private:
   QWidget* make_table_heading();
-  void run();
-
   void load_baseline(const std::string& path);
-  void show_rows();
 
-  Services& services_;
-  JobSlot run_slot_;
   JobSlot baseline_slot_;
-  BenchmarkControls* controls_;
+  BenchmarkOptions options_;
+  BenchmarkControls* controls_ = nullptr;
   QTabBar* kernels_;
   Chart* by_size_;
   Chart* by_threads_;
   QLabel* scaling_title_;
   QPushButton* forget_;
   TablePanel* table_;
-  QLabel* notes_;
-  BenchmarkRows rows_;
-  CommandArguments command_;
-  bool is_complete_ = false;
-  bool is_unasked_ = false;  // whether the first run is still under way
+  QLabel* machine_;
+  QString gpu_text_;         // What this machine has for a GPU, once that is known.
+  bool is_unasked_ = false;  // Whether the first run is still under way.
   std::optional<Baseline> baseline_;
   std::string baseline_path_;
 };

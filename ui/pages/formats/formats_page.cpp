@@ -5,34 +5,36 @@
 #include <QSplitter>
 #include <QTabBar>
 
+#include "engine/analyses/formats/survey_figures.h"
+#include "engine/analyses/tensor/tensor_figures.h"
 #include "engine/formats/registry.h"
 #include "ui/charts/chart.h"
-#include "ui/pages/formats/formats_figures.h"
-#include "ui/pages/tensor/tensor_figures.h"
+#include "ui/charts/stacked_bars_view.h"
+#include "ui/charts/trade_off_chart.h"
+#include "ui/pages/tensor/tensor_results.h"
 #include "ui/state/engine_call.h"
-#include "ui/state/grid_job.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
 
 FormatsPage::FormatsPage(Services& services)
-    : Page("formats", "survey"),
+    : Page("formats", SurveyOptions::kCommand),
       services_(services),
       surveying_(services.jobs),
       levelling_(services.jobs),
       scope_(new QComboBox),
-      common_(new QCheckBox("Only tensors that all hold")),
+      common_(new QCheckBox),
       weighted_(new QCheckBox("Weighted")),
       widths_(make_tabs("Bits per code", {"Up to 8 bits", "4 bits", "All"})),
       chart_(new TradeOffChart(services.exporter, "Formats chart")),
-      sizes_(new StackedBars(services.exporter, "Size chart")),
+      sizes_(new StackedBarsView(services.exporter, "Size chart")),
       levels_title_(make_label("Levels", "title")),
       levels_(new Chart(services.exporter, "Levels chart")),
-      table_(new TablePanel(services, make_label("Click one to add it", "title"), "Formats table")),
-      notes_(make_paragraph("fine")) {
+      table_(new TablePanel(services, make_label("Click one to add it", "title"), "Formats table")) {
+  bound().describe(options_.fields());
   lay_out();
-  bind_scope(bound(), scope_);
-  bound().add("--common", common_);
+  bind_scope(bound(), scope_, field(options_.tensor));
+  bound().add(field(options_.common), common_);
   bound().add("weighted", weighted_);
   bound().add("widths", widths_, {"up-to-8", "4", "all"});
   const Workspace* workspace = &services.workspace;
@@ -64,10 +66,9 @@ void FormatsPage::lay_out() {
   scope_->setObjectName("scope");
   scope_->setAccessibleName("Tensors that are surveyed");
   scope_->addItems({"Whole model", "Selected tensor"});
-  common_->setToolTip(
-      "Leaves out, for every format, the tensors whose rows some format's blocks do not divide");
+  common_->setText(title_of(field(options_.common)));
+  common_->setToolTip(tooltip_of(field(options_.common)));
   levels_title_->setMinimumWidth(1);
-  notes_->setObjectName("notes");
   Card* main = make_card(widths_, chart_->make_menu_button(), chart_);
   main->header()->insertWidget(main->header()->count() - 1, scope_);
   main->header()->insertWidget(main->header()->count() - 1, common_);
@@ -82,7 +83,7 @@ void FormatsPage::lay_out() {
       make_splitter(Qt::Horizontal,
                     {{make_splitter(Qt::Vertical, {{main, 73}, {table_, 27}}), 69}, {details, 31}}),
       1);
-  body()->addWidget(notes_);
+  add_notes();
 }
 
 void FormatsPage::survey_selected_tensor() {
@@ -92,8 +93,8 @@ void FormatsPage::survey_selected_tensor() {
 void FormatsPage::retry() {
   surveying_.clear();
   levelling_.clear();
-  surveyed_.clear();
-  levelled_.clear();
+  surveyed_ = {};
+  levelled_ = {};
   invalidate();
 }
 
@@ -106,65 +107,62 @@ void FormatsPage::refresh() {
 
 void FormatsPage::start_survey() {
   const Workspace& workspace = services_.workspace;
-  GridOptions options{.formats = parse_formats(surveyed_format_specs()),
-                      .rules = workspace.rules(),
-                      .importance = workspace.importance()};
-  CommandArguments command = {"survey", workspace.source_spec()};
-  QString caption = source_title(workspace.source_spec());
-  for (const Format& format : workspace.own_formats()) {
-    if (std::ranges::count(options.formats, format.canonical, &Format::canonical) > 0) continue;
-    options.formats.push_back(format);
-    add_option(command, "--also", format.spec);
+  SurveyOptions asked = options_;
+  asked.source = {workspace.source_spec()};
+  asked.importance = workspace.importance_spec();
+  asked.rules = workspace.rules();
+  asked.engine = workspace.engine();
+  for (const Format& format : workspace.formats()) {
+    if (std::ranges::count(asked.formats, format.canonical, &Format::canonical) == 0)
+      asked.also.push_back(format);
   }
-  if (scope_->currentIndex() == 1) options.tensor = workspace.tensor().value_or(0);
-  if (options.tensor >= workspace.source()->catalog().tensors.size()) options.tensor.reset();
-  if (options.tensor) {
-    const std::string& name = workspace.source()->catalog().tensors[*options.tensor].name;
-    add_option(command, "--tensor", name);
-    caption += " · " + name_text(name);
+  if (const auto& tensors = workspace.source()->catalog().tensors;
+      scope_->currentIndex() == 1 && !tensors.empty()) {
+    asked.tensor = workspace.tensor_name().value_or(tensors.front().name);
+    asked.rules = {.axes = asked.rules.axes, .use_presets = asked.rules.use_presets};
   }
-  if (options.tensor) options.rules = {.axes = options.rules.axes, .use_presets = options.rules.use_presets};
-  add_selection_options(command, options.rules);
-  add_axis_options(command, options.rules);
-  add_importance_option(command, workspace);
-  add_backend_option(command, workspace);
-  if (std::exchange(surveyed_, command) == command) return;
+  if (const Invocation command = invocation_of(asked); std::exchange(surveyed_, command) == command) return;
+
   set_failure(std::nullopt);
-  const auto work =
-      grid_job(services_, options, [=, this](const ErrorGrid& grid, const QString& summary) -> Delivery {
-        return [this, stage = std::make_shared<const Stage>(
-                          Stage{survey_of(grid, false), survey_of(grid, true), command, caption, summary})] {
-          if (stage_ && stage_->caption != stage->caption) chart_->reset_view();
-          stage_ = stage;
-          show_stage();
-        };
-      });
+  const auto work = [this, asked, inputs = workspace.shared_inputs()](const JobContext& job) {
+    EngineCall call(inputs, job.control);
+    const auto delivery = [&](const ErrorGrid& grid) -> Delivery {
+      return [this, stage = std::make_shared<const Stage>(
+                        Stage{survey_of(grid, false), survey_of(grid, true), asked,
+                              call.summary(values_extent(grid.quantized_values()))})] {
+        if (stage_ && stage_->options.tensor != stage->options.tensor) chart_->reset_view();
+        stage_ = stage;
+        show_stage();
+      };
+    };
+    return delivery(measure_survey(asked, call, [&](const ErrorGrid& grid) { job.deliver(delivery(grid)); }));
+  };
   surveying_.run({work, [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
 void FormatsPage::start_levels() {
   const Workspace& workspace = services_.workspace;
-  const std::optional<std::size_t> tensor = workspace.tensor();
-  if (!tensor) return levels_->show_data({.placeholder = "Select a tensor."});
-  const TensorInfo& info = workspace.source()->catalog().tensors[*tensor];
-  if (const CommandArguments command = inspect_arguments(workspace, info);
-      std::exchange(levelled_, command) == command)
-    return;
-  const Format format = workspace.compared_spec().empty() ? workspace.formats()[workspace.current_format()]
-                                                          : workspace.own_formats().front();
+  if (!workspace.tensor()) return levels_->show_data({.placeholder = "Select a tensor."});
+  InspectOptions asked = inspect_options(workspace);
+  asked.format = asked.format.value_or(workspace.formats().front());
+  asked.compare.reset();
+  if (const Invocation command = invocation_of(asked); std::exchange(levelled_, command) == command) return;
+
   levels_title_->setText(
-      levels_title_->fontMetrics().elidedText(name_text(info.name), Qt::ElideLeft, width() / 6));
-  levels_->set_caption(name_text(info.name) + " · " + qt_text(format.spec), "levels");
-  const auto work = [=, this, source = workspace.source(), rules = workspace.rules(),
-                     backend = workspace.backend(),
-                     colour = family_colour(format.family)](const JobContext& job) -> Delivery {
-    EngineCall call(backend, {0, {format}}, job.control);
-    const InspectedTensor inspected(source, *tensor, rules, format);
-    return [this, chart = levels_chart(histogram_around_levels(inspected, call.execution()), format,
-                                       colour)] { levels_->show_data(chart); };
+      levels_title_->fontMetrics().elidedText(name_text(*asked.tensor), Qt::ElideLeft, width() / 6));
+  const auto call = [asked](Context& context) {
+    const auto tensor = open_tensor(asked, context);
+    const Histogram histogram =
+        histogram_around_levels(*tensor, context.start(asked.engine, work_of({*asked.format})));
+    return Result{.figures = {TensorFigures(*tensor, family_colour(asked.format->family)).values(histogram)}};
   };
-  levelling_.run(
-      {work, [this](const JobFailure& failure) { levels_->show_data({.placeholder = failure.message}); }});
+  levelling_.run({command_job(workspace, call,
+                              [this](const SharedResult& made, const QString&) {
+                                levels_->show_figure(made->figures.front());
+                              }),
+                  [this](const JobFailure& failure) {
+                    levels_->show_data({.placeholder = failure.message.toStdString()});
+                  }});
 }
 
 const Survey& FormatsPage::survey() const {
@@ -173,39 +171,40 @@ const Survey& FormatsPage::survey() const {
 
 void FormatsPage::show_stage() {
   if (!stage_) {
+    set_result(nullptr);
     finding()->setText("Measuring…");
     chart_->show_data({});
     sizes_->show_data({});
-    return table_->show_table({});
+    return table_->clear();
   }
   constexpr std::array<Range, 3> kWidths = {{{1, 9}, {4, 5}, {1, 17}}};
+  const Workspace& workspace = services_.workspace;
   const Survey& shown = survey();
-  const bool is_outdated = stage_->command != surveyed_;
+  SurveyOptions asked = stage_->options;
+  const bool is_outdated = invocation_of(asked) != surveyed_;
+  asked.common = common_->isChecked();
+  const auto made = std::make_shared<Result>(survey_report(
+      shown, asked,
+      SurveyView{kWidths[static_cast<std::size_t>(widths_->currentIndex())],
+                 shown.has_importance && weighted_->isChecked(), workspace.shared_inputs().colours}));
+
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
-  finding()->setText(
+  const std::string remedy = workspace.compared_spec()
+                                 ? ""
+                                 : remedy_statement(shown, workspace.formats()[workspace.current_format()]);
+  made->finding =
       (is_outdated         ? "Measuring again. Before the change: "
        : shown.awaited > 0 ? (is_preview ? "Preview of the faster formats: " : "Of the faster formats: ")
        : is_preview        ? "Preview, from a sample of rows: "
                            : "") +
-      qt_text(
-          trim(remedy_statement(shown, services_.workspace.formats()[services_.workspace.current_format()]) +
-               ' ' + survey_finding(shown))));
-  QStringList notes = {shown.source->catalog().synthetic ? "Synthetic data." : "", kProxyCaveat};
-  for (const std::string& note : texts_of(shown.notes)) notes.append(name_text(note));
-  notes_->setText(notes.join(' ').trimmed());
-  chart_->set_caption(stage_->caption + (is_preview ? " · preview" : ""), "formats");
-  chart_->show_data(survey_chart(shown, kWidths[static_cast<std::size_t>(widths_->currentIndex())],
-                                 shown.has_importance && weighted_->isChecked(), services_.workspace),
-                    true);
-  sizes_->set_caption(stage_->caption, "sizes");
-  sizes_->show_data(size_bars(shown, services_.workspace));
-  CommandArguments command = stage_->command;
-  if (common_->isChecked()) command.emplace_back("--common");
-  table_->show_table({.table = survey_table(shown),
-                      .file_stem = "formats",
-                      .command = command,
-                      .is_partial = is_outdated || !shown.is_final()});
+      std::string(trim(remedy + ' ' + made->finding));
+  made->is_partial = made->is_partial || is_outdated;
+  set_result(made);
+  chart_->show_figure(made->figure("formats"), true);
+  sizes_->show_figure(made->figure("sizes"));
+  table_->show_table(*made);
   set_summary(stage_->summary);
+  announce_result();
 }
 
 void FormatsPage::choose(std::size_t point) {

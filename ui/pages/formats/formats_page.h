@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/analyses/formats/survey.h"
+#include "engine/analyses/formats/survey_command.h"
 #include "ui/pages/page.h"
+#include "ui/state/services.h"
 
 class QCheckBox;
 class QComboBox;
@@ -10,10 +11,10 @@ class QTabBar;
 namespace quantscope::ui {
 
 class Chart;
-class StackedBars;
+class StackedBarsView;
 class TradeOffChart;
 
-// Which format gives the least error for its size?
+// Shows which format gives the least error for its size.
 class FormatsPage : public Page {
   Q_OBJECT
 
@@ -30,12 +31,11 @@ class FormatsPage : public Page {
   void retry() override;
 
  private:
-  // One stage of a result, with and without the switch.
+  // One stage of a survey, over all tensors and over those that every format can hold.
   struct Stage {
     Survey all;
     Survey common;
-    CommandArguments command;
-    QString caption;
+    SurveyOptions options;
     QString summary;
   };
 
@@ -47,22 +47,22 @@ class FormatsPage : public Page {
   [[nodiscard]] const Survey& survey() const;
 
   Services& services_;
+  SurveyOptions options_;
   JobSlot surveying_;
   JobSlot levelling_;
-  // What those jobs were last given.
-  CommandArguments surveyed_;
-  CommandArguments levelled_;
+  // The input that the jobs above were last started with.
+  Invocation surveyed_;
+  Invocation levelled_;
   std::shared_ptr<const Stage> stage_;
   QComboBox* scope_;
   QCheckBox* common_;
   QCheckBox* weighted_;
   QTabBar* widths_;
   TradeOffChart* chart_;
-  StackedBars* sizes_;
+  StackedBarsView* sizes_;
   QLabel* levels_title_;
   Chart* levels_;
   TablePanel* table_;
-  QLabel* notes_;
 };
 
 }  // namespace quantscope::ui

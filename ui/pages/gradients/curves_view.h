@@ -1,9 +1,10 @@
 #pragma once
 
-#include "engine/analyses/gradients/ste_curves.h"
 #include "engine/analyses/tensor/histograms.h"
 #include "ui/pages/gradients/estimator_choice.h"
 #include "ui/pages/tabbed_page.h"
+#include "ui/state/services.h"
+#include "ui/widgets/table_panel.h"
 
 class QCheckBox;
 
@@ -15,38 +16,36 @@ class ChartGroup;
 class CurvesView : public View {
  public:
   CurvesView(Services& services, const EstimatorChoice& choice);
-
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  protected:
   void refresh() override;
 
  private:
+  // The selected tensor's values, which can lie behind the curves.
   struct Overlay {
     std::optional<double> mean_magnitude;
     std::optional<Interval> asked_for;
-    std::optional<Histogram> histogram;
+    std::optional<Series> histogram;
   };
 
-  QCheckBox* add_switch(const QString& title, const QString& help, bool is_on);
+  void lay_out();
+  QCheckBox* add_switch(const char* key, const QString& title, const QString& help, bool is_on);
   void forget_overlay();
   void count_overlay(Interval range);
   void draw();
-  void show_table();
-  [[nodiscard]] Interval visible_range() const;
 
   Services& services_;
-  const EstimatorChoice& choice_;
   JobSlot slot_;
-  NumberControl* step_;
-  NumberControl* upstream_;
-  NumberControl* sigma_;
-  QCheckBox* smoothed_;
-  QCheckBox* numeric_;
-  QCheckBox* with_tensor_;
+  CurveOptions options_;
+  std::optional<CurveOptions> drawn_;  // The last options that made sense.
+  NumberControl* step_ = nullptr;
+  NumberControl* sigma_ = nullptr;
+  QCheckBox* smoothed_ = nullptr;
+  QCheckBox* numeric_ = nullptr;
+  QCheckBox* with_tensor_ = nullptr;
   ChartGroup* charts_;
   TablePanel* table_;
-  std::optional<CurveOptions> options_;
   Overlay overlay_;
 };
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "engine/analyses/gradients/step_learning.h"
 #include "ui/pages/gradients/estimator_choice.h"
 #include "ui/pages/tabbed_page.h"
+#include "ui/state/services.h"
+#include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
 
 class Chart;
 
-// Does an estimator's gradient lead the step to the least error?
+// Shows whether an estimator's gradient leads the step size to the least error.
 class LearningView : public View {
  public:
   LearningView(Services& services, const EstimatorChoice& choice);
-
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  protected:
@@ -20,15 +20,12 @@ class LearningView : public View {
 
  private:
   void start();
-  void show_result(const LearningResult& result, const CommandArguments& command);
-  void clear(const QString& placeholder);
+  void clear(const std::string& placeholder);
 
   Services& services_;
-  const EstimatorChoice& choice_;
   JobSlot slot_;
-  NumberControl* start_;
-  NumberControl* rate_;
-  NumberControl* updates_;
+  LearningOptions options_;
+  NumberControl* start_ = nullptr;
   Chart* error_chart_;
   Chart* path_chart_;
   TablePanel* table_;

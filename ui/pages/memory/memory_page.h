@@ -1,23 +1,22 @@
 #pragma once
 
-#include "engine/analyses/memory/training_memory.h"
-#include "ui/pages/adam/optimizer_choice.h"
+#include "engine/analyses/memory/memory_command.h"
 #include "ui/pages/page.h"
+#include "ui/state/services.h"
+#include "ui/widgets/table_panel.h"
 
 class QTabBar;
 
 namespace quantscope::ui {
 
-class ChoiceButton;
-class StackedBars;
+class StackedBarsView;
 
-// Does training fit the GPU?
+// Shows how much memory training takes, and whether it fits a GPU.
 class MemoryPage : public Page {
   Q_OBJECT
 
  public:
   explicit MemoryPage(Services& services);
-
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  protected:
@@ -28,20 +27,14 @@ class MemoryPage : public Page {
   void list_weights();
   void start();
   void clear();
-  void show_result(const MemoryResult& result, const CommandArguments& command);
 
   Services& services_;
   JobSlot slot_;
-  NumberControl* parameters_ = nullptr;
-  QComboBox* gpu_ = nullptr;
+  MemoryOptions options_;
   ChoiceButton* weights_;
-  std::vector<std::string> listed_;
-  QComboBox* gradients_ = nullptr;
-  OptimizerChoice* optimizers_;
-  QTabBar* projections_;
-  StackedBars* bars_;
+  Words listed_;
+  StackedBarsView* bars_;
   TablePanel* table_;
-  QLabel* notes_;
 };
 
 }  // namespace quantscope::ui

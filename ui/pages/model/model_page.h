@@ -1,6 +1,9 @@
 #pragma once
 
+#include "engine/analyses/model/analyze_command.h"
 #include "ui/pages/page.h"
+#include "ui/state/services.h"
+#include "ui/widgets/table_panel.h"
 
 class QComboBox;
 
@@ -10,17 +13,16 @@ class Chart;
 class HeatMapView;
 class TotalsRow;
 
-// Which tensors does each format hurt?
+// Shows the error of every tensor under each format.
 class ModelPage : public Page {
   Q_OBJECT
 
  public:
   explicit ModelPage(Services& services);
-
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  Q_SIGNALS:
-  // After it has been selected in the workspace.
+  // Emitted after the tensor has been selected in the workspace.
   void tensor_opened();
 
  protected:
@@ -28,21 +30,26 @@ class ModelPage : public Page {
   void retry() override { services_.model.restart(); }
 
  private:
-  struct View;
+  // What the result was made from, for clicks on it.
+  struct Measured {
+    ModelResult model;
+    std::optional<Grouping> grouping;
+    std::optional<Finding::Subject> subject;
+  };
 
   QWidget* make_chart_card();
   QWidget* make_map_card();
   void make_table();
-  void show_view(const std::shared_ptr<const View>& view);
+  void show_result(Measured measured, const SharedResult& made, const std::vector<Total>& totals);
+  void show_chart(bool keep_view);
   void show_map();
   void open_row(std::size_t row);
-  void open(std::size_t tensor, std::optional<std::size_t> format);
+  void open(std::size_t tensor, std::optional<std::size_t> candidate);
 
   Services& services_;
   JobSlot preparing_;
-  std::shared_ptr<const View> view_;
-  Banner* warning_;
-  QLabel* notes_;
+  ModelOptions options_;
+  Measured measured_;
   TotalsRow* totals_;
   QComboBox* metric_;
   Chart* chart_;

@@ -14,19 +14,17 @@ namespace {
 
 class TotalCard final : public QAbstractButton {
  public:
-  TotalCard(Workspace& workspace, const Format& format) : workspace_(workspace), format_(format) {
+  TotalCard(Workspace& workspace, const Candidate& candidate) : workspace_(workspace), candidate_(candidate) {
     setObjectName("total");
     setFocusPolicy(Qt::TabFocus);
     setCursor(Qt::PointingHandCursor);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    connect(this, &QAbstractButton::clicked, this, [this] {
-      if (const auto index = workspace_.find_format(format_)) workspace_.set_current_format(*index);
-    });
+    connect(this, &QAbstractButton::clicked, this, [this] { workspace_.make_current(candidate_); });
     connect(&workspace, &Workspace::current_format_changed, this, qOverload<>(&QWidget::update));
   }
 
-  void show_total(const Format& format, const Total& total) {
-    format_ = format;
+  void show_total(const Candidate& candidate, const Total& total) {
+    candidate_ = candidate;
     figure_ = total.sqnr_db() ? QString::number(total.sqnr_db().value_or(0), 'f', 1) + " dB" : "–";
     size_ = total.bits() ? QString::number(total.bits().value_or(0), 'f', 2) + " bits · " +
                                qt_text(short_bytes(total.bytes))
@@ -36,7 +34,7 @@ class TotalCard final : public QAbstractButton {
                                                name_text(total.worst->info->name))
                                     : "";
     if (total.weighted) worst_ = QString("weighted %1 · ").arg(total.weighted->sqnr_db(), 0, 'f', 1) + worst_;
-    setAccessibleName(QStringList{qt_text(format.spec), figure_, size_, worst_}.join(", "));
+    setAccessibleName(QStringList{qt_text(candidate.label()), figure_, size_, worst_}.join(", "));
     setToolTip(tooltip_text(accessibleName() +
                             "\nSQNR is over the quantized tensors; the size includes those that are kept.\n" +
                             kProxyCaveat));
@@ -49,8 +47,8 @@ class TotalCard final : public QAbstractButton {
   void paintEvent(QPaintEvent* /*event*/) override {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    const QColor colour = theme().series_colour(workspace_.colour_of(format_));
-    const bool is_current = workspace_.find_format(format_) == workspace_.current_format();
+    const QColor colour = theme().series_colour(workspace_.colour_of(candidate_));
+    const bool is_current = candidate_.key() == workspace_.current_candidate().key();
     painter.setPen(QPen(hasFocus()   ? theme().text
                         : is_current ? colour
                                      : theme().border,
@@ -73,7 +71,7 @@ class TotalCard final : public QAbstractButton {
       painter.drawText(where, flags, shown);
       return QFontMetrics(style).horizontalAdvance(shown);
     };
-    write(qt_text(format_.spec), box.adjusted(15, 0, 0, 0), Qt::AlignTop, 0, true);
+    write(qt_text(candidate_.label()), box.adjusted(15, 0, 0, 0), Qt::AlignTop, 0, true);
     const int used = write(figure_, box.adjusted(0, 1, 0, 0), Qt::AlignVCenter, 4.5, true);
     // A number that is cut short reads as another number, so the size moves down where it does not fit.
     const auto fits = [&](int room) { return fontMetrics().horizontalAdvance(size_) * 0.92 <= room; };
@@ -88,7 +86,7 @@ class TotalCard final : public QAbstractButton {
 
  private:
   Workspace& workspace_;
-  Format format_;
+  Candidate candidate_;
   QString figure_;
   QString size_;
   QString worst_;
@@ -102,7 +100,7 @@ TotalsRow::TotalsRow(Workspace& workspace) : workspace_(workspace) {
   grid->setSpacing(8);
 }
 
-void TotalsRow::show_totals(const std::vector<Format>& formats, const std::vector<Total>& totals) {
+void TotalsRow::show_totals(const std::vector<Candidate>& candidates, const std::vector<Total>& totals) {
   constexpr int kMostInRow = 8;
   auto* grid = static_cast<QGridLayout*>(layout());
 
@@ -110,10 +108,10 @@ void TotalsRow::show_totals(const std::vector<Format>& formats, const std::vecto
   while (grid->count() > count) delete grid->itemAt(grid->count() - 1)->widget();
   for (int i = 0; i < count; ++i) {
     const Total& total = totals[static_cast<std::size_t>(i)];
-    const Format& format = formats[total.format];
+    const Candidate& candidate = candidates[total.format];
     if (i == grid->count())
-      grid->addWidget(new TotalCard(workspace_, format), i / kMostInRow, i % kMostInRow);
-    static_cast<TotalCard*>(grid->itemAt(i)->widget())->show_total(format, total);
+      grid->addWidget(new TotalCard(workspace_, candidate), i / kMostInRow, i % kMostInRow);
+    static_cast<TotalCard*>(grid->itemAt(i)->widget())->show_total(candidate, total);
   }
 }
 

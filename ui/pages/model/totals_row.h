@@ -14,7 +14,7 @@ class TotalsRow : public QWidget {
  public:
   explicit TotalsRow(Workspace& workspace);
 
-  void show_totals(const std::vector<Format>& formats, const std::vector<Total>& totals);
+  void show_totals(const std::vector<Candidate>& candidates, const std::vector<Total>& totals);
 
  private:
   Workspace& workspace_;

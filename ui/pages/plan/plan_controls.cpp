@@ -10,17 +10,15 @@
 
 namespace quantscope::ui {
 
-PlanControls::PlanControls()
-    : bits_(add(new NumberControl("Bits", "The budget in bits per weight, with everything counted", {},
-                                  NumberControl::Slide{2, 10}))),
-      size_(add(new NumberControl("Size", "The budget as a size instead, such as 70MB or 4GiB", {}))),
+PlanControls::PlanControls(const Workspace& workspace, Bindings& bindings, const PlanOptions& options)
+    : workspace_(workspace),
+      bits_(add(bindings.add_number(options.bits))),
+      size_(add(bindings.add_number(options.size))),
       runtime_(add_choice("Formats", "Those of a runtime, or those in the bar above", {})) {
   for (const std::string& name : runtime_names()) runtime_->addItem(qt_text(name));
   runtime_->addItem("those in the bar");
-  rules_ = add_lines("Rules", "GLOB=SPEC, GLOB=keep or GLOB=ignore on each line; the last match wins",
-                     "*embed*=q8_0", 3);
-  ties_ =
-      add_lines("Ties", "On each line, globs whose tensors must share a format", "*.q_proj.*, *.k_proj.*", 2);
+  rules_ = add_lines(bindings.field(options.fixed), "*embed*=q8_0", 3);
+  ties_ = add_lines(bindings.field(options.ties), "*.q_proj.*, *.k_proj.*", 2);
   tie_embeddings_ = add(new QCheckBox("Tie the embeddings"));
   tie_experts_ = add(new QCheckBox("Tie each layer's experts"));
 
@@ -38,38 +36,37 @@ PlanControls::PlanControls()
   pause_.setSingleShot(true);
   pause_.setInterval(400);
   pause_.callOnTimeout(this, &PlanControls::edited);
+  bind(bindings, options);
 }
 
-QPlainTextEdit* PlanControls::add_lines(const QString& title, const QString& help, const QString& example,
-                                        int lines) {
+QPlainTextEdit* PlanControls::add_lines(const OptionField& option, const QString& example, int lines) {
   layout()->addItem(new QSpacerItem(0, 4));
-  add(make_label(title, "title"));
-  QPlainTextEdit* field = add(make_lines_field(title, example, lines));
-  field->setToolTip(help);
+  add(make_label(title_of(option), "title"));
+  QPlainTextEdit* field = add(make_lines_field(title_of(option), example, lines));
+  field->setToolTip(tooltip_of(option));
   connect(field, &QPlainTextEdit::textChanged, &pause_, qOverload<>(&QTimer::start));
   connect(field, &QPlainTextEdit::textChanged, this, &PlanControls::editing);
   return field;
 }
 
-void PlanControls::bind(Bindings& bindings, const Workspace& workspace) {
-  bindings.add("--bits", bits_);
-  bindings.add("--size", size_);
+void PlanControls::bind(Bindings& bindings, const PlanOptions& options) {
   Words choices = runtime_names();
   choices.emplace_back("own");
   Binding& formats = bindings.add("formats", runtime_, choices);
   formats.initial = {};  // reset_for() has chosen
-  formats.implied = [&workspace](const PageSettings& settings) {
-    if (settings.contains("--format")) return Words{"own"};
-    return settings.contains("--runtime") ? settings.at("--runtime")
-                                          : Words{default_runtime(workspace.source()->catalog())};
+  formats.implied = [this, &own = bindings.field(options.formats).name,
+                     &runtime = bindings.field(options.runtime).name](const PageSettings& settings) {
+    if (settings.contains(own)) return Words{"own"};
+    return settings.contains(runtime) ? settings.at(runtime)
+                                      : Words{default_runtime(workspace_.source()->catalog())};
   };
-  bindings.add("--rule", rules_);
+  bindings.add(bindings.field(options.fixed), rules_);
   const auto set_ties = [this](Words ties) {
     tie_embeddings_->setChecked(std::erase(ties, kTieEmbeddings) > 0);
     tie_experts_->setChecked(std::erase(ties, kTieExperts) > 0);
     ties_->setPlainText(qt_text(join(ties, "\n")));
   };
-  bindings.add("--tie", [this] { return ties(); }, set_ties);
+  bindings.add(bindings.field(options.ties), [this] { return ties(); }, set_ties);
 }
 
 Words PlanControls::ties() const {
@@ -97,27 +94,19 @@ void PlanControls::show_budget(Count bytes, double bits) {
   size_->show_automatic(qt_text(short_bytes(bytes)));
 }
 
-PlanBudget PlanControls::budget() const {
-  if (size_->text().isEmpty()) return {bits_->optional_value()};
-  return {.bytes = parse_byte_size(size_->text().toStdString())};
-}
-
-PlanSettings PlanControls::settings(const Workspace& workspace, CommandArguments& options) const {
-  const Catalog& catalog = workspace.source()->catalog();
-  const bool is_own = runtime_->currentIndex() == runtime_->count() - 1;
-  const std::string runtime = is_own ? default_runtime(catalog) : runtime_->currentText().toStdString();
-  std::vector<std::string> specs;
-  if (is_own) std::ranges::transform(workspace.own_formats(), std::back_inserter(specs), &Format::spec);
-  PlanSettings chosen = plan_settings(catalog, runtime, specs);
-  if (runtime != default_runtime(catalog)) add_option(options, "--runtime", runtime);
-  for (const std::string& spec : specs) add_option(options, "--format", spec);
-  for (const std::string& rule : lines_of(*rules_)) {
-    chosen.rules.push_back(PlanRule::parse(rule));
-    add_option(options, "--rule", rule);
+PlanOptions PlanControls::completed(PlanOptions options) const {
+  const std::string runtime = runtime_->currentText().toStdString();
+  if (runtime_->currentIndex() == runtime_->count() - 1) {
+    options.formats = OptionValue<std::vector<Format>>::text(workspace_.formats());
+  } else if (runtime != default_runtime(workspace_.source()->catalog())) {
+    options.runtime = runtime;
   }
-  chosen.ties = ties();
-  for (const std::string& tie : chosen.ties) add_option(options, "--tie", tie);
-  return chosen;
+  if (options.size) options.bits.reset();
+  options.source = {workspace_.source_spec()};
+  options.importance = workspace_.importance_spec();
+  options.rules = workspace_.rules();
+  options.engine = workspace_.engine();
+  return options;
 }
 
 }  // namespace quantscope::ui

@@ -2,8 +2,8 @@
 
 #include <QTimer>
 
-#include "engine/analyses/plan/plan_settings.h"
-#include "ui/state/command_line.h"
+#include "engine/analyses/plan/plan_command.h"
+#include "ui/state/workspace.h"
 #include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
 
@@ -14,37 +14,31 @@ namespace quantscope::ui {
 
 class NumberControl;
 
-// With neither, it is automatic.
-struct PlanBudget {
-  std::optional<double> bits;
-  std::optional<Count> bytes;
-};
-
 class PlanControls : public Settings {
   Q_OBJECT
  public:
-  PlanControls();
-
-  void bind(Bindings& bindings, const Workspace& workspace);
-  // Rules and ties name the tensors of one model.
+  // The controls are bound to these options, which the bindings describe.
+  PlanControls(const Workspace& workspace, Bindings& bindings, const PlanOptions& options);
+  // Clears the rules and ties, because they name the tensors of one model.
   void reset_for(const Catalog& catalog);
   void set_size(Count bytes);
-  // What the empty field stands for.
+  // Sets the budget that applies while the field is empty.
   void show_budget(Count bytes, double bits);
 
-  // These throw when what is typed makes no sense. The second adds the options that say the same.
-  [[nodiscard]] PlanBudget budget() const;
-  PlanSettings settings(const Workspace& workspace, CommandArguments& options) const;
+  // Completes options that have been read from the controls with the formats and what the pages share.
+  [[nodiscard]] PlanOptions completed(PlanOptions options) const;
 
  Q_SIGNALS:
   void edited();
-  // Before that, while text is being typed.
+  // Emitted while text is still being typed, ahead of the change itself.
   void editing();
 
  private:
+  void bind(Bindings& bindings, const PlanOptions& options);
   [[nodiscard]] Words ties() const;
-  QPlainTextEdit* add_lines(const QString& title, const QString& help, const QString& example, int lines);
+  QPlainTextEdit* add_lines(const OptionField& field, const QString& example, int lines);
 
+  const Workspace& workspace_;
   NumberControl* bits_;
   NumberControl* size_;
   QComboBox* runtime_;

@@ -1,12 +1,13 @@
 #include "ui/pages/plan/plan_exports.h"
 
+#include "engine/analyses/export/export_command.h"
 #include "engine/analyses/plan/plan_report.h"
 #include "ui/state/engine_call.h"
 
 namespace quantscope::ui {
 
 PlanExports::PlanExports(Services& services) : services_(services) {
-  using enum ExportOptions::Kind;
+  using enum ExportKind;
   layout()->addItem(new QSpacerItem(0, 8));
   add(make_label("Hand it on", "title"));
   add_button("Save the plan…", "As JSON, for quantscope-cli export --plan", [this] {
@@ -22,7 +23,10 @@ PlanExports::PlanExports(Services& services) : services_(services) {
              [this] { export_as(packed); });
   arguments_ = add_button("Export for llama-quantize…", "That program's arguments",
                           [this] { export_as(llama_quantize); });
-  dtype_ = add_choice("Type", "Of the restored values", {"source", "f32", "f16", "bf16"});
+  ExportOptions described;
+  Bindings table;
+  table.describe(described.fields());
+  dtype_ = add_choice(table.field(described.dtype));
   offer(nullptr, {});
 }
 
@@ -42,19 +46,16 @@ void PlanExports::offer(std::shared_ptr<const Plan> plan, Paths inputs) {
   arguments_->setVisible(source && source->catalog().is_gguf);
 }
 
-void PlanExports::export_as(ExportOptions::Kind kind) {
+void PlanExports::export_as(ExportKind kind) {
   const auto write = [plan = plan_, kind, dtype = dtype_named(dtype_->currentText().toStdString()),
-                      backend = services_.workspace.backend()](const auto& path, const Paths& inputs,
-                                                               const JobControl& control) {
-    const ExportOptions options{plan->assignment(), path, kind, dtype, inputs};
-    EngineCall call(backend, export_work(plan->source->catalog(), options.assignment), control);
-    return name_text(join(texts_of(export_model(*plan->source, options, call.execution())), " "));
+                      engine = services_.workspace.engine()](const auto& path, const Paths& inputs,
+                                                             const JobControl& control) {
+    const ExportRequest request{plan->recipe(), path, kind, dtype, inputs};
+    EngineCall call({}, control);
+    Execution& execution = call.start(engine, export_work(plan->source->catalog(), request.recipe));
+    return name_text(join(texts_of(export_model(*plan->source, request, execution)), " "));
   };
-  const Catalog& catalog = plan_->source->catalog();
-  QString name = kind == ExportOptions::Kind::packed ? "packed" : "restored";
-  if (!catalog.is_folder)
-    name += catalog.is_gguf && kind == ExportOptions::Kind::restored ? ".gguf" : ".safetensors";
-  services_.exporter.save(this, kind == ExportOptions::Kind::llama_quantize ? "types.txt" : name, inputs_,
+  services_.exporter.save(this, qt_text(suggested_export_name(plan_->source->catalog(), kind)), inputs_,
                           write);
 }
 

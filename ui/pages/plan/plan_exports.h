@@ -8,18 +8,18 @@
 
 namespace quantscope::ui {
 
-// The buttons that hand a plan on.
+// The buttons that save a plan, or export the model under it.
 class PlanExports : public Settings {
  public:
   explicit PlanExports(Services& services);
 
-  void bind(Bindings& bindings) { bindings.add("--dtype", dtype_); }
-  // Null while there is no final plan.
+  void bind(Bindings& bindings) { bindings.add("dtype", dtype_); }
+  // Takes the plan to export. It is null while there is no final plan.
   void offer(std::shared_ptr<const Plan> plan, Paths inputs);
 
  private:
   QPushButton* add_button(const QString& text, const QString& help, const std::function<void()>& action);
-  void export_as(ExportOptions::Kind kind);
+  void export_as(ExportKind kind);
 
   Services& services_;
   std::shared_ptr<const Plan> plan_;

@@ -4,10 +4,13 @@
 #include <QSplitter>
 
 #include "engine/analyses/files_behind.h"
+#include "engine/analyses/formats/survey_command.h"
+#include "engine/analyses/plan/plan_figures.h"
 #include "engine/analyses/plan/plan_report.h"
+#include "ui/charts/heat_map_view.h"
+#include "ui/charts/trade_off_chart.h"
 #include "ui/pages/plan/plan_exports.h"
-#include "ui/pages/plan/plan_figures.h"
-#include "ui/state/grid_job.h"
+#include "ui/state/engine_call.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
@@ -18,47 +21,41 @@ struct PlanPage::View {
   Request request;
   std::shared_ptr<const Planner> planner;
   std::shared_ptr<const Plan> plan;
-  CommandArguments command;
-  LayerMap layers;
-  TradeOffData chart;
-  HeatMapData map;
-  Table table;
+  SharedResult result;
 
   void prepare(const View* earlier) {
-    const bool is_same_problem =
-        earlier != nullptr && earlier->grid == grid && earlier->request.command == request.command;
+    // Two requests pose the same problem when only their budgets differ.
+    const auto problem_of = [](PlanOptions options) {
+      options.bits.reset();
+      options.size.reset();
+      return invocation_of(options);
+    };
+    const bool is_same_problem = earlier != nullptr && earlier->grid == grid &&
+                                 problem_of(earlier->request.options) == problem_of(request.options);
     planner = is_same_problem ? earlier->planner : std::make_shared<const Planner>(*grid, request.settings);
-    const auto [bits, bytes] = request.budget;
-    const Count budget = bytes ? *bytes : bits ? planner->bytes_for(*bits) : planner->usual_budget();
-    plan = std::make_shared<const Plan>(planner->solve(budget));
-    command = request.command;
-    if (bits) {
-      add_number(command, "--bits", bits);
-    } else {
-      add_option(command, "--size", std::to_string(budget));
-    }
-    layers = is_same_problem ? earlier->layers : plan_layers(*plan);
-    chart = plan_chart(*planner, *plan);
-    if (!layers.cells.empty())
-      map = plan_heat_map(plan, layers, earlier != nullptr ? earlier->map : HeatMapData());
-    table = plan_table(*plan);
+    plan = std::make_shared<const Plan>(planner->solve(request.options.budget(*planner)));
+    Result made = plan_result(*plan, request.options);
+    made.figures = plan_figures(
+        *planner, plan,
+        earlier != nullptr ? std::get_if<HeatMap>(&earlier->result->figure("plan-map").plot) : nullptr);
+    made.inputs = files_behind(plan->source->catalog(), grid->formats, grid->importance.get());
+    result = std::make_shared<const Result>(std::move(made));
   }
 };
 
 PlanPage::PlanPage(Services& services)
-    : Page("plan", "plan"),
+    : Page("plan", PlanOptions::kCommand),
       services_(services),
       measuring_(services.jobs),
       planning_(services.jobs),
-      controls_(new PlanControls),
       exports_(new PlanExports(services)),
       chart_(new TradeOffChart(services.exporter, "Plan chart")),
       map_(new HeatMapView(services.exporter, "Plan map")),
       fading_(new QGraphicsOpacityEffect(this)),
-      table_(new TablePanel(services, make_label("Every tensor", "title"), "Plan table")),
-      notes_(make_paragraph("fine")) {
+      table_(new TablePanel(services, make_label("Every tensor", "title"), "Plan table")) {
+  bound().describe(options_.fields());
+  controls_ = new PlanControls(services.workspace, bound(), options_);
   lay_out();
-  controls_->bind(bound(), services.workspace);
   exports_->bind(bound());
   const Workspace* workspace = &services.workspace;
   connect(workspace, &Workspace::model_replaced, this,
@@ -67,8 +64,8 @@ PlanPage::PlanPage(Services& services)
     view_.reset();
     chart_->show_data({});
     map_->show_data({});
-    table_->show_table({});
-    notes_->clear();
+    table_->clear();
+    set_result(nullptr);
     retry();
   });
   connect(workspace, &Workspace::importance_changed, this, &PlanPage::retry);
@@ -78,14 +75,15 @@ PlanPage::PlanPage(Services& services)
   connect(controls_, &PlanControls::edited, this, &PlanPage::invalidate);
   connect(controls_, &PlanControls::editing, this, [this] { exports_->offer(nullptr, {}); });
   connect(chart_, &TradeOffChart::point_clicked, controls_, &PlanControls::set_size);
-  connect(table_, &TablePanel::row_activated, this, &PlanPage::open);
+  connect(table_, &TablePanel::row_activated, this,
+          [this](std::size_t row) { open(view_->plan->tensors[row]); });
   connect(map_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
-    if (const auto tensor = view_->layers.cells[row * view_->layers.layers.size() + column]) open(*tensor);
+    if (const auto tensor = map_->data().tensors[row * map_->data().columns + column])
+      open(*std::ranges::find(view_->plan->tensors, *tensor, &PlannedTensor::index));
   });
 }
 
 void PlanPage::lay_out() {
-  notes_->setObjectName("notes");
   map_card_ = make_card(make_label("By layer and role", "title"), map_->make_menu_button(), map_);
   Card* curve = make_card(make_label("Cost against size", "title"), chart_->make_menu_button(), chart_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{curve, 50}, {map_card_, 50}});
@@ -97,13 +95,13 @@ void PlanPage::lay_out() {
   row->addWidget(results, 1);
   row->addWidget(make_side_card({controls_, exports_}));
   body()->addLayout(row, 1);
-  body()->addWidget(notes_);
+  add_notes();
 }
 
 void PlanPage::retry() {
   measuring_.clear();
   planning_.clear();
-  measured_.clear();
+  measured_ = {};
   grid_.reset();
   exports_->offer(nullptr, {});
   invalidate();
@@ -112,16 +110,16 @@ void PlanPage::retry() {
 void PlanPage::refresh() {
   const Workspace& workspace = services_.workspace;
   if (!workspace.source()) return;
-  Request request{.command = {"plan", workspace.source_spec()}};
+  Request request;
   const bool is_understood = attempt([&] {
-    request.budget = controls_->budget();
-    request.settings = controls_->settings(workspace, request.command);
+    bound().read_options();
+    request.options = controls_->completed(options_);
+    request.settings = request.options.settings(workspace.source()->catalog());
   });
   if (!is_understood) {
     request_.reset();
     return withdraw("There is no plan for these settings.");
   }
-  add_measuring_options(request.command, workspace);
   request_ = request;
   start_measuring(request);
   set_failure(grid_failure_);
@@ -130,24 +128,30 @@ void PlanPage::refresh() {
 
 void PlanPage::start_measuring(const Request& request) {
   const Workspace& workspace = services_.workspace;
-  const GridOptions options{.formats = request.settings.formats(),
-                            .rules = workspace.rules(),
-                            .importance = workspace.importance()};
-  CommandArguments depends = {workspace.source_spec()};
-  for (const Format& format : options.formats) depends.insert(depends.end(), {format.spec, format.canonical});
-  add_measuring_options(depends, workspace);
-  if (std::exchange(measured_, depends) == depends) return;
+  // The grid is that of a survey of the plan's formats.
+  const PlanOptions& asked = request.options;
+  const SurveyOptions survey{.source = asked.source,
+                             .formats = request.settings.formats(),
+                             .importance = asked.importance,
+                             .rules = asked.rules,
+                             .engine = asked.engine};
+  if (const Invocation command = invocation_of(survey); std::exchange(measured_, command) == command) return;
   grid_.reset();
   grid_failure_.reset();
-  const auto work =
-      grid_job(services_, options, [this](const ErrorGrid& grid, const QString& summary) -> Delivery {
-        if (!grid.has_every_figure()) return {};
-        return [this, shared = std::make_shared<const ErrorGrid>(grid), summary] {
-          grid_ = shared;
-          set_summary(summary);
-          start_planning();
-        };
-      });
+  const auto work = [this, survey, inputs = workspace.shared_inputs()](const JobContext& job) {
+    EngineCall call(inputs, job.control);
+    const auto delivery = [&](const ErrorGrid& grid) -> Delivery {
+      return [this, shared = std::make_shared<const ErrorGrid>(grid),
+              summary = call.summary(values_extent(grid.quantized_values()))] {
+        grid_ = shared;
+        set_summary(summary);
+        start_planning();
+      };
+    };
+    return delivery(measure_survey(survey, call, [&](const ErrorGrid& grid) {
+      if (grid.has_every_figure()) job.deliver(delivery(grid));
+    }));
+  };
   measuring_.run({work, [this](const JobFailure& failure) {
                     set_failure(grid_failure_ = failure);
                     if (!grid_) withdraw("Nothing has been measured.");
@@ -176,7 +180,7 @@ void PlanPage::withdraw(const QString& statement) {
   planning_.clear();
   finding()->setText(statement);
   exports_->offer(nullptr, {});
-  if (view_) table_->show_table({.table = view_->table, .is_partial = true});
+  if (view_) table_->show_table({.tables = view_->result->tables, .is_partial = true});
   fading_->setEnabled(view_ != nullptr);
 }
 
@@ -184,32 +188,20 @@ void PlanPage::show_view(const std::shared_ptr<const View>& view) {
   const bool keeps_view = view_ && view_->plan->basis == view->plan->basis;
   view_ = view;
   const Plan& plan = *view->plan;
-  const Catalog& catalog = plan.source->catalog();
+  const Result& made = *view->result;
   set_failure(grid_failure_);
-  finding()->setText((plan.is_preview ? "Preview, from a sample of rows. " : "") +
-                     qt_text(plan_finding(plan)));
-  notes_->setText((catalog.synthetic ? "Synthetic data. " : "") +
-                  name_text(join(texts_of(plan_notes(plan)), " ")));
+  set_result(view->result);
   controls_->show_budget(plan.budget, bits_per_weight(plan.budget, plan.elements).value_or(0));
-  const QString caption = source_title(catalog.label) + " · " + qt_text(short_bytes(plan.total.bytes)) +
-                          (plan.is_preview ? " · preview" : "");
-  chart_->set_caption(caption, "plan-curve");
-  chart_->show_data(view->chart, keeps_view);
-  map_card_->setVisible(!view->layers.cells.empty());
-  map_->set_caption(caption, "plan-map");
-  map_->show_data(view->map, keeps_view);
-  const Paths inputs = files_behind(catalog, view->grid->formats, view->grid->importance.get());
+  chart_->show_figure(made.figure("plan-curve"), keeps_view);
+  map_card_->setVisible(made.figure("plan-map").has_data());
+  map_->show_figure(made.figure("plan-map"), keeps_view);
   fading_->setEnabled(false);
-  table_->show_table({.table = view->table,
-                      .file_stem = "plan",
-                      .command = view->command,
-                      .inputs = inputs,
-                      .is_partial = plan.is_preview});
-  exports_->offer(plan.is_preview ? nullptr : view->plan, inputs);
+  table_->show_table(made);
+  exports_->offer(plan.is_preview ? nullptr : view->plan, made.inputs);
+  announce_result();
 }
 
-void PlanPage::open(std::size_t row) {
-  const PlannedTensor& tensor = view_->plan->tensors[row];
+void PlanPage::open(const PlannedTensor& tensor) {
   if (tensor.treatment.format) services_.workspace.add_format(*tensor.treatment.format);
   services_.workspace.select_tensor(tensor.index);
   Q_EMIT tensor_opened();

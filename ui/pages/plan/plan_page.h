@@ -13,7 +13,7 @@ class HeatMapView;
 class PlanExports;
 class TradeOffChart;
 
-// With so many bytes, what should each tensor be?
+// Chooses a format for each tensor so that the model fits a budget.
 class PlanPage : public Page {
   Q_OBJECT
  public:
@@ -30,9 +30,8 @@ class PlanPage : public Page {
 
  private:
   struct Request {
-    PlanBudget budget;
+    PlanOptions options;
     PlanSettings settings;
-    CommandArguments command;  // but for the budget
   };
   struct View;
 
@@ -41,25 +40,25 @@ class PlanPage : public Page {
   void start_planning();
   void show_view(const std::shared_ptr<const View>& view);
   void withdraw(const QString& statement);
-  void open(std::size_t row);
+  void open(const PlannedTensor& tensor);
 
   Services& services_;
+  PlanOptions options_;
   JobSlot measuring_;
   JobSlot planning_;
 
-  CommandArguments measured_;  // all that the grid depends on
+  Invocation measured_;  // The options that the measured errors depend on.
   std::optional<Request> request_;
   std::shared_ptr<const ErrorGrid> grid_;
   std::optional<JobFailure> grid_failure_;
   std::shared_ptr<const View> view_;
-  PlanControls* controls_;
+  PlanControls* controls_ = nullptr;
   PlanExports* exports_;
   TradeOffChart* chart_;
   HeatMapView* map_;
   QWidget* map_card_ = nullptr;
   QGraphicsOpacityEffect* fading_;
   TablePanel* table_;
-  QLabel* notes_;
 };
 
 }  // namespace quantscope::ui

@@ -8,8 +8,8 @@
 #include <QTabBar>
 #include <QVBoxLayout>
 
+#include "engine/workspace/commands.h"
 #include "ui/models/qt_text.h"
-#include "ui/state/result_text.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/table_panel.h"
 #include "ui/widgets/theme.h"
@@ -49,13 +49,16 @@ class ResultDelegate final : public QStyledItemDelegate {
   }
 };
 
+QString section_title(const SavedResult& saved) {
+  return qt_text(find_command(saved.page())->title);
+}
+
 }  // namespace
 
-ResultsPage::ResultsPage(Services& services, std::function<QString(const std::string&)> title_of)
+ResultsPage::ResultsPage(Services& services)
     : Page("results", "results"),
       book_(services.results),
       workspace_(services.workspace),
-      title_of_(std::move(title_of)),
       list_(new QListWidget),
       title_(make_label({}, "heading")),
       origin_(make_label({}, "muted")),
@@ -126,11 +129,11 @@ void ResultsPage::refresh() {
     const QSignalBlocker quiet(list_);
     list_->clear();
     for (const ResultBook::Entry& entry : book_.entries()) {
-      const SavedResult& result = entry.result;
-      auto* item = new QListWidgetItem(title_of_(result.page) + '\n' + origin_of(result) + '\n' +
-                                       (!caveat_of(result, workspace_.links()).isEmpty() ? "other data"
-                                        : result.is_kept                                 ? "kept"
-                                                                                         : "latest"));
+      const SavedResult& result = entry.saved;
+      auto* item = new QListWidgetItem(section_title(result) + '\n' + qt_text(result.origin()) + '\n' +
+                                       (!result.caveat(workspace_.links()).empty() ? "other data"
+                                        : result.is_kept                           ? "kept"
+                                                                                   : "latest"));
       item->setData(Qt::UserRole, qulonglong{entry.id});
       list_->insertItem(0, item);
       if (entry.id == chosen) list_->setCurrentItem(item);
@@ -143,25 +146,26 @@ void ResultsPage::refresh() {
 }
 
 void ResultsPage::show_chosen() {
-  const SavedResult* result = book_.find(chosen_id());
-  const SavedResult shown =
-      result != nullptr
-          ? *result
-          : SavedResult{.finding = "Each page's latest result appears here, and so does every finished run."};
-  title_->setText(result != nullptr ? title_of_(shown.page) : "No results yet");
-  origin_->setText(result != nullptr ? origin_of(shown) + " · QuantScope " + name_text(shown.made_by) : "");
+  const SavedResult* saved = book_.find(chosen_id());
+  const Result nothing{.finding = "Each page's latest result appears here, and so does every finished run."};
+  const Result& shown = saved != nullptr ? *saved->result : nothing;
+  title_->setText(saved != nullptr ? section_title(*saved) : "No results yet");
+  origin_->setText(saved != nullptr ? qt_text(saved->origin()) + " · QuantScope " + name_text(saved->made_by)
+                                    : "");
   finding()->setText(qt_text(shown.finding));
   finding()->setVisible(!shown.finding.empty());
-  caveat_->set_text(caveat_of(shown, workspace_.links()));
-  notes_->setText(qt_text(shown.notes));
-  notes_->setVisible(!shown.notes.empty());
-  show_->setVisible(shown.run != nullptr);
-  keep_->setVisible(result != nullptr && !shown.is_kept);
-  remove_->setVisible(result != nullptr);
+  caveat_->set_text(saved != nullptr ? qt_text(trim(saved->caveat(workspace_.links()) + '\n' +
+                                                    join(texts_of(shown.warnings), "\n")))
+                                     : "");
+  notes_->setText(notes_text(shown));
+  notes_->setVisible(!notes_->text().isEmpty());
+  show_->setVisible(saved != nullptr && saved->is_run());
+  keep_->setVisible(saved != nullptr && !saved->is_kept);
+  remove_->setVisible(saved != nullptr);
   {
     const QSignalBlocker quiet(tables_);
     while (tables_->count() > 0) tables_->removeTab(0);
-    for (const SavedTable& table : shown.tables) tables_->addTab(menu_text(name_text(table.name)));
+    for (const NamedTable& table : shown.tables) tables_->addTab(menu_text(name_text(table.name)));
   }
   show_table();
 }
@@ -169,10 +173,10 @@ void ResultsPage::show_chosen() {
 void ResultsPage::show_table() {
   const SavedResult* result = book_.find(chosen_id());
   command_->setVisible(result != nullptr);
-  if (result == nullptr) return table_->show_table({});
-  const SavedTable& saved = result->tables[static_cast<std::size_t>(tables_->currentIndex())];
-  command_->setText(command_text(saved.command, "quantscope-cli").left(600));
-  table_->show_table({saved.table, qt_text(saved.name), saved.command});
+  if (result == nullptr) return table_->clear();
+  const NamedTable& saved = result->result->tables[static_cast<std::size_t>(tables_->currentIndex())];
+  command_->setText(qt_text(command_text(saved.command)).left(600));
+  table_->show_table({.tables = {saved}});
 }
 
 }  // namespace quantscope::ui

@@ -1,4 +1,4 @@
-// What has been found so far? It needs no source.
+// The page that lists the workspace's results. It works without a source.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -14,8 +14,7 @@ class ResultsPage : public Page {
   Q_OBJECT
 
  public:
-  // `title_of` names the page of a result.
-  ResultsPage(Services& services, std::function<QString(const std::string& page)> title_of);
+  explicit ResultsPage(Services& services);
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
 
  Q_SIGNALS:
@@ -34,7 +33,6 @@ class ResultsPage : public Page {
 
   ResultBook& book_;
   const Workspace& workspace_;
-  std::function<QString(const std::string&)> title_of_;
   QListWidget* list_;
   QLabel* title_;
   QLabel* origin_;

@@ -5,8 +5,8 @@
 #include <QCheckBox>
 #include <QTabBar>
 
+#include "engine/analyses/tensor/tensor_figures.h"
 #include "ui/charts/chart.h"
-#include "ui/pages/tensor/tensor_figures.h"
 #include "ui/state/engine_call.h"
 #include "ui/widgets/table_panel.h"
 
@@ -41,6 +41,8 @@ TensorChartPanel::TensorChartPanel(Services& services)
       chart_(new Chart(services.exporter, "Tensor chart")),
       table_title_(make_label({}, "title")),
       table_(new TablePanel(services, table_title_, "Chart table")) {
+  table_->colour_rows_by(
+      [this](std::size_t) { return services_.workspace.colour_of(services_.workspace.current_candidate()); });
   tabs_->setObjectName("views");
   for (const ViewTab& tab : kTabs) tabs_->setTabToolTip(tabs_->addTab(tab.title), tab.help);
   log_counts_->setToolTip("Counts on a logarithmic axis, where a single outlier has a bar");
@@ -59,13 +61,14 @@ TensorChartPanel::TensorChartPanel(Services& services)
   connect(chart_, &Chart::view_changed, this, &TensorChartPanel::follow_zoom);
 }
 
-void TensorChartPanel::bind(Bindings& bindings) {
+void TensorChartPanel::bind(Bindings& bindings, const OptionField& view_field) {
   Words views(kTabs.size());
   std::ranges::transform(kTabs, views.begin(), &ViewTab::view);
   // The largest values are always in sight.
-  bindings.add("chart", tabs_, views).reported().implied = [views](const PageSettings& settings) {
-    const bool has_tab = settings.contains("--view") && settings.at("--view") != Words{"largest"};
-    return has_tab ? settings.at("--view") : Words{views.front()};
+  bindings.add("chart", tabs_, views).implied = [views,
+                                                 &name = view_field.name](const PageSettings& settings) {
+    const bool has_tab = settings.contains(name) && settings.at(name) != Words{"largest"};
+    return has_tab ? settings.at(name) : Words{views.front()};
   };
   bindings.add("log", log_counts_);
 }
@@ -84,7 +87,7 @@ void TensorChartPanel::show_tensor(std::shared_ptr<TensorResults> results) {
   results_ = std::move(results);
   const QSignalBlocker blocker(tabs_);
   for (int i = 0; i < tabs_->count() && results_; ++i) {
-    const bool exists = has_view(results_->tensor->format(), kTabs[static_cast<std::size_t>(i)].view);
+    const bool exists = has_view(results_->tensor->candidate(), kTabs[static_cast<std::size_t>(i)].view);
     if (!exists && i == tabs_->currentIndex()) tabs_->setCurrentIndex(0);
     tabs_->setTabEnabled(i, exists);
   }
@@ -109,61 +112,57 @@ void TensorChartPanel::show_view() {
 
 // A histogram is counted again over what is visible.
 void TensorChartPanel::follow_zoom() {
-  if (!shown_ || !std::holds_alternative<Histogram>(shown_->data)) return;
+  if (!shown_ || (view() != "histogram" && view() != "errors")) return;
   if (chart_->is_zoomed()) {
-    request(Interval{chart_->view().x.low, chart_->view().x.high});
+    request(chart_->view().x);
   } else {
     slot_.clear();
     accept(results_->views[view()], std::nullopt);
   }
 }
 
-void TensorChartPanel::request(std::optional<Interval> range) {
-  const auto work = [this, tensor = results_->tensor, backend = results_->backend, view = view(),
-                     range](const JobContext& job) -> Delivery {
-    EngineCall call(backend, view_work(*tensor, view), job.control);
-    auto result = std::make_shared<const ViewResult>(inspect(*tensor, view, range, call.execution()));
-    return [this, result, range, summary = call.summary(tensor->view().size())] {
-      results_->summary = summary;
-      accept(result, range);
-    };
+void TensorChartPanel::request(std::optional<Span> range) {
+  const auto show = [this, range](const SharedResult& result, const QString& summary) {
+    results_->summary = summary;
+    accept(result, range);
   };
-  slot_.run({work, [this](const JobFailure& failure) {
+  slot_.run({command_job(services_.workspace, results_->call_for(view(), range), show),
+             [this](const JobFailure& failure) {
                if (!shown_) clear(" ");
                Q_EMIT failed(failure);
              }});
 }
 
-void TensorChartPanel::accept(std::shared_ptr<const ViewResult> result, std::optional<Interval> range) {
+void TensorChartPanel::accept(SharedResult result, std::optional<Span> range) {
   patience_.stop();
-  CommandArguments command = results_->command_for(view());
-  if (range) {
-    add_option(command, "--from", fmt::format("{}", range->low));
-    add_option(command, "--to", fmt::format("{}", range->high));
-  } else {
+  if (!range) {
     results_->views[view()] = result;
     shown_.reset();
     chart_->reset_view();
   }
   shown_ = std::move(result);
   redraw();
-  table_->show_table(
-      {shown_->table, qt_text(view()), command, services_.workspace.colour_of(results_->tensor->format())});
+  table_->show_table(*shown_);
   if (const std::optional<Span> zoom = std::exchange(kept_zoom_, std::nullopt)) chart_->zoom_to({*zoom, {}});
   Q_EMIT drawn();
 }
 
 void TensorChartPanel::redraw() {
   if (!shown_) return;
-  const ChartStyle style{services_.workspace.colour_of(results_->tensor->format()), log_counts_->isChecked()};
-  chart_->set_caption(results_->caption, qt_text(view()));
-  chart_->show_data(tensor_chart(*results_, view(), shown_->data, style), true);
+  Figure figure = shown_->figures.front();
+  if (view() == "histogram" && results_->largest() != nullptr)
+    mark_largest(figure, results_->largest()->tables.front().table);
+  auto& plot = std::get<XyPlot>(figure.plot);
+  // A zoomed histogram keeps the whole one's axis, so that the view can go home.
+  plot.x_range = std::get<XyPlot>(results_->views[view()]->figures.front().plot).x_range;
+  if (!log_counts_->isHidden() && log_counts_->isChecked()) plot.y.scale = PlotAxis::Scale::log10;
+  chart_->show_figure(figure, true);
 }
 
-void TensorChartPanel::clear(const QString& placeholder) {
+void TensorChartPanel::clear(const std::string& placeholder) {
   patience_.stop();
   chart_->show_data({.placeholder = placeholder});
-  table_->show_table({});
+  table_->clear();
 }
 
 }  // namespace quantscope::ui

@@ -2,7 +2,7 @@
 
 #include <QTimer>
 
-#include "ui/charts/plot_axis.h"
+#include "engine/results/plot_layout.h"
 #include "ui/pages/tensor/tensor_results.h"
 #include "ui/state/services.h"
 #include "ui/widgets/bindings.h"
@@ -23,12 +23,14 @@ class TensorChartPanel : public Card {
  public:
   explicit TensorChartPanel(Services& services);
 
-  void bind(Bindings& bindings);
-  // For the page to place.
+  void bind(Bindings& bindings, const OptionField& view_field);
+  // Returns the table's panel, which the page adds to its own layout.
   [[nodiscard]] TablePanel& table() const { return *table_; }
-  // Null for none.
+  // Returns the result of the view that is shown, or null.
+  [[nodiscard]] const SharedResult& shown() const { return shown_; }
+  // Shows these results. Null clears the chart.
   void show_tensor(std::shared_ptr<TensorResults> results);
-  // After the results have gained something that the chart shows.
+  // Call this when the results have gained something that the chart shows.
   void redraw();
 
  Q_SIGNALS:
@@ -39,9 +41,9 @@ class TensorChartPanel : public Card {
   [[nodiscard]] std::string view() const;
   void show_view();
   void follow_zoom();
-  void request(std::optional<Interval> range);
-  void accept(std::shared_ptr<const ViewResult> result, std::optional<Interval> range);
-  void clear(const QString& placeholder);
+  void request(std::optional<Span> range);
+  void accept(SharedResult result, std::optional<Span> range);
+  void clear(const std::string& placeholder);
 
   Services& services_;
   JobSlot slot_;
@@ -53,7 +55,7 @@ class TensorChartPanel : public Card {
   QTimer patience_;
   std::shared_ptr<TensorResults> results_;
   std::optional<Span> kept_zoom_;
-  std::shared_ptr<const ViewResult> shown_;  // null while the chart shows something else
+  SharedResult shown_;  // null while the chart shows something else
 };
 
 }  // namespace quantscope::ui

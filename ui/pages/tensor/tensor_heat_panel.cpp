@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ui/pages/tensor/tensor_figures.h"
+#include "engine/analyses/tensor/tensor_figures.h"
+#include "ui/charts/heat_map_view.h"
 #include "ui/state/engine_call.h"
 
 namespace quantscope::ui {
@@ -18,7 +19,7 @@ Range covered(Span span, Count extent) {
   return {first, std::clamp(static_cast<Count>(std::ceil(span.high + 0.5)), first + 1, extent)};
 }
 
-bool serves(const std::shared_ptr<const HeatMap>& map, const Region& region, Count height, Count width) {
+bool serves(const std::shared_ptr<const TensorMap>& map, const Region& region, Count height, Count width) {
   return map && map->region == region && map->cell_height == math::divide_up(region.rows.size(), height) &&
          map->cell_width == math::divide_up(region.columns.size(), width);
 }
@@ -76,7 +77,7 @@ void TensorHeatPanel::zoom_to_value(Count row, Count column) {
     return Span{static_cast<double>(index) - half, static_cast<double>(index) + half};
   };
   const double line = fontMetrics().height();
-  view_->mark(QPointF(static_cast<double>(column), static_cast<double>(row)));
+  view_->mark(Point{static_cast<double>(column), static_cast<double>(row)});
   view_->zoom_to({around(column, view_->area().width() / (4.5 * line)),
                   around(row, view_->area().height() / (1.8 * line))});
 }
@@ -100,9 +101,10 @@ void TensorHeatPanel::follow_view() {
     return;
   }
   const auto work = [=, this, tensor = results_->tensor,
-                     backend = results_->backend](const JobContext& job) -> Delivery {
-    EngineCall call(backend, {.formats = {tensor->format()}}, job.control);
-    auto map = std::make_shared<const HeatMap>(heat_map(*tensor, region, height, width, call.execution()));
+                     engine = results_->options.engine](const JobContext& job) -> Delivery {
+    EngineCall call({}, job.control);
+    auto map = std::make_shared<const TensorMap>(
+        heat_map(*tensor, region, height, width, call.start(engine, work_of({tensor->candidate()}))));
     return [this, map, is_whole] {
       (is_whole ? results_->overview : detail_) = map;
       draw(!is_whole);
@@ -119,8 +121,7 @@ void TensorHeatPanel::draw(bool keep_view) {
   patience_.stop();
   drawn_ = true;
   const bool of_errors = tabs_->currentIndex() == 1;
-  view_->set_caption(results_->caption, of_errors ? "error-map" : "value-map");
-  view_->show_data(tensor_heat_map(results_->tensor, *results_->overview, of_errors), keep_view);
+  view_->show_figure(tensor_map_figure(results_->tensor, *results_->overview, of_errors), keep_view);
   if (detail_) view_->show_detail(heat_grid(*detail_, of_errors));
   if (const std::optional<PlotView> zoom = std::exchange(kept_zoom_, std::nullopt)) view_->zoom_to(*zoom);
 }

@@ -21,8 +21,8 @@ class TensorHeatPanel : public Card {
  public:
   explicit TensorHeatPanel(Services& services);
 
-  void bind(Bindings& bindings) { bindings.add("map", tabs_, {"values", "errors"}).reported(); }
-  // Null for none. Nothing is computed before start().
+  void bind(Bindings& bindings) { bindings.add("map", tabs_, {"values", "errors"}); }
+  // Takes the results to show, or null for none. Nothing is computed before start().
   void show_tensor(std::shared_ptr<TensorResults> results);
   void start();
   void zoom_to_value(Count row, Count column);
@@ -40,7 +40,7 @@ class TensorHeatPanel : public Card {
   HeatMapView* view_;
   QTimer patience_;
   std::shared_ptr<TensorResults> results_;
-  std::shared_ptr<const HeatMap> detail_;
+  std::shared_ptr<const TensorMap> detail_;
   std::optional<PlotView> kept_zoom_;
   bool started_ = false;
   bool drawn_ = false;  // whether the view shows this tensor yet

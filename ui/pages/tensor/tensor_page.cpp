@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <algorithm>
 
+#include "engine/analyses/model/findings.h"
 #include "engine/core/error.h"
 #include "ui/pages/tensor/tensor_chart_panel.h"
 #include "ui/pages/tensor/tensor_heat_panel.h"
@@ -28,19 +29,21 @@ QString facts_of(const TensorView& view) {
 }  // namespace
 
 TensorPage::TensorPage(Services& services)
-    : Page("tensor", "inspect"),
+    : Page("tensor", InspectOptions::kCommand),
       services_(services),
       largest_slot_(services.jobs),
       name_(make_label({}, "heading")),
       facts_(make_label({}, "muted")),
-      warning_(new Banner("warning", "Find a better format")),
       chart_(new TensorChartPanel(services)),
       heat_(new TensorHeatPanel(services)),
       largest_(new TablePanel(services, make_label("Largest values", "title"), "Largest values")) {
   add_heading();
-  chart_->bind(bound());
+  bound().describe(options_.fields());
+  chart_->bind(bound(), field(options_.view));
   heat_->bind(bound());
-  body()->addWidget(warning_);
+  const Banner* warning = add_warning("Find a better format");
+  largest_->colour_rows_by(
+      [this](std::size_t) { return services_.workspace.colour_of(services_.workspace.current_candidate()); });
   QSplitter* figures = make_splitter(Qt::Horizontal, {{chart_, 57}, {heat_, 43}});
   QSplitter* tables = make_splitter(Qt::Horizontal, {{&chart_->table(), 50}, {largest_, 50}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 62}, {tables, 38}}), 1);
@@ -53,7 +56,7 @@ TensorPage::TensorPage(Services& services)
     connect(workspace, change, this, &TensorPage::invalidate);
   }
   connect(&services.model, &ModelRun::changed, this, [this] {
-    if (!patience_.isActive()) show_finding();
+    if (!patience_.isActive()) show_result();
   });
   connect(chart_, &TensorChartPanel::drawn, this, &TensorPage::start_the_rest);
   connect(chart_, &TensorChartPanel::failed, this, [this](const JobFailure& failure) {
@@ -62,10 +65,12 @@ TensorPage::TensorPage(Services& services)
   });
   connect(heat_, &TensorHeatPanel::failed, this, &TensorPage::set_failure);
   connect(largest_, &TablePanel::row_activated, this, [this](std::size_t row) {
-    const std::vector<LargeValue>* values = results_ ? results_->largest() : nullptr;
-    if (values != nullptr) heat_->zoom_to_value((*values)[row].row, (*values)[row].column);
+    if (!results_ || results_->largest() == nullptr) return;
+    const Table& values = results_->largest()->tables.front().table;
+    heat_->zoom_to_value(static_cast<Count>(values.number(row, "row")),
+                         static_cast<Count>(values.number(row, "column")));
   });
-  connect(warning_, &Banner::acted, this, &TensorPage::remedy_asked_for);
+  connect(warning, &Banner::acted, this, &TensorPage::remedy_asked_for);
   patience_.setSingleShot(true);
   patience_.callOnTimeout(this, &TensorPage::show_largest);
 }
@@ -87,24 +92,20 @@ TablePanel& TensorPage::main_table() const {
   return chart_->table();
 }
 
-std::shared_ptr<TensorResults> TensorPage::results_for(std::size_t tensor) {
+std::shared_ptr<TensorResults> TensorPage::results_for_selection() {
   const Workspace& workspace = services_.workspace;
-  // The command spells out everything on which the results depend.
-  const CommandArguments command =
-      inspect_arguments(workspace, workspace.source()->catalog().tensors[tensor]);
-  const auto known = std::find_if(recent_.begin(), recent_.end(), [&](const auto& r) {
-    return r->command == command &&
-           r->tensor->format().counterpart == workspace.formats().front().counterpart;
+  const InspectOptions options = inspect_options(workspace);
+  // The command spells out all that the results depend on, but for which opening of the other checkpoint it
+  // is.
+  const auto known = std::ranges::find_if(recent_, [&](const auto& results) {
+    return results->tensor->candidate().key() == workspace.current_candidate().key() &&
+           invocation_of(results->options) == invocation_of(options);
   });
   if (known != recent_.end()) return *known;
-  const auto inspected = std::make_shared<const InspectedTensor>(
-      workspace.source(), tensor, workspace.rules(), workspace.formats()[workspace.current_format()]);
-  const QString caption = source_title(workspace.source_spec()) + " · " +
-                          name_text(inspected->view().info().name) + " · " +
-                          qt_text(inspected->format().spec);
+  EngineCall call(workspace.shared_inputs(), {});
+  const auto results = std::make_shared<TensorResults>(TensorResults{open_tensor(options, call), options});
   if (recent_.size() == kMostRemembered) recent_.pop_front();
-  return recent_.emplace_back(
-      std::make_shared<TensorResults>(TensorResults{inspected, workspace.backend(), command, caption}));
+  return recent_.emplace_back(results);
 }
 
 void TensorPage::refresh() {
@@ -118,63 +119,55 @@ void TensorPage::refresh() {
   name_->setText(name_->fontMetrics().elidedText(name, Qt::ElideMiddle, width() * 3 / 5));
   name_->setToolTip(tooltip_text(name));
   try {
-    if (tensor) results_ = results_for(*tensor);
+    if (tensor) results_ = results_for_selection();
   } catch (const Error& failure) {
     set_failure(JobFailure{qt_text(failure.what()), JobFailure::Kind::lasting});
   }
   facts_->setText(results_ ? facts_of(results_->tensor->view()) : QString());
   set_summary(results_ ? results_->summary : QString());
-  if (results_ && results_->largest() == nullptr) {
-    patience_.start(kPatienceMilliseconds);
-  } else {
-    show_largest();
-  }
+  patience_.start(kPatienceMilliseconds);
   heat_->show_tensor(results_);
   chart_->show_tensor(results_);
+  if (!results_ || results_->largest() != nullptr) show_largest();
 }
 
 void TensorPage::start_the_rest() {
   set_summary(results_->summary);
+  if (!patience_.isActive()) show_result();
   if (std::exchange(started_, true)) return;
   // Another chart may have failed before this one, and cleared the map.
   if (!error().isEmpty()) heat_->show_tensor(results_);
   set_failure(std::nullopt);
   heat_->start();
   if (results_->largest() != nullptr) return;
-  const auto work = [this, tensor = results_->tensor,
-                     backend = results_->backend](const JobContext& job) -> Delivery {
-    EngineCall call(backend, view_work(*tensor, "largest"), job.control);
-    auto result =
-        std::make_shared<const ViewResult>(inspect(*tensor, "largest", std::nullopt, call.execution()));
-    return [this, result,
-            found = tensor_finding(tensor->format(), tensor->metrics(call.execution()),
-                                   std::get<std::vector<LargeValue>>(result->data))] {
-      results_->views["largest"] = result;
-      results_->finding = found;
-      show_largest();
-      chart_->redraw();
-    };
+  const auto show = [this](const SharedResult& largest, const QString&) {
+    results_->views["largest"] = largest;
+    show_largest();
+    chart_->redraw();
   };
-  largest_slot_.run({work, [this](const JobFailure& failure) { set_failure(failure); }});
+  largest_slot_.run({command_job(services_.workspace, results_->call_for("largest"), show),
+                     [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
-void TensorPage::show_finding() {
-  if (!results_ || results_->largest() == nullptr) return finding()->clear();
+// The page's result is that of the view on show, with the largest values and their finding.
+void TensorPage::show_result() {
+  if (!results_ || results_->largest() == nullptr) return set_result(nullptr);
+  const auto whole = std::make_shared<Result>(*results_->largest());
   const std::string weighted = weighted_statement(services_.model.result(), results_->tensor->view().info(),
-                                                  results_->tensor->format());
-  finding()->setText(qt_text(trim(results_->finding.statement + ' ' + weighted)));
+                                                  results_->tensor->candidate());
+  whole->finding = trim(whole->finding + ' ' + weighted);
+  whole->notes = with_origin(results_->tensor->catalog(), results_->tensor->catalog().notes);
+  whole->is_partial = !chart_->shown();
+  if (chart_->shown()) whole->tables.insert(whole->tables.begin(), chart_->shown()->tables.front());
+  set_result(whole);
+  announce_result(true);
 }
 
 void TensorPage::show_largest() {
   patience_.stop();
-  const bool is_known = results_ && results_->largest() != nullptr;
-  show_finding();
-  warning_->set_text(is_known ? qt_text(results_->finding.warning) : QString());
-  largest_->show_table(is_known
-                           ? TablePanel::Content{results_->views["largest"]->table, "largest",
-                                                 results_->command_for("largest"),
-                                                 services_.workspace.colour_of(results_->tensor->format())}
-                           : TablePanel::Content{});
+  show_result();
+  if (results_ && results_->largest() != nullptr) return largest_->show_table(*results_->largest());
+  largest_->clear();
 }
 
 }  // namespace quantscope::ui

@@ -4,13 +4,14 @@
 
 #include "ui/pages/page.h"
 #include "ui/pages/tensor/tensor_results.h"
+#include "ui/state/services.h"
 
 namespace quantscope::ui {
 
 class TensorChartPanel;
 class TensorHeatPanel;
 
-// Why does this format hurt this tensor?
+// Shows why the current format hurts the selected tensor.
 class TensorPage : public Page {
   Q_OBJECT
 
@@ -27,18 +28,18 @@ class TensorPage : public Page {
 
  private:
   void add_heading();
-  // From the recent ones where it is among them. Throws when the tensor has no values.
-  std::shared_ptr<TensorResults> results_for(std::size_t tensor);
-  // The main chart has the cores to itself until it is drawn.
+  // Returns the selection's results, reusing recent ones if it can. Throws when the tensor has no values.
+  std::shared_ptr<TensorResults> results_for_selection();
+  // Starts the other panels. They wait for the main chart, so that it has the cores to itself.
   void start_the_rest();
   void show_largest();
-  void show_finding();
+  void show_result();
 
   Services& services_;
   JobSlot largest_slot_;
   QLabel* name_;
   QLabel* facts_;
-  Banner* warning_;
+  InspectOptions options_;
   TensorChartPanel* chart_;
   TensorHeatPanel* heat_;
   TablePanel* largest_;

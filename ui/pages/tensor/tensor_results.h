@@ -1,40 +1,44 @@
 #pragma once
 
-#include <QString>
-#include <map>
-#include <memory>
-
-#include "engine/analyses/model/findings.h"
 #include "engine/analyses/tensor/heat_map.h"
-#include "engine/analyses/tensor/tensor_views.h"
-#include "ui/state/command_line.h"
+#include "engine/analyses/tensor/inspect_command.h"
+#include "ui/state/engine_call.h"
 
 namespace quantscope::ui {
 
-// All that has been computed of one tensor under one format. Jobs use only `tensor`.
+// All that has been computed of one tensor under one candidate. Jobs take copies of what they need.
 struct TensorResults {
   std::shared_ptr<const InspectedTensor> tensor;
-  std::string backend;
-  CommandArguments command;  // without the view
-  QString caption;           // of saved figures
-  std::map<std::string, std::shared_ptr<const ViewResult>> views;
-  std::shared_ptr<const HeatMap> overview;
-  Finding finding;
+  InspectOptions options;                     // The view and its range are still to be set.
+  std::map<std::string, SharedResult> views;  // Each is of its whole range.
+  std::shared_ptr<const TensorMap> overview;
   QString summary;
 
-  [[nodiscard]] CommandArguments command_for(const std::string& view) const {
-    CommandArguments arguments = command;
-    add_option(arguments, "--view", view);
-    return arguments;
+  // Returns null until the largest values, and with them the finding, are known.
+  [[nodiscard]] const Result* largest() const {
+    return views.contains("largest") ? views.at("largest").get() : nullptr;
   }
-
-  [[nodiscard]] const std::vector<LargeValue>* largest() const {
-    const auto found = views.find("largest");
-    return found != views.end() ? &std::get<std::vector<LargeValue>>(found->second->data) : nullptr;
+  [[nodiscard]] CommandCall call_for(const std::string& view, std::optional<Span> range = {}) const {
+    InspectOptions asked = options;
+    asked.view = view;
+    if (range) std::tie(asked.from, asked.to) = std::pair(range->low, range->high);
+    return [asked, inspected = tensor](Context& context) { return inspect_view(*inspected, asked, context); };
   }
 };
 
-// Then a zoom outlives the change from one to the other, which is how formats are compared.
+// Returns the options for the selected tensor under the current candidate. A tensor must be selected.
+inline InspectOptions inspect_options(const Workspace& workspace) {
+  InspectOptions options{
+      .source = {workspace.source_spec()},
+      .tensor = workspace.tensor_name(),
+      .compare = workspace.compared_spec(),
+      .rules = {.axes = workspace.rules().axes, .use_presets = workspace.rules().use_presets},
+      .engine = workspace.engine()};
+  if (!options.compare) options.format = workspace.formats()[workspace.current_format()];
+  return options;
+}
+
+// Between results of the same tensor the zoom is kept, so that formats can be compared.
 inline bool have_same_values(const std::shared_ptr<TensorResults>& a,
                              const std::shared_ptr<TensorResults>& b) {
   return a && b && &a->tensor->view().info() == &b->tensor->view().info() &&

@@ -1,4 +1,4 @@
-#include "ui/charts/stacked_bars.h"
+#include "ui/charts/stacked_bars_view.h"
 
 #include <QKeyEvent>
 #include <algorithm>
@@ -10,62 +10,59 @@
 
 namespace quantscope::ui {
 
-void StackedBars::show_data(StackedBarData data) {
+void StackedBarsView::show_data(StackedBars data) {
   data_ = std::move(data);
   place();
 }
 
-void StackedBars::place() {
+void StackedBarsView::place() {
   double longest = 0;
-  for (qsizetype bar = 0; bar < data_.bars.size(); ++bar) longest = std::max(longest, length_of(bar));
-  // A far larger limit would leave nothing of the bars.
-  if (data_.limit < 4 * longest) longest = std::max(longest, data_.limit.value_or(0));
-  const PlotView home{{0, longest > 0 ? longest * 1.18 : 1},
-                      {-0.5, static_cast<double>(data_.bars.size()) - 0.5}};
+  for (std::size_t bar = 0; bar < data_.bars.size(); ++bar) longest = std::max(longest, length_of(bar));
+  const PlotView home = bars_view(data_, longest);
   set_frame({.x = {data_.title + ", " + data_.unit},
              .y = {.names = data_.bars},
              .y_downwards = true,
-             .placeholder = data_.bars.isEmpty() ? data_.placeholder : QString()},
+             .placeholder = data_.bars.empty() ? data_.placeholder : ""},
             home, {home.x.length() * 1e-6, 1}, false);
 }
 
-void StackedBars::toggle(std::size_t part) {
+void StackedBarsView::toggle(std::size_t part) {
   if (part >= data_.parts.size()) return;
-  if (!hidden_.remove(data_.parts[part].name)) hidden_.insert(data_.parts[part].name);
+  if (hidden_.erase(data_.parts[part].name) == 0) hidden_.insert(data_.parts[part].name);
   place();
 }
 
-double StackedBars::length_of(qsizetype bar) const {
+double StackedBarsView::length_of(std::size_t bar) const {
   double length = 0;
-  for (const Series& part : data_.parts) length += hidden_.contains(part.name) ? 0 : part.points[bar].y();
+  for (const Series& part : data_.parts) length += hidden_.contains(part.name) ? 0 : part.points[bar].y;
   return length;
 }
 
-QRectF StackedBars::box_of(qsizetype bar, double from, double to) const {
+QRectF StackedBarsView::box_of(std::size_t bar, double from, double to) const {
   const auto middle = static_cast<double>(bar);
   return QRectF(to_pixel({from, middle - 0.36}), to_pixel({to, middle + 0.36})) & area();
 }
 
-QMarginsF StackedBars::extra_margins() const {
+QMarginsF StackedBarsView::extra_margins() const {
   const std::vector<QRectF> boxes = legend_boxes_of(data_.parts, small_font(), width());
   return {0, (boxes.empty() ? 0 : boxes.back().bottom()) + QFontMetricsF(small_font()).height() - 4, 0, 0};
 }
 
-void StackedBars::draw_content(QPainter& painter) {
+void StackedBarsView::draw_content(QPainter& painter) {
   const QFontMetricsF metrics(small_font());
-  for (qsizetype bar = 0; bar < data_.bars.size(); ++bar) {
+  for (std::size_t bar = 0; bar < data_.bars.size(); ++bar) {
     double from = 0;
     for (const Series& part : data_.parts) {
       if (hidden_.contains(part.name)) continue;
-      painter.fillRect(box_of(bar, from, from + part.points[bar].y()), with_alpha(colour_of(part), 0.85));
-      from += part.points[bar].y();
+      painter.fillRect(box_of(bar, from, from + part.points[bar].y), with_alpha(colour_of(part), 0.85));
+      from += part.points[bar].y;
     }
   }
   draw_limit(painter);
-  for (qsizetype bar = 0;
+  for (std::size_t bar = 0;
        bar < data_.bars.size() && area().height() / view().y.length() >= metrics.capHeight() + 3; ++bar) {
     const QPointF end = to_pixel({length_of(bar), static_cast<double>(bar)});
-    const QString text = data_.describe(length_of(bar));
+    const QString text = qt_text(data_.length_text(length_of(bar)));
     const QRectF label(end + QPointF(3, -metrics.capHeight() / 2 - 1),
                        QSizeF(metrics.horizontalAdvance(text) + 4, metrics.capHeight() + 2));
     if (!area().contains(end)) continue;
@@ -76,32 +73,34 @@ void StackedBars::draw_content(QPainter& painter) {
   draw_legend(painter, data_.parts, legend_boxes_of(data_.parts, small_font(), width()), hidden_);
 }
 
-void StackedBars::draw_limit(QPainter& painter) const {
+void StackedBarsView::draw_limit(QPainter& painter) const {
   if (!data_.limit || *data_.limit < view().x.low) return;
   const QRectF box = area();
   const bool is_in_sight = view().x.holds(*data_.limit);
   const double x = is_in_sight ? std::floor(to_pixel({*data_.limit, 0}).x()) + 0.5 : box.right();
-  const QString text = data_.limit_name + " = " + data_.describe(*data_.limit) + (is_in_sight ? "" : " →");
+  const QString text = qt_text(data_.limit_name) + " = " + qt_text(data_.length_text(*data_.limit)) +
+                       (is_in_sight ? "" : " →");
   const double text_width = QFontMetricsF(small_font()).horizontalAdvance(text);
   painter.setPen(QPen(theme().text, 1, Qt::DashLine));
   if (is_in_sight) painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom()));
   painter.drawText(QPointF(std::min(x - text_width / 2, box.right() - text_width), box.top() - 4), text);
 }
 
-std::optional<ReadOut> StackedBars::read_out(QPointF pixel) const {
+std::optional<ReadOut> StackedBarsView::read_out(QPointF pixel) const {
   const auto bar = static_cast<qsizetype>(std::round(to_position(pixel).y()));
-  if (bar < 0 || bar >= data_.bars.size()) return std::nullopt;
-  ReadOut shown{.title = data_.bars[bar], .highlight = box_of(bar, 0, length_of(bar))};
+  if (bar < 0 || bar >= std::ssize(data_.bars)) return std::nullopt;
+  ReadOut shown{.title = qt_text(data_.bars[bar]), .highlight = box_of(bar, 0, length_of(bar))};
   for (const Series& part : data_.parts)
-    shown.lines.push_back({part.name, data_.describe(part.points[bar].y()), colour_of(part)});
+    shown.lines.push_back(
+        {qt_text(part.name), qt_text(data_.length_text(part.points[bar].y)), colour_of(part)});
   return shown;
 }
 
-void StackedBars::click(QPointF pixel) {
+void StackedBarsView::click(QPointF pixel) {
   toggle(series_at(legend_boxes_of(data_.parts, small_font(), width()), pixel));
 }
 
-void StackedBars::keyPressEvent(QKeyEvent* event) {
+void StackedBarsView::keyPressEvent(QKeyEvent* event) {
   if (const std::optional<std::size_t> part = series_for_key(*event)) {
     toggle(*part);
   } else {
@@ -109,13 +108,11 @@ void StackedBars::keyPressEvent(QKeyEvent* event) {
   }
 }
 
-Table StackedBars::table() const {
-  Table table{.columns = {{"label"}}, .rows = static_cast<std::size_t>(data_.bars.size())};
-  for (const Series& part : data_.parts)
-    table.columns.push_back({(part.name + ", " + data_.unit).toStdString()});
+Table StackedBarsView::table() const {
+  Table table{.columns = {{"label"}}, .rows = data_.bars.size()};
+  for (const Series& part : data_.parts) table.columns.push_back({part.name + ", " + data_.unit});
   table.cell = [data = data_](std::size_t bar, std::size_t column) {
-    return column == 0 ? Cell(data.bars[static_cast<qsizetype>(bar)].toStdString())
-                       : Cell(data.parts[column - 1].points[bar].y());
+    return column == 0 ? Cell(data.bars[bar]) : Cell(data.parts[column - 1].points[bar].y);
   };
   return table;
 }
