@@ -28,26 +28,27 @@ function(add_tests folder)
       target_precompile_headers(${program} REUSE_FROM test_support)
     endif()
     add_test(NAME ${folder}.${name} COMMAND ${program})
-    set_tests_properties(${folder}.${name} PROPERTIES
-      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_LOGGING_RULES=default.warning=false" SKIP_RETURN_CODE 77)
+    set_tests_properties(${folder}.${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 
-foreach(folder structure formats quantize io checkpoints calibration training analyses workspace cli gpu)
+foreach(folder structure core results formats quantize io checkpoints calibration training analyses workspace cli)
   add_tests(${folder})
 endforeach()
 add_library(kill_at_sync MODULE cli/kill_at_sync.cpp)
 add_dependencies(writes_test kill_at_sync)
 target_compile_definitions(writes_test PRIVATE KILL_AT_SYNC="$<TARGET_FILE:kill_at_sync>")
 
-# A plain program cannot load a library that was built with a sanitizer.
+# A plain program cannot load a library that was built with a sanitizer, and that build has no CUDA on purpose.
 if(NOT QUANTSCOPE_SANITIZE)
+  add_tests(gpu)
   add_tests(install)
-  target_compile_definitions(package_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+  target_compile_definitions(package_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+    COMPILER="${CMAKE_CXX_COMPILER}" LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 endif()
-# So that the compiler's warnings and the linter reach it.
-add_executable(worst-tensor ${PROJECT_SOURCE_DIR}/docs/example/worst_tensor.cpp)
-target_link_libraries(worst-tensor PRIVATE QuantScope::engine)
+# So that the compiler's warnings and the linter reach the examples.
+add_library(examples OBJECT ../docs/example/worst_tensor.cpp ../docs/example/plan_chart.cpp)
+target_link_libraries(examples PRIVATE QuantScope::engine)
 
 add_executable(pack-tensor peers/pack_tensor.cpp)
 target_link_libraries(pack-tensor PRIVATE quantscope_engine)

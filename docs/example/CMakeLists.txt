@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(WorstTensor LANGUAGES CXX)
+project(QuantScopeExamples LANGUAGES CXX)
 
 set(QUANTSCOPE_REPOSITORY "" CACHE STRING "A git URL to build QuantScope from, instead of using an installed one")
 if(QUANTSCOPE_REPOSITORY)
@@ -12,3 +12,6 @@ endif()
 
 add_executable(worst-tensor worst_tensor.cpp)
 target_link_libraries(worst-tensor PRIVATE QuantScope::engine)
+
+add_executable(plan-chart plan_chart.cpp)
+target_link_libraries(plan-chart PRIVATE QuantScope::engine)

@@ -53,6 +53,15 @@ Format load_format(const std::string& spec) {
   return format;
 }
 
+std::vector<std::filesystem::path> codebook_files(const std::vector<std::string>& specs) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& spec : specs) {
+    if (lower_case(spec).find("file=") != std::string::npos)
+      std::ranges::copy(load_format(spec).files, std::back_inserter(files));
+  }
+  return files;
+}
+
 std::vector<Format> load_formats(const std::vector<std::string>& specs) {
   std::vector<Format> formats(specs.size());
   std::ranges::transform(specs, formats.begin(), load_format);

@@ -73,6 +73,8 @@ Span y_span(const XyPlot& plot, const std::vector<const Series*>& shown, Span x,
       for (const Point& point : visible_part(*points, x)) widen(span, point.y);
     }
   }
+  // A share that stays at zero must not get an axis of negative shares.
+  if (span == Span{0, 0} && plot.y.scale == PlotAxis::Scale::linear) span.high = 1;
   if (span.low > span.high || !plot.y_from_zero || of_second_axis) return padded(span, 0.08);
   const bool is_logarithmic = plot.y.scale == PlotAxis::Scale::log10;
   if (!is_logarithmic && span.low < 0) return padded({span.low, std::max(span.high, 0.0)}, 0.08);

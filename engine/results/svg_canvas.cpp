@@ -67,9 +67,13 @@ std::string SvgCanvas::finish() const {
 }
 
 const TextSize& SvgCanvas::text_size() {
+  // The viewer picks the font, so this is an estimate for each character. A capital is wider than the rest.
   static const TextSize size{[](const std::string& text) {
-                               return 6.4 * static_cast<double>(std::ranges::count_if(
-                                                text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+                               double width = 0;
+                               for (const char byte : text) {
+                                 if ((byte & 0xC0) != 0x80) width += byte >= 'A' && byte <= 'Z' ? 8 : 6.4;
+                               }
+                               return width;
                              },
                              kLine - 1};
   return size;

@@ -21,16 +21,7 @@ constexpr std::size_t kMostReportedRows = 40;
 // Takes the folders out of the paths in one result's text.
 class PathHider {
  public:
-  explicit PathHider(SavedResult saved) {
-    change_paths(saved, [&](const std::string& path) {
-      folders_.push_back(std::filesystem::path(path).parent_path().string() + '/');
-      return path;
-    });
-    std::erase_if(folders_,
-                  [](const std::string& folder) { return !folder.starts_with('/') || folder.size() < 3; });
-    std::ranges::sort(folders_, std::greater());
-    folders_.erase(std::ranges::unique(folders_).begin(), folders_.end());
-  }
+  explicit PathHider(const SavedResult& saved) : folders_(folders_of(saved)) {}
 
   // For text that may hold a tensor's name, which can look like a path. Only known paths are shortened.
   [[nodiscard]] std::string known(std::string text) const {

@@ -1,6 +1,7 @@
 #include "engine/workspace/saved_workspace.h"
 
 #include <ctime>
+#include <set>
 
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
@@ -61,7 +62,22 @@ std::string SavedResult::caveat(const Links& open) const {
 SavedResult new_result(SharedResult result) {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
-  return {std::move(result), time_text(*gmtime_r(&now, &parts), kIsoTime), version()};
+  SavedResult saved{std::move(result), time_text(*gmtime_r(&now, &parts), kIsoTime), version()};
+  saved.folders = folders_of(saved);
+  return saved;
+}
+
+Words folders_of(SavedResult saved) {
+  std::set<std::string, std::greater<>> folders(saved.folders.begin(), saved.folders.end());
+  const auto add = [&](const std::string& path) {
+    folders.insert(path.substr(0, path.rfind('/') + 1));
+    return path;
+  };
+  for (const std::filesystem::path& input : saved.result->inputs) add(input);
+  change_paths(saved, add);
+  std::erase_if(folders,
+                [](const std::string& folder) { return !folder.starts_with('/') || folder.size() < 3; });
+  return {folders.begin(), folders.end()};
 }
 
 void change_paths(SavedResult& saved, const PathChange& change) {

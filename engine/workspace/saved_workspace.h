@@ -29,6 +29,9 @@ struct SavedResult {
   bool is_kept = false;      // Otherwise its page's next result takes its place.
   bool is_abridged = false;  // It lacks some of the figures that its command gives.
   Links inputs;              // As they were then.
+  // The absolute folders of its files as they were then, each ending in a slash. Its text may spell them out,
+  // and a report removes them, even after the files have moved.
+  Words folders;
 
   [[nodiscard]] const Invocation& command() const { return result->tables.front().command; }
   // The name of the command whose page shows it.
@@ -52,6 +55,8 @@ struct SavedWorkspace {
   std::string copy_of;  // In a copy for recovery, the user's own file, if there is one.
 };
 
+// Returns the result's `folders` and those in which its files are now, a folder after all that lie within it.
+Words folders_of(SavedResult saved);
 void change_paths(SavedResult& saved, const PathChange& change);
 void change_paths(SavedWorkspace& workspace, const PathChange& change);
 

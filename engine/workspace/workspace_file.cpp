@@ -114,11 +114,22 @@ Json settings_json(const std::map<std::string, PageSettings>& pages) {
   return written;
 }
 
+bool spells_out(const Json& json, const std::string& folder) {
+  if (json.is_string()) return json.get_ref<const std::string&>().find(folder) != std::string::npos;
+  return json.is_structured() &&
+         std::any_of(json.begin(), json.end(), [&](const Json& part) { return spells_out(part, folder); });
+}
+
 Json saved_result_json(const SavedResult& saved, const std::stop_token& stop) {
   Json stored = {
       {"page", saved.page()},  {"made", json_bytes(saved.made)}, {"made_by", json_bytes(saved.made_by)},
       {"kept", saved.is_kept}, {"abridged", saved.is_abridged},  {"inputs", links_json(saved.inputs)}};
+  stored["folders"] = nullptr;
   add_result_json(stored, *saved.result, stop);
+  // The file gains no absolute path that the result's text does not already have.
+  Words folders = saved.folders;
+  std::erase_if(folders, [&](const std::string& folder) { return !spells_out(stored, folder); });
+  stored["folders"] = json_each(folders, json_bytes);
   return stored;
 }
 
@@ -131,6 +142,7 @@ SavedResult read_saved_result(const JsonFields& fields, bool is_version_1) {
     read_version_1_result(fields, saved);
   } else {
     saved.is_abridged = fields.get<bool>("abridged");
+    saved.folders = fields.get<Words>("folders");
     saved.result = std::make_shared<const Result>(read_result(fields));
   }
   return saved;

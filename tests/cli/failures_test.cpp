@@ -41,6 +41,9 @@ class FailuresTest : public QObject {
     add("analyze --threads 0", 2, "--threads");
     add("analyze --colour", 2, "--colour");
     add("analyse", 2, "analyse");
+    add("report --output folder", 2, "WORKSPACE");
+    add("report /no/such/file", 2, "--output is needed");
+    add("report /no/such/file --output folder", 1, "/no/such/file: cannot open");
   }
 
   void one_line_names_the_cause() {
@@ -62,6 +65,17 @@ class FailuresTest : public QObject {
     QS_CONTAINS(run_cli({"analyze", folder.path(), "--csv", folder.filePath("link.csv")}).errors,
                 "one of the inputs");
     QCOMPARE(read_file(weights), before);
+  }
+
+  void an_output_never_replaces_a_codebook() {
+    const QTemporaryDir folder;
+    const QString levels = write_file(folder.filePath("levels.csv"), "-1\n0\n0.5\n1\n");
+    for (const char* command :
+         {"analyze", "survey", "inspect random:normal:64", "plan --bits 9", "memory", "bench"}) {
+      const QStringList options = {"--format", "codebook:file=" + levels, "--csv", levels};
+      QS_CONTAINS(run_cli(QString(command).split(' ') + options).errors, "one of the inputs");
+    }
+    QCOMPARE(read_file(levels), "-1\n0\n0.5\n1\n");
   }
 
   void a_failed_write_leaves_the_old_file_whole() {

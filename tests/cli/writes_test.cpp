@@ -1,5 +1,4 @@
 // Every kind of file that the command line writes, when the disk fills or the process is killed.
-#include <QDirIterator>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
@@ -12,16 +11,6 @@ using namespace quantscope::test;
 
 class WritesTest : public QObject {
   Q_OBJECT
-
-  static QMap<QString, QByteArray> files_in(const QString& folder) {
-    QMap<QString, QByteArray> files;
-    for (QDirIterator each(folder, QDir::Files | QDir::Hidden, QDirIterator::Subdirectories);
-         each.hasNext();) {
-      const QString path = each.next();
-      files[path] = read_file(path);
-    }
-    return files;
-  }
 
   static Outcome run_in(const QTemporaryDir& folder, const QString& script,
                         const QStringList& environment = {}) {
@@ -48,17 +37,17 @@ class WritesTest : public QObject {
     write_small_gpt2(folder.filePath("model"));
     write_file(folder.filePath("model.gguf"), read_file(fixture("plan/model.gguf")));
     QCOMPARE(run_in(folder, "exec \"$0\" " + command).exit_code, 0);
-    const auto before = files_in(folder.path());
+    const auto before = files_within(folder.path());
 
     const Outcome full = run_in(folder, "ulimit -f 0; exec \"$0\" " + command);
     QS_CONTAINS(full.errors, "cannot write: File too large");
     QCOMPARE(full.exit_code, 1);
-    QCOMPARE(files_in(folder.path()), before);
+    QCOMPARE(files_within(folder.path()), before);
 
     const Outcome killed = run_in(folder, "LD_PRELOAD=" KILL_AT_SYNC " exec \"$0\" " + command,
                                   {"ASAN_OPTIONS=verify_asan_link_order=0"});
     QCOMPARE(killed.exit_code, -1);
-    QCOMPARE(files_in(folder.path()), before);
+    QCOMPARE(files_within(folder.path()), before);
   }
 
   void save_holds_the_table_of_any_command_data() {
@@ -90,13 +79,13 @@ class WritesTest : public QObject {
   void save_replaces_no_input_and_no_other_output() {
     const QTemporaryDir folder;
     write_small_gpt2(folder.filePath("model"));
-    const auto before = files_in(folder.path());
+    const auto before = files_within(folder.path());
     for (const char* command : {"list model", "export model --format nf4 --output out"})
       QCOMPARE(run_in(folder, QString("exec \"$0\" %1 --save model/config.json").arg(command)).exit_code, 1);
     QS_CONTAINS(run_cli({"formats", "--save", folder.filePath("model/config.json")}).errors,
                 "is not a workspace");
     QS_CONTAINS(run_in(folder, "exec \"$0\" list --csv a --save ./a").errors, "name the same file");
-    QCOMPARE(files_in(folder.path()), before);
+    QCOMPARE(files_within(folder.path()), before);
   }
 
   void a_seed_in_the_samples_spec_is_that_of_the_option() {

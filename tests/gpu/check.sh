@@ -43,7 +43,9 @@ step() {
   esac
 }
 
-if ! reason=$("${program[@]}" analyze random:normal:1 --backend cuda 2>&1) && [[ $reason == *driver* || $reason == *"without CUDA"* ]]; then
+# The system decides, as in selftest_test.cpp. The first use of a GPU may be what makes its device file.
+if ! reason=$("${program[@]}" analyze random:normal:1 --backend cuda 2>&1) &&
+  ! compgen -G '/dev/nvidia[0-9]*' >/dev/null && [[ ! -e /usr/lib/wsl/lib/libcuda.so.1 ]]; then
   not_run everything "$reason"
   exit "$status"
 fi

@@ -1,4 +1,6 @@
-// Runs each command in the manual that needs no download, on small files with the names that it uses.
+// Runs each ```sh block of the manual that calls the command line and needs no download, on small files with
+// the names that it uses. A ```text block must follow it. Each line of that must be printed, in that order,
+// except a line that is only "…".
 #include <QDir>
 #include <QRegularExpression>
 #include <QTemporaryDir>
@@ -20,6 +22,10 @@ class ManualTest : public QObject {
     return paths;
   }
 
+  static QStringList lines_of(const QString& text) {
+    return text.split(QRegularExpression("[ \t\r]*\n"), Qt::SkipEmptyParts);
+  }
+
  private Q_SLOTS:
   void initTestCase() {
     const auto put = [this](const char* name, const QByteArray& bytes) {
@@ -36,26 +42,41 @@ class ManualTest : public QObject {
     put("levels.csv", "-1\n-0.2\n0.2\n1\n");
   }
 
-  void its_commands_run_data() {
-    QTest::addColumn<QString>("command");
-    const QRegularExpression block("```sh\n(.*?)```", QRegularExpression::DotMatchesEverythingOption);
+  void its_commands_print_what_it_shows_data() {
+    QTest::addColumn<QString>("script");
+    QTest::addColumn<QString>("shown");
+    const QRegularExpression block("```sh\n(.*?)```(?:\\s*```text\n(.*?)```)?",
+                                   QRegularExpression::DotMatchesEverythingOption);
+    const QRegularExpression call("^quantscope-cli ", QRegularExpression::MultilineOption);
     int found = 0;
     for (const QString& page : pages()) {
       for (const auto& match : block.globalMatch(QString::fromUtf8(read_file(page)))) {
-        for (const QString& line : match.captured(1).replace("./run cli", "quantscope-cli").split('\n')) {
-          if (!line.startsWith("quantscope-cli") || line.contains("hf:") || line.contains('[')) continue;
-          QTest::addRow("%d %s", ++found, qPrintable(QFileInfo(page).fileName())) << line;
-        }
+        const QString script = match.captured(1).replace("./run cli", "quantscope-cli");
+        // Brackets mark a synopsis.
+        if (!script.contains(call) || script.contains("hf:") || script.contains('[')) continue;
+        QTest::addRow("%d %s", ++found, qPrintable(QFileInfo(page).fileName()))
+            << script << match.captured(2);
       }
     }
     QVERIFY(found > 15);
   }
 
-  void its_commands_run() {
-    QFETCH(const QString, command);
-    const Outcome outcome = run_program("sh", {"-c", "cd \"$0\"; " + command, folder_.path()},
-                                        {"PATH=" + QFileInfo(cli_program()).path() + ":/usr/bin:/bin"});
-    QVERIFY2(outcome.exit_code == 0, qPrintable(command + '\n' + outcome.errors));
+  void its_commands_print_what_it_shows() {
+    QFETCH(const QString, script);
+    QFETCH(const QString, shown);
+    const Outcome outcome =
+        run_program("bash", {"-eo", "pipefail", "-c", "exec 2>&1; cd \"$0\"\n" + script, folder_.path()},
+                    {"PATH=" + QFileInfo(cli_program()).path() + ":/usr/bin:/bin"});
+    QVERIFY2(outcome.exit_code == 0, qPrintable(script + outcome.output));
+    QStringList expected = lines_of(shown);
+    expected.removeAll("…");
+    QVERIFY2(!expected.isEmpty(), qPrintable("No output is shown after " + script));
+    const QStringList printed = lines_of(outcome.output);
+    qsizetype next = 0;
+    for (const QString& line : expected) {
+      next = printed.indexOf(line, next) + 1;
+      QVERIFY2(next > 0, qPrintable(script + "lacks, in its place:\n" + line + "\nin:\n" + outcome.output));
+    }
   }
 
   void its_links_lead_somewhere() {

@@ -10,6 +10,7 @@ class PackageTest : public QObject {
 
   QTemporaryDir folder_;
   QString prefix_ = folder_.filePath("installed");
+  QString build_ = folder_.filePath("build");
 
   static void run_cmake(const QStringList& arguments) {
     const Outcome outcome = run_program(CMAKE_PROGRAM, arguments);
@@ -28,18 +29,70 @@ class PackageTest : public QObject {
   }
 
  private Q_SLOTS:
-  void initTestCase() { run_cmake({"--install", BUILD_FOLDER, "--prefix", prefix_}); }
+  void initTestCase() {
+    run_cmake({"--install", BUILD_FOLDER, "--prefix", prefix_});
+    run_cmake(
+        {"-S", project_path("docs/example"), "-B", build_, "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + prefix_});
+    run_cmake({"--build", build_});
+  }
 
   void a_program_outside_the_tree_analyses_a_file() {
-    const QString build = folder_.filePath("build");
-    run_cmake(
-        {"-S", project_path("docs/example"), "-B", build, "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + prefix_});
-    run_cmake({"--build", build});
     // The step is 1, so the error is 0.5 and the SQNR is 10·log10((127² + 0.5²) / 0.5²).
     const QString model = write_file(folder_.filePath("model"),
                                      safetensors({{"a", {1, 2}, {127, 1}}, {"b", {1, 2}, {127, 0.5F}}}));
-    QCOMPARE(run_program(build + "/worst-tensor", {model, "int8"}).output, "b: 48.0967 dB\n");
-    QS_CONTAINS(run_program(build + "/worst-tensor", {model, "int1"}).errors, "unknown format 'int1'");
+    QCOMPARE(run_program(build_ + "/worst-tensor", {model, "int8"}).output, "b: 48.0967 dB\n");
+    QS_CONTAINS(run_program(build_ + "/worst-tensor", {model, "int1"}).errors, "unknown format 'int1'");
+  }
+
+  void a_program_outside_the_tree_runs_a_command() {
+    const QString model = write_small_gpt2(folder_.filePath("gpt2"));
+    const QString chart = folder_.filePath("chart.svg");
+    const Outcome outcome = run_program(build_ + "/plan-chart", {model, "6", chart});
+    QVERIFY2(outcome.exit_code == 0, qPrintable(outcome.errors));
+    QString expected;
+    for (const CsvRow& row : cli_table({"plan", model, "--bits", "6", "--runtime", "bitsandbytes"}))
+      expected += row["tensor"] + ": " + row["format"] + '\n';
+    QS_CONTAINS(expected, "h.1.mlp.c_fc.weight: ");
+    QVERIFY2(outcome.output.startsWith(expected.toUtf8()), outcome.output);
+    QS_CONTAINS(read_file(chart), "<title>Cost against size</title>");
+    QS_CONTAINS(run_program(build_ + "/plan-chart", {model, "six", chart}).errors, "not 'six'");
+  }
+
+  void both_headers_go_into_one_program() {
+    const QString source = write_file(folder_.filePath("both.cpp"), R"(
+      #include <quantscope/analyze.h>
+      #include <quantscope/run.h>
+      #include <iostream>
+      int main() {
+        namespace api = quantscope::api;
+        const auto typed = quantscope::analyze("random:normal:8x64", {.formats = {"nf4"}});
+        const auto table = api::run("analyze", {{"source", {"random:normal:8x64"}}, {"format", {"nf4"}}}).tables[0];
+        for (std::size_t i = 0; i < table.columns.size(); ++i) {
+          if (table.columns[i] == "sqnr_db") std::cout << (std::get<double>(table.rows[0][i]) == typed.rows[0].sqnr_db);
+        }
+        for (const std::string& name : api::commands()) std::cout << ',' << name;
+        std::stop_source stop;
+        stop.request_stop();
+        try {
+          api::run("analyze", {}, {.stop = stop.get_token()});
+        } catch (const std::exception&) {
+          std::cout << ";stopped";
+        }
+        try {
+          api::run("ste");
+        } catch (const std::runtime_error& failure) {
+          std::cout << ';' << failure.what();
+        }
+      })");
+    const QString library = prefix_ + "/" LIBRARY_FOLDER;
+    const Outcome built =
+        run_program(COMPILER, {"-std=c++20", source, "-o", source + ".out", "-I" + prefix_ + "/include",
+                               "-L" + library, "-Wl,-rpath," + library, "-lquantscope"});
+    QVERIFY2(built.exit_code == 0, qPrintable(built.errors));
+    QCOMPARE(
+        run_program(source + ".out", {}).output,
+        "1,list,analyze,inspect,compare,formats,survey,plan,export,ste curve,ste probe,ste learn,ste train,"
+        "adam,adam state,memory,bench,selftest,report;stopped;there is no command 'ste'");
   }
 
   void the_program_runs_and_has_its_man_page() {

@@ -9,6 +9,9 @@ namespace quantscope::test {
 
 // The message of the engine's Error that this throws, or "no error".
 QString error_of(const std::function<void()>& action);
+// Whether this is well-formed XML that has only SVG's drawing elements, and no NaN or infinity in an
+// attribute.
+bool is_sound_svg(const std::string& svg);
 
 }  // namespace quantscope::test
 

@@ -1,6 +1,6 @@
 #include "tests/support/files.h"
 
-#include <QDir>
+#include <QDirIterator>
 #include <QFile>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -24,6 +24,15 @@ QString fixture(const QString& name) {
 QByteArray read_file(const QString& path) {
   QFile file(path);
   return file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+QMap<QString, QByteArray> files_within(const QString& folder) {
+  QMap<QString, QByteArray> files;
+  for (QDirIterator each(folder, QDir::Files | QDir::Hidden, QDirIterator::Subdirectories); each.hasNext();) {
+    const QString path = each.next();
+    files[QDir(folder).relativeFilePath(path)] = read_file(path);
+  }
+  return files;
 }
 
 QString write_file(const QString& path, const QByteArray& bytes) {

@@ -14,6 +14,8 @@ QString project_path(const QString& relative);
 QString fixture(const QString& name);
 
 QByteArray read_file(const QString& path);
+// Returns the bytes of every file within a folder, hidden ones too, by their paths relative to it.
+QMap<QString, QByteArray> files_within(const QString& folder);
 // Makes its folder, and returns the path.
 QString write_file(const QString& path, const QByteArray& bytes);
 

@@ -1,6 +1,7 @@
 #include "engine/analyses/benchmark/bench_command.h"
 
 #include "engine/analyses/benchmark/benchmark_figures.h"
+#include "engine/checkpoints/load_format.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -47,6 +48,7 @@ Result run_bench(const BenchmarkOptions& options, Context& context) {
     baseline = read_baseline(*options.baseline);
     context.protect(Paths{*options.baseline});
   }
+  context.protect(codebook_files(options.formats));
   context.start();
   const Invocation command = invocation_of(options);
   const auto on_row = [&](const BenchmarkRows& so_far) {

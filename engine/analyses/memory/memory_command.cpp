@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "engine/checkpoints/load_format.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
 
@@ -71,6 +72,7 @@ Result run_memory(const MemoryOptions& options, Context& context) {
                               dtype_named(options.gradient_dtype).value(),
                               options.times,
                               options.gpu_gib};
+  context.protect(codebook_files(options.weights));
   context.start();
   const MemoryResult memory = project_memory(request);
   Result result{.finding = memory_finding(memory),

@@ -1,8 +1,11 @@
 #include <numeric>
 
 #include "engine/analyses/model/findings.h"
+#include "engine/analyses/tensor/error_profile.h"
 #include "engine/analyses/tensor/heat_map.h"
-#include "engine/analyses/tensor/tensor_views.h"
+#include "engine/analyses/tensor/histograms.h"
+#include "engine/analyses/tensor/largest_values.h"
+#include "engine/analyses/tensor/sweeps.h"
 #include "engine/backends/cpu/cpu_backend.h"
 #include "engine/checkpoints/synthetic/generated_source.h"
 #include "engine/core/error.h"
@@ -155,7 +158,7 @@ class ViewsTest : public QObject {
     values[70] = 1000;
     const InspectedTensor tensor(source_of(values, {64, 64}), 0, {}, parse_format("int8"));
     const Finding finding =
-        tensor_finding(tensor.format(), tensor.metrics(execution_), largest_values(tensor, execution_));
+        tensor_finding(tensor.candidate(), tensor.metrics(execution_), largest_values(tensor, execution_));
     QS_CONTAINS(finding.statement.c_str(), "1000 at [1, 6]");
     QS_CONTAINS(finding.warning.c_str(), "whole rows");
     QVERIFY(!has_hidden_damage(Engine{cpu_backend()}.measure(values, "nf4", {64, 64})));
