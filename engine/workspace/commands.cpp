@@ -1,5 +1,7 @@
 #include "engine/workspace/commands.h"
 
+#include <algorithm>
+
 #include "engine/core/text.h"
 #include "engine/workspace/report_command.h"
 

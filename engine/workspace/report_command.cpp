@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"

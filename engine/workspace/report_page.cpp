@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <list>
+#include <set>
 
 #include "engine/core/text.h"
 #include "engine/core/version.h"

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "engine/analyses/columns.h"
 #include "engine/workspace/commands.h"
 #include "engine/workspace/figure_json.h"

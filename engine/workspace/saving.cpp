@@ -1,5 +1,7 @@
 #include "engine/workspace/saving.h"
 
+#include <set>
+
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/workspace/commands.h"
 #include "tests/support/checks.h"
 

@@ -5,6 +5,8 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QTemporaryDir>
+#include <algorithm>
+#include <set>
 
 #include "engine/core/text.h"
 #include "engine/results/svg.h"
