@@ -9,6 +9,7 @@ optimise_lightly(quantscope_commands)
 
 add_executable(quantscope-cli main.cpp)
 target_link_libraries(quantscope-cli PRIVATE quantscope_commands)
+optimise_lightly(quantscope-cli)
 
 add_executable(write-manual manual/main.cpp)
 set_target_properties(write-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

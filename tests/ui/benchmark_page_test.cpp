@@ -68,7 +68,7 @@ class BenchmarkPageTest : public QObject {
     open_with_small_sizes(app);
     app.type(app.find<QLineEdit>("Threads"), "1, two");
     app.click("Run");
-    QS_CONTAINS(app.text("error"), "'two' is not one");
+    QS_CONTAINS(app.text("error"), "Threads must be a whole number from 1 to 256, not 'two'");
     QCOMPARE(app.column("Benchmark table", "Kernel").size(), 44);
     app.type(app.find<QLineEdit>("Threads"), "1");
     for (QCheckBox* box : app.find<ChoiceButton>("Kernels").findChildren<QCheckBox*>()) {

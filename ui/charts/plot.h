@@ -68,7 +68,7 @@ class Plot : public QWidget {
   // an empty one.
   template <class Kind>
   Kind adopt(const Figure& figure) {
-    caption_ = qt_text(figure.caption);
+    caption_ = qt_text(figure.caption.empty() ? figure.title : figure.caption + " · " + figure.title);
     file_stem_ = qt_text(figure.name);
     return std::holds_alternative<Kind>(figure.plot) ? std::get<Kind>(figure.plot) : Kind();
   }
