@@ -10,7 +10,7 @@ PlanExports::PlanExports(Services& services) : services_(services) {
   using enum ExportKind;
   layout()->addItem(new QSpacerItem(0, 8));
   add(make_label("Hand it on", "title"));
-  add_button("Save the plan…", "As JSON, for quantscope-cli export --plan", [this] {
+  add_button("Save the plan…", "As JSON, which the export command reads", [this] {
     services_.exporter.save(this, "plan.json", inputs_,
                             [plan = plan_](const auto& path, const Paths& inputs, const JobControl&) {
                               save_file(plan_text(*plan), path, inputs);
