@@ -41,13 +41,17 @@ foreach(part engine_vector_kernels engine_vectorised)
   target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endforeach()
 
-add_engine_part(engine_presentation "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp")
-optimise_lightly(engine_presentation)
+# These run once for a command or a file, not for each value.
+add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp|\
+^analyses/(export|memory|selftest)/|_(check|checks|choice|settings)\\.cpp|\
+^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
+^checkpoints/(hub_cache|load_format|model_folder|model_json|open_source|plan_file|presets|source_spec)")
+optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")
-compile_in_batches(engine_presentation "results|workspace")
+compile_in_batches(engine_commands "results|workspace")
 compile_in_batches(engine_computation analyses "io|checkpoints")
 precompile_headers(engine_computation)
-target_precompile_headers(engine_presentation REUSE_FROM engine_computation)
+target_precompile_headers(engine_commands REUSE_FROM engine_computation)
 
 if(cuda_absence)
   target_sources(quantscope_engine PRIVATE backends/cuda/absent.cpp)

@@ -4,7 +4,7 @@ set_target_properties(quantscope_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(quantscope_ui PUBLIC QT_NO_KEYWORDS)
 target_link_libraries(quantscope_ui PUBLIC quantscope_engine Qt6::Widgets PRIVATE Qt6::Charts Qt6::Svg)
 compile_in_batches(quantscope_ui pages "shell|state")
-precompile_headers(quantscope_ui <QtWidgets>)
+precompile_headers(quantscope_ui <QBoxLayout> <QComboBox> <QLabel> <QPainter> <QPushButton> <QTimer>)
 optimise_lightly(quantscope_ui)
 
 file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
