@@ -45,10 +45,10 @@ endforeach()
 add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp|\
 ^analyses/(export|memory|selftest)/|_(check|checks|choice|settings)\\.cpp|\
 ^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
-^checkpoints/(hub_cache|load_format|model_folder|model_json|open_source|plan_file|presets|source_spec)")
+^checkpoints/(hub_cache|load_format|model_folder|open_source|plan_file|presets|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")
-compile_in_batches(engine_commands "results|workspace")
+compile_in_batches(engine_commands "results|workspace|checkpoints")
 compile_in_batches(engine_computation analyses "io|checkpoints")
 precompile_headers(engine_computation)
 target_precompile_headers(engine_commands REUSE_FROM engine_computation)

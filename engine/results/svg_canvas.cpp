@@ -59,6 +59,8 @@ std::string SvgCanvas::finish() const {
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1:.0f}" viewBox="0 0 {0} {1:.0f}" )"
       R"(font-family="Inter, Helvetica, Arial, sans-serif" font-size="11.5" stroke-linejoin="round">)"
+      // Only boxes are paths. Without this rule, seams appear between them when the figure is scaled.
+      "<style>path{{shape-rendering:crispEdges}}</style>"
       R"(<clipPath id="area"><rect x="{2:.1f}" y="{3:.1f}" width="{4:.1f}" height="{5:.1f}"/></clipPath>)"
       R"(<rect width="100%" height="100%"{6}/>{7}</svg>)"
       "\n",

@@ -27,5 +27,5 @@ function(optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
 endfunction()
 
-# GCC then collects its own garbage less often, and need not keep a replaceable copy of each function that it inlines.
-add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288;-fno-semantic-interposition>")
+# GCC then collects its own garbage less often.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)

@@ -9,13 +9,14 @@
 
 namespace quantscope::ui {
 
-ChartGroup::ChartGroup(Exporter& exporter, const QStringList& names, int columns, Axes axes)
+ChartGroup::ChartGroup(Exporter& exporter, const std::vector<Member>& members, int columns, Axes axes)
     : columns_(columns), axes_(axes) {
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins(0, 0, 0, 0);
   grid->setHorizontalSpacing(12);
   grid->setVerticalSpacing(2);
-  for (const QString& name : names) {
+  for (const auto& [figure, name] : members) {
+    figure_names_.push_back(figure);
     Chart* chart = charts_.emplace_back(new Chart(exporter, name));
     chart->setMinimumSize(160, 100);
     if (axes == Axes::apart) continue;
@@ -56,9 +57,10 @@ void ChartGroup::arrange(const std::vector<Chart*>& shown) {
 void ChartGroup::show_figures(const std::vector<Figure>& figures, bool keep_view, const std::string& group) {
   std::vector<Chart*> shown;
   legend_.clear();
-  for (Chart* chart : charts_) {
+  for (std::size_t i = 0; i < charts_.size(); ++i) {
+    Chart* chart = charts_[i];
     const auto own = std::ranges::find_if(figures, [&](const Figure& figure) {
-      return qt_text(figure.title) == chart->objectName() && figure.group == group;
+      return figure.name == figure_names_[i] && figure.group == group;
     });
     chart->show_figure(own != figures.end() ? *own : Figure(), keep_view);
     if (!chart->data().series.empty()) shown.push_back(chart);

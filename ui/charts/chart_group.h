@@ -11,11 +11,15 @@ class ChartGroup : public QWidget {
 
  public:
   enum class Axes : std::uint8_t { linked, apart };
+  struct Member {
+    std::string figure;  // The name of the figure that this chart shows.
+    QString name;        // The chart's name for assistive tools.
+  };
 
-  ChartGroup(Exporter& exporter, const QStringList& names, int columns, Axes axes = Axes::linked);
+  ChartGroup(Exporter& exporter, const std::vector<Member>& members, int columns, Axes axes = Axes::linked);
 
   [[nodiscard]] Chart& chart(std::size_t index) const { return *charts_[index]; }
-  // Each chart takes the figure of its title in this group. Those with no series give their place to the
+  // Each chart takes the figure of its name in this group. Those with no series give their place to the
   // others.
   void show_figures(const std::vector<Figure>& figures, bool keep_view, const std::string& group = {});
   void show_placeholder(const std::string& text);
@@ -36,6 +40,7 @@ class ChartGroup : public QWidget {
   [[nodiscard]] std::vector<QRectF> legend_boxes() const;
 
   std::vector<Chart*> charts_;
+  std::vector<std::string> figure_names_;  // One for each chart.
   std::vector<Chart*> shown_;
   std::vector<Series> legend_;
   SeriesNames hidden_;

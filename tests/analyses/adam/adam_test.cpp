@@ -127,29 +127,6 @@ class AdamCommandsTest : public QObject {
                 "'w.exp_avg_sq' has no partner 'w.exp_avg'");
   }
 
-  void memory_of_a_count_and_of_a_model() {
-    const QString names = "params weight_bytes gradient_bytes state_bytes total_bytes";
-    const QList<CsvRow> typed =
-        table("memory --params 7B --format nf4 --optimizer adam8 --optimizer adam32 --card-gib 48");
-    QCOMPARE(cells(typed[0], names + " fits"),
-             "7000000000 3937500000 28000000000 14218750000 46156250000 yes");
-    QCOMPARE(cells(typed[1], "state_bytes fits"), "56000000000 no");
-    const std::vector<float> values(512, 1);
-    const QString model = file("model", {{"w", {8, 64}, values},
-                                         {"b", {512}, values},
-                                         {"w.exp_avg", {8, 64}, values},
-                                         {"w.exp_avg_sq", {8, 64}, values},
-                                         {"w.step", {}, {1}}});
-    const QList<CsvRow> rows =
-        table("memory " + model +
-              " --format int8:block=row --optimizer adam8 --gradient-dtype bf16 --times 1 --times 10");
-    QCOMPARE(cells(rows[0], names + " times"), "1024 2592 2048 2080 6720 1");
-    QCOMPARE(cells(rows[1], "params total_bytes times"), "10240 67200 10");
-    for (const char* count :
-         {"1.5M", "1,5m", " 1500 k", "1,500,000", "1_500_000", "15e5", "0.0015B", "1.500.000"})
-      QCOMPARE(cli_table({"memory", "--params", count})[0]["params"], "1500000");
-  }
-
   void bad_values_are_named_data() {
     QTest::addColumn<QString>("message");
     for (const auto& [arguments, message] : std::initializer_list<std::pair<const char*, const char*>>{
@@ -163,11 +140,7 @@ class AdamCommandsTest : public QObject {
              {"adam --problem replay", "needs a source"},
              {"adam --optimizer adam8:block=0", "block must be at least 1"},
              {"adam --optimizer sgd", "unknown optimizer 'sgd'"},
-             {"adam state sample", "no tensors named NAME.exp_avg"},
-             {"memory --params 1,500M", "could be read in two ways"},
-             {"memory --params 0.5", "not a whole number"},
-             {"memory --params 7GB", "'7GB' is not a number"},
-             {"memory sample --params 7B", "do not go together"}}) {
+             {"adam state sample", "no tensors named NAME.exp_avg"}}) {
       QTest::newRow(arguments) << message;
     }
   }

@@ -18,9 +18,15 @@ AdamView::AdamView(Services& services, const OptimizerChoice& choice)
       figures_(make_tabs("Charts", {"Training", "Moments"})),
       shown_size_(new QComboBox),
       courses_(new ChartGroup(services.exporter,
-                              {"Loss", "Test accuracy", "Drift", "Largest weight", "Lost v"}, 3)),
-      moments_(
-          new ChartGroup(services.exporter, {"First moment", "Second moment"}, 1, ChartGroup::Axes::apart)),
+                              {{"adam-loss", "Loss"},
+                               {"adam-test-accuracy", "Test accuracy"},
+                               {"adam-drift", "Drift"},
+                               {"adam-largest-weight", "Largest weight"},
+                               {"adam-lost-v", "Lost v"}},
+                              3)),
+      moments_(new ChartGroup(
+          services.exporter, {{"adam-first-moment", "First moment"}, {"adam-second-moment", "Second moment"}},
+          1, ChartGroup::Axes::apart)),
       rows_(make_tabs("Rows of the table", {"Summary", "Along the way"})),
       table_(new TablePanel(services, rows_, "Adam table")) {
   table_->colour_rows_by("optimizer", optimizer_colour);

@@ -13,8 +13,10 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
       slot_(services.jobs),
       picture_slot_(services.jobs),
       title_(make_label({}, "title")),
-      moments_(
-          new ChartGroup(services.exporter, {"First moment", "Second moment"}, 1, ChartGroup::Axes::apart)),
+      moments_(new ChartGroup(
+          services.exporter,
+          {{"adam-state-first-moment", "First moment"}, {"adam-state-second-moment", "Second moment"}}, 1,
+          ChartGroup::Axes::apart)),
       table_(new TablePanel(services, make_label("Each tensor", "title"), "State table")) {
   finding()->setProperty("role", "");
   title_->setMinimumWidth(1);

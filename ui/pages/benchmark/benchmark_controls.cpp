@@ -72,7 +72,7 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace, Bindings& bindi
   list_formats(workspace);
   connect(&workspace, &Workspace::formats_changed, this, [this, &workspace] { list_formats(workspace); });
   repeats_->setRange(1, 9999);
-  repeats_->setValue(5);
+  repeats_->setValue(static_cast<int>(BenchmarkRequest().repeats));
   add_control(title_of(bindings.field(options.kernels)), kernels_);
   add_control(title_of(bindings.field(options.formats)), formats_);
   estimators_->set_choices(names_in(estimator_registry()), with_defaults({}).estimators);

@@ -20,19 +20,17 @@ BenchmarkPage::BenchmarkPage(Services& services)
       by_threads_(new Chart(services.exporter, "Throughput by threads")),
       scaling_title_(make_label("Scaling with threads", "title")),
       forget_(make_button("Stop comparing", "quiet")),
-      table_(new TablePanel(services, make_table_heading(), "Benchmark table")),
-      machine_(make_paragraph("muted")) {
+      table_(new TablePanel(services, make_table_heading(), "Benchmark table")) {
   bound().describe(options_.fields());
   controls_ = new BenchmarkControls(services.workspace, bound(), options_);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
   kernels_->setCurrentIndex(static_cast<int>(Kernel::analyze));
-  machine_->setObjectName("notes");
   body()->addWidget(controls_);
   QSplitter* figures = make_splitter(
       Qt::Horizontal, {{make_card(kernels_, by_size_->make_menu_button(), by_size_), 60},
                        {make_card(scaling_title_, by_threads_->make_menu_button(), by_threads_), 40}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
-  body()->addWidget(machine_);
+  add_notes("muted");
 
   bound().add(
       field(options_.baseline), [this] { return baseline_path_.empty() ? Words() : Words{baseline_path_}; },
@@ -63,9 +61,8 @@ void BenchmarkPage::refresh() {
   is_unasked_ = true;
   const auto look_for_gpu = [this](const JobContext&) -> Delivery {
     return [this, state = backends().gpu_state()] {
-      gpu_text_ = qt_text(state.usable != nullptr ? state.usable->device()
-                                                  : "CUDA is unavailable: " + state.problem) +
-                  ". ";
+      gpu_text_ =
+          (state.usable != nullptr ? state.usable->device() : "CUDA is unavailable: " + state.problem) + ".";
       if (state.usable != nullptr) controls_->offer_gpu();
       run();
       is_unasked_ = true;
@@ -128,6 +125,9 @@ void BenchmarkPage::draw(bool /*is_new_run*/) {
   compared->is_partial = is_partial;
   if (is_partial) compared->finding.insert(0, "So far: ");
   if (baseline_) compared->inputs = {baseline_path_};
+  compared->notes = {rows[0].processor + ", " + rows[0].vector_width + "."};
+  if (rows[0].processor == processor_name() && !gpu_text_.empty()) compared->notes.emplace_back(gpu_text_);
+  compared->notes.emplace_back("GB/s counts the bytes read and written in every pass that a format needs.");
   set_result(compared);
 
   const auto figure_of = [&](int tab, const char* axis) -> const Figure& {
@@ -141,10 +141,6 @@ void BenchmarkPage::draw(bool /*is_new_run*/) {
   by_size_->show_figure(figure_of(kernels_->currentIndex(), "-by-size"));
   by_threads_->show_figure(figure_of(kernels_->currentIndex(), "-by-threads"));
   scaling_title_->setText(qt_text(figure_of(0, "-by-threads").title));
-  const bool is_this_machine = rows[0].processor == processor_name();
-  machine_->setText(name_text(rows[0].processor + ", " + rows[0].vector_width + ". ") +
-                    (is_this_machine ? gpu_text_ : "") +
-                    "GB/s counts the bytes read and written in every pass that a format needs.");
   table_->show_table(*compared);
 }
 

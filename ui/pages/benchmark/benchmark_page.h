@@ -45,8 +45,7 @@ class BenchmarkPage : public RunView {
   QLabel* scaling_title_;
   QPushButton* forget_;
   TablePanel* table_;
-  QLabel* machine_;
-  QString gpu_text_;         // What this machine has for a GPU, once that is known.
+  std::string gpu_text_;     // What this machine has for a GPU, once that is known.
   bool is_unasked_ = false;  // Whether the first run is still under way.
   std::optional<Baseline> baseline_;
   std::string baseline_path_;

@@ -16,7 +16,11 @@ CurvesView::CurvesView(Services& services, const EstimatorChoice& choice)
     : View("curves", CurveOptions::kCommand),
       services_(services),
       slot_(services.jobs),
-      charts_(new ChartGroup(services.exporter, {"Forward", "Gradient for x", "Gradient for the step"}, 1)),
+      charts_(new ChartGroup(services.exporter,
+                             {{"curves-forward", "Forward"},
+                              {"curves-gradient-for-x", "Gradient for x"},
+                              {"curves-gradient-for-the-step", "Gradient for the step"}},
+                             1)),
       table_(new TablePanel(services, make_label("Over the visible range", "title"), "Curve table")) {
   bound().describe(options_.fields());
   choice.bind(bound(), options_);

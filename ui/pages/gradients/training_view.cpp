@@ -10,7 +10,12 @@ namespace quantscope::ui {
 
 TrainingView::TrainingView(Services& services, const EstimatorChoice& choice)
     : RunView("training", TrainingOptions::kCommand, services),
-      charts_(new ChartGroup(services.exporter, {"Loss", "Test accuracy", "Dead share", "Flip rate"}, 2)),
+      charts_(new ChartGroup(services.exporter,
+                             {{"training-loss", "Loss"},
+                              {"training-test-accuracy", "Test accuracy"},
+                              {"training-dead-share", "Dead share"},
+                              {"training-flip-rate", "Flip rate"}},
+                             2)),
       rows_(make_tabs("Rows of the table", {"At the end", "Along the way"})),
       table_(new TablePanel(services, rows_, "Training table")) {
   table_->colour_rows_by("estimator", estimator_colour);

@@ -49,7 +49,9 @@ TensorPage::TensorPage(Services& services)
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 62}, {tables, 38}}), 1);
 
   const Workspace* workspace = &services.workspace;
-  connect(workspace, &Workspace::source_changed, this, [this] { recent_.clear(); });
+  // A result holds its format's colour, which a change of the formats may give to another.
+  for (const auto change : {&Workspace::source_changed, &Workspace::formats_changed})
+    connect(workspace, change, this, [this] { recent_.clear(); });
   for (const auto change :
        {&Workspace::source_changed, &Workspace::tensor_changed, &Workspace::formats_changed,
         &Workspace::current_format_changed, &Workspace::rules_changed, &Workspace::backend_changed}) {
