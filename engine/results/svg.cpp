@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
+#include "engine/results/jump_layout.h"
 #include "engine/results/svg_canvas.h"
 
 namespace quantscope {
@@ -34,24 +36,42 @@ void draw_rules(SvgCanvas& canvas, const Series& series, const XyPlot& plot) {
     canvas.line({{mark.x, extent.low}, {mark.x, extent.high}}, colour, 0.8, false, series.rug_row ? 1 : 0.45);
 }
 
-// A filled mark is the value at a jump, and a hollow one is a limit that is not reached. Each series is drawn
-// thinner than the one before, so that lines which coincide can all be seen.
-void draw_jumps(SvgCanvas& canvas, const Series& series, double width) {
-  const Rgb colour = SvgCanvas::colour_of(series);
-  const std::vector<Point> pixels = canvas.to_pixels(series.points);
-  if (series.is_reference) return canvas.line(pixels, colour, 1, series.dashed);
-  const bool has_room = pixels.size() < 700;
-  std::size_t first = 0;
-  for (std::size_t i = 0; i + 2 < pixels.size(); ++i) {
-    if (series.points[i].x != series.points[i + 2].x) continue;
-    canvas.line({&pixels[first], &pixels[i + 1]}, colour, width);
-    first = i + 2;
-    for (const std::size_t mark : {i, i + 2, i + 1}) {
-      if (has_room)
-        canvas.dot(pixels[mark], 1.4 + width / 2, mark == i + 1 ? colour : SvgCanvas::kPaper, colour);
+void draw_jump_mark(SvgCanvas& canvas, const JumpLayout::Mark& mark) {
+  constexpr std::size_t kSteps = 12;
+  canvas.dot(mark.centre, mark.radius, SvgCanvas::kPaper);
+  const double step = 2 * std::numbers::pi / static_cast<double>(kSteps * mark.sectors.size());
+  for (std::size_t sector = 0; sector < mark.sectors.size(); ++sector) {
+    std::vector<Point> arc;
+    for (std::size_t i = 0; i <= kSteps; ++i) {
+      const double angle = step * static_cast<double>(sector * kSteps + i);
+      arc.push_back(
+          {mark.centre.x - mark.radius * std::sin(angle), mark.centre.y - mark.radius * std::cos(angle)});
     }
+    const Rgb colour = SvgCanvas::colour_of(*mark.sectors[sector].series);
+    canvas.line(arc, colour, 1.5);
+    arc.push_back(mark.centre);
+    if (mark.sectors[sector].is_filled) canvas.polygon(arc, colour, 1);
   }
-  canvas.line({pixels.begin() + static_cast<std::ptrdiff_t>(first), pixels.end()}, colour, width);
+}
+
+void draw_jumps(SvgCanvas& canvas, const std::vector<const Series*>& lines) {
+  if (lines.empty()) return;
+  const JumpLayout layout =
+      lay_out_jumps(lines, canvas.area(), [&](Point position) { return canvas.to_pixel(position); });
+  canvas.clipped([&] {
+    for (const JumpLayout::Stroke& stroke : layout.strokes) {
+      const auto draw_line = [&](const std::vector<Point>& points) {
+        canvas.line(points, SvgCanvas::colour_of(*stroke.series), stroke.width, stroke.is_dotted,
+                    stroke.opacity);
+      };
+      if (stroke.is_unbroken) {
+        draw_line(stroke.polyline());
+      } else {
+        for (const auto& [from, to] : stroke.segments) draw_line({from, to});
+      }
+    }
+  });
+  for (const JumpLayout::Mark& mark : layout.marks) draw_jump_mark(canvas, mark);
 }
 
 void draw_series(SvgCanvas& canvas, const Series& series, const PlotView& view, double floor) {
@@ -111,9 +131,7 @@ std::string draw(const Figure& figure, const XyPlot& plot) {
       figure, placed,
       {plot.x, plot.y, view, false, kRugHeight * static_cast<double>(rugs), has_second ? 50.0 : 0});
 
-  auto jumping = std::ranges::count_if(placed, [](const Series& series) {
-    return series.kind == Series::Kind::jumping_line && !series.is_reference;
-  });
+  std::vector<const Series*> jumping;
   for (Series& series : placed) {
     const bool is_backdrop = series.kind == Series::Kind::backdrop && !series.points.empty();
     if (is_backdrop) rescale(series, {0, 1.08 * std::ranges::max(series.points, {}, &Point::y).y}, view.y);
@@ -121,12 +139,13 @@ std::string draw(const Figure& figure, const XyPlot& plot) {
     const double floor =
         plot.y.scale == PlotAxis::Scale::linear && !is_backdrop ? std::max(view.y.low, 0.0) : view.y.low;
     if (series.kind == Series::Kind::rules) draw_rules(canvas, series, plot);
-    canvas.clipped([&] {
-      if (series.kind == Series::Kind::jumping_line)
-        return draw_jumps(canvas, series, 0.3 + 1.1 * static_cast<double>(jumping--));
-      draw_series(canvas, series, view, floor);
-    });
+    if (series.kind == Series::Kind::jumping_line) {
+      jumping.push_back(&series);
+    } else {
+      canvas.clipped([&] { draw_series(canvas, series, view, floor); });
+    }
   }
+  draw_jumps(canvas, jumping);
   if (has_second) {
     const auto& [across, down] = canvas.area();
     for (const Tick& tick :

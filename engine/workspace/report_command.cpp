@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Adds the figures that an abridged result lacks, or else a note on why it has none.
-Result completed_section(const SavedResult& saved, Context& context) {
+Result completed_section(const SavedResult& saved, Context& context, Notices& warnings) {
   Result result = *saved.result;
   const Command& command = *find_command(saved.command().command);
   if (!saved.is_abridged || !command.has_figures || command.is_run) return result;
@@ -30,10 +30,13 @@ Result completed_section(const SavedResult& saved, Context& context) {
           difference_between(link, open_link(context, role, link.spec), "this result was made");
       if (!difference.empty()) throw Error(difference);
     }
-    result.complete_with(command.run(without_outputs(saved.command()).arguments, context));
+    Result again = command.run(without_outputs(saved.command()).arguments, context);
+    again.tables.erase(again.tables.begin());  // It is the saved table, which version 1 named differently.
+    result.complete_with(again);
   } catch (const Error& failure) {
     result.notes.emplace_back(fmt::format(
         "Some charts were not saved with this result, and cannot be drawn now: {}", failure.what()));
+    warnings.emplace_back(command.title + ": " + result.notes.back().text);
   }
   return result;
 }
@@ -82,17 +85,18 @@ std::vector<SavedResult> report_sections(std::vector<SavedResult> results) {
   return results;
 }
 
-fs::path write_report(const std::string& title, std::vector<SavedResult> sections, const fs::path& folder,
-                      Context& context) {
+WrittenReport write_report(const std::string& title, std::vector<SavedResult> sections,
+                           const fs::path& folder, Context& context) {
   const fs::path target = report_folder(folder);
   std::error_code failure;
-  const bool is_new = fs::create_directory(target, failure);
+  const bool is_new = fs::create_directories(target, failure);
   if (failure) throw Error(target.string() + ": cannot make the folder: " + failure.message());
   try {
     context.wants_figures = true;
+    Notices warnings;
     for (SavedResult& section : sections)
-      section.result = std::make_shared<const Result>(completed_section(section, context));
-    return write_report_files(title, sections, target, context.control.stop);
+      section.result = std::make_shared<const Result>(completed_section(section, context, warnings));
+    return {write_report_files(title, sections, target, context.control.stop), warnings};
   } catch (...) {
     if (is_new) fs::remove(target, failure);
     throw;
@@ -101,15 +105,17 @@ fs::path write_report(const std::string& title, std::vector<SavedResult> section
 
 Result run_report(const ReportOptions& options, Context& context) {
   if (!options.workspace) throw UsageError("give the WORKSPACE to report on");
-  if (!options.output) throw UsageError("--output is needed");
+  if (!options.output || options.output->empty()) throw UsageError("--output is needed");
   const SavedWorkspace workspace = read_workspace(*options.workspace);
   if (workspace.results.empty()) throw Error(options.workspace->string() + ": it holds no results to report");
   const std::vector<SavedResult> sections =
       chosen_sections(report_sections(workspace.results), options.sections);
   for (std::size_t i = 0; i < workspace.choices.formats.size(); ++i)
     context.colours[parse_format(workspace.choices.formats[i]).canonical] = workspace.choices.colours[i];
-  const fs::path page = write_report(options.workspace->stem().string(), sections, *options.output, context);
-  return {.notes = {fmt::format("Wrote {} to {}.", counted(sections.size(), "section"), page.string())},
+  const auto [page, warnings] =
+      write_report(options.workspace->stem().string(), sections, *options.output, context);
+  return {.warnings = warnings,
+          .notes = {fmt::format("Wrote {} to {}.", counted(sections.size(), "section"), page.string())},
           .tables = {{"report", invocation_of(options)}}};
 }
 

@@ -18,9 +18,14 @@ Result run_report(const ReportOptions& options, Context& context);
 
 // Returns the results in the order of a report's sections: by command, and then from the oldest on.
 std::vector<SavedResult> report_sections(std::vector<SavedResult> results);
+
+struct WrittenReport {
+  std::filesystem::path page;
+  Notices warnings;  // One for each section that lacks charts.
+};
 // Writes the report into the folder if that is empty or new, and otherwise into a new folder within it. An
-// abridged result is measured again for its figures, if its inputs are unchanged. Returns the page's path.
-std::filesystem::path write_report(const std::string& title, std::vector<SavedResult> sections,
-                                   const std::filesystem::path& folder, Context& context);
+// abridged result is measured again for its figures, if its inputs are unchanged.
+WrittenReport write_report(const std::string& title, std::vector<SavedResult> sections,
+                           const std::filesystem::path& folder, Context& context);
 
 }  // namespace quantscope

@@ -129,7 +129,8 @@ class ReportFiles {
     for (Figure figure : result.figures) {
       if (!figure.has_data()) continue;
       hide_paths(figure, hider);
-      add_figure(figure, figure.group.empty() ? hider.known(figure.finding) : "");
+      add_figure(figure,
+                 figure.group.empty() && figure.finding != result.finding ? hider.known(figure.finding) : "");
     }
     sections_ += "</div>\n";
     for (const NamedTable& table : result.tables) add_table(table, hider, &table == result.tables.data());

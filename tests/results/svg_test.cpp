@@ -2,6 +2,7 @@
 
 #include <QRegularExpression>
 
+#include "engine/results/jump_layout.h"
 #include "tests/support/checks.h"
 
 using namespace quantscope;
@@ -156,6 +157,19 @@ class SvgTest : public QObject {
           std::string(999, '\xe2'), QString(999, u'€').toStdString()}) {
       for (const Figure& figure : figures_with(text, 5))
         QVERIFY2(is_sound_svg(svg_of(figure)), QByteArray::fromStdString(text).toPercentEncoding());
+    }
+  }
+
+  void lines_that_differ_only_at_a_jump_share_its_marks() {
+    // Both rise from 0 to 1 at x = 50. There the first is 0, and the second 1.
+    const Series low{.points = {{0, 0}, {50, 0}, {50, 0}, {50, 1}, {100, 1}}};
+    const Series high{.points = {{0, 0}, {50, 0}, {50, 1}, {50, 1}, {100, 1}}};
+    const JumpLayout layout = lay_out_jumps({&low, &high}, {{0, 100}, {0, 1}}, [](Point at) { return at; });
+    QCOMPARE(layout.marks.size(), 2U);
+    for (const JumpLayout::Mark& mark : layout.marks) {
+      QCOMPARE(mark.sectors.size(), 2U);
+      for (const JumpLayout::Sector& sector : mark.sectors)
+        QCOMPARE(sector.is_filled, (sector.series == &high) == (mark.centre.y == 1));
     }
   }
 

@@ -7,6 +7,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/trade_off_chart.h"
+#include "ui/pages/page.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
@@ -33,6 +34,7 @@ class FormatsPageTest : public QObject {
     QCOMPARE(app.workspace().formats().back().spec.c_str(), "q3_k");
     QVERIFY(point_named(app, "q3_k").is_ringed);
     QCOMPARE(app.find<Chart>("Levels chart").data().series.at(1).points.size(), 8U);
+    QVERIFY(app.window().page().result()->figure("levels").has_data());
     app.click_tab("Tensor");
     QS_CONTAINS(app.text("finding"), "Under q3_k");
   }

@@ -1,4 +1,4 @@
-// Lines with jumps. A filled mark is the value at the jump, and a hollow one a limit that is not reached.
+// Paints the lines with jumps that engine/results/jump_layout.h lays out.
 #pragma once
 
 #include <QPainter>
@@ -7,7 +7,6 @@
 
 namespace quantscope::ui {
 
-// Lines that coincide take turns in stripes, and marks that coincide share a circle.
 void draw_jumping_lines(QPainter& painter, const QRectF& area, const std::vector<const Series*>& lines,
                         const std::function<QPointF(Point)>& to_pixel);
 

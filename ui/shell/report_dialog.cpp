@@ -41,7 +41,7 @@ ReportDialog::ReportDialog(QWidget* parent, Services& services, std::string titl
       list_(new QListWidget) {
   setWindowTitle("Export report");
   setAttribute(Qt::WA_DeleteOnClose);
-  resize(560, 380);
+  resize(680, 440);
   list_->setObjectName("Sections");
   list_->setAccessibleName("Sections");
   list_->setSpacing(3);
@@ -49,6 +49,8 @@ ReportDialog::ReportDialog(QWidget* parent, Services& services, std::string titl
   for (const SavedResult& section : sections_) {
     auto* item =
         new QListWidgetItem(qt_text(find_command(section.page())->title + " · " + section.origin()), list_);
+    // Two runs of one minute differ only in their findings.
+    item->setText(item->text() + '\n' + qt_text(section.result->finding).simplified());
     item->setToolTip(tooltip_text(qt_text(section.result->finding)));
     item->setCheckState(Qt::Checked);
   }
@@ -89,7 +91,9 @@ void ReportDialog::export_chosen() {
                       inputs = workspace.lacks_source() ? SharedInputs() : workspace.shared_inputs()](
                          const std::filesystem::path& folder, const Paths&, const JobControl& control) {
     EngineCall call(inputs, control);
-    return "Saved " + qt_text(write_report(title, sections, folder, call).string());
+    const WrittenReport report = write_report(title, sections, folder, call);
+    return "Saved " + qt_text(report.page.string()) +
+           (report.warnings.empty() ? "" : ". Some charts could not be drawn, and the report says why.");
   };
   accept();
   Exporter& exporter = services_.exporter;

@@ -142,12 +142,16 @@ void FormatsPage::start_survey() {
 
 void FormatsPage::start_levels() {
   const Workspace& workspace = services_.workspace;
-  if (!workspace.tensor()) return levels_->show_data({.placeholder = "Select a tensor."});
+  if (!workspace.tensor()) {
+    levels_figure_ = {};
+    return levels_->show_data({.placeholder = "Select a tensor."});
+  }
   InspectOptions asked = inspect_options(workspace);
   asked.format = asked.format.value_or(workspace.formats().front());
   asked.compare.reset();
   if (const Invocation command = invocation_of(asked); std::exchange(levelled_, command) == command) return;
 
+  levels_figure_ = {};
   levels_title_->setText(
       levels_title_->fontMetrics().elidedText(name_text(*asked.tensor), Qt::ElideLeft, width() / 6));
   const auto call = [asked](Context& context) {
@@ -156,13 +160,24 @@ void FormatsPage::start_levels() {
         histogram_around_levels(*tensor, context.start(asked.engine, work_of({*asked.format})));
     return Result{.figures = {TensorFigures(*tensor, family_colour(asked.format->family)).values(histogram)}};
   };
-  levelling_.run({command_job(workspace, call,
-                              [this](const SharedResult& made, const QString&) {
-                                levels_->show_figure(made->figures.front());
-                              }),
-                  [this](const JobFailure& failure) {
-                    levels_->show_data({.placeholder = failure.message.toStdString()});
-                  }});
+  levelling_.run(
+      {command_job(workspace, call,
+                   [this](const SharedResult& made, const QString&) { show_levels(made->figures.front()); }),
+       [this](const JobFailure& failure) {
+         levels_->show_data({.placeholder = failure.message.toStdString()});
+       }});
+}
+
+void FormatsPage::show_levels(Figure figure) {
+  figure.name = "levels";
+  levels_figure_ = std::move(figure);
+  levels_->show_figure(levels_figure_);
+  if (!result()) return;
+  const auto with_levels = std::make_shared<Result>(*result());
+  std::erase_if(with_levels->figures, [](const Figure& old) { return old.name == "levels"; });
+  with_levels->figures.push_back(levels_figure_);
+  set_result(with_levels);
+  announce_result();
 }
 
 const Survey& FormatsPage::survey() const {
@@ -198,6 +213,7 @@ void FormatsPage::show_stage() {
        : is_preview        ? "Preview, from a sample of rows: "
                            : "") +
       std::string(trim(remedy + ' ' + made->finding));
+  if (levels_figure_.has_data()) made->figures.push_back(levels_figure_);
   made->is_partial = made->is_partial || is_outdated;
   set_result(made);
   chart_->show_figure(made->figure("formats"), true);

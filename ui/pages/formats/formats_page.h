@@ -42,6 +42,8 @@ class FormatsPage : public Page {
   void lay_out();
   void start_survey();
   void start_levels();
+  // Draws the figure, and adds it to the result for reports.
+  void show_levels(Figure figure);
   void show_stage();
   void choose(std::size_t point);
   [[nodiscard]] const Survey& survey() const;
@@ -53,6 +55,7 @@ class FormatsPage : public Page {
   // The input that the jobs above were last started with.
   Invocation surveyed_;
   Invocation levelled_;
+  Figure levels_figure_;
   std::shared_ptr<const Stage> stage_;
   QComboBox* scope_;
   QCheckBox* common_;
