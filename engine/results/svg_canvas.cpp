@@ -59,8 +59,6 @@ std::string SvgCanvas::finish() const {
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1:.0f}" viewBox="0 0 {0} {1:.0f}" )"
       R"(font-family="Inter, Helvetica, Arial, sans-serif" font-size="11.5" stroke-linejoin="round">)"
-      // Only boxes are paths. Without this rule, seams appear between them when the figure is scaled.
-      "<style>path{{shape-rendering:crispEdges}}</style>"
       R"(<clipPath id="area"><rect x="{2:.1f}" y="{3:.1f}" width="{4:.1f}" height="{5:.1f}"/></clipPath>)"
       R"(<rect width="100%" height="100%"{6}/>{7}</svg>)"
       "\n",
@@ -124,11 +122,11 @@ void SvgCanvas::polygon(const std::vector<Point>& points, Rgb colour, double opa
 }
 
 void SvgCanvas::box(Point corner, Point opposite, Rgb colour, double opacity) {
-  // Whole pixels leave no seams between the cells of a map.
+  // Whole pixels and crisp edges leave no seams between the cells of a map, at any zoom.
   const auto [left, right] = std::minmax({std::round(drawable(corner.x)), std::round(drawable(opposite.x))});
   const auto [top, bottom] = std::minmax({std::round(drawable(corner.y)), std::round(drawable(opposite.y))});
-  body_ += fmt::format("<path d=\"M{} {}H{}V{}H{}z\"{}/>", left, top, right, bottom, left,
-                       paint("fill", colour, opacity));
+  body_ += fmt::format("<path d=\"M{} {}H{}V{}H{}z\" shape-rendering=\"crispEdges\"{}/>", left, top, right,
+                       bottom, left, paint("fill", colour, opacity));
 }
 
 void SvgCanvas::dot(Point at, double radius, std::optional<Rgb> fill, std::optional<Rgb> edge,

@@ -120,7 +120,8 @@ void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) con
                             is_boxed() ? HUGE_VAL : view().y.high);
   const QPointF at = to_pixel({data_.x.position_of(annotation.point.x), y});
   const QRectF box = area();
-  if (!box.adjusted(-1, -1, 1, 1).contains(at)) return;
+  // Every QRectF contains a point that is NaN.
+  if (std::isnan(at.x() + at.y()) || !box.adjusted(-1, -1, 1, 1).contains(at)) return;
   const QFontMetricsF metrics(small_font());
   const QString text = metrics.elidedText(qt_text(annotation.text), Qt::ElideMiddle, box.width() - 20);
   const double rise =
