@@ -1,5 +1,7 @@
 #include "engine/analyses/formats/survey_command.h"
 
+#include <algorithm>
+
 #include "engine/analyses/formats/survey_figures.h"
 #include "engine/analyses/model/findings.h"
 #include "engine/analyses/model/listings.h"

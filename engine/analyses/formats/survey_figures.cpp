@@ -1,5 +1,6 @@
 #include "engine/analyses/formats/survey_figures.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/core/text.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/analyses/model/checkpoint_comparison.h"
 #include "engine/analyses/model/findings.h"
 #include "engine/analyses/model/listings.h"

@@ -1,5 +1,7 @@
 #include "engine/analyses/selftest/selftest_command.h"
 
+#include <algorithm>
+
 #include "engine/analyses/selftest/self_test.h"
 #include "engine/core/text.h"
 

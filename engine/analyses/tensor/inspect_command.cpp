@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/analyses/model/findings.h"
 #include "engine/analyses/tensor/tensor_figures.h"
 #include "engine/core/text.h"
@@ -127,7 +129,8 @@ Result run_inspect(const InspectOptions& options, Context& context) {
   InspectOptions each = options;
   each.from = each.to = std::nullopt;
   for (const std::string& view : view_names()) {
-    if (!has_view(tensor->candidate(), each.view = view)) continue;
+    if (!has_view(tensor->candidate(), view)) continue;
+    each.view = view;
     const Result shown = view == options.view ? asked : inspect_view(*tensor, each, context);
     result.complete_with(shown);
     statement += join({shown.finding, join(texts_of(shown.warnings), " ")}, " ");
