@@ -8,7 +8,7 @@
 using namespace quantscope;
 using namespace quantscope::ui;
 
-class Gate {
+class JobGate {
  public:
   void acquire() { opened_.wait(); }
   void release() { opening_.set_value(); }
@@ -24,7 +24,7 @@ class JobsTest : public QObject {
   QStringList heard_;
 
   // Ends when the gate opens, whether or not it has been asked to stop.
-  JobRequest job(const QString& name, Gate* gate = nullptr, bool alone = false) {
+  JobRequest job(const QString& name, JobGate* gate = nullptr, bool alone = false) {
     return {[=, this](const JobContext& context) -> Delivery {
               context.deliver([=, this] { heard_.append(name + " began"); });
               if (gate != nullptr) gate->acquire();
@@ -38,7 +38,7 @@ class JobsTest : public QObject {
   void init() { heard_.clear(); }
 
   void the_newest_request_of_a_slot_wins_and_other_slots_go_on() {
-    Gate gate;
+    JobGate gate;
     JobRunner runner;
     JobSlot view(runner);
     JobSlot other(runner);
@@ -52,8 +52,8 @@ class JobsTest : public QObject {
   }
 
   void a_job_that_runs_alone_lets_others_pass_until_it_has_begun() {
-    Gate first_gate;
-    Gate second_gate;
+    JobGate first_gate;
+    JobGate second_gate;
     JobRunner runner;
     runner.submit(job("long", &first_gate));
     QTRY_COMPARE(heard_.size(), 1);
@@ -103,7 +103,7 @@ class JobsTest : public QObject {
   }
 
   void cancelling_is_reported_to_running_and_waiting_jobs() {
-    Gate gate;
+    JobGate gate;
     JobRunner runner;
     runner.submit(job("running", &gate, true));
     runner.submit(job("waiting"));

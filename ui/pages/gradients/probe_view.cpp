@@ -127,7 +127,7 @@ void ProbeView::start() {
              }});
 }
 
-void ProbeView::show_result(SharedResult made) {
+void ProbeView::show_result(const SharedResult& made) {
   if (!made) {
     set_result(nullptr);
     chart_->show_data({.placeholder = " "});

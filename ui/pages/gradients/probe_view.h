@@ -25,7 +25,7 @@ class ProbeView : public View {
   void use_upstream_file(const std::string& path);
   void choose_upstream(int index);
   void start();
-  void show_result(SharedResult made);
+  void show_result(const SharedResult& made);
 
   Services& services_;
   JobSlot slot_;

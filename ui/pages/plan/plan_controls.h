@@ -36,7 +36,7 @@ class PlanControls : public Settings {
  private:
   void bind(Bindings& bindings, const PlanOptions& options);
   [[nodiscard]] Words ties() const;
-  QPlainTextEdit* add_lines(const OptionField& field, const QString& example, int lines);
+  QPlainTextEdit* add_lines(const OptionField& option, const QString& example, int lines);
 
   const Workspace& workspace_;
   NumberControl* bits_;
