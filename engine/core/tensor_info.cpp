@@ -4,10 +4,21 @@
 
 #include <algorithm>
 
+#include <array>
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
+
+std::string_view name_of(TensorKind kind) {
+  constexpr std::array kNames = {"weight", "optimizer", "buffer", "unread"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+TensorKind TensorInfo::kind() const {
+  if (use != TensorKind::weight || content == Content::floats) return use;
+  return content == Content::undecoded ? TensorKind::unread : TensorKind::buffer;
+}
 
 std::optional<Count> element_count(const Shape& shape) {
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return 0;
@@ -61,12 +72,23 @@ void mark_undecoded(TensorInfo& tensor, std::string remark) {
   tensor.remark = std::move(remark);
 }
 
+void mark_as_buffer(TensorInfo& tensor, std::string remark) {
+  tensor.use = TensorKind::buffer;
+  tensor.remark = std::move(remark);
+}
+
+void mark_as_tied_copy(TensorInfo& tensor, const std::string& owner) {
+  mark_as_buffer(tensor, "tied to " + owner + ", which counts once");
+  tensor.owner = owner;
+}
+
 void mark_as_part(TensorInfo& tensor, std::string remark) {
   tensor.content = TensorInfo::Content::not_floats;
   tensor.remark = std::move(remark);
 }
 
 std::string obstacle(const TensorInfo& tensor) {
+  if (tensor.has_values()) return "";
   if (!tensor.remark.empty()) return tensor.remark;
   if (tensor.content == TensorInfo::Content::not_floats) return "not a float";
   if (tensor.content == TensorInfo::Content::undecoded) return tensor.stored_type + " is not decoded";

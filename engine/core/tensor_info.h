@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "engine/core/dtype.h"
 
 namespace quantscope {
@@ -17,6 +18,11 @@ constexpr Count kMaxElements = Count{1} << 56U;
 std::optional<Count> element_count(const Shape& shape);
 // Returns a text such as "768x3072", or "scalar".
 std::string shape_text(const Shape& shape);
+
+// Every tensor of a source is of one of these kinds. Only `weight` and `unread` are the model's parameters,
+// and an unread tensor is a weight whose values could not be decoded.
+enum class TensorKind : std::uint8_t { weight, optimizer, buffer, unread };
+std::string_view name_of(TensorKind kind);
 
 // What is known about a tensor without reading its values.
 struct TensorInfo {
@@ -34,6 +40,15 @@ struct TensorInfo {
   Count scale_bytes = 0;             // the size of a separate tensor of scales that is applied to it
   std::optional<Count> stack_index;  // its index, if it is one slice of a stack of experts
 
+  TensorKind use = TensorKind::weight;  // weight, optimizer or buffer; kind() also considers the content
+  // The parameter that optimizer state belongs to, if that is known, or the weight that a tied copy repeats.
+  std::string owner;
+
+  [[nodiscard]] TensorKind kind() const;
+  [[nodiscard]] bool is_parameter() const {
+    return kind() == TensorKind::weight || kind() == TensorKind::unread;
+  }
+  [[nodiscard]] bool is_tied_copy() const { return use == TensorKind::buffer && !owner.empty(); }
   // Returns whether it belongs to another tensor; see mark_as_part().
   [[nodiscard]] bool is_part() const { return content == Content::not_floats && !remark.empty(); }
   [[nodiscard]] bool has_values() const { return content == Content::floats && elements > 0; }
@@ -53,6 +68,10 @@ Shape row_major_strides(const Shape& shape);
 void set_strides(TensorInfo& tensor, Shape strides);
 // Marks weights that are stored in a form that cannot be decoded. The remark tells the user why.
 void mark_undecoded(TensorInfo& tensor, std::string remark);
+// Marks a tensor that a model keeps but does not learn, such as a mask. The remark says what it is.
+void mark_as_buffer(TensorInfo& tensor, std::string remark);
+// Marks a second name for the weight `owner`, so that the weight counts once.
+void mark_as_tied_copy(TensorInfo& tensor, const std::string& owner);
 // Marks a tensor that is not a weight itself but belongs to another one, as its scales do.
 void mark_as_part(TensorInfo& tensor, std::string remark);
 
