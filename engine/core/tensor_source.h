@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "engine/core/model_settings.h"
 #include "engine/core/notice.h"
 #include "engine/core/rules.h"
 #include "engine/core/tensor_info.h"
@@ -23,6 +25,9 @@ struct Catalog {
   bool is_gguf = false;
   bool synthetic = false;
   bool is_text = false;
+  ModelSettings settings;  // from its GGUF header, or from the config.json beside it
+  // The names of stored arrays, such as scales, that have become part of a weight and so are not listed.
+  std::set<std::string> absorbed;
 
   // Throws when there is no such tensor.
   [[nodiscard]] std::size_t index_of(const std::string& name) const;
