@@ -39,7 +39,7 @@ Shard decode_shard(Shard shard, FileKind kind) {
   RawCheckpoint raw{std::move(shard.tensors), std::move(shard.notes), shard.file, kind,
                     std::move(shard.metadata)};
   decode_layouts(raw, LayoutScope::file);
-  return {shard.file, std::move(raw.tensors), std::move(raw.notes)};
+  return {shard.file, std::move(raw.tensors), std::move(raw.notes), {}, std::move(shard.data_files)};
 }
 
 std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
@@ -48,6 +48,7 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
   StoredTensors& tensors = raw.tensors;
   for (Shard& shard : shards) {
     catalog.files.push_back(shard.file->path());
+    catalog.files.insert(catalog.files.end(), shard.data_files.begin(), shard.data_files.end());
     append(raw.notes, shard.notes);
     std::ranges::move(std::exchange(shard.tensors, {}), std::back_inserter(tensors));
     check_tensor_count(*shard.file, tensors.size());
@@ -61,7 +62,8 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
                            [&](std::size_t i) -> std::string_view { return tensors[i].info.name; });
   std::vector<Location> locations;
   for (const std::size_t i : order) {
-    auto& [info, file, read] = tensors[i];
+    TensorInfo& info = tensors[i].info;
+    SharedFile& file = tensors[i].file;
     if (!locations.empty() && catalog.tensors.back().name == info.name) {
       const InputFile& other = *locations.back().file;
       if (&other == file.get()) other.fail(fmt::format("the header names tensor '{}' twice", info.name));
@@ -69,7 +71,7 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
           fmt::format("tensor '{}' is also in {}; open one of them", info.name, other.path().string()));
     }
     catalog.tensors.push_back(std::move(info));
-    locations.push_back({std::move(file), std::move(read)});
+    locations.push_back({std::move(file), std::move(tensors[i].read)});
   }
   return std::make_unique<FileSource>(std::move(catalog), std::move(locations));
 }

@@ -18,11 +18,16 @@ using SharedFile = std::shared_ptr<const InputFile>;
 // once.
 using RangeReader = std::function<void(Range, void* out)>;
 
+struct TensorParts;
+
 // A tensor in a file. Its values are not read until they are asked for.
 struct StoredTensor {
   TensorInfo info;
   SharedFile file;
   RangeReader read;  // counts values, in stored order; floats have the info's dtype
+  // Set if the file builds the tensor from several arrays. It is then unread until a layout decodes them.
+  std::shared_ptr<const TensorParts> parts;
+  std::uint32_t parameter_group = 0;  // for optimizer state, the position of its group in param_groups
 };
 
 using Metadata = std::map<std::string, std::string>;
@@ -32,7 +37,8 @@ struct Shard {
   SharedFile file;
   std::vector<StoredTensor> tensors;
   Notices notes;
-  Metadata metadata;  // our own keys in a safetensors header
+  Metadata metadata;                              // our own keys in a safetensors header, and torchao's
+  std::vector<std::filesystem::path> data_files;  // other files in which this one places values
 };
 
 // The type of a tensor's elements in a file.
