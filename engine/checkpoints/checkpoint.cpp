@@ -45,7 +45,7 @@ std::vector<Shard> open_indexed_shards(const fs::path& index, Catalog& catalog) 
   return shards;
 }
 
-std::vector<Shard> open_gguf_parts(const SharedFile& given) {
+std::vector<Shard> open_gguf_parts(const SharedFile& given, ModelSettings& settings) {
   GgufFile own = read_gguf(given);
   std::vector<Shard> shards;
   const std::vector<std::string> names = sibling_shards(given->path().filename().string());
@@ -63,9 +63,15 @@ std::vector<Shard> open_gguf_parts(const SharedFile& given) {
     GgufFile found = read_gguf(file);
     if (found.part != part || found.parts != own.parts)
       file->fail(fmt::format("its name does not fit: it is part {} of {}", found.part + 1, found.parts));
-    shards.push_back(decode_shard(std::move(found.shard), FileKind::gguf));
+    settings.merge(found.settings);
+    // A weight's scale may lie in another part, so all tensors are decoded with the first.
+    shards.push_back({file});
+    std::ranges::move(found.shard.tensors, std::back_inserter(shards.front().tensors));
+    check_tensor_count(*file, shards.front().tensors.size());
   }
-  if (shards.empty()) shards.push_back(decode_shard(std::move(own.shard), FileKind::gguf));
+  settings.merge(own.settings);
+  if (shards.empty()) shards.push_back(std::move(own.shard));
+  shards.front() = decode_shard(std::move(shards.front()), FileKind::gguf);
   return shards;
 }
 
@@ -121,7 +127,10 @@ std::unique_ptr<TensorSource> open_checkpoint(const fs::path& path, const std::s
   const FileKind kind = detect_kind(*first);
   catalog.is_gguf = kind == FileKind::gguf;
   // A converter has renamed and laid out a GGUF file's tensors anew, so no preset fits them.
-  if (kind == FileKind::gguf) return make_file_source(open_gguf_parts(first), std::move(catalog));
+  if (kind == FileKind::gguf) {
+    std::vector<Shard> parts = open_gguf_parts(first, catalog.settings);
+    return make_file_source(std::move(parts), std::move(catalog));
+  }
   if (kind == FileKind::text && !is_folder) return open_text_table(path, {}, label);
   if (kind != FileKind::json && !is_folder) return open_one_file(first, kind, std::move(catalog));
   std::vector<Shard> shards;

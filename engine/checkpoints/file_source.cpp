@@ -45,6 +45,7 @@ Shard decode_shard(Shard shard, FileKind kind) {
 std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
                                                const ModelConfig& config) {
   RawCheckpoint raw{.config = config};
+  if (!catalog.is_gguf) catalog.settings = config.settings;
   StoredTensors& tensors = raw.tensors;
   for (Shard& shard : shards) {
     catalog.files.push_back(shard.file->path());

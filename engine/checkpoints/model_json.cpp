@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include "engine/checkpoints/config_settings.h"
 #include "engine/io/json/json_file.h"
 #include "engine/io/stored_tensor.h"
 
@@ -49,6 +50,7 @@ ModelConfig read_model_config(const std::filesystem::path& path) {
   const Json& block = json_member(json_member(config, "quantization_config"), "weight_block_size");
   for (const Json& length : block.is_array() || block.is_null() ? block : Json::array({block}))
     found.fp8_block.push_back(std::min(json_as<Count>(length).value_or(0), kMaxElements));
+  found.settings = settings_in_config(config);
   return found;
 }
 

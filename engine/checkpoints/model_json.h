@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/model_settings.h"
 #include "engine/core/tensor_info.h"
 
 namespace quantscope {
@@ -18,7 +19,8 @@ std::map<std::string, std::vector<std::string>> read_shard_index(const std::file
 struct ModelConfig {
   std::string model_type;
   bool ties_embeddings = false;
-  Shape fp8_block;  // the shape of a block of FP8 weights that share a scale
+  Shape fp8_block;         // the shape of a block of FP8 weights that share a scale
+  ModelSettings settings;  // all of them, for the catalog
 };
 
 ModelConfig read_model_config(const std::filesystem::path& path);

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/formats/gguf/integer_blocks.h"
 #include "engine/formats/gguf/iq4_nl.h"
+#include "engine/formats/gguf/iq4_xs.h"
+#include "engine/formats/gguf/lattice_blocks.h"
+#include "engine/formats/gguf/minifloat_blocks.h"
 #include "engine/formats/gguf/q2_k.h"
 #include "engine/formats/gguf/q3_k.h"
 #include "engine/formats/gguf/q4_0.h"
@@ -18,17 +22,24 @@
 namespace quantscope {
 namespace {
 
+// In a file, blocks lie at any alignment.
+template <class Block>
+Block block_at(const std::uint8_t* stored, Count index) {
+  Block block;
+  std::memcpy(&block, stored + index * sizeof block, sizeof block);
+  return block;
+}
+
+// For a block that decodes itself.
+template <class Block, Count kValues>
+void decode_each_block(const std::uint8_t* stored, Count blocks, float* out) {
+  for (Count index = 0; index < blocks; ++index) block_at<Block>(stored, index).decode(out + index * kValues);
+}
+
 // Adapts one of the block structs in gguf/ to the functions of a GgufType.
 template <class Block>
 struct CodecOf {
   static constexpr gguf::Geometry kGeometry = Block::kGeometry;
-
-  // In a file, blocks lie at any alignment.
-  static Block block_at(const std::uint8_t* stored, Count index) {
-    Block block;
-    std::memcpy(&block, stored + index * sizeof block, sizeof block);
-    return block;
-  }
 
   static float level(int code) {
     if constexpr (requires { Block::kLevels; }) return Block::kLevels[code];
@@ -50,7 +61,7 @@ struct CodecOf {
 
   static void decode(const std::uint8_t* stored, Count blocks, float* out) {
     for (Count index = 0; index < blocks; ++index) {
-      const Block block = block_at(stored, index);
+      const auto block = block_at<Block>(stored, index);
       const auto codes = block.codes();
       for (unsigned sub_block = 0; sub_block < kGeometry.sub_blocks(); ++sub_block) {
         const auto [step, offset] = block.line(sub_block);
@@ -63,67 +74,82 @@ struct CodecOf {
 
   static void codes(const std::uint8_t* stored, Count blocks, std::int8_t* out) {
     for (Count index = 0; index < blocks; ++index) {
-      for (const int code : block_at(stored, index).codes())
+      for (const int code : block_at<Block>(stored, index).codes())
         *out++ = static_cast<std::int8_t>(code - kGeometry.centre);
     }
   }
 
   static float value(const std::uint8_t* stored, int code) {
-    const auto [step, offset] = block_at(stored, 0).line(0);
+    const auto [step, offset] = block_at<Block>(stored, 0).line(0);
     return step * level(code) + offset;
   }
 };
 
 template <class Block>
-constexpr GgufType decoded_type(std::uint32_t id, std::string_view name) {
+constexpr GgufType format_type(std::uint32_t id, std::string_view name) {
   using Codec = CodecOf<Block>;
   constexpr gguf::Geometry kGeometry = Block::kGeometry;
-  return {id,
-          name,
-          kGeometry.values,
-          sizeof(Block),
-          kGeometry.bits,
-          -kGeometry.centre,
-          kGeometry.searches,
-          Codec::encode,
-          Codec::decode,
-          Codec::codes,
-          Codec::level,
-          Codec::value};
+  GgufType type{id,
+                name,
+                kGeometry.values,
+                sizeof(Block),
+                nullptr,
+                kGeometry.bits,
+                -kGeometry.centre,
+                kGeometry.searches,
+                Codec::encode,
+                Codec::codes,
+                Codec::level,
+                Codec::value};
+  if constexpr (requires { &Block::decode; }) {
+    type.decode = decode_each_block<Block, kGeometry.values>;
+  } else {
+    type.decode = Codec::decode;
+  }
+  return type;
+}
+
+template <class Block>
+constexpr GgufType decoded_type(std::uint32_t id, std::string_view name) {
+  return {id, name, Block::kValues, sizeof(Block), decode_each_block<Block, Block::kValues>};
 }
 
 constexpr auto kGgufTypes = std::to_array<GgufType>({
     {0, "f32", 1, 4},
     {1, "f16", 1, 2},
-    decoded_type<gguf::Q4_0>(2, "q4_0"),
-    decoded_type<gguf::Q4_1>(3, "q4_1"),
-    decoded_type<gguf::Q5_0>(6, "q5_0"),
-    decoded_type<gguf::Q5_1>(7, "q5_1"),
-    decoded_type<gguf::Q8_0>(8, "q8_0"),
-    decoded_type<gguf::Q2K>(10, "q2_k"),
-    decoded_type<gguf::Q3K>(11, "q3_k"),
-    decoded_type<gguf::Q4K>(12, "q4_k"),
-    decoded_type<gguf::Q5K>(13, "q5_k"),
-    decoded_type<gguf::Q6K>(14, "q6_k"),
-    {15, "q8_k", 256, 292},
-    {16, "iq2_xxs", 256, 66},
-    {17, "iq2_xs", 256, 74},
-    {18, "iq3_xxs", 256, 98},
-    {19, "iq1_s", 256, 50},
-    decoded_type<gguf::Iq4Nl>(20, "iq4_nl"),
-    {21, "iq3_s", 256, 110},
-    {22, "iq2_s", 256, 82},
-    {23, "iq4_xs", 256, 136},
+    format_type<gguf::Q4_0>(2, "q4_0"),
+    format_type<gguf::Q4_1>(3, "q4_1"),
+    format_type<gguf::Q5_0>(6, "q5_0"),
+    format_type<gguf::Q5_1>(7, "q5_1"),
+    format_type<gguf::Q8_0>(8, "q8_0"),
+    format_type<gguf::Q2K>(10, "q2_k"),
+    format_type<gguf::Q3K>(11, "q3_k"),
+    format_type<gguf::Q4K>(12, "q4_k"),
+    format_type<gguf::Q5K>(13, "q5_k"),
+    format_type<gguf::Q6K>(14, "q6_k"),
+    decoded_type<gguf::Q8K>(15, "q8_k"),
+    decoded_type<gguf::Iq2Xxs>(16, "iq2_xxs"),
+    decoded_type<gguf::Iq2Xs>(17, "iq2_xs"),
+    decoded_type<gguf::Iq3Xxs>(18, "iq3_xxs"),
+    decoded_type<gguf::Iq1S>(19, "iq1_s"),
+    format_type<gguf::Iq4Nl>(20, "iq4_nl"),
+    decoded_type<gguf::Iq3S>(21, "iq3_s"),
+    decoded_type<gguf::Iq2S>(22, "iq2_s"),
+    decoded_type<gguf::Iq4Xs>(23, "iq4_xs"),
     {24, "i8", 1, 1},
     {25, "i16", 1, 2},
     {26, "i32", 1, 4},
     {27, "i64", 1, 8},
     {28, "f64", 1, 8},
-    {29, "iq1_m", 256, 56},
+    decoded_type<gguf::Iq1M>(29, "iq1_m"),
     {30, "bf16", 1, 2},
-    {34, "tq1_0", 256, 54},
-    {35, "tq2_0", 256, 66},
-    {39, "mxfp4", 32, 17},
+    decoded_type<gguf::Tq1_0>(34, "tq1_0"),
+    decoded_type<gguf::Tq2_0>(35, "tq2_0"),
+    decoded_type<gguf::Mxfp4>(39, "mxfp4"),
+    decoded_type<gguf::Nvfp4>(40, "nvfp4"),
+    decoded_type<gguf::Q1_0>(41, "q1_0"),
+    decoded_type<gguf::Q2_0>(42, "q2_0"),
+    decoded_type<gguf::F8E4m3>(43, "f8_e4m3"),
 });
 
 }  // namespace

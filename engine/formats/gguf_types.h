@@ -15,23 +15,22 @@ struct GgufType {
   Count block_values;  // 1 for a plain type such as f16
   Count block_bytes;
 
-  // The remaining members are set only if has_codec() is true. Blocks may lie at any alignment.
+  // Every quantized type can be decoded. Blocks may lie at any alignment.
+  void (*decode)(const std::uint8_t* stored, Count blocks, float* out) = nullptr;
+
+  // The remaining members are set only for the types that are also formats.
   unsigned code_bits = 0;
   int lowest_code = 0;
   bool searches = false;  // whether encoding tries several scales for each sub-block
   // Encodes whole blocks of values, all of which must be finite.
   void (*encode)(const float* values, Count blocks, const SubBlockKernels& kernels,
                  std::uint8_t* out) = nullptr;
-  void (*decode)(const std::uint8_t* stored, Count blocks, float* out) = nullptr;
   // Unpacks the codes of whole blocks, one signed byte for each value.
   void (*codes)(const std::uint8_t* stored, Count blocks, std::int8_t* out) = nullptr;
   // Returns the level that a code stands for before any scale is applied.
   float (*level)(int code) = nullptr;
   // Returns the value that a code stands for in the first sub-block of the block at `stored`.
   float (*value)(const std::uint8_t* stored, int code) = nullptr;
-
-  // True for the quantized types that we can encode and decode.
-  [[nodiscard]] bool has_codec() const { return decode != nullptr; }
 };
 
 // The name must be that of a known type, in lower case.

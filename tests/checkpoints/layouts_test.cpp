@@ -142,10 +142,10 @@ class ExportTest : public QObject {
   }
 
   void every_layout_refuses_weights_that_were_not_decoded() {
-    const auto source = open_source(fixture("files/types.gguf").toStdString());
+    const auto source = open_source(fixture("gguf/later-type.gguf").toStdString());
     for (const CheckpointLayout& layout : checkpoint_layouts()) {
       if (layout.open_writer == nullptr) continue;
-      QS_CONTAINS(refusal(layout, source->catalog()), "tensor 'iq4_xs' (iq4_xs) cannot be exported");
+      QS_CONTAINS(refusal(layout, source->catalog()), "tensor 'later' (gguf type 200) cannot be exported");
     }
     QS_CONTAINS(refusal(gguf_layout(), source_of({1})->catalog()), "only a GGUF source");
   }

@@ -10,7 +10,7 @@ install_packages "${build_packages[@]}" clang-19 libclang-rt-19-dev
 
 seconds=${1:-600}
 targets=("${@:2}")
-declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf'
+declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf ../gguf/*.gguf'
   [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json' [plan]='../stored/*.json'
   [imatrix]='../plan/*.dat')
 ((${#targets[@]} > 0)) || targets=("${!seeds[@]}")

@@ -74,7 +74,7 @@ class ReadersTest : public QObject {
     QCOMPARE(status_of(*packed, "bnb.weight"), "packed by bitsandbytes, and not decoded");
     QVERIFY(std::ranges::none_of(packed->catalog().tensors, &TensorInfo::has_values));
     QCOMPARE(status_of(*opened("fp8.safetensors"), "rows.weight_scale"), "the scale of rows.weight");
-    QCOMPARE(status_of(*opened("types.gguf"), "iq4_xs"), "iq4_xs is not decoded");
+    QCOMPARE(status_of(*opened("../gguf/later-type.gguf"), "later"), "gguf type 200 is not decoded");
     QCOMPARE(status_of(*opened("deflated.npz"), "words"), "not a float");
     QS_CONTAINS(notes_of(*opened("stored.npz")), "Skipped object arrays: settings.");
   }

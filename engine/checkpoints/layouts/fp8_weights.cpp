@@ -156,7 +156,8 @@ StoredTensor* find_scale(const std::string& name, TensorFinder& find) {
 
 bool is_fp8_weight(const StoredTensor& tensor) {
   const TensorInfo& info = tensor.info;
-  return (info.stored_type == "f8_e4m3" || info.stored_type == "f8_e5m2") && info.remark.empty();
+  return (info.stored_type == "f8_e4m3" || info.stored_type == "f8_e5m2") && info.remark.empty() &&
+         info.content == TensorInfo::Content::undecoded;
 }
 
 void decode_fp8_weights(RawCheckpoint& checkpoint) {

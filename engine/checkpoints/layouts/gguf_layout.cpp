@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/checkpoints/layouts/gguf_scales.h"
 #include "engine/checkpoints/layouts/writer.h"
 #include "engine/formats/gguf_types.h"
 #include "engine/io/gguf/gguf_file.h"
@@ -37,25 +38,34 @@ RangeReader decoded_blocks(RangeReader read_blocks, const GgufType& type) {
   };
 }
 
-void decode_gguf_blocks(RawCheckpoint& checkpoint) {
+// Says what a tensor is if the converter computed it, and the model did not learn it. Returns null otherwise.
+const char* gguf_buffer_remark(const std::string& name) {
+  for (const char* ending : {"rope_freqs.weight", "rope_factors_long.weight", "rope_factors_short.weight"}) {
+    if (name.ends_with(ending)) return "factors of the rope frequencies, which are not learned";
+  }
+  return name.ends_with(".input_scale") ? "a scale for activations" : nullptr;
+}
+
+void decode_gguf_tensors(RawCheckpoint& checkpoint) {
   for (StoredTensor& tensor : checkpoint.tensors) {
     const GgufType* type = find_gguf_type(tensor.info.stored_type);
-    if (type == nullptr || !type->has_codec()) continue;
+    if (type == nullptr || type->decode == nullptr || !tensor.info.remark.empty()) continue;
     tensor.info.content = TensorInfo::Content::floats;
     tensor.read = decoded_blocks(std::move(tensor.read), *type);
   }
+  for (StoredTensor& tensor : checkpoint.tensors) {
+    if (const char* remark = gguf_buffer_remark(tensor.info.name)) mark_as_buffer(tensor.info, remark);
+  }
+  absorb_gguf_scales(checkpoint);
 }
 
-// The header's metadata is copied from the GGUF file at `model`.
-FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const std::filesystem::path& model) {
+FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const GgufModelMetadata& metadata) {
   constexpr Count kAlignment = 32;
-  const auto file = std::make_shared<const InputFile>(model);
-  const std::vector<Range> metadata = read_gguf(file).model_metadata;
   std::string header = "GGUF";
   append_number<std::uint32_t>(header, 3);
   append_number<Count>(header, tensors.size());
-  append_number<Count>(header, metadata.size());
-  for (const Range& entry : metadata) header += file->read_text(entry);
+  append_number<Count>(header, metadata.entries);
+  header += metadata.bytes;
   Count end = 0;
   for (OutputTensor& tensor : tensors) {
     tensor.offset = std::exchange(end, rounded_up(end + tensor.bytes, kAlignment));
@@ -80,9 +90,10 @@ std::unique_ptr<Writer> open_gguf_writer(const ExportTarget& target) {
   auto writer = std::make_unique<Writer>(target.catalog, "model.gguf");
   // Kept tensors keep their type, because llama.cpp needs its norms in float32.
   for (const std::size_t i : target.tensors()) writer->add_restacked_values(i, target.dtype_unless_kept(i));
-  writer->set_header([&](std::vector<OutputTensor>& outputs) {
-    return lay_out_gguf(outputs, target.catalog.files.front());
-  });
+  const GgufModelMetadata metadata =
+      read_gguf_model_metadata(std::make_shared<const InputFile>(target.catalog.files.front()));
+  if (metadata.was_big_endian) writer->add_note("The source is big-endian, and this file is little-endian.");
+  writer->set_header([&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata); });
   return writer;
 }
 
@@ -92,7 +103,7 @@ CheckpointLayout gguf_layout() {
   return {.name = "gguf",
           .scope = LayoutScope::file,
           .recognizes = [](const RawCheckpoint& checkpoint) { return checkpoint.kind == FileKind::gguf; },
-          .decode = decode_gguf_blocks,
+          .decode = decode_gguf_tensors,
           .extension = ".gguf",
           .refuses = refuse_for_gguf,
           .open_writer = open_gguf_writer};

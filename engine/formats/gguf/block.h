@@ -1,7 +1,8 @@
 // What GGUF's block types have in common, including the ways of choosing scales that several of them share.
 // Each type is a struct with the exact bytes of one block. It has kGeometry; codes() and set_codes(), which
 // use unsigned codes; line(), which gives a sub-block's step and offset; and encode(), which sets the scales
-// of several blocks and returns their codes unpacked.
+// of several blocks and returns their codes unpacked. A type that we only decode has just kValues and
+// decode().
 #pragma once
 
 #include <algorithm>

@@ -2,6 +2,7 @@
 
 #include "engine/formats/codebooks.h"
 #include "engine/formats/gguf/block.h"
+#include "engine/formats/gguf/level_pairs.h"
 
 namespace quantscope::gguf {
 
@@ -12,6 +13,7 @@ struct Iq4Nl {
 
   static constexpr std::array<float, 16> kLevels = {-127, -104, -83, -65, -49, -35, -22, -10,
                                                     1,    13,   25,  38,  53,  69,  89,  113};
+  static constexpr LevelPairs kLevelPairs{kLevels};
 
   Half scale;
   Bytes<16> nibbles;
@@ -19,6 +21,7 @@ struct Iq4Nl {
   [[nodiscard]] auto codes() const { return unpack<4, 16>(nibbles); }
   void set_codes(const std::uint8_t* codes) { pack<4, 16>(codes, nibbles); }
   [[nodiscard]] Line line(unsigned /*sub_block*/) const { return {to_float(scale)}; }
+  void decode(float* out) const { kLevelPairs.decode(nibbles, to_float(scale), out); }
 
   static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Iq4Nl* blocks,
                      std::uint8_t* codes) {

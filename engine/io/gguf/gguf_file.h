@@ -1,6 +1,7 @@
 // Reads the header of a GGUF file.
 #pragma once
 
+#include "engine/core/model_settings.h"
 #include "engine/io/stored_tensor.h"
 
 namespace quantscope {
@@ -10,12 +11,20 @@ struct GgufFile {
   // If the model is split over several files, this one is number `part` of `parts`, counting from 0.
   Count part = 0;
   Count parts = 1;
-  // The byte ranges of the metadata entries that describe the model, and not how this file stores it. An
-  // export copies them.
-  std::vector<Range> model_metadata;
+  ModelSettings settings;  // of a split model, only the first part has them all
 };
 
-// A tensor of a quantized type is left undecoded, and its reader takes ranges of whole blocks.
+// A tensor of a quantized type is left undecoded, and its reader takes ranges of whole blocks. Readers
+// deliver little-endian bytes, whatever the file's order.
 GgufFile read_gguf(const SharedFile& file);
+
+// The metadata entries that describe a model, and not how one file stores it. An export copies them.
+struct GgufModelMetadata {
+  Count entries = 0;
+  std::string bytes;  // in little-endian order
+  bool was_big_endian = false;
+};
+
+GgufModelMetadata read_gguf_model_metadata(const SharedFile& file);
 
 }  // namespace quantscope
