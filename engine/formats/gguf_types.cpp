@@ -30,10 +30,23 @@ Block block_at(const std::uint8_t* stored, Count index) {
   return block;
 }
 
+// Copies many blocks at once to align them. Loading a field from a block that has only just been copied would
+// stall, which halves the speed of the small types.
+template <class Block, Count kValues, class Decode>
+void decode_in_batches(const std::uint8_t* stored, Count blocks, float* out, Decode decode) {
+  std::array<Block, 2048 / kValues> batch;
+  for (Count first = 0; first < blocks; first += batch.size()) {
+    const Count count = std::min<Count>(batch.size(), blocks - first);
+    std::memcpy(batch.data(), stored + first * sizeof(Block), count * sizeof(Block));
+    for (Count i = 0; i < count; ++i) decode(batch[i], out + (first + i) * kValues);
+  }
+}
+
 // For a block that decodes itself.
 template <class Block, Count kValues>
 void decode_each_block(const std::uint8_t* stored, Count blocks, float* out) {
-  for (Count index = 0; index < blocks; ++index) block_at<Block>(stored, index).decode(out + index * kValues);
+  decode_in_batches<Block, kValues>(stored, blocks, out,
+                                    [](const Block& block, float* own) { block.decode(own); });
 }
 
 // Adapts one of the block structs in gguf/ to the functions of a GgufType.
@@ -60,16 +73,16 @@ struct CodecOf {
   }
 
   static void decode(const std::uint8_t* stored, Count blocks, float* out) {
-    for (Count index = 0; index < blocks; ++index) {
-      const auto block = block_at<Block>(stored, index);
+    decode_in_batches<Block, kGeometry.values>(stored, blocks, out, [](const Block& block, float* next) {
       const auto codes = block.codes();
       for (unsigned sub_block = 0; sub_block < kGeometry.sub_blocks(); ++sub_block) {
         const auto [step, offset] = block.line(sub_block);
         const std::uint8_t* own = &codes[sub_block * kGeometry.sub_block];
+#pragma GCC unroll 1  // because GCC vectorises the loop better than its unrolled form
         for (unsigned i = 0; i < kGeometry.sub_block; ++i)
-          *out++ = step * level(own[i] - kGeometry.centre) + offset;
+          *next++ = step * level(own[i] - kGeometry.centre) + offset;
       }
-    }
+    });
   }
 
   static void codes(const std::uint8_t* stored, Count blocks, std::int8_t* out) {
