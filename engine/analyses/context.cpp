@@ -35,8 +35,7 @@ const std::shared_ptr<const TensorSource>& Context::source(const SourceSpec& spe
 
 const Candidate& Context::other(const SourceSpec& spec, Count seed) {
   if (!open.other || open.specs[kComparedLink] != lasting_spec(spec.text, seed)) {
-    open.other =
-        std::make_shared<const OtherCheckpoint>(open.source->catalog(), open_source(spec.text, seed));
+    open.other = std::make_shared<const OtherCheckpoint>(open.source, open_source(spec.text, seed));
     open.specs[kComparedLink] = lasting_spec(spec.text, seed);
   }
   protect(open.other->other()->source().catalog().files);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/calibration/converted_importance.h"
 #include "engine/calibration/importance_file.h"
 #include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/source_spec.h"
@@ -12,28 +13,6 @@
 
 namespace quantscope {
 namespace {
-
-// Returns the name that llama.cpp's converter gives to this weight of a Llama-like or GPT-2 model, or an
-// empty string if it is not known.
-std::string gguf_name_of(const std::string& name) {
-  static const std::map<std::string, std::string> roles = {
-      {"self_attn.q_proj", "attn_q"}, {"self_attn.k_proj", "attn_k"},
-      {"self_attn.v_proj", "attn_v"}, {"self_attn.o_proj", "attn_output"},
-      {"mlp.gate_proj", "ffn_gate"},  {"mlp.up_proj", "ffn_up"},
-      {"mlp.down_proj", "ffn_down"},  {"attn.c_attn", "attn_qkv"},
-      {"attn.c_proj", "attn_output"}, {"mlp.c_fc", "ffn_up"},
-      {"mlp.c_proj", "ffn_down"}};
-  if (name == "lm_head.weight") return "output.weight";
-  const std::vector<std::string> parts = split(name, '.');
-  if (parts.size() < 5 || parts.back() != "weight") return {};
-  const auto layer = parts.end() - 4;
-  const bool is_of_decoder = std::all_of(parts.begin(), layer, [](const std::string& part) {
-    return part == "model" || part == "layers" || part == "language_model" || part == "transformer" ||
-           part == "h";
-  });
-  const auto role = roles.find(layer[1] + '.' + layer[2]);
-  return is_of_decoder && role != roles.end() ? fmt::format("blk.{}.{}.weight", *layer, role->second) : "";
-}
 
 // Finds a tensor's entry. A file may name the weight or its layer, with or without the prefix that a task's
 // head adds.
@@ -49,10 +28,8 @@ class EntryFinder {
 
   [[nodiscard]] const TensorImportance* find(const std::string& name) const {
     const std::string layer = layer_of(name);
-    for (const auto& [index, key] : {std::pair(&by_layer_, layer),
-                                     {&by_short_layer_, layer},
-                                     {&by_layer_, without_prefix(layer)},
-                                     {&by_layer_, layer_of(gguf_name_of(name))}}) {
+    for (const auto& [index, key] :
+         {std::pair(&by_layer_, layer), {&by_short_layer_, layer}, {&by_layer_, without_prefix(layer)}}) {
       if (const auto found = index->find(key); found != index->end() && !key.empty()) return found->second;
     }
     return nullptr;
@@ -79,17 +56,12 @@ class EntryFinder {
   Index by_short_layer_;
 };
 
-// A stack's entry has one row for all of its experts, or a row for each.
-TensorImportance importance_of(const TensorInfo& info, const EntryFinder& finder) {
+TensorImportance importance_of(const TensorInfo& info, const EntryFinder& finder,
+                               const ConvertedImportance& converted) {
   if (const TensorImportance* own = finder.find(info.name)) return *own;
   const TensorImportance* stack = info.stack_index ? finder.find(stack_name(info)) : nullptr;
-  if (stack == nullptr) return {};
-  const std::vector<float>& all = stack->input.values;
-  const Count width = info.shape.back();
-  const Count first = info.stack_index.value_or(0) * width;
-  if (all.size() == width || all.size() % width != 0 || first >= all.size() || stack->input.axis)
-    return *stack;
-  return {{{&all[first], all.data() + first + width}}};
+  return stack != nullptr ? importance_of_expert(*stack, *info.stack_index, info.shape.back())
+                          : converted.find(info);
 }
 
 }  // namespace
@@ -120,11 +92,12 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
   const bool is_lone_dump = entries.size() == 1 && importance.kind == kActivations;
   if (pattern.empty() && is_lone_dump && (matrices == 1 || catalog.tensors.size() == 1)) pattern = "*";
   const EntryFinder finder(file);
+  const ConvertedImportance converted(file, catalog);
   bool covers_any = false;
   for (const TensorInfo& info : catalog.tensors) {
     TensorImportance& own = importance.tensors.emplace_back();
     if (!info.has_values() || (matrices > 0 && !is_matrix(info))) continue;
-    if (pattern.empty()) own = importance_of(info, finder);
+    if (pattern.empty()) own = importance_of(info, finder, converted);
     if (!pattern.empty() && glob_matches(pattern, info.name)) own = entries.begin()->second;
     // Inputs that are all zero were never observed, as happens to an expert that was never chosen.
     if (std::ranges::all_of(own.input.values, [](float value) { return value == 0; })) own = {};
@@ -136,7 +109,7 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
         "{}: it covers no matrix of {}; {}", path, catalog.label,
         !pattern.empty() ? fmt::format("'{}' matches none, or the values are all zero", pattern)
         : is_lone_dump   ? "name the file after the weight whose inputs it holds, or write GLOB=FILE"
-                         : fmt::format("its first name is '{}'", entries.begin()->first)));
+                       : fmt::format("its first name is '{}'{}", entries.begin()->first, converted.doubt())));
   }
   return std::make_shared<const Importance>(std::move(importance));
 }

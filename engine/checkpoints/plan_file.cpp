@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <span>
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
+#include "engine/io/gguf/gguf_file.h"
 #include "engine/io/json/json_fields.h"
+#include "engine/model/conversion.h"
 
 namespace quantscope {
 namespace {
@@ -17,46 +22,122 @@ constexpr Count kPlanVersion = 1;
 
 class PlanReader {
  public:
-  PlanReader(const InputFile& file, const Catalog& catalog)
-      : file_(file),
-        catalog_(catalog),
-        recipe_{std::vector<Treatment>(catalog.tensors.size())},
-        is_seen_(catalog.tensors.size()) {
-    for (const TensorInfo& info : catalog.tensors) places_.emplace(info.name, places_.size());
-  }
-
-  void add(const Json& entry) {
-    const std::string name = JsonFields(entry, file_, "a tensor").get<std::string>("name");
-    const JsonFields fields(entry, file_, fmt::format("tensor '{}'", name));
-    const auto place = places_.find(name);
-    if (place == places_.end()) mismatch(fmt::format("has no tensor '{}'", name));
-    const TensorInfo& info = catalog_.tensors[place->second];
-    if (const Shape shape = fields.get<Shape>("shape"); shape != info.shape)
-      mismatch(fmt::format("has tensor '{}' as {}, not {}", name, shape_text(info.shape), shape_text(shape)));
-    if (is_seen_[place->second]) fields.reject("it is listed twice");
-    is_seen_[place->second] = true;
-    recipe_.weights[place->second] = treatment_of(fields, info);
-  }
-
-  Recipe finish() {
-    for (std::size_t i = 0; i < is_seen_.size(); ++i) {
-      if (!is_seen_[i])
-        mismatch(fmt::format("has a tensor '{}', which the plan lacks", catalog_.tensors[i].name));
+  PlanReader(const InputFile& file, const Json& entries, const Catalog& catalog)
+      : file_(file), entries_(entries), catalog_(catalog) {
+    for (const Json& entry : entries) {
+      TensorInfo& listed = planned_.tensors.emplace_back();
+      listed.name = JsonFields(entry, file_, "a tensor").get<std::string>("name");
+      const JsonFields fields = fields_of(planned_.tensors.size() - 1);
+      listed.shape = fields.get<Shape>("shape");
+      if (!planned_names_.insert(listed.name).second) fields.reject("it is listed twice");
     }
-    return std::move(recipe_);
+    planned_.is_gguf = has_gguf_names(planned_);
+  }
+
+  Recipe read() {
+    const bool is_converted =
+        planned_.is_gguf != catalog_.is_gguf && planned_.is_gguf != has_gguf_names(catalog_);
+    return is_converted ? read_by_conversion() : read_by_name();
   }
 
  private:
+  Recipe read_by_name() {
+    std::map<std::string_view, std::size_t> tensors;
+    for (const TensorInfo& info : catalog_.tensors) tensors.emplace(info.name, tensors.size());
+    Recipe recipe{std::vector<Treatment>(catalog_.tensors.size(), {.is_ignored = true})};
+    for (std::size_t entry = 0; entry < planned_.tensors.size(); ++entry) {
+      const TensorInfo& listed = planned_.tensors[entry];
+      const auto found = tensors.find(listed.name);
+      // Earlier releases listed the scales of a weight as tensors.
+      if (found == tensors.end() && catalog_.absorbed.contains(listed.name) && !is_quantized(entry)) continue;
+      if (found == tensors.end()) mismatch(fmt::format("has no tensor '{}'", listed.name));
+      const TensorInfo& info = catalog_.tensors[found->second];
+      // They also listed a reshaped tensor of a diffusion model as it is stored.
+      if (!catalog_.settings.contains(kComfyShapePrefix + info.name) ||
+          element_count(listed.shape) != info.elements)
+        require_shape(info, listed.shape);
+      recipe.weights[found->second] = treatment_of(entry, info, false);
+    }
+    for (const TensorInfo& info : catalog_.tensors) {
+      if (info.is_parameter() && !planned_names_.contains(info.name)) lacks(info);
+    }
+    return recipe;
+  }
+
+  // A tensor that the converter leaves out, such as one of a vision tower, is on only one side.
+  Recipe read_by_conversion() {
+    const Architecture* architecture = converted_architecture(catalog_, planned_);
+    if (architecture == nullptr)
+      file_.fail(fmt::format("this plan has {} names, unlike {}, and {}",
+                             planned_.is_gguf ? "GGUF" : "no GGUF", catalog_.label,
+                             unknown_conversion(catalog_, planned_)));
+    const Conversion conversion(*architecture, catalog_, planned_);
+    std::vector<bool> is_used(planned_.tensors.size());
+    Recipe recipe;
+    for (const TensorInfo& info : catalog_.tensors) {
+      Treatment& treatment = recipe.weights.emplace_back(Treatment{.is_ignored = !info.is_parameter()});
+      if (!info.is_parameter() || weights_named(*architecture, naming_of(catalog_), info.name).empty())
+        continue;
+      const Counterpart found = conversion.counterpart(info);
+      if (found.parts.empty()) lacks(info);
+      require_shape(info, found.shape);
+      treatment = shared_treatment(found, info);
+      for (const Counterpart::Part& part : found.parts) is_used[part.tensor] = true;
+    }
+    for (std::size_t entry = 0; entry < is_used.size(); ++entry) {
+      const std::string& name = planned_.tensors[entry].name;
+      if (is_used[entry]) continue;
+      const std::vector<WeightId> weights = weights_named(*architecture, naming_of(planned_), name);
+      if (!weights.empty() && weights.front().role != WeightRole::output)
+        mismatch(fmt::format("has no tensor for '{}'", name));
+    }
+    return recipe;
+  }
+
+  Treatment shared_treatment(const Counterpart& found, const TensorInfo& info) {
+    const Counterpart::Part& first = found.parts.front();
+    Treatment treatment = treatment_of(first.tensor, info, first.change == WeightChange::transposed);
+    for (const Counterpart::Part& part : std::span(found.parts).subspan(1)) {
+      const Treatment own = treatment_of(part.tensor, info, false);
+      if (own.text() != treatment.text() || own.axis != treatment.axis)
+        file_.fail(fmt::format("'{}' and '{}' are one tensor in {}, so give them one format and one axis",
+                               planned_.tensors[first.tensor].name, planned_.tensors[part.tensor].name,
+                               catalog_.label));
+    }
+    return treatment;
+  }
+
+  [[nodiscard]] JsonFields fields_of(std::size_t entry) const {
+    return {entries_[entry], file_, fmt::format("tensor '{}'", planned_.tensors[entry].name)};
+  }
+
+  [[nodiscard]] bool is_quantized(std::size_t entry) const {
+    const auto spec = fields_of(entry).get<std::string>("format");
+    return spec != kKeepWord && spec != kIgnoreWord;
+  }
+
   [[noreturn]] void mismatch(const std::string& difference) const {
     file_.fail(fmt::format("this plan is for another model: {} {}", catalog_.label, difference));
   }
 
-  Treatment treatment_of(const JsonFields& fields, const TensorInfo& info) {
+  [[noreturn]] void lacks(const TensorInfo& info) const {
+    mismatch(fmt::format("has a tensor '{}', which the plan lacks", info.name));
+  }
+
+  void require_shape(const TensorInfo& info, const Shape& planned) const {
+    if (planned != info.shape)
+      mismatch(fmt::format("has tensor '{}' as {}, not {}", info.name, shape_text(info.shape),
+                           shape_text(planned)));
+  }
+
+  Treatment treatment_of(std::size_t entry, const TensorInfo& info, bool is_transposed) {
+    const JsonFields fields = fields_of(entry);
     const std::string spec = fields.get<std::string>("format");
-    if (spec == kKeepWord || spec == kIgnoreWord) return {.is_ignored = spec == kIgnoreWord};
+    if (!is_quantized(entry)) return {.is_ignored = spec == kIgnoreWord};
     if (!info.has_values())
       mismatch(fmt::format("has no values to quantize in '{}': {}", info.name, obstacle(info)));
-    const int axis = fields.axis("axis", info.shape);
+    const int listed_axis = fields.axis("axis", info.shape);
+    const int axis = is_transposed ? static_cast<int>(info.shape.size()) - 1 - listed_axis : listed_axis;
     std::shared_ptr<const Format>& format = formats_[spec];
     try {
       if (!format) format = std::make_shared<const Format>(parse_format(spec));
@@ -69,10 +150,10 @@ class PlanReader {
   }
 
   const InputFile& file_;
+  const Json& entries_;
   const Catalog& catalog_;
-  Recipe recipe_;
-  std::vector<bool> is_seen_;
-  std::map<std::string_view, std::size_t> places_;
+  Catalog planned_;  // the names and shapes of the entries
+  std::set<std::string> planned_names_;
   std::map<std::string, std::shared_ptr<const Format>> formats_;
 };
 
@@ -105,9 +186,7 @@ Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog) {
   const JsonFields fields(plan, file, "the plan");
   if (!fields.has(kPlanVersionKey)) file.fail("this JSON is not a plan; `plan --output` writes one");
   require_version(file, "plan", fields.get<Count>(kPlanVersionKey), kPlanVersion);
-  PlanReader reader(file, catalog);
-  for (const Json& entry : fields.list("tensors")) reader.add(entry);
-  return reader.finish();
+  return PlanReader(file, fields.list("tensors"), catalog).read();
 }
 
 }  // namespace quantscope

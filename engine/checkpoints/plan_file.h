@@ -16,7 +16,9 @@ struct PlanTotals {
 };
 
 std::string plan_text(const Catalog& catalog, const Recipe& recipe, const PlanTotals& totals);
-// Throws an error that names the first mismatch if the plan is for another model.
+// A plan for a Hugging Face checkpoint also fits its GGUF file, and the other way round. A tensor that is not
+// a parameter is ignored unless it is listed. Throws an error that names the first mismatch if the plan is
+// for another model.
 Recipe read_plan(const std::filesystem::path& path, const Catalog& catalog);
 
 }  // namespace quantscope

@@ -20,7 +20,7 @@ mkdir -p $build
 flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
   '-DQUANTSCOPE_VERSION="fuzz"' -fno-sanitize-recover=all "-fsanitize=address,undefined")
 # The parsers and all layers below them go into an archive, from which the linker takes what they need.
-sources=(engine/{core,results,formats,backends,backends/{cpu,reference},quantize,io,io/*,checkpoints,checkpoints/layouts}/*.cpp
+sources=(engine/{core,results,formats,backends,backends/{cpu,reference},quantize,io,io/*,model,checkpoints,checkpoints/layouts}/*.cpp
   engine/calibration/imatrix.cpp tests/fuzz/feed_reader.cpp)
 objects=("${sources[@]//\//-}")
 objects=("${objects[@]/%/.o}")

@@ -11,11 +11,13 @@ class LayersTest : public QObject {
   Q_OBJECT
 
   // A folder includes only itself and those before it.
-  const QStringList order_ = {
-      "engine/math",     "engine/core",     "engine/results",   "engine/formats",     "engine/backends",
-      "engine/quantize", "engine/devices",  "engine/io",        "engine/checkpoints", "engine/calibration",
-      "engine/training", "engine/analyses", "engine/workspace", "engine/library",     "ui/models",
-      "ui/state",        "ui/widgets",      "ui/charts",        "ui/pages",           "ui/shell"};
+  const QStringList order_ = {"engine/math",        "engine/core",        "engine/results",
+                              "engine/formats",     "engine/backends",    "engine/quantize",
+                              "engine/devices",     "engine/io",          "engine/model",
+                              "engine/checkpoints", "engine/calibration", "engine/training",
+                              "engine/analyses",    "engine/workspace",   "engine/library",
+                              "ui/models",          "ui/state",           "ui/widgets",
+                              "ui/charts",          "ui/pages",           "ui/shell"};
   QMap<QString, QString> sources_;               // The text of each file of the product.
   QList<std::pair<QString, QString>> includes_;  // Each pair is a file and a header that it includes.
 

@@ -50,8 +50,12 @@ OptionFields AnalysisOptions::fields() {
 OptionFields CompareOptions::fields() {
   return OptionFields{
              positional(original, "original", "The source that counts as exact").links(kSourceLink),
-             positional(other, "other", "A source of any kind with the same names").links(kComparedLink),
-             seed_field(seed)} +
+             positional(other, "other", "A source with the same names, or its conversion to or from GGUF")
+                 .links(kComparedLink),
+             seed_field(seed),
+             option(settings, "settings", "", "The settings that differ, instead of a row for each tensor")
+                 .without({"summary", "group-by"})
+                 .incidental()} +
          ModelOptions::fields();
 }
 
@@ -74,8 +78,14 @@ Result run_analyze(const AnalysisOptions& options, Context& context) {
 Result run_compare(const CompareOptions& options, Context& context) {
   if (!options.other) throw UsageError("give two sources: ORIGINAL and OTHER");
   context.source(options.original, options.seed);
-  return model_report(measure_model(options, {context.other(*options.other, options.seed)}, context),
-                      invocation_of(options), options.grouping(), context);
+  const Candidate& other = context.other(*options.other, options.seed);
+  const Invocation command = with_argument(invocation_of(options), "settings", "");
+  Result result =
+      model_report(measure_model(options, {other}, context), command, options.grouping(), context);
+  if (!options.settings) return result;
+  result.complete_with({.tables = {settings_table(*other.other(), command)}});
+  result.lead_with("settings");
+  return result;
 }
 
 ModelResult measure_model(const ModelOptions& options, std::vector<Candidate> candidates, Context& context,
@@ -99,6 +109,7 @@ Result model_report(const ModelResult& model, const Invocation& command, std::op
     result.finding = fmt::format("After {} of {} tensors: {}", model.tensors.size(), model.selected_tensors,
                                  result.finding);
   if (!finding.warning.empty()) result.warnings = {finding.warning};
+  if (model.is_comparison()) add_setting_differences(result, *model.candidates.front().other(), command);
   append(result.notes, model.notes);
   if (!context.wants_figures) return result;
 

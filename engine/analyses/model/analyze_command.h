@@ -43,6 +43,7 @@ struct CompareOptions : ModelOptions {
   SourceSpec original;
   std::optional<SourceSpec> other;
   Count seed = 0;
+  bool settings = false;
 
   OptionFields fields();
 };

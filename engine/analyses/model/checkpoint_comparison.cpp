@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "engine/analyses/columns.h"
 #include "engine/checkpoints/other_checkpoint.h"
@@ -58,7 +59,7 @@ std::string mismatch_statement(const ModelResult& result) {
   for (const auto& tensor : result.tensors) {
     const TensorInfo& own = *tensor->info;
     const TensorInfo* other = checkpoint.match(tensor->selected.index);
-    if (own.is_part() || tensor->formats.front().obstacle.empty()) continue;
+    if (!own.is_parameter() || tensor->formats.front().obstacle.empty()) continue;
     if (other == nullptr) {
       missing.push_back(own.name);
     } else if (other->content != own.content || own.content == TensorInfo::Content::undecoded) {
@@ -76,6 +77,35 @@ std::string mismatch_statement(const ModelResult& result) {
     if (!names->empty()) sentences.push_back(fmt::format("{}: {}.", title, printable(some_of(*names))));
   }
   return join(sentences, " ");
+}
+
+NamedTable settings_table(const OtherCheckpoint& checkpoint, Invocation command) {
+  using Row = SettingDifference;
+  command.arguments.erase("summary");
+  command.arguments.erase("group-by");
+  command.arguments["settings"] = {"on"};
+  return {"settings", std::move(command),
+          make_table<Row>(checkpoint.setting_differences(),
+                          {{column("setting"), [](const Row& row) { return row.name; }},
+                           {column("original_value"), [](const Row& row) { return row.original; }},
+                           {column("other_value"), [](const Row& row) { return row.other; }}})};
+}
+
+void add_setting_differences(Result& result, const OtherCheckpoint& checkpoint, const Invocation& command) {
+  constexpr std::size_t kMostNamed = 12;
+  const std::vector<SettingDifference>& differences = checkpoint.setting_differences();
+  if (differences.empty()) return;
+  std::vector<std::string> clauses;
+  for (const auto& [name, original, other] :
+       std::span(differences).first(std::min(differences.size(), kMostNamed)))
+    clauses.push_back(
+        printable(fmt::format("{} is {} in the original and {} in the other", name, original, other)));
+  if (differences.size() > kMostNamed)
+    clauses.push_back(fmt::format("and {} more", differences.size() - kMostNamed));
+  result.finding += fmt::format("\nThe models differ in {}, which these figures do not show.",
+                                counted(differences.size(), "setting"));
+  result.warnings.emplace(result.warnings.begin(), fmt::format("Settings differ: {}.", join(clauses, "; ")));
+  result.tables.push_back(settings_table(checkpoint, command));
 }
 
 }  // namespace quantscope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analyses/model/model_analysis.h"
+#include "engine/results/result.h"
 
 namespace quantscope {
 
@@ -10,5 +11,9 @@ namespace quantscope {
 Table tensor_table(const ModelResult& result);
 // Names the tensors that could not be compared, or returns an empty string. `result` must be a comparison.
 std::string mismatch_statement(const ModelResult& result);
+// Returns a row for each setting in which the two models differ. `command` is the one that compares.
+NamedTable settings_table(const OtherCheckpoint& checkpoint, Invocation command);
+// Adds those settings, if there are any, to the finding, the warnings and the tables.
+void add_setting_differences(Result& result, const OtherCheckpoint& checkpoint, const Invocation& command);
 
 }  // namespace quantscope

@@ -42,7 +42,7 @@ PlacedGgufTensor read_gguf_tensor(GgufFields& fields, const InputFile& file) {
 
 // ComfyUI's converter stores a tensor as rows of 256 values if its own rows are not whole blocks.
 void restore_comfy_shape(TensorInfo& info, const ModelSettings& settings, const InputFile& file) {
-  const std::string key = "comfy.gguf.orig_shape." + info.name;
+  const std::string key = kComfyShapePrefix + info.name;
   if (!settings.contains(key)) return;
   const auto* list = find_setting<SettingList>(settings, key);
   const auto is_extent = [](double number) {

@@ -6,6 +6,9 @@
 
 namespace quantscope {
 
+// With a tensor's name after it, this is the key of the true shape of a tensor that is stored reshaped.
+inline constexpr const char* kComfyShapePrefix = "comfy.gguf.orig_shape.";
+
 struct GgufFile {
   Shard shard;
   // If the model is split over several files, this one is number `part` of `parts`, counting from 0.
