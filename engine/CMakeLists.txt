@@ -35,7 +35,7 @@ endmacro()
 add_engine_part(engine_vector_kernels "/vector_")
 # These leave some of their loops to the compiler's vectoriser.
 add_engine_part(engine_vectorised "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|\
-stored_tensor|fp8_weights|restored_stream|digits_network|heat_map)\\.cpp")
+stored_tensor|code_readers|scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map)\\.cpp")
 compile_in_batches(engine_vectorised)
 foreach(part engine_vector_kernels engine_vectorised)
   target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
@@ -45,7 +45,8 @@ endforeach()
 add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp|\
 ^analyses/(export|memory|selftest)/|_(check|checks|choice|settings)\\.cpp|\
 ^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
-^checkpoints/(hub_cache|load_format|model_folder|open_source|plan_file|presets|source_spec)")
+^checkpoints/(hub_cache|load_format|model_folder|model_json|model_parts|open_source|plan_file|presets|\
+quantization_config|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")
 compile_in_batches(engine_commands "results|workspace|checkpoints")

@@ -49,22 +49,23 @@ void print_table(const Table& table, const OutputOptions& output, const Context&
 }
 
 // The first paragraph is the finding, preceded by any note on synthetic data and followed by any caveat.
-Words paragraphs_of(const Result& result) {
+Words paragraphs_of(const Result& result, bool with_warnings) {
   Words sentences;
   if (const Notice* synthetic = find_notice(result.notes, NoticeKind::synthetic))
     sentences.push_back(synthetic->text);
   sentences.push_back(result.finding);
   if (const Notice* caveat = find_notice(result.notes, NoticeKind::caveat)) sentences.push_back(caveat->text);
   Words paragraphs = {join(sentences, " ")};
-  for (const Notice& warning : result.warnings) paragraphs.push_back("Warning: " + warning.text);
+  for (const Notice& warning : with_warnings ? result.warnings : Notices())
+    paragraphs.push_back("Warning: " + warning.text);
   if (const Notice* credit = find_notice(result.notes, NoticeKind::credit))
     paragraphs.push_back(credit->text);
   std::erase(paragraphs, "");
   return paragraphs;
 }
 
-void print_note(const std::string& note) {
-  std::fputs(("note: " + printable(note) + "\n").c_str(), stderr);
+void print_note(const std::string& note, const std::string& label = "note") {
+  std::fputs((label + ": " + printable(note) + "\n").c_str(), stderr);
 }
 
 }  // namespace
@@ -84,11 +85,15 @@ void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
   if (command.has_table) print_table(result.tables.front().table, output, context);
   flush();
   if (const Notice* failure = find_notice(result.warnings, NoticeKind::failure)) throw Error(failure->text);
-  // The finding is not printed after CSV, which must contain only rows.
-  const Words paragraphs = paragraphs_of(result);
+  // The finding is not printed after CSV, which must contain only rows. Warnings then go to standard error,
+  // as they do for a command that prints no table.
+  const bool warns_apart = output.csv || !command.has_table;
+  const Words paragraphs = paragraphs_of(result, !warns_apart);
   for (std::size_t i = 0; !output.csv && i < paragraphs.size(); ++i) print("\n" + paragraphs[i] + "\n");
   flush();
   if (output.csv && command.is_verdict) print_note(paragraphs.front());
+  for (std::size_t i = 0; warns_apart && i < result.warnings.size(); ++i)
+    print_note(join(split(result.warnings[i].text, '\n'), " "), "warning");
   for (const auto& [kind, text] : result.notes) {
     using enum NoticeKind;
     if (kind != synthetic && kind != caveat && kind != credit) print_note(text);

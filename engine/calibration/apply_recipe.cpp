@@ -27,8 +27,7 @@ WrittenOddities apply_treatment(const TensorSource& source, std::size_t tensor, 
   const TensorView view(source, tensor, format != nullptr ? treatment.axis : 0);
   execution.limit_tasks(tasks_within_memory(view, execution.backend()));
   if (values != nullptr) return stream_restored(view, format, *values, execution);
-  stream_packed(view, *treatment.format, std::get<PackedSink>(sink), execution);
-  return {};
+  return {.underflows = stream_packed(view, *treatment.format, std::get<PackedSink>(sink), execution)};
 }
 
 }  // namespace
@@ -48,9 +47,11 @@ Notices apply_recipe(const TensorSource& source, const Recipe& recipe, const Wri
   }
   std::vector<std::string> nonfinite;
   std::vector<std::string> saturated;
+  std::vector<std::string> underflowing;
   for (const std::size_t i : written) {
     const WrittenOddities odd = apply_treatment(source, i, recipe.weights[i], writer.sink(i), execution);
     if (odd.nonfinite > 0) nonfinite.push_back(tensors[i].name);
+    if (odd.underflows > 0) underflowing.push_back(tensors[i].name);
     if (odd.saturated > 0) saturated.push_back(tensors[i].name);
   }
   Notices notes;
@@ -58,6 +59,9 @@ Notices apply_recipe(const TensorSource& source, const Recipe& recipe, const Wri
     notes.emplace_back("Non-finite values are written as they were in " + some_of(nonfinite) + ".");
   if (!saturated.empty())
     notes.emplace_back("Values too large for f16 became its largest in " + some_of(saturated) + ".");
+  if (!underflowing.empty())
+    notes.emplace_back("Scales underflow in " + some_of(underflowing) +
+                       ", so blocks of small weights became zero.");
   return notes;
 }
 

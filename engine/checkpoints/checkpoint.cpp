@@ -8,6 +8,7 @@
 #include "engine/checkpoints/file_source.h"
 #include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/model_json.h"
+#include "engine/checkpoints/model_parts.h"
 #include "engine/checkpoints/presets.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -75,22 +76,9 @@ std::vector<Shard> open_gguf_parts(const SharedFile& given, ModelSettings& setti
   return shards;
 }
 
-// A broken config must not keep the weights from opening.
-ModelConfig config_beside(const fs::path& folder, Catalog& catalog) {
-  const fs::path config = folder / "config.json";
-  if (!is_present(config)) return {};
-  catalog.files.push_back(config);
-  try {
-    return read_model_config(config);
-  } catch (const Error& failure) {
-    catalog.notes.emplace_back(fmt::format("No presets apply, because of {}.", failure.what()));
-    return {};
-  }
-}
-
 std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Shard> shards, Catalog catalog) {
   const ModelConfig config = config_beside(folder, catalog);
-  catalog.preset = preset_for(config.model_type);
+  catalog.preset = preset_for(config);
   catalog.folder = folder / ".";
   catalog.is_folder = true;
   catalog.ties_embeddings = config.ties_embeddings;
@@ -103,9 +91,9 @@ std::unique_ptr<TensorSource> open_one_file(const SharedFile& file, FileKind kin
   const std::string name = file->path().filename().string();
   if (const auto shards = sibling_shards(name); shards.size() > 1) {
     catalog.notes.emplace_back(
+        NoticeKind::incomplete,
         fmt::format("This is one of {} shards; open its folder for the whole model.", shards.size()));
-  } else if (!preset_for(config.model_type).empty() && kind != FileKind::npy &&
-             !name.starts_with("optimizer.")) {
+  } else if (!preset_for(config).empty() && kind != FileKind::npy && !name.starts_with("optimizer.")) {
     catalog.notes.emplace_back(
         fmt::format("Open this file's folder to apply the {} preset.", config.model_type));
   }
@@ -115,9 +103,7 @@ std::unique_ptr<TensorSource> open_one_file(const SharedFile& file, FileKind kin
   return make_file_source(std::move(shards), std::move(catalog), config);
 }
 
-}  // namespace
-
-std::unique_ptr<TensorSource> open_checkpoint(const fs::path& path, const std::string& label) {
+std::unique_ptr<TensorSource> open_one_model(const fs::path& path, const std::string& label) {
   Catalog catalog{.label = label};
   std::error_code ignored;
   const bool is_folder = fs::is_directory(path, ignored);
@@ -138,6 +124,18 @@ std::unique_ptr<TensorSource> open_checkpoint(const fs::path& path, const std::s
   for (std::size_t i = 0; kind != FileKind::json && i < names.size(); ++i)
     shards.push_back(open_shard(path / names[i]));
   return open_model(first->path().parent_path(), std::move(shards), std::move(catalog));
+}
+
+}  // namespace
+
+std::unique_ptr<TensorSource> open_checkpoint(const fs::path& path, const std::string& label) {
+  Catalog whole{.label = label};
+  const std::vector<std::string> folders = part_folders_in(path, whole);
+  if (folders.empty()) return open_one_model(path, label);
+  std::vector<ModelPart> parts;
+  parts.reserve(folders.size());
+  for (const std::string& folder : folders) parts.push_back({folder, open_one_model(path / folder, label)});
+  return join_parts(std::move(parts), std::move(whole));
 }
 
 std::unique_ptr<TensorSource> open_text_table(const fs::path& path, const OptionValues& options,

@@ -56,6 +56,11 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
   }
   decode_layouts(raw, LayoutScope::model);
   append(catalog.notes, raw.notes);
+  catalog.absorbed = std::move(raw.absorbed);
+  if (!config.quantization.is_known())
+    catalog.notes.emplace_back(
+        fmt::format("The config's quant_method, '{}', is not known, so no weight that it packed is decoded.",
+                    config.quantization.method()));
 
   std::vector<std::size_t> order(tensors.size());
   std::iota(order.begin(), order.end(), 0);
@@ -74,6 +79,7 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
     catalog.tensors.push_back(std::move(info));
     locations.push_back({std::move(file), std::move(tensors[i].read)});
   }
+  if (catalog.tensors.empty()) catalog.notes.emplace_back(NoticeKind::incomplete, "It holds no tensors.");
   return std::make_unique<FileSource>(std::move(catalog), std::move(locations));
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include <regex>
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -20,6 +21,17 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+// Replaces $NAME and ${NAME} as Python's expandvars does, which leaves a variable that is not set as it is.
+std::string with_variables_expanded(std::string text) {
+  static const std::regex variable(R"(\$(?:(\w+)|\{([^}]*)\}))");
+  std::string expanded;
+  for (std::smatch found; std::regex_search(text, found, variable); text = found.suffix()) {
+    const char* value = std::getenv((found.str(1) + found.str(2)).c_str());
+    expanded += found.prefix().str() + (value != nullptr ? value : found.str());
+  }
+  return expanded + text;
+}
+
 // The same order of precedence as huggingface_hub.
 fs::path cache_folder() {
   for (const auto& [variable, below] :
@@ -27,7 +39,7 @@ fs::path cache_folder() {
         std::pair{"XDG_CACHE_HOME", "huggingface/hub"}}) {
     std::string value = environment(variable);
     if (value.starts_with("~/")) value.replace(0, 1, environment("HOME"));
-    if (!value.empty()) return fs::path(value) / below;
+    if (!value.empty()) return fs::path(with_variables_expanded(value)) / below;
   }
   return fs::path(environment("HOME")) / ".cache/huggingface/hub";
 }
@@ -37,37 +49,80 @@ bool is_name(const std::string& part) {
   return !part.empty() && lower_case(part).find_first_not_of(kAllowed) == std::string::npos;
 }
 
-fs::path main_snapshot(const fs::path& model) {
-  if (std::string revision; std::ifstream(model / "refs" / "main") >> revision)
-    return model / "snapshots" / revision;
+// The parts of a spec. A revision may contain slashes, as refs/pr/1 does, so the cache decides where it ends.
+struct HubSpec {
+  std::string repository;
+  std::string revision;  // empty for the main one
+  fs::path inner;
+
+  [[nodiscard]] fs::path model_folder() const {
+    return cache_folder() / ("models--" + join(split(repository, '/'), "--"));
+  }
+};
+
+HubSpec parse_hub_spec(const std::string& spec) {
+  const std::size_t owner_end = spec.find_first_of("/@");
+  const std::size_t end = owner_end == std::string::npos || spec[owner_end] == '@'
+                              ? owner_end
+                              : spec.find_first_of("/@", owner_end + 1);
+  HubSpec parsed{spec.substr(0, end)};
+  const std::string rest = end == std::string::npos ? "" : spec.substr(end + 1);
+  const bool has_revision = end != std::string::npos && spec[end] == '@';
+  if (!std::ranges::all_of(split(parsed.repository, '/'), is_name) || leads_outside(rest) ||
+      (has_revision && rest.empty()))
+    throw Error(fmt::format(
+        "hf:{}: expected hf:OWNER/NAME[@REVISION][/SUBFOLDER], such as hf:openai-community/gpt2", spec));
+  std::error_code ignored;
+  for (const fs::path& part : fs::path(rest)) {
+    const bool continues_revision =
+        has_revision &&
+        (parsed.revision.empty() || parsed.revision == "refs" || parsed.revision == "refs/pr" ||
+         fs::is_directory(parsed.model_folder() / "refs" / parsed.revision, ignored));
+    if (continues_revision) {
+      parsed.revision = (fs::path(parsed.revision) / part).string();
+    } else {
+      parsed.inner /= part;
+    }
+  }
+  return parsed;
+}
+
+// Returns an empty path if the revision is not in the cache.
+fs::path snapshot_of(const HubSpec& spec) {
+  const fs::path model = spec.model_folder();
+  if (std::string commit;
+      std::ifstream(model / "refs" / (spec.revision.empty() ? "main" : spec.revision)) >> commit)
+    return model / "snapshots" / commit;
   // A download by commit leaves no reference.
   std::error_code ignored;
-  const std::vector<fs::path> snapshots(fs::directory_iterator(model / "snapshots", ignored), {});
+  std::vector<fs::path> snapshots(fs::directory_iterator(model / "snapshots", ignored), {});
+  std::erase_if(snapshots,
+                [&](const fs::path& path) { return !path.filename().string().starts_with(spec.revision); });
   return snapshots.size() == 1 ? snapshots.front() : fs::path();
 }
 
-bool has_weights(const fs::path& snapshot) {
+// The weights of a pipeline lie in its subfolders.
+bool has_cached_weights(const fs::path& path) {
   std::error_code ignored;
-  return std::any_of(fs::directory_iterator(snapshot, ignored), {}, [](const fs::directory_entry& entry) {
-    return may_hold_weights(entry.path().filename().string());
-  });
+  return fs::is_regular_file(path, ignored) || holds_weight_files(path) ||
+         std::any_of(fs::directory_iterator(path, ignored), {},
+                     [](const fs::directory_entry& entry) { return holds_weight_files(entry.path()); });
 }
 
 }  // namespace
 
-fs::path find_cached_model(const std::string& repository) {
-  const std::vector<std::string> parts = split(repository, '/');
-  if (parts.size() > 2 || !std::all_of(parts.begin(), parts.end(), is_name)) {
-    throw Error(fmt::format("hf:{}: expected hf:OWNER/NAME, such as hf:openai-community/gpt2", repository));
-  }
-  fs::path snapshot = main_snapshot(cache_folder() / ("models--" + join(parts, "--")));
-  if (!has_weights(snapshot)) {
-    throw Error(
-        fmt::format("hf:{0}: its weights are not in the cache at {1}; download them with: hf download {0} "
-                    "--include '*.safetensors' --include '*.json'",
-                    repository, cache_folder().string()));
-  }
-  return snapshot;
+fs::path find_cached_model(const std::string& spec) {
+  const HubSpec parsed = parse_hub_spec(spec);
+  const fs::path snapshot = snapshot_of(parsed);
+  fs::path path = parsed.inner.empty() ? snapshot : snapshot / parsed.inner;
+  if (!snapshot.empty() && has_cached_weights(path)) return path;
+  const bool is_file = may_hold_weights(parsed.inner.filename().string());
+  throw Error(fmt::format(
+      "hf:{}: its weights are not in the cache at {}; download them with: hf download {}{} --include {} "
+      "--include '*.json'",
+      spec, cache_folder().string(), parsed.repository,
+      parsed.revision.empty() ? "" : " --revision " + shell_quote(parsed.revision),
+      shell_quote((is_file ? parsed.inner : parsed.inner / "*.safetensors").string())));
 }
 
 }  // namespace quantscope

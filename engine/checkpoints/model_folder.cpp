@@ -6,6 +6,8 @@
 #include <array>
 #include <functional>
 
+#include <regex>
+#include <set>
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
@@ -31,6 +33,33 @@ FileNames names_in_folder(const fs::path& folder) {
 FileNames ending_in(FileNames names, std::string_view ending) {
   std::erase_if(names, [&](const std::string& name) { return !name.ends_with(ending); });
   return names;
+}
+
+// A variant holds the same weights in another precision, under a name such as NAME.fp16.safetensors.
+void drop_variants(FileNames& names, Notices& notes) {
+  const auto plain_name = [](const std::string& name) {
+    static const std::regex variant(R"(\.(fp16|fp32|bf16|fp8|ema|non_ema|ema_only)(?=[.-]))");
+    return std::regex_replace(name, variant, "");
+  };
+  const auto stem = [](const std::string& name) { return name.substr(0, name.find_first_of(".-")); };
+  std::set<std::string> plain_stems;
+  for (const std::string& name : names) {
+    if (may_hold_weights(name) && plain_name(name) == name) plain_stems.insert(stem(name));
+  }
+  FileNames variants;
+  std::erase_if(names, [&](const std::string& name) {
+    const bool is_variant = plain_name(name) != name && plain_stems.contains(stem(name));
+    if (is_variant && may_hold_weights(name)) variants.push_back(name);
+    return is_variant;
+  });
+  if (!variants.empty()) notes.emplace_back("Left out the variant " + some_of(variants) + ".");
+}
+
+[[noreturn]] void fail_without_weights(const fs::path& folder, FileNames names) {
+  std::erase_if(names, [&](const std::string& name) { return !holds_weight_files(folder / name); });
+  throw Error(fmt::format("{}: the folder has no safetensors, PyTorch, GGUF or NumPy files{}",
+                          folder.string(),
+                          names.empty() ? "" : "; open one of its subfolders: " + some_of(names)));
 }
 
 void require_all_shards(const fs::path& folder, const FileNames& names) {
@@ -65,6 +94,17 @@ std::vector<std::string> sibling_shards(const std::string& name) {
   return names;
 }
 
+bool leads_outside(const fs::path& relative) {
+  return relative.is_absolute() || std::find(relative.begin(), relative.end(), "..") != relative.end();
+}
+
+bool holds_weight_files(const fs::path& folder) {
+  std::error_code ignored;
+  return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
+    return may_hold_weights(entry.path().filename().string());
+  });
+}
+
 bool may_hold_weights(const std::string& name) {
   constexpr std::array kEndings = {".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".npz", ".npy"};
   // What trainers and converters leave beside the model.
@@ -77,7 +117,8 @@ bool may_hold_weights(const std::string& name) {
 // In the order in which transformers looks: safetensors before PyTorch's files, and the single file before
 // the index.
 std::vector<std::string> model_files_in(const fs::path& folder, Notices& notes) {
-  const FileNames all = names_in_folder(folder);
+  FileNames all = names_in_folder(folder);
+  drop_variants(all, notes);
   for (const auto& [usual, ending] :
        {std::pair("model.safetensors", ".safetensors"), std::pair("pytorch_model.bin", ".bin")}) {
     FileNames alike = ending_in(all, ending);
@@ -98,9 +139,7 @@ std::vector<std::string> model_files_in(const fs::path& folder, Notices& notes) 
   }
   FileNames names = all;
   std::erase_if(names, std::not_fn(may_hold_weights));
-  if (names.empty())
-    throw Error(
-        fmt::format("{}: the folder has no safetensors, PyTorch, GGUF or NumPy files", folder.string()));
+  if (names.empty()) fail_without_weights(folder, all);
   require_all_shards(folder, names);
   if (names.size() == 1 || names == sibling_shards(names[0]) || names == ending_in(names, ".npy"))
     return names;

@@ -20,6 +20,12 @@ std::vector<std::string> sibling_shards(const std::string& name);
 // or several.
 std::vector<std::string> model_files_in(const std::filesystem::path& folder, Notices& notes);
 
+// Returns whether a path that a file gives relative to its own folder is absolute, or climbs out of it.
+bool leads_outside(const std::filesystem::path& relative);
+
+// Returns whether may_hold_weights() is true of any file in the folder.
+bool holds_weight_files(const std::filesystem::path& folder);
+
 // Judges by the file's name alone.
 bool may_hold_weights(const std::string& name);
 

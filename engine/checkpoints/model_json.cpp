@@ -6,7 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include <array>
 #include "engine/checkpoints/config_settings.h"
+#include "engine/checkpoints/model_folder.h"
+#include "engine/checkpoints/tied_model_types.h"
+#include "engine/core/error.h"
 #include "engine/io/json/json_file.h"
 #include "engine/io/stored_tensor.h"
 
@@ -29,29 +33,66 @@ std::map<std::string, std::vector<std::string>> read_shard_index(const std::file
     shards[shard.get<std::string>()].push_back(tensor);
   }
   for (const auto& [name, tensors] : shards) {
-    const std::filesystem::path shard(name);
-    if (shard.is_absolute() || std::find(shard.begin(), shard.end(), "..") != shard.end()) {
+    if (leads_outside(name)) {
       file.fail(fmt::format("shard '{}' lies outside the index's folder", name));
     }
   }
   return shards;
 }
 
-ModelConfig read_model_config(const std::filesystem::path& path) {
+Json read_config_json(const std::filesystem::path& path) {
   const InputFile file(path);
-  // Python writes these three words, which JSON lacks, into real configs.
   static const std::regex python_floats(R"(-?\bInfinity\b|\bNaN\b)");
-  const Json config =
-      parse_json_object(std::regex_replace(read_json_text(file), python_floats, "null"), file);
-  ModelConfig found{json_as<std::string>(json_member(config, "model_type")).value_or("")};
-  // transformers leaves out a setting that equals its default, and this one's default is true.
-  found.ties_embeddings =
-      json_as<bool>(json_member(config, "tie_word_embeddings")).value_or(!found.model_type.empty());
-  const Json& block = json_member(json_member(config, "quantization_config"), "weight_block_size");
-  for (const Json& length : block.is_array() || block.is_null() ? block : Json::array({block}))
-    found.fp8_block.push_back(std::min(json_as<Count>(length).value_or(0), kMaxElements));
-  found.settings = settings_in_config(config);
+  return parse_json_object(std::regex_replace(read_json_text(file), python_floats, "null"), file);
+}
+
+ModelConfig read_model_config(const std::filesystem::path& path) {
+  const Json config = read_config_json(path);
+  const Json& text = json_member(config, "text_config");
+  const auto setting = [&](const char* key) -> const Json& {
+    return json_member(json_member(config, key).is_null() ? text : config, key);
+  };
+  ModelConfig found{.model_type = json_as<std::string>(json_member(config, "model_type")).value_or(""),
+                    .text_model_type = json_as<std::string>(json_member(text, "model_type")).value_or(""),
+                    .hidden_size = json_as<Count>(setting("hidden_size")).value_or(0),
+                    .settings = settings_in_config(config)};
+  found.ties_embeddings = json_as<bool>(setting("tie_word_embeddings"))
+                              .value_or(ties_embeddings_by_default(found.model_type) ||
+                                        ties_embeddings_by_default(found.text_model_type));
+  // MLX keeps its own settings under `quantization`, even beside those of the model that it was made from.
+  if (const Json& mlx = json_member(config, "quantization");
+      mlx.contains("bits") && mlx.contains("group_size")) {
+    found.quantization = {mlx, "mlx"};
+    return found;
+  }
+  for (const char* key : {"compression_config", "quantization_config"}) {
+    if (setting(key).is_object() && !setting(key).empty()) found.quantization = setting(key);
+  }
   return found;
+}
+
+ModelConfig config_beside(const std::filesystem::path& folder, Catalog& catalog) {
+  // Older exporters write a file of their own. ModelOpt's has its settings under one key.
+  constexpr auto kOwnFiles = std::to_array<std::pair<const char*, const char*>>(
+      {{"quantize_config.json", "gptq"}, {"quant_config.json", "awq"}, {"hf_quant_config.json", "modelopt"}});
+  const auto is_there = [&](const char* name) {
+    if (is_present(folder / name)) catalog.files.push_back(folder / name);
+    return is_present(folder / name);
+  };
+  ModelConfig config;
+  try {
+    if (is_there("config.json")) config = read_model_config(folder / "config.json");
+    for (const auto& [name, method] : kOwnFiles) {
+      const std::string& known = config.quantization.method();
+      if ((!known.empty() && known != kUnnamedMethod) || !is_there(name)) continue;
+      const Json own = read_config_json(folder / name);
+      const Json& inner = json_member(own, "quantization");
+      config.quantization = {inner.is_object() ? inner : own, method};
+    }
+  } catch (const Error& failure) {
+    catalog.notes.emplace_back(fmt::format("No presets apply, because of {}.", failure.what()));
+  }
+  return config;
 }
 
 }  // namespace quantscope

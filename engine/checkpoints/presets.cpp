@@ -1,18 +1,37 @@
 #include "engine/checkpoints/presets.h"
+#include <algorithm>
+#include <initializer_list>
 
 namespace quantscope {
 
-Preset preset_for(const std::string& model_type) {
+namespace {
+
+Preset preset_of_type(const std::string& model_type) {
+  const auto is_one_of = [&](std::initializer_list<const char*> types) {
+    return std::ranges::count(types, model_type) > 0;
+  };
   Preset preset{.model_type = model_type};
-  // These store their linear layers as Conv1D, whose weight is [in, out].
-  if (model_type == "gpt2" || model_type == "openai-gpt" || model_type == "imagegpt") {
+  if (is_one_of({"gpt2", "openai-gpt", "imagegpt", "decision_transformer"})) {
+    // These store their linear layers as Conv1D, whose weight is [in, out].
     preset.axes = {
         {"*.c_attn.weight", 1}, {"*.q_attn.weight", 1}, {"*.c_proj.weight", 1}, {"*.c_fc.weight", 1}};
     preset.exclude = {"*.attn.bias", "*.crossattention.bias", "*.masked_bias"};
-  } else if (model_type == "gptj" || model_type == "gpt_neo" || model_type == "gpt_neox") {
+  } else if (is_one_of({"gptj", "gpt_neo", "gpt_neox"})) {
     preset.exclude = {"*.attn.bias", "*.attention.bias", "*.masked_bias", "*.rotary_emb.inv_freq"};
+  } else if (is_one_of({"gpt_oss", "llama4", "llama4_text", "openai_privacy_filter", "qwen3_vl_moe", "aria",
+                        "aria_text"})) {
+    // These store their stacks as [experts, in, out].
+    preset.axes = {{"*.experts.gate_up_proj.*", 1}, {"*.experts.down_proj.*", 1}};
+    if (model_type.starts_with("aria")) preset.axes.push_back({"*.experts.fc[12].weight.*", 1});
   }
   return preset;
+}
+
+}  // namespace
+
+Preset preset_for(const ModelConfig& config) {
+  Preset preset = preset_of_type(config.model_type);
+  return preset.empty() && !config.text_model_type.empty() ? preset_of_type(config.text_model_type) : preset;
 }
 
 }  // namespace quantscope

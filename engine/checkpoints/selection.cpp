@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/checkpoints/coverage.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
@@ -21,8 +22,56 @@ const AxisRule* last_match(const std::vector<AxisRule>& rules, const TensorInfo&
   return rule != rules.rend() ? &*rule : nullptr;
 }
 
-bool is_weight_matrix(const TensorInfo& tensor) {
-  return tensor.shape.size() >= 2 && tensor.elements > 0 && tensor.content != TensorInfo::Content::not_floats;
+// Says what the selection leaves out, so that its totals are not taken for the whole file's.
+Notices account_of(const Catalog& catalog, const Rules& rules, const std::vector<SelectedTensor>& selected) {
+  Coverage chosen;
+  Count state = 0;
+  std::vector<std::string> unread;
+  for (const TensorInfo& tensor : catalog.tensors) {
+    if (tensor.is_parameter()) chosen.add(tensor, is_excluded_by_user(rules, tensor) ? "excluded" : "");
+    if (tensor.kind() == TensorKind::optimizer) ++state;
+  }
+  bool counts_state = false;
+  for (const SelectedTensor& each : selected) {
+    const TensorInfo& tensor = catalog.tensors[each.index];
+    counts_state = counts_state || (each.counts && tensor.kind() == TensorKind::optimizer);
+    if (tensor.kind() == TensorKind::unread && tensor.elements > 0) unread.push_back(tensor.name);
+  }
+  Notices notes;
+  if (counts_state) {
+    notes.emplace_back(
+        "The rules select only optimizer state, so the totals are of that, and not of weights.");
+  } else if (state > 0) {
+    notes.emplace_back(
+        fmt::format("Left out {} of optimizer state, which is analysed only if an include rule "
+                    "names it, and never counts as weights.",
+                    counted(state, "tensor")));
+  }
+  if (chosen.left_out() > 0 && !counts_state)
+    notes.emplace_back("The rules select " + percent(chosen.share().value_or(0)) + " of the weights.");
+  if (!unread.empty()) notes.emplace_back("These weights could not be read: " + some_of(unread) + ".");
+  return notes;
+}
+
+// Decides what counts and what is kept, which depends on what else is there.
+void settle_totals(const Catalog& catalog, const Rules& rules, std::vector<SelectedTensor>& selected) {
+  const bool has_weights = std::ranges::any_of(
+      selected, [&](const SelectedTensor& each) { return catalog.tensors[each.index].is_parameter(); });
+  const auto counts = [&](const TensorInfo& tensor) {
+    return has_weights || rules.include.empty()
+               ? tensor.is_parameter()
+               : tensor.kind() == TensorKind::optimizer || tensor.has_values();
+  };
+  const bool has_matrices = std::ranges::any_of(catalog.tensors, [&](const TensorInfo& tensor) {
+    return tensor.shape.size() >= 2 && tensor.elements > 0 && counts(tensor);
+  });
+  for (SelectedTensor& each : selected) {
+    const TensorInfo& tensor = catalog.tensors[each.index];
+    each.counts = counts(tensor);
+    each.kept = !each.counts || matches_any(rules.keep, tensor) ||
+                tensor.content == TensorInfo::Content::not_floats ||
+                (has_matrices && tensor.shape.size() < 2 && tensor.content == TensorInfo::Content::floats);
+  }
 }
 
 std::vector<std::string> rules_that_match_nothing(const Catalog& catalog, const Rules& rules) {
@@ -43,24 +92,26 @@ std::vector<std::string> rules_that_match_nothing(const Catalog& catalog, const 
 }  // namespace
 
 Selection select_tensors(const Catalog& catalog, const Rules& rules) {
-  const bool has_matrices = std::any_of(catalog.tensors.begin(), catalog.tensors.end(), is_weight_matrix);
   Selection selection;
+  bool is_any_left = false;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
     const TensorInfo& tensor = catalog.tensors[i];
     if (is_excluded_by_user(rules, tensor) || is_excluded_by_preset(catalog, rules, tensor)) continue;
-    const bool kept = matches_any(rules.keep, tensor) || tensor.content == TensorInfo::Content::not_floats ||
-                      (has_matrices && tensor.shape.size() < 2);
-    selection.tensors.push_back({i, output_axis(catalog, rules, tensor), kept});
+    is_any_left = true;
+    if (rules.include.empty() && (tensor.kind() == TensorKind::optimizer || tensor.is_tied_copy())) continue;
+    selection.tensors.push_back({i, output_axis(catalog, rules, tensor)});
   }
+  settle_totals(catalog, rules, selection.tensors);
 
   const std::vector<std::string> idle = rules_that_match_nothing(catalog, rules);
-  if (selection.tensors.empty() && !catalog.tensors.empty()) {
+  if (!is_any_left && !catalog.tensors.empty()) {
     throw Error(fmt::format("{}: {}", catalog.label,
                             idle.empty() ? "the rules exclude every tensor" : join(idle, "; ")));
   }
   if (rules.use_presets && !catalog.preset.empty())
     selection.notes.emplace_back(catalog.preset.description());
   for (const std::string& rule : idle) selection.notes.emplace_back("The " + rule + ".");
+  append(selection.notes, account_of(catalog, rules, selection.tensors));
   return selection;
 }
 

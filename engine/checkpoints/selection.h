@@ -10,6 +10,7 @@ struct SelectedTensor {
   std::size_t index = 0;  // in the catalog
   int axis = 0;           // the output axis, whose index numbers the rows
   bool kept = false;      // whether totals count it at its source precision
+  bool counts = true;     // whether totals count it at all, which they do not for a buffer
 };
 
 struct Selection {
@@ -17,7 +18,8 @@ struct Selection {
   Notices notes;  // the preset in force, and rules that match nothing
 };
 
-// Throws if the rules exclude every tensor, or name an axis that a tensor lacks.
+// Optimizer state and tied copies are selected only if an include rule names them. Totals count state only if
+// no weight is selected. Throws if the rules exclude every tensor, or name an axis that a tensor lacks.
 Selection select_tensors(const Catalog& catalog, const Rules& rules);
 
 // Selects only `tensor` if it is given, whatever the rules say, and otherwise applies the rules.

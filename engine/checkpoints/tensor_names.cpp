@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -14,6 +15,19 @@ NameParts split_name(const std::string& name) {
   const bool drops_suffix = parts.end() - role_begin > 1 && parts.back() == "weight";
   const std::string role = join({role_begin, parts.end() - (drops_suffix ? 1 : 0)}, ".");
   return {join({parts.begin(), role_begin}, "."), role.empty() ? "(whole)" : role};
+}
+
+bool is_token_embedding(const std::string& name) {
+  constexpr std::array kEndings = {"embed_tokens.weight",    "wte.weight",
+                                   "word_embeddings.weight", "shared.weight",
+                                   "tok_embeddings.weight",  "token_embd.weight"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
+bool is_output_head(const std::string& name) {
+  constexpr std::array kEndings = {"lm_head.weight", "predictions.decoder.weight", "lm_head.decoder.weight"};
+  return name == "output.weight" ||
+         std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
 std::optional<Count> expert_in_name(const std::string& name) {

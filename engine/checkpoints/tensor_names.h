@@ -25,6 +25,10 @@ struct NameParts {
 
 NameParts split_name(const std::string& name);
 
+// These know the usual names of the two matrices that have a row for each token.
+bool is_token_embedding(const std::string& name);
+bool is_output_head(const std::string& name);
+
 // Returns the number that follows a part named `experts`, if there is one.
 std::optional<Count> expert_in_name(const std::string& name);
 

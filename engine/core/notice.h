@@ -11,12 +11,13 @@ namespace quantscope {
 // Code that treats a notice specially tests its kind, and never its wording.
 enum class NoticeKind : std::uint8_t {
   remark,
-  synthetic,  // The data was generated, and is no real model's.
-  caveat,     // A limit of the method, which goes with the finding wherever that is shown.
-  credit,     // Names the authors of the data.
-  backend,    // The work ran on another backend than the one that was asked for.
-  failure,    // A warning that makes the command fail, after its table has been shown.
-  ambiguous,  // The input could have been read in another way.
+  synthetic,   // The data was generated, and is no real model's.
+  caveat,      // A limit of the method, which goes with the finding wherever that is shown.
+  credit,      // Names the authors of the data.
+  backend,     // The work ran on another backend than the one that was asked for.
+  failure,     // A warning that makes the command fail, after its table has been shown.
+  ambiguous,   // The input could have been read in another way.
+  incomplete,  // The source is only a part of a model. Every finding begins with this.
 };
 
 struct Notice {

@@ -82,11 +82,6 @@ void mark_as_tied_copy(TensorInfo& tensor, const std::string& owner) {
   tensor.owner = owner;
 }
 
-void mark_as_part(TensorInfo& tensor, std::string remark) {
-  tensor.content = TensorInfo::Content::not_floats;
-  tensor.remark = std::move(remark);
-}
-
 std::string obstacle(const TensorInfo& tensor) {
   if (tensor.has_values()) return "";
   if (!tensor.remark.empty()) return tensor.remark;

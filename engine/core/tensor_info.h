@@ -37,7 +37,7 @@ struct TensorInfo {
   Count bytes = 0;
   Shape strides;                     // counted in values; empty for row-major order
   std::string remark;                // why it is not analysed, if its type does not explain that
-  Count scale_bytes = 0;             // the size of a separate tensor of scales that is applied to it
+  bool has_packed_shape = false;     // whether it is unread, and `shape` is only that of its packed codes
   std::optional<Count> stack_index;  // its index, if it is one slice of a stack of experts
 
   TensorKind use = TensorKind::weight;  // weight, optimizer or buffer; kind() also considers the content
@@ -49,8 +49,6 @@ struct TensorInfo {
     return kind() == TensorKind::weight || kind() == TensorKind::unread;
   }
   [[nodiscard]] bool is_tied_copy() const { return use == TensorKind::buffer && !owner.empty(); }
-  // Returns whether it belongs to another tensor; see mark_as_part().
-  [[nodiscard]] bool is_part() const { return content == Content::not_floats && !remark.empty(); }
   [[nodiscard]] bool has_values() const { return content == Content::floats && elements > 0; }
 };
 
@@ -72,8 +70,6 @@ void mark_undecoded(TensorInfo& tensor, std::string remark);
 void mark_as_buffer(TensorInfo& tensor, std::string remark);
 // Marks a second name for the weight `owner`, so that the weight counts once.
 void mark_as_tied_copy(TensorInfo& tensor, const std::string& owner);
-// Marks a tensor that is not a weight itself but belongs to another one, as its scales do.
-void mark_as_part(TensorInfo& tensor, std::string remark);
 
 // Returns the reason why the tensor has no values to analyse, or an empty string if it has some.
 std::string obstacle(const TensorInfo& tensor);

@@ -28,6 +28,8 @@ struct Catalog {
   ModelSettings settings;  // from its GGUF header, or from the config.json beside it
   // The names of stored arrays, such as scales, that have become part of a weight and so are not listed.
   std::set<std::string> absorbed;
+  std::vector<std::string>
+      parts;  // if it is a folder of several parts, how the names in each subfolder begin
 
   // Throws when there is no such tensor.
   [[nodiscard]] std::size_t index_of(const std::string& name) const;

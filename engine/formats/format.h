@@ -79,6 +79,11 @@ struct Format {
   }
   // True if the blocks' scales are relative to one float32 scale for the whole tensor, as in NVFP4.
   [[nodiscard]] bool has_tensor_scale() const { return coding().storage == math::ScaleStorage::e4m3; }
+  // True if its scales are stored in so few bits that that of a block of small values can become zero.
+  [[nodiscard]] bool has_narrow_scales() const {
+    return is_gguf() ||
+           (coding().storage != math::ScaleStorage::f32 && coding().storage != math::ScaleStorage::none);
+  }
   [[nodiscard]] Fitting fitting() const { return is_gguf() ? Fitting::none : scaled()->fitting; }
   [[nodiscard]] bool has_fitted_levels() const { return fitting() == Fitting::levels_and_scales; }
   // True if encoding tries several scales for each block, which is much slower than rounding once.

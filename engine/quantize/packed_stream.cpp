@@ -44,13 +44,14 @@ PackedSizes packed_sizes(const Format& format, Count rows, Count columns) {
   return {shape.code_bytes(), shape.scale_bytes(), rest / sizeof(float)};
 }
 
-void stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
-                   Execution& execution) {
+Count stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
+                    Execution& execution) {
   using Piece = std::vector<std::uint8_t>;
   const Quantizer quantizer = std::move(prepare_quantizers(view, {{format}}, execution).front());
   const math::Coding& coding = quantizer.coding;
   const bool is_tight = is_packed_tightly(coding);
   std::uint8_t last_byte = 0;
+  Count underflows = 0;
   stream_round_trip(view, &quantizer, execution, [&](const RoundTrip& trip) -> Execution::Merge {
     if (!std::ranges::all_of(trip.original, [](float value) { return std::isfinite(value); })) {
       throw Error(fmt::format(
@@ -58,11 +59,13 @@ void stream_packed(const TensorView& view, const Format& format, const PackedSin
           view.info().name, format.spec));
     }
     const Count first = trip.first;
-    return [&, first, own_scales = Piece(trip.scales.begin(), trip.scales.end()),
+    return [&, first, found = count_underflows(trip, format, quantizer.blocks),
+            own_scales = Piece(trip.scales.begin(), trip.scales.end()),
             own_codes = is_tight ? tighten(trip.codes.data(), coding, {first, first + trip.original.size()})
                                  : Piece(trip.codes.begin(), trip.codes.end())]() mutable {
       if (is_tight && first * coding.bits % 8 != 0) own_codes.front() |= last_byte;
       last_byte = own_codes.back();
+      underflows += found;
       send(sink.codes, is_tight ? first * coding.bits / 8 : kernel_code_bytes(coding, first), own_codes);
       send(sink.scales, quantizer.blocks.index_at(first) * math::bytes_per_scale(coding), own_scales);
     };
@@ -74,6 +77,7 @@ void stream_packed(const TensorView& view, const Format& format, const PackedSin
                    sink.codes);
   }
   send(sink.constants, 0, constants_of(format, quantizer));
+  return underflows;
 }
 
 PackedReader::PackedReader(const Format& format, Count rows, Count columns, std::span<const float> constants,

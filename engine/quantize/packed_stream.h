@@ -22,8 +22,9 @@ struct PackedSizes {
 PackedSizes packed_sizes(const Format& format, Count rows, Count columns);
 
 // Throws if a value is not finite, because no code stands for it.
-void stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
-                   Execution& execution);
+// Returns the number of blocks whose scale underflows.
+Count stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
+                    Execution& execution);
 
 // Restores any range of a packed tensor. Several threads may use it at once.
 class PackedReader {

@@ -119,8 +119,8 @@ class SpareBuffers {
 };
 
 template <class T>
-WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, const ByteSink& sink,
-                         Execution& execution) {
+WrittenOddities write_as(const TensorView& view, const Format* format, const Quantizer* quantizer,
+                         const ByteSink& sink, Execution& execution) {
   constexpr float kOverflowsHalf = 65520;
   BandWriter<T> writer(view, sink);
   // A chunk reaches to the end of its last block.
@@ -128,7 +128,8 @@ WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, con
   WrittenOddities total;
   stream_round_trip(view, quantizer, execution, [&](const RoundTrip& trip) -> Execution::Merge {
     std::vector<T> values = buffers.take(trip.original.size());
-    WrittenOddities found;
+    WrittenOddities found{.underflows =
+                              format != nullptr ? count_underflows(trip, *format, quantizer->blocks) : 0};
     for (Count i = 0; i < values.size(); ++i) {
       const bool is_finite = std::isfinite(trip.original[i]);
       const float value = quantizer != nullptr && is_finite ? trip.restored[i] : trip.original[i];
@@ -140,7 +141,8 @@ WrittenOddities write_as(const TensorView& view, const Quantizer* quantizer, con
     return [&, found, values = std::move(values)]() mutable {
       writer.append(values);
       buffers.give_back(std::move(values));
-      total = {total.nonfinite + found.nonfinite, total.saturated + found.saturated};
+      total = {total.nonfinite + found.nonfinite, total.saturated + found.saturated,
+               total.underflows + found.underflows};
     };
   });
   writer.flush();
@@ -154,7 +156,7 @@ WrittenOddities stream_restored(const TensorView& view, const Format* format, co
   const std::vector<Quantizer> quantizers =
       format != nullptr ? prepare_quantizers(view, {{*format}}, execution) : std::vector<Quantizer>();
   return visit_dtype(sink.dtype, [&]<class T>(T) {
-    return write_as<T>(view, quantizers.empty() ? nullptr : quantizers.data(), sink.bytes, execution);
+    return write_as<T>(view, format, quantizers.empty() ? nullptr : quantizers.data(), sink.bytes, execution);
   });
 }
 

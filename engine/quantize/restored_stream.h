@@ -9,8 +9,9 @@ namespace quantscope {
 
 // Counts of values that were not written in the usual way.
 struct WrittenOddities {
-  Count nonfinite = 0;  // NaN and infinity, which the format cannot hold and which are written as they were
-  Count saturated = 0;  // too large for half precision, and written as its largest value
+  Count nonfinite = 0;   // NaN and infinity, which the format cannot hold and which are written as they were
+  Count saturated = 0;   // too large for half precision, and written as its largest value
+  Count underflows = 0;  // blocks whose scale became zero; see count_underflows()
 };
 
 // Quantizes and restores the view, and converts it to the sink's type. With a null format, it only converts.

@@ -1,6 +1,7 @@
 #include "engine/quantize/round_trip.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace quantscope {
 namespace {
@@ -34,6 +35,20 @@ Execution::Merge visit_run(const Values& all, Count first, const Run& run, const
 }
 
 }  // namespace
+
+Count count_underflows(const RoundTrip& trip, const Format& format, const Blocks& blocks) {
+  if (!format.has_narrow_scales()) return 0;
+  const auto is_nonzero = [](float value) { return std::isfinite(value) && value != 0; };
+  Count found = 0;
+  for (Count first = 0, block = blocks.index_at(trip.first); first < trip.original.size();) {
+    const Count count = std::min<Count>(blocks.begin_of(++block) - trip.first, trip.original.size()) - first;
+    if (std::ranges::none_of(trip.restored.subspan(first, count), is_nonzero) &&
+        std::ranges::any_of(trip.original.subspan(first, count), is_nonzero))
+      ++found;
+    first += count;
+  }
+  return found;
+}
 
 void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted) {

@@ -18,6 +18,10 @@ struct RoundTrip {
   std::span<const std::uint8_t> scales;
 };
 
+// Counts the blocks whose scale is too small for the format to store, so that all their values become zero. A
+// block that is longer than the run is judged by its part in the run.
+Count count_underflows(const RoundTrip& trip, const Format& format, const Blocks& blocks);
+
 // The visitor runs in parallel, and the merges that it returns run in order.
 using RoundTripVisitor = std::function<Execution::Merge(const RoundTrip&)>;
 using RangeFilter = std::function<bool(Range positions)>;

@@ -57,6 +57,7 @@ class WeightedTotal {
       part.weighted.noise *= static_cast<double>(error.rows[row]);
       part.weighted.cost *= static_cast<double>(cost.rows[row]);
       add_sums(sums, part);
+      if (count == columns && part.signal > 0 && part.noise == part.signal) sums.has_dead_rows = true;
       for (Count i = 0; rows_feed_softmax && i < count; ++i) {
         const double difference =
             static_cast<double>(trip.restored[done + i]) - static_cast<double>(trip.original[done + i]);
@@ -66,6 +67,7 @@ class WeightedTotal {
     }
     return [this, sums, column_errors = std::move(column_errors)] {
       add_sums(sums_, sums);
+      sums_.has_dead_rows = sums_.has_dead_rows || sums.has_dead_rows;
       std::ranges::transform(column_errors_, column_errors, column_errors_.begin(), std::plus());
     };
   }

@@ -30,6 +30,7 @@ struct PlainAndWeighted {
   double noise = 0;
   WeightedError weighted;
   Count nonfinite = 0;
+  bool has_dead_rows = false;  // whether a row that is not all zeros is restored as zeros
 };
 
 // Returns the sums of each trial. The view must not be empty.

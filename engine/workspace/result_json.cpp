@@ -12,7 +12,8 @@ namespace quantscope {
 namespace {
 
 // In the order of NoticeKind.
-const Words kNoticeKinds = {"remark", "synthetic", "caveat", "credit", "backend", "failure", "ambiguous"};
+const Words kNoticeKinds = {"remark",  "synthetic", "caveat",    "credit",
+                            "backend", "failure",   "ambiguous", "incomplete"};
 
 Json notices_json(const Notices& notices) {
   return json_each(notices, [](const Notice& notice) {

@@ -69,6 +69,7 @@ std::size_t TensorTreeModel::add_node(std::size_t parent, std::string label,
 
 void TensorTreeModel::set_scores(const ModelResult& result, std::optional<std::size_t> format) {
   for (Node& each : nodes_) each.score = {};
+  total_cost_ = 0;
   for (const auto& tensor : result.tensors) {
     if (!format || result.source != source_) break;
     const std::optional<ErrorMetrics>& metrics = tensor->formats[*format].metrics;
@@ -78,8 +79,13 @@ void TensorTreeModel::set_scores(const ModelResult& result, std::optional<std::s
     leaf.score = {metrics->sqnr_db(), counted, counted && has_hidden_damage(*metrics)};
     if (!counted || !leaf.score.sqnr_db) continue;
     Score& layer = nodes_[leaf.parent].score;
+    if (const std::optional<WeightedError>& weighted = tensor->formats[*format].weighted) {
+      leaf.score.cost = weighted->cost;
+      layer.cost = layer.cost.value_or(0) + weighted->cost;
+      total_cost_ += weighted->cost;
+    }
     layer = {std::min(layer.sqnr_db.value_or(*leaf.score.sqnr_db), *leaf.score.sqnr_db), true,
-             layer.damaged || leaf.score.damaged};
+             layer.damaged || leaf.score.damaged, layer.cost};
   }
   // A view repaints all that it shows for a change that spans several cells.
   if (rowCount() > 0) Q_EMIT dataChanged(index(0, 0), index(rowCount() - 1, 1));
@@ -119,16 +125,25 @@ QVariant TensorTreeModel::data(const QModelIndex& index, int role) const {
   switch (role) {
     case Qt::DisplayRole:
       if (!is_score) return name_text(item.label);
+      if (item.tensor && source_->catalog().tensors[*item.tensor].kind() == TensorKind::unread)
+        return "unread";
+      if (shows_cost())
+        return item.score.cost ? QString::number(100 * *item.score.cost / total_cost_, 'f', 1) : QString();
       return item.score.sqnr_db ? QString::number(*item.score.sqnr_db, 'f', 1) : QString();
     case Qt::TextAlignmentRole:
       return static_cast<int>(Qt::AlignVCenter | (is_score ? Qt::AlignRight : Qt::AlignLeft));
     case Qt::ToolTipRole: {
-      if (!item.tensor) return "The lowest SQNR of this layer's quantized tensors";
+      if (!item.tensor)
+        return shows_cost() ? "This layer's share of the cost"
+                            : "The lowest SQNR of this layer's quantized tensors";
       const TensorInfo& info = source_->catalog().tensors[*item.tensor];
-      return tooltip_text(name_text(info.name) + '\n' + qt_text(shape_text(info.shape)) + " · " +
-                          name_text(info.stored_type) +
-                          (item.score.counted ? "" : " · not in the totals' SQNR") +
-                          (item.score.damaged ? " · its rows are damaged" : ""));
+      return tooltip_text(
+          name_text(info.name) + '\n' + qt_text(shape_text(info.shape)) + " · " +
+          name_text(info.stored_type) +
+          (info.kind() == TensorKind::weight ? "" : " · " + name_text(std::string(name_of(info.kind())))) +
+          (info.remark.empty() ? "" : " · " + name_text(info.remark)) +
+          (item.score.counted ? "" : " · not in the totals' SQNR") +
+          (item.score.damaged ? " · its rows are damaged" : ""));
     }
     case kDamagedRole: return item.score.damaged;
     case kUncountedRole: return !item.score.counted;

@@ -8,7 +8,8 @@
 
 namespace quantscope::ui {
 
-// A source's tensors under their layers, each with its SQNR in one format. A layer shows its worst.
+// A source's tensors under their layers, each with its SQNR in one format. A layer shows its worst. With
+// importance, each shows its share of the cost instead.
 class TensorTreeModel : public QAbstractItemModel {
   Q_OBJECT
 
@@ -24,6 +25,7 @@ class TensorTreeModel : public QAbstractItemModel {
   void set_source(std::shared_ptr<const TensorSource> source, const QString& filter);
   void set_scores(const ModelResult& result, std::optional<std::size_t> format);
 
+  [[nodiscard]] bool shows_cost() const { return total_cost_ > 0; }
   [[nodiscard]] std::optional<std::size_t> tensor_at(const QModelIndex& index) const;
   [[nodiscard]] QModelIndex index_of(std::size_t tensor) const;
 
@@ -38,6 +40,7 @@ class TensorTreeModel : public QAbstractItemModel {
     std::optional<double> sqnr_db;
     bool counted = false;
     bool damaged = false;
+    std::optional<double> cost;
   };
   struct Node {
     std::string label;
@@ -52,6 +55,7 @@ class TensorTreeModel : public QAbstractItemModel {
   [[nodiscard]] const Node& node(const QModelIndex& index) const;
 
   std::shared_ptr<const TensorSource> source_;
+  double total_cost_ = 0;
   std::vector<Node> nodes_{1};        // the root comes first
   std::vector<std::size_t> node_of_;  // by tensor; the root where it is filtered out
 };

@@ -5,6 +5,7 @@
 #include <QStyledItemDelegate>
 #include <QTreeView>
 
+#include <map>
 #include "ui/models/qt_text.h"
 #include "ui/models/tensor_tree_model.h"
 #include "ui/shell/generate_panel.h"
@@ -87,7 +88,7 @@ void SourceDock::set_up_tree() {
   tree_->setExpandsOnDoubleClick(false);
   tree_->header()->setStretchLastSection(false);
   tree_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  tree_->header()->resizeSection(1, fontMetrics().horizontalAdvance("000.0") + 8);
+  tree_->header()->resizeSection(1, fontMetrics().horizontalAdvance("unread") + 8);
   const auto open = [this](const QModelIndex& index) {
     if (select(index)) {
       Q_EMIT tensor_opened();
@@ -128,19 +129,25 @@ void SourceDock::focus_filter() {
 void SourceDock::show_source() {
   const Catalog& catalog = services_.workspace.source()->catalog();
   text_options_->setVisible(catalog.is_text);
-  Count values = 0;
+  std::map<TensorKind, Count> values;
   Count bytes = 0;
   for (const TensorInfo& info : catalog.tensors) {
-    values += info.elements;
+    values[info.kind()] += info.elements;
     bytes += info.bytes;
   }
+  Words facts = {counted(catalog.tensors.size(), "tensor"),
+                 short_count(values[TensorKind::weight] + values[TensorKind::unread]) + " weights · " +
+                     short_bytes(bytes)};
+  if (const Count unread = values[TensorKind::unread]; unread > 0)
+    facts.push_back(short_count(unread) + " of them unread");
+  if (const Count state = values[TensorKind::optimizer]; state > 0)
+    facts.push_back(short_count(state) + " values of optimizer state");
   name_->setText(source_title(services_.workspace.source_spec()) + (catalog.synthetic ? " (synthetic)"
                                                                     : services_.workspace.lacks_source()
                                                                         ? " (missing)"
                                                                         : ""));
   name_->setToolTip(tooltip_text(name_text(services_.workspace.source_spec())));
-  facts_->setText(qt_text(counted(catalog.tensors.size(), "tensor")) + '\n' + qt_text(values_extent(values)) +
-                  " · " + qt_text(short_bytes(bytes)));
+  facts_->setText(qt_text(join(facts, "\n")));
   if (std::exchange(shown_spec_, services_.workspace.source_spec()) != services_.workspace.source_spec())
     filter_->clear();
   fill_tree();
@@ -157,12 +164,13 @@ void SourceDock::fill_tree() {
 
 void SourceDock::show_scores() {
   const Workspace& workspace = services_.workspace;
+  model_->set_scores(services_.model.result(),
+                     workspace.current_format_in(services_.model.result().candidates));
+  const QString unit = model_->shows_cost() ? "% of cost" : "dB";
   scores_title_->setText(workspace.lacks_source() ? ""
                          : model_->rowCount() == 0
                              ? "No tensor matches"
-                             : "dB under " + qt_text(workspace.current_candidate().label()));
-  model_->set_scores(services_.model.result(),
-                     workspace.current_format_in(services_.model.result().candidates));
+                             : unit + " under " + qt_text(workspace.current_candidate().label()));
 }
 
 void SourceDock::show_selection() {

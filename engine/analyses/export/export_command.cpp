@@ -43,7 +43,9 @@ Result run_export(const ExportOptions& options, Context& context) {
         uniform_recipe(*source, options.formats.front(), options.rules, request.kind, result.notes);
   }
   Execution& execution = context.start(options.engine, export_work(source->catalog(), request.recipe));
-  append(result.notes, export_model(*source, request, execution));
+  const ExportOutcome outcome = export_model(*source, request, execution);
+  result.warnings = outcome.warnings;
+  append(result.notes, outcome.notes);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include <map>
 #include "engine/analyses/export/llama_quantize.h"
 #include "engine/analyses/files_behind.h"
 #include "engine/calibration/apply_recipe.h"
@@ -31,6 +32,20 @@ CheckpointLayout layout_for(const Catalog& catalog, const ExportRequest& request
                                                                          : safetensors_layout();
 }
 
+// A tied copy must stay equal to the weight that it repeats.
+Recipe with_tied_copies(Recipe recipe, const Catalog& catalog) {
+  std::map<std::string_view, std::size_t> places;
+  for (const TensorInfo& info : catalog.tensors) places.emplace(info.name, places.size());
+  for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
+    const TensorInfo& info = catalog.tensors[i];
+    const auto owner = info.is_tied_copy() && info.has_values() ? places.find(info.owner) : places.end();
+    if (owner != places.end() && recipe.weights[owner->second].format &&
+        catalog.tensors[owner->second].shape == info.shape)
+      recipe.weights[i] = recipe.weights[owner->second];
+  }
+  return recipe;
+}
+
 void refuse_misleading_name(const std::filesystem::path& output, const std::string& extension) {
   constexpr std::array kKnown = {".npy",  ".npz", ".pt",  ".pth",  ".bin", ".ckpt",
                                  ".onnx", ".csv", ".txt", ".json", ".gguf"};
@@ -51,6 +66,7 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
   std::vector<std::string> unheld;
   for (const SelectedTensor& tensor : selection.tensors) {
     const TensorInfo& info = catalog.tensors[tensor.index];
+    if (!tensor.counts) continue;
     recipe.weights[tensor.index] = {};
     if (tensor.kept || !info.has_values()) continue;
     if (kind == ExportKind::llama_quantize && !llama_quantize_converts(info)) continue;
@@ -85,26 +101,28 @@ Work export_work(const Catalog& catalog, const Recipe& recipe) {
   return work;
 }
 
-Notices export_model(const TensorSource& source, const ExportRequest& request, Execution& execution) {
+ExportOutcome export_model(const TensorSource& source, const ExportRequest& request, Execution& execution) {
   const Catalog& catalog = source.catalog();
   const std::filesystem::path& output = request.output;
   Paths inputs = files_behind(catalog, export_work(catalog, request.recipe).formats, nullptr);
   std::ranges::copy(request.inputs, std::back_inserter(inputs));
   if (request.kind == ExportKind::llama_quantize) {
     save_file(llama_quantize_arguments(catalog, request.recipe), output, inputs);
-    return {"Now run: " + llama_quantize_usage(output, catalog)};
+    return {.notes = {"Now run: " + llama_quantize_usage(output, catalog)}};
   }
 
   const CheckpointLayout layout = layout_for(catalog, request);
   refuse_misleading_name(output, layout.extension);
   if (const std::optional<Notice> refusal = layout.refuses(request.recipe, catalog))
     throw Error(refusal->text);
-  const std::unique_ptr<Writer> writer = layout.open_writer({catalog, request.recipe, request.dtype});
+  const Recipe recipe = with_tied_copies(request.recipe, catalog);
+  const std::unique_ptr<Writer> writer = layout.open_writer({catalog, recipe, request.dtype});
   Notices notes = {fmt::format("Wrote {} of {} weights to {}.", short_bytes(writer->file_bytes()),
                                request.kind == ExportKind::packed ? "packed" : "restored", output.string())};
+  Notices warnings;
   const auto write_into = [&](OutputFile& file) {
     writer->begin(file);
-    append(notes, apply_recipe(source, request.recipe, *writer, execution));
+    warnings = apply_recipe(source, recipe, *writer, execution);
   };
   if (goes_to_folder(catalog, output)) {
     ExportFolder folder(output, writer->file_name(), catalog, inputs);
@@ -117,7 +135,7 @@ Notices export_model(const TensorSource& source, const ExportRequest& request, E
     file.commit();
   }
   append(notes, writer->notes());
-  return notes;
+  return {warnings, notes};
 }
 
 }  // namespace quantscope

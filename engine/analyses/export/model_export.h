@@ -36,8 +36,12 @@ std::string suggested_export_name(const Catalog& catalog, ExportKind kind);
 // Describes the work of an export, so that a backend can be chosen for it.
 Work export_work(const Catalog& catalog, const Recipe& recipe);
 
-// The first notice says what was written, and the others report odd values and sizes. If this throws, an
-// existing output is left as it was.
-Notices export_model(const TensorSource& source, const ExportRequest& request, Execution& execution);
+struct ExportOutcome {
+  Notices warnings;  // of values that could not be written in the usual way
+  Notices notes;     // the first says what was written
+};
+
+// If this throws, an existing output is left as it was.
+ExportOutcome export_model(const TensorSource& source, const ExportRequest& request, Execution& execution);
 
 }  // namespace quantscope

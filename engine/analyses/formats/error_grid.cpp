@@ -108,8 +108,8 @@ class GridRun {
         if (cache != nullptr)
           cache->plain.store({selected, grid_.formats[formats[cells.size()]].canonical, execution_.backend()},
                              metrics);
-        cells.push_back(
-            {state, metrics.sums.nonfinite > 0, factor * metrics.sums.signal, factor * metrics.sums.noise});
+        cells.push_back({state, metrics.sums.nonfinite > 0, metrics.dead_rows > 0,
+                         factor * metrics.sums.signal, factor * metrics.sums.noise});
       }
       return cells;
     }
@@ -121,8 +121,8 @@ class GridRun {
                                grid_.importance},
                               sums);
       const auto [signal, noise, cost] = sums.weighted;
-      cells.push_back({state, sums.nonfinite > 0, factor * sums.signal, factor * sums.noise,
-                       WeightedError{factor * signal, factor * noise, factor * cost}});
+      cells.push_back({state, sums.nonfinite > 0, sums.has_dead_rows, factor * sums.signal,
+                       factor * sums.noise, WeightedError{factor * signal, factor * noise, factor * cost}});
     }
     return cells;
   }
@@ -134,11 +134,12 @@ class GridRun {
       const Format& format = grid_.formats[i];
       if (const auto sums =
               cache_->weighted.find({selected, format.canonical, execution_.backend(), grid_.importance})) {
-        cell(tensor, i) = {State::measured, sums->nonfinite > 0, sums->signal, sums->noise, sums->weighted};
+        cell(tensor, i) = {State::measured, sums->nonfinite > 0, sums->has_dead_rows,
+                           sums->signal,    sums->noise,         sums->weighted};
       } else if (const auto metrics = cache_->plain.find({selected, format.canonical, execution_.backend()});
                  metrics && !is_weighted) {
-        cell(tensor, i) = {State::measured, metrics->sums.nonfinite > 0, metrics->sums.signal,
-                           metrics->sums.noise};
+        cell(tensor, i) = {State::measured, metrics->sums.nonfinite > 0, metrics->dead_rows > 0,
+                           metrics->sums.signal, metrics->sums.noise};
       }
     }
   }
@@ -170,6 +171,15 @@ Selection grid_selection(const Catalog& catalog, const GridRequest& options) {
 }
 
 }  // namespace
+
+std::string ErrorGrid::obstacle(std::size_t tensor) const {
+  return tensors[tensor].kept || info(tensor).elements == 0 ? "" : quantscope::obstacle(info(tensor));
+}
+
+std::string ErrorGrid::obstacle(std::size_t tensor, std::size_t format) const {
+  return at(tensor, format).state == State::unheld ? formats[format].obstacle(view(tensor).columns())
+                                                   : obstacle(tensor);
+}
 
 Count ErrorGrid::quantized_values() const {
   Count values = 0;

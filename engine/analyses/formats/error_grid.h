@@ -14,8 +14,9 @@ struct GridCell {
 
   State state = State::open;
   bool has_nonfinite = false;
-  double signal = 0;  // the sum of the squared values
-  double noise = 0;   // the sum of the squared errors
+  bool has_dead_rows = false;  // whether a row that is not all zeros is restored as zeros
+  double signal = 0;           // the sum of the squared values
+  double noise = 0;            // the sum of the squared errors
   std::optional<WeightedError> weighted;
 };
 
@@ -41,6 +42,10 @@ struct ErrorGrid {
   [[nodiscard]] const GridCell& at(std::size_t tensor, std::size_t format) const {
     return cells[tensor * formats.size() + format];
   }
+  // Returns why a tensor that is not kept cannot be read, or an empty string. The second form also gives the
+  // reason why the format cannot hold it.
+  [[nodiscard]] std::string obstacle(std::size_t tensor) const;
+  [[nodiscard]] std::string obstacle(std::size_t tensor, std::size_t format) const;
   // Returns the number of values in the tensors that are quantized.
   [[nodiscard]] Count quantized_values() const;
   // Returns whether no cell of a quantized tensor is still open. A figure from a sample counts.

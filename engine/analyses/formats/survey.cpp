@@ -21,14 +21,15 @@ bool is_held_by_all(const ErrorGrid& grid, std::size_t tensor) {
 std::optional<SurveyPoint> point_of(const ErrorGrid& grid, std::size_t format,
                                     const std::vector<std::size_t>& tensors) {
   SurveyPoint point{grid.formats[format]};
-  Count asked = 0;
   Count covered = 0;
   GridCell total;
   for (const std::size_t tensor : tensors) {
     const TensorInfo& info = grid.info(tensor);
     const GridCell& cell = grid.at(tensor, format);
+    if (!grid.tensors[tensor].counts) continue;
+    if (!grid.tensors[tensor].kept) point.coverage.add(info, grid.obstacle(tensor, format));
+    if (!grid.obstacle(tensor).empty()) continue;  // An unread weight has no known size in any format.
     point.elements += info.elements;
-    asked += grid.tensors[tensor].kept ? 0 : info.elements;
     if (!grid.is_quantized(tensor) || cell.state == GridCell::State::unheld) {
       (grid.tensors[tensor].kept ? point.kept_bytes : point.unheld_bytes) += info.bytes;
       point.holds_all = point.holds_all && !grid.is_quantized(tensor);
@@ -49,7 +50,6 @@ std::optional<SurveyPoint> point_of(const ErrorGrid& grid, std::size_t format,
     }
   }
   if (covered == 0) return point;
-  point.covered_share = static_cast<double>(covered) / static_cast<double>(asked);
   point.sqnr_db = sqnr_db(total.signal, total.noise);
   return point;
 }
@@ -76,13 +76,18 @@ std::string point_text(const SurveyPoint& point) {
                      weighted, point.bits());
 }
 
-// Returns the most exact format whose codes have this many bits, among those that a runtime loads, or null.
+// Returns the most exact format, or with importance the least costly, whose codes have this many bits, among
+// those that a runtime loads, or null.
 const SurveyPoint* best_with(const Survey& survey, unsigned bits) {
   const SurveyPoint* best = nullptr;
   for (const SurveyPoint& point : survey.points) {
     const bool counts = point.holds_all && point.sqnr_db && point.format.bits() == bits &&
                         !point.format.has_fitted_levels() && !point.format.canonical.starts_with("codebook");
-    if (counts && (best == nullptr || point.sqnr_db > best->sqnr_db)) best = &point;
+    if (!counts) continue;
+    const bool by_cost = best != nullptr && best->weighted && point.weighted;
+    if (best == nullptr ||
+        (by_cost ? point.weighted->cost < best->weighted->cost : point.sqnr_db > best->sqnr_db))
+      best = &point;
   }
   return best;
 }
@@ -110,7 +115,11 @@ Survey survey_of(const ErrorGrid& grid, bool common_only) {
                 .has_importance = grid.importance != nullptr};
   std::vector<std::size_t> tensors;
   for (std::size_t tensor = 0; tensor < grid.tensors.size(); ++tensor) {
-    if (!common_only || is_held_by_all(grid, tensor)) tensors.push_back(tensor);
+    const bool is_surveyed = !common_only || is_held_by_all(grid, tensor);
+    if (is_surveyed) tensors.push_back(tensor);
+    if (!grid.tensors[tensor].kept)
+      survey.coverage.add(grid.info(tensor),
+                          is_surveyed ? grid.obstacle(tensor) : "not every format holds it");
   }
   if (const Count left_out = grid.tensors.size() - tensors.size(); left_out > 0)
     survey.notes.emplace_back(
@@ -136,7 +145,7 @@ Table survey_table(const Survey& survey) {
        [](Row row) { return optional_cell(bits_per_weight(row.bytes(), row.elements)); }},
       {column("sqnr_db"), [](Row row) { return optional_cell(row.sqnr_db); }},
       {column("best_trade_off"), [](Row row) { return row.is_best ? "yes" : "no"; }},
-      {column("covered_share"), [](Row row) { return row.covered_share; }},
+      {column("covered_share"), [](Row row) { return row.coverage.share().value_or(0); }},
       {main_column("bytes"), [](Row row) { return count_cell(row.bytes()); }},
       {column("code_bytes"), [](Row row) { return count_cell(row.size.codes); }},
       {column("scale_bytes"), [](Row row) { return count_cell(row.size.scales); }},
@@ -160,7 +169,8 @@ std::string survey_finding(const Survey& survey) {
   std::vector<std::string> leaders;
   for (const unsigned bits : {4, 8}) {
     if (const SurveyPoint* best = best_with(survey, bits))
-      leaders.push_back(fmt::format("{} is the most exact deployed {}-bit format", point_text(*best), bits));
+      leaders.push_back(fmt::format("{} is the {} deployed {}-bit format", point_text(*best),
+                                    best->weighted ? "least costly" : "most exact", bits));
   }
   const auto last_best = std::find_if(survey.points.rbegin(), survey.points.rend(),
                                       [](const SurveyPoint& point) { return point.is_best; });

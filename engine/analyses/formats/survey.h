@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analyses/formats/error_grid.h"
+#include "engine/checkpoints/coverage.h"
 #include "engine/core/notice.h"
 
 namespace quantscope {
@@ -16,7 +17,7 @@ struct SurveyPoint {
   Count kept_bytes = 0;    // of the tensors that are kept at their source size
   Count unheld_bytes = 0;  // the source size of the tensors that the format cannot hold
   Count elements = 0;
-  double covered_share = 0;
+  Coverage coverage;
   std::optional<double> sqnr_db;
   std::optional<WeightedError> weighted;  // over the tensors that the importance covers
   const TensorInfo* worst = nullptr;
@@ -35,6 +36,7 @@ struct SurveyPoint {
 struct Survey {
   std::shared_ptr<const TensorSource> source;
   std::vector<SurveyPoint> points;  // the formats that have a figure so far, from the smallest up
+  Coverage coverage;                // of the tensors that were surveyed, whichever formats hold them
   std::size_t awaited = 0;          // the number of formats that have none yet
   Notices notes;
   std::string backend;

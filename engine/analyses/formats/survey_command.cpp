@@ -45,7 +45,7 @@ ErrorGrid measure_survey(const SurveyOptions& options, Context& context,
 Result survey_report(const Survey& survey, const SurveyOptions& options,
                      const std::optional<SurveyView>& view) {
   const Catalog& catalog = survey.source->catalog();
-  Result result{.finding = survey_finding(survey),
+  Result result{.finding = coverage_preface(catalog, survey.coverage) + survey_finding(survey),
                 .notes = with_origin(catalog, {{NoticeKind::caveat, kProxyCaveat}}),
                 .tables = {{"formats", invocation_of(options), survey_table(survey)}},
                 .backend = survey.backend,

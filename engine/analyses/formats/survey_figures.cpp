@@ -27,7 +27,7 @@ std::vector<Details::Line> details_of(const SurveyPoint& point) {
       {"Size", short_bytes(point.bytes())}};
   if (point.weighted)
     lines.insert(lines.begin() + 2, {"Weighted", number_text(point.weighted->sqnr_db()) + " dB"});
-  if (!point.holds_all) lines.push_back({"Covered", percent(point.covered_share)});
+  if (!point.holds_all) lines.push_back({"Covered", percent(point.coverage.share().value_or(0))});
   if (point.format.has_fitted_levels()) lines.push_back({"Ours", "no runtime loads it"});
   return lines;
 }
@@ -72,16 +72,17 @@ TradeOffPlot survey_plot(const Survey& survey, const SurveyView& view) {
                                                              : std::nullopt;
     if (!decibels || point.format.bits() < view.code_bits.begin || point.format.bits() >= view.code_bits.end)
       continue;
-    plot.points.push_back({.at = {point.bits(), *decibels},
-                           .label = short_label(point.format) + (std::isinf(*decibels) ? ", exact" : "") +
-                                    (point.holds_all ? "" : " · " + percent(point.covered_share)),
-                           .group = family_colour(point.format.family),
-                           .is_joined = view.is_weighted ? point.is_best_weighted : point.is_best,
-                           .is_hollow = !point.holds_all,
-                           .is_faint = point.is_preview,
-                           .is_ringed = view.chosen.contains(point.format.canonical),
-                           .details = details_of(point),
-                           .key = i});
+    plot.points.push_back(
+        {.at = {point.bits(), *decibels},
+         .label = short_label(point.format) + (std::isinf(*decibels) ? ", exact" : "") +
+                  (point.holds_all ? "" : " · " + percent(point.coverage.share().value_or(0))),
+         .group = family_colour(point.format.family),
+         .is_joined = view.is_weighted ? point.is_best_weighted : point.is_best,
+         .is_hollow = !point.holds_all,
+         .is_faint = point.is_preview,
+         .is_ringed = view.chosen.contains(point.format.canonical),
+         .details = details_of(point),
+         .key = i});
   }
   return plot;
 }

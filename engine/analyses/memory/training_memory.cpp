@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/analyses/adam/moment_pairs.h"
 #include "engine/analyses/columns.h"
+#include "engine/checkpoints/coverage.h"
 #include "engine/checkpoints/load_format.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/checks.h"
@@ -22,31 +22,30 @@ struct WeightTensor {
   Count columns;
   Count source_bytes;
   bool is_kept;
-  bool is_trained;
 };
 using WeightTensors = std::vector<WeightTensor>;
 
-WeightTensors weights_of(const Catalog& catalog, const Rules& rules, Notices& notes) {
+WeightTensors weights_of(const Catalog& catalog, const Rules& rules, MemoryResult& result) {
   const Selection selection = select_tensors(catalog, rules);
-  const std::vector<bool> is_state = mark_optimizer_state(catalog);
-  notes.insert(notes.end(), catalog.notes.begin(), catalog.notes.end());
-  notes.insert(notes.end(), selection.notes.begin(), selection.notes.end());
+  append(result.notes, catalog.notes);
+  append(result.notes, selection.notes);
   WeightTensors tensors;
+  Coverage coverage;
   for (const SelectedTensor& selected : selection.tensors) {
     const TensorInfo& info = catalog.tensors[selected.index];
-    if (is_state[selected.index] || info.elements == 0) continue;
-    tensors.push_back({info.elements,
-                       info.shape.size() < 2
-                           ? info.elements
-                           : info.elements / info.shape[static_cast<std::size_t>(selected.axis)],
-                       info.bytes, selected.kept, info.content != TensorInfo::Content::not_floats});
+    if (!info.is_parameter() || info.elements == 0) continue;
+    // Only shapes are needed, so a weight that cannot be decoded is left out only if its shape is unknown.
+    coverage.add(info, info.has_packed_shape ? obstacle(info) : "");
+    if (!info.has_packed_shape)
+      tensors.push_back({info.elements, columns_of(info, selected.axis), info.bytes, selected.kept});
   }
-  const auto left_out = static_cast<Count>(std::ranges::count(is_state, true));
-  if (std::ranges::none_of(tensors, &WeightTensor::is_trained))
-    throw Error(catalog.label + (left_out > 0 ? ": it holds optimizer state, and no parameters"
-                                              : ": it holds no parameters"));
-  if (left_out > 0)
-    notes.emplace_back(fmt::format("Left out {} of optimizer state.", counted(left_out, "tensor")));
+  if (tensors.empty()) {
+    const bool has_state = std::ranges::count(catalog.tensors, TensorKind::optimizer, &TensorInfo::kind) > 0;
+    throw Error(catalog.label + (coverage.left_out() > 0 ? ": the shapes of its packed weights are not known"
+                                 : has_state             ? ": it holds optimizer state, and no parameters"
+                                                         : ": it holds no parameters"));
+  }
+  result.preface = coverage_preface(catalog, coverage);
   return tensors;
 }
 
@@ -73,13 +72,12 @@ Count weight_bytes(const WeightTensors& tensors, const std::string& spec, Notice
 void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryRequest& options,
               MemoryResult& result) {
   Count parameters = 0;
-  for (const WeightTensor& tensor : tensors) parameters += tensor.is_trained ? tensor.elements : 0;
+  for (const WeightTensor& tensor : tensors) parameters += tensor.elements;
   for (const std::string& spec : options.weights) {
     const Count weights = weight_bytes(tensors, spec, result.notes);
     for (const Optimizer& optimizer : options.optimizers) {
       Count state = 0;
-      for (const WeightTensor& tensor : tensors)
-        state += tensor.is_trained ? state_size(optimizer, tensor.elements).total() : 0;
+      for (const WeightTensor& tensor : tensors) state += state_size(optimizer, tensor.elements).total();
       result.uses.push_back({parameters * copies, times, spec, optimizer.spec, weights * copies,
                              parameters * size_of(options.gradients) * copies, state * copies});
     }
@@ -151,7 +149,7 @@ MemoryResult project_memory(const MemoryRequest& options) {
                          [](const Optimizer& each) { return each.codecs.v.levels; }) > 0)
     result.notes.emplace_back("Smaller is not safe: adam8-linear often diverges.");
   if (options.source) {
-    const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result.notes);
+    const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result);
     Count elements = 0;
     for (const WeightTensor& tensor : tensors) elements += tensor.elements;
     for (const Count times : options.times) {
@@ -166,9 +164,9 @@ MemoryResult project_memory(const MemoryRequest& options) {
     for (const Count times : options.times) {
       require_projectable(count, times);
       const Count elements = count * times;
-      add_uses({{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float),
-                 false, true}},
-               1, times, options, result);
+      add_uses(
+          {{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float), false}},
+          1, times, options, result);
     }
   }
   return result;
@@ -200,7 +198,7 @@ std::string memory_finding(const MemoryResult& result) {
     sentences.push_back(size_statement({first, last}, result) + saving_statement({first, last}));
     first = last;
   }
-  return join(sentences, "\n");
+  return result.preface + join(sentences, "\n");
 }
 
 }  // namespace quantscope

@@ -45,7 +45,8 @@ struct MemoryUse {
 struct MemoryResult {
   std::vector<MemoryUse> uses;
   std::optional<double> gpu_gib;
-  Notices notes;  // what is assumed and what is not counted
+  std::string preface;  // says so if the source is not a whole model
+  Notices notes;        // what is assumed and what is not counted
 
   [[nodiscard]] std::optional<double> gpu_bytes() const {
     return gpu_gib ? std::optional(*gpu_gib * 0x1p30) : std::nullopt;

@@ -34,47 +34,71 @@ std::string row_damage(const ErrorMetrics& metrics) {
   return join_as_prose(facts);
 }
 
-Finding statement_on(const ModelResult& result) {
-  std::vector<Total> totals = summarize(result, Grouping::none);
-  std::erase_if(totals, [](const Total& total) { return total.worst == nullptr; });
-  if (totals.empty() && result.is_comparison()) return {"No weights could be compared."};
-  if (totals.empty())
-    return {
-        "Nothing here is quantized: every tensor is kept, empty, not a float or not held by these formats."};
-  // Only the formats that cover the most values are ranked, so that none wins by leaving tensors out.
-  const Count most_covered = std::ranges::max(totals, {}, &Total::covered).covered;
-  const bool some_cover_less =
-      std::erase_if(totals, [&](const Total& total) { return total.covered < most_covered; }) > 0;
+std::string nothing_measured(const ModelResult& result) {
+  if (result.is_comparison()) return "No weights could be compared.";
+  const std::vector<TensorInfo>& tensors = result.source->catalog().tensors;
+  if (result.tensors.empty() && std::ranges::count(tensors, TensorKind::optimizer, &TensorInfo::kind) > 0)
+    return "This holds optimizer state, and no weights.";
+  return "Nothing here is quantized: every tensor is kept, empty, not a float or not held by these formats.";
+}
+
+std::string hardest_statement(const Total& total, const std::string& label) {
+  const std::string name = printable(total.hit_hardest()->info->name);
+  if (total.costliest == nullptr)
+    return fmt::format("Hit hardest is {}, at {} under {}.", name, decibel_text(total.worst_sqnr_db), label);
+  return fmt::format("Hit hardest is {}, with {} of the cost under {}.", name,
+                     percent(total.highest_cost / total.weighted->cost), label);
+}
+
+// Every total must have a worst tensor, and cover as much as the others.
+Finding ranking_of(const std::vector<Total>& totals, const ModelResult& result) {
   const auto spec = [&](const Total& total) { return result.candidates[total.format].label(); };
   const auto figures = [](const Total& total) {
-    return fmt::format("{} at {:.2f} bits per weight", decibel_text(total.sqnr_db()),
-                       total.bits().value_or(0));
+    const std::string weighted =
+        total.weighted ? fmt::format(", or {:.1f} weighted,", total.weighted->sqnr_db()) : "";
+    return fmt::format("{}{} at {:.2f} bits per weight", decibel_text(total.sqnr_db()), weighted,
+                       (total.coverage.is_partial() ? total.measured_bits() : total.bits()).value_or(0));
   };
-  const auto lowest = [&](auto key) {
-    return *std::min_element(totals.begin(), totals.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
-  };
-  const Total best = lowest([](const Total& total) { return -total.sqnr_db().value_or(0); });
-  const Total smallest = lowest([](const Total& total) { return total.bytes; });
-  const Total hardest = lowest([](const Total& total) { return total.worst_sqnr_db; });
+  const bool by_cost =
+      std::ranges::all_of(totals, [](const Total& total) { return total.weighted.has_value(); });
+  const Total& best = *std::ranges::min_element(totals, {}, [&](const Total& total) {
+    return by_cost ? total.weighted->cost : -total.sqnr_db().value_or(0);
+  });
+  const Total& smallest = *std::ranges::min_element(totals, {}, &Total::bytes);
+  const Total& hardest = *std::ranges::min_element(totals, {}, [&](const Total& total) {
+    return by_cost ? -total.highest_cost : total.worst_sqnr_db.value_or(0);
+  });
 
   if (result.is_comparison() && best.noise == 0)
     return {
         fmt::format("As float32, the finite weights of {} that could be compared are the same.", spec(best)),
         "",
         {{best.worst->selected.index, 0}}};
-  std::string text = fmt::format("{} {} {}", spec(best), totals.size() > 1 ? "has the least error:" : "gives",
-                                 figures(best));
+  const char* verdict = totals.size() == 1 ? "gives"
+                        : by_cost          ? "has the least cost:"
+                                           : "has the least error:";
+  std::string text = fmt::format("{}{} {} {}", best.coverage.is_partial() ? "On the rest, " : "", spec(best),
+                                 verdict, figures(best));
   if (smallest.bytes < best.bytes)
     text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
-  if (best.covered < best.to_quantize && !result.is_comparison())
-    text += ", on " + percent(static_cast<double>(best.covered) / static_cast<double>(best.to_quantize)) +
-            " of the values";
-  text += some_cover_less ? ". Formats that hold fewer values are not ranked." : ".";
-  if (hardest.covered > hardest.worst->info->elements) {
-    text += fmt::format("\nHit hardest is {}, at {} under {}.", printable(hardest.worst->info->name),
-                        decibel_text(hardest.worst_sqnr_db), spec(hardest));
-  }
-  return {.statement = text, .subject = {{hardest.worst->selected.index, hardest.format}}};
+  text += ".";
+  if (totals.size() < result.candidates.size()) text += " Formats that hold fewer values are not ranked.";
+  if (hardest.measured > hardest.worst->info->elements)
+    text += '\n' + hardest_statement(hardest, spec(hardest));
+  return {.statement = text, .subject = {{hardest.hit_hardest()->selected.index, hardest.format}}};
+}
+
+Finding statement_on(const ModelResult& result) {
+  std::vector<Total> totals = summarize(result, Grouping::none);
+  if (totals.empty()) return {nothing_measured(result)};
+  // Only the formats that cover the most values are ranked, so that none wins by leaving tensors out.
+  const Total widest = std::ranges::max(totals, {}, &Total::measured);
+  std::erase_if(
+      totals, [&](const Total& total) { return total.worst == nullptr || total.measured < widest.measured; });
+  Finding finding = totals.empty() ? Finding{nothing_measured(result)} : ranking_of(totals, result);
+  finding.statement.insert(0, coverage_preface(result.source->catalog(), widest.coverage));
+  if (!widest.coverage.is_partial() && !result.is_comparison()) finding.warning = widest.coverage.statement();
+  return finding;
 }
 
 void add_warning(Finding& finding, const ModelResult& result) {
@@ -106,7 +130,8 @@ void add_warning(Finding& finding, const ModelResult& result) {
   }
   if (damaged.size() > kMostNamed + 1)
     others.push_back(fmt::format("{} more", damaged.size() - kMostNamed - 1));
-  finding.warning = others.empty() ? text : fmt::format("{}\nAlso damaged: {}.", text, join_as_prose(others));
+  if (!others.empty()) text += fmt::format("\nAlso damaged: {}.", join_as_prose(others));
+  finding.warning = trim(text + ' ' + finding.warning);
   finding.subject = {worst.tensor->selected.index, worst.format};
 }
 

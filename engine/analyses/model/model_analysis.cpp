@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/analyses/adam/moment_pairs.h"
 #include "engine/analyses/columns.h"
 #include "engine/checkpoints/other_checkpoint.h"
 #include "engine/core/text.h"
@@ -93,8 +92,8 @@ class TensorAnalysis {
   [[nodiscard]] FormatResult unmeasured(const Candidate& candidate) const {
     if (candidate.other() != nullptr) {
       const TensorInfo* other = candidate.other()->match(selected_.index);
-      const bool is_stored = other != nullptr && other->shape == info().shape && !other->is_part();
-      return {.bytes = is_stored ? other->bytes + other->scale_bytes : 0,
+      const bool is_stored = other != nullptr && other->shape == info().shape;
+      return {.bytes = is_stored ? other->bytes : 0,
               .obstacle = candidate.other()->obstacle(selected_.index, info()),
               .is_stored = is_stored};
     }
@@ -150,6 +149,9 @@ std::string TensorResult::status(std::size_t format) const {
   if (metrics->sums.nonfinite > 0)
     remarks.push_back("non-finite values: " + std::to_string(metrics->sums.nonfinite));
   if (formats[format].joins_axes) remarks.emplace_back(kJoinsAxes);
+  if (!selected.counts)
+    remarks.push_back("not in the totals: " +
+                      (info->remark.empty() ? std::string(name_of(info->kind())) : info->remark));
   if (!unweighted.empty() && !selected.kept) remarks.push_back(unweighted);
   return remarks.empty() ? "ok" : join(remarks, "; ");
 }
@@ -180,12 +182,6 @@ ModelResult analyze_model(const std::shared_ptr<const TensorSource>& source, con
                      .importance = options.importance};
   if (result.is_comparison())
     std::ranges::copy(options.candidates.front().other()->notes(), std::back_inserter(result.notes));
-  const std::vector<bool> is_state = mark_optimizer_state(source->catalog());
-  if (const auto count = std::ranges::count_if(
-          selection.tensors, [&](const SelectedTensor& tensor) { return is_state[tensor.index]; });
-      count > 0)
-    result.notes.emplace_back("This counts " + counted(static_cast<Count>(count), "tensor") +
-                              " of optimizer state as weights; an exclude rule leaves them out.");
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
   if (options.importance)
     result.notes.insert(result.notes.begin(), coverage_note(*options.importance, *source, selection.tensors));

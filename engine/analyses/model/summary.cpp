@@ -29,12 +29,24 @@ const std::vector<std::string>& grouping_names() {
 
 void Total::add(const TensorResult& tensor) {
   const FormatResult& result = tensor.formats[format];
-  elements += result.is_stored ? tensor.info->elements : 0;
+  if (!tensor.selected.counts) return;
+  if (tensor.selected.kept) {
+    coverage.add_kept(*tensor.info);
+  } else {
+    coverage.add(*tensor.info, result.obstacle);
+  }
+  const bool has_size =
+      counts_kept_as_stored ? result.metrics.has_value() : tensor.selected.kept || tensor.info->has_values();
+  if (!has_size) return;
+  elements += tensor.info->elements;
   bytes += tensor.selected.kept && !counts_kept_as_stored ? tensor.info->bytes : result.bytes;
-  if (tensor.selected.kept) return;
-  to_quantize += tensor.info->elements;
-  if (!result.metrics) return;
-  covered += tensor.info->elements;
+  if (tensor.selected.kept || !result.metrics) return;
+  measured += tensor.info->elements;
+  measured_bytes += result.bytes;
+  if (result.weighted && result.weighted->cost > highest_cost) {
+    costliest = &tensor;
+    highest_cost = result.weighted->cost;
+  }
   signal += result.metrics->sums.signal;
   noise += result.metrics->sums.noise;
   add_if_any(weighted, result.weighted);
@@ -60,6 +72,7 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
   };
   if (grouping == Grouping::none) totals_of(kWholeSource);
   for (const auto& tensor : result.tensors) {
+    if (!tensor->selected.counts) continue;
     for (Total& total : totals_of(group_of(*tensor->info, grouping))) total.add(*tensor);
   }
   std::vector<Total> all;
@@ -69,24 +82,28 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
 
 Table summary_table(const ModelResult& result, Grouping grouping) {
   const auto owner = std::make_shared<const ModelResult>(result);
-  const auto covered_share = [](const Total& total) {
-    if (total.to_quantize == 0) return Cell();
-    return Cell(static_cast<double>(total.covered) / static_cast<double>(total.to_quantize));
-  };
   std::vector<Field<Total>> fields = {
       {column("group"), [](const Total& total) { return total.group; }},
       {column(result.is_comparison() ? "other" : "format"),
        [owner](const Total& total) { return owner->candidates[total.format].label(); }},
-      {column("elements"), [](const Total& total) { return count_cell(total.elements); }},
-      {column("bytes"), [](const Total& total) { return count_cell(total.bytes); }},
+      {column("elements"), [](const Total& total) { return count_cell(total.coverage.weights()); }},
+      {column("bytes"),
+       [](const Total& total) { return total.has_size() ? count_cell(total.bytes) : Cell(); }},
       {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},
       {column("sqnr_db"), [](const Total& total) { return optional_cell(total.sqnr_db()); }},
-      {column("covered_share"), covered_share},
+      {column("covered_share"), [](const Total& total) { return optional_cell(total.coverage.share()); }},
       {column("worst_tensor"),
        [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
       {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
-      {column("backend"), [owner](const Total&) { return owner->backend; }}};
-  if (result.importance) add_weighted_fields(fields, [](const Total& total) { return total.weighted; });
+      {column("backend"), [owner](const Total&) { return owner->backend; }},
+      {column("covered_bits_per_weight"),
+       [](const Total& total) { return optional_cell(total.measured_bits()); }}};
+  if (result.importance) {
+    add_weighted_fields(fields, [](const Total& total) { return total.weighted; });
+    fields.push_back({column("costliest_tensor"), [](const Total& total) {
+                        return total.costliest != nullptr ? Cell(total.costliest->info->name) : Cell();
+                      }});
+  }
   Table table = make_table(summarize(result, grouping), std::move(fields));
   for (Column& shown : table.columns) shown.detail = shown.detail && shown.name != "bytes";
   return table;

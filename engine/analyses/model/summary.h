@@ -3,6 +3,7 @@
 
 #include "engine/analyses/model/layer_map.h"
 #include "engine/analyses/model/model_analysis.h"
+#include "engine/checkpoints/coverage.h"
 
 namespace quantscope {
 
@@ -16,19 +17,32 @@ struct Total {
   std::string group;
   std::size_t format = 0;
   bool counts_kept_as_stored = false;  // in a comparison, kept tensors count at the other file's size
-  Count elements = 0;
+  Coverage coverage;
+  Count elements = 0;  // of the weights whose size under this candidate is known
   Count bytes = 0;
-  Count to_quantize = 0;  // the elements of the tensors that are not kept
-  Count covered = 0;      // how many of those the format holds
+  Count measured =
+      0;  // the elements of the tensors that the sums rest on, which leaves out those that are kept
+  Count measured_bytes = 0;
   double signal = 0;
   double noise = 0;
   std::optional<WeightedError> weighted;  // over the tensors that the importance covers
-  const TensorResult* worst = nullptr;    // null where nothing was quantized
+  const TensorResult* worst = nullptr;    // the one with the lowest SQNR; null where nothing was quantized
   std::optional<double> worst_sqnr_db;
+  const TensorResult* costliest = nullptr;  // null without importance
+  double highest_cost = 0;
 
   void add(const TensorResult& tensor);
   [[nodiscard]] std::optional<double> sqnr_db() const;
-  [[nodiscard]] std::optional<double> bits() const { return bits_per_weight(bytes, elements); }
+  // The size is unknown if the coverage is partial because weights are unread, or missing from the other.
+  [[nodiscard]] bool has_size() const { return !coverage.is_partial() || elements == coverage.weights(); }
+  [[nodiscard]] std::optional<double> bits() const {
+    return has_size() ? bits_per_weight(bytes, elements) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<double> measured_bits() const {
+    return bits_per_weight(measured_bytes, measured);
+  }
+  // Returns the tensor that is hit hardest, which is judged by cost if there is importance.
+  [[nodiscard]] const TensorResult* hit_hardest() const { return costliest != nullptr ? costliest : worst; }
 };
 
 // Returns a total for each candidate in each group, with the groups in natural order. The totals point into

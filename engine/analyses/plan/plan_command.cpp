@@ -55,7 +55,9 @@ Count PlanOptions::budget(const Planner& planner) const {
 
 Result plan_result(const Plan& plan, PlanOptions options) {
   if (!options.bits) options.size = plan.budget;
-  return {.finding = (plan.is_preview ? "Preview, from a sample of rows. " : "") + plan_finding(plan),
+  return {.finding = coverage_preface(plan.source->catalog(), plan.coverage) +
+                     (plan.is_preview ? "Preview, from a sample of rows. " : "") + plan_finding(plan),
+          .warnings = plan_warnings(plan),
           .notes = with_origin(plan.source->catalog(), plan_notes(plan)),
           .tables = {{"plan", invocation_of(options), plan_table(plan)}},
           .is_partial = plan.is_preview};

@@ -64,6 +64,25 @@ std::string plan_finding(const Plan& plan) {
   return text + ". " + optimality_text(plan);
 }
 
+Notices plan_warnings(const Plan& plan) {
+  std::vector<std::string> nonfinite;
+  std::vector<std::string> underflowing;
+  for (const PlannedTensor& tensor : plan.tensors) {
+    if (tensor.has_nonfinite) nonfinite.push_back(tensor.info->name);
+    if (tensor.underflows) underflowing.push_back(tensor.info->name);
+  }
+  Notices warnings;
+  if (!nonfinite.empty())
+    warnings.emplace_back("There are non-finite values in " + printable(some_of(nonfinite)) +
+                          ". They are left out of the cost, and no format can hold them.");
+  if (!underflowing.empty())
+    warnings.emplace_back("Scales underflow in " + printable(some_of(underflowing)) +
+                          ", so whole rows of small weights become zero.");
+  if (plan.coverage.left_out() > 0 && !plan.coverage.is_partial())
+    warnings.emplace_back(plan.coverage.statement());
+  return warnings;
+}
+
 Notices plan_notes(const Plan& plan) {
   Notices notes;
   if (plan.basis == CostBasis::weight_error)

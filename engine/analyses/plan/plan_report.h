@@ -13,6 +13,7 @@ Table plan_table(const Plan& plan);
 std::string plan_finding(const Plan& plan);
 // Returns notes on what the costs rest on, followed by the plan's own notes.
 Notices plan_notes(const Plan& plan);
+Notices plan_warnings(const Plan& plan);
 // Returns the JSON of the plan's file.
 std::string plan_text(const Plan& plan);
 

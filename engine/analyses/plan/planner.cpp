@@ -24,7 +24,11 @@ Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move
   choose_basis();
   note_idle_rules(settings.rules);
   for (std::size_t row = 0; row < grid_.tensors.size(); ++row) add_member(row, settings);
-  if (elements_ == 0) throw Error(grid_.source->catalog().label + ": the rules leave no values to plan for");
+  if (elements_ == 0) {
+    throw Error(grid_.source->catalog().label + (coverage_.left_out() > 0
+                                                     ? ": none of the weights could be read"
+                                                     : ": the rules leave no values to plan for"));
+  }
 
   std::vector<std::size_t> tieable;
   std::vector<const TensorInfo*> infos;
@@ -78,7 +82,9 @@ void Planner::add_member(std::size_t row, const PlanSettings& settings) {
   const auto rule = std::find_if(settings.rules.rbegin(), settings.rules.rend(),
                                  [&](const PlanRule& each) { return each.matches(info); });
   const Treatment* ruled = rule != settings.rules.rend() ? &rule->treatment : nullptr;
-  if (ruled != nullptr && ruled->is_ignored) return;
+  if (!grid_.tensors[row].counts || (ruled != nullptr && ruled->is_ignored)) return;
+  const std::string unread = grid_.obstacle(row);
+  if (!unread.empty()) return coverage_.add(info, unread);
   elements_ += info.elements;
   Member& member = members_.emplace_back(Member{row, Choice(), "", grid_.is_quantized(row)});
   if (!member.is_quantizable) {
@@ -130,6 +136,11 @@ void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& se
   }
   for (std::size_t format = 0; !fixed && format < settings.candidates.size(); ++format) {
     if (unheld_by(format) == group.members.end()) group.choices.emplace_back(format);
+  }
+  for (const std::size_t i : group.members) {
+    if (members_[i].is_quantizable)
+      coverage_.add(grid_.info(members_[i].row),
+                    !fixed && group.choices.empty() ? "no candidate holds it" : "");
   }
   // The group may be kept if any candidate cannot hold it. Keeping comes first, so that it wins a tie with a
   // format of the same size that has no error.
@@ -200,7 +211,10 @@ PlannedTensor Planner::planned(const Member& member, const Group& group, Choice 
   if (choice) {
     const GridCell& cell = grid_.at(member.row, *choice);
     tensor.sqnr_db = sqnr_db(cell.signal, cell.noise);
-    if (cell.has_nonfinite) remarks.emplace_back("non-finite values");
+    tensor.has_nonfinite = cell.has_nonfinite;
+    tensor.underflows = cell.has_dead_rows && grid_.formats[*choice].has_narrow_scales();
+    if (tensor.has_nonfinite) remarks.emplace_back("non-finite values");
+    if (tensor.underflows) remarks.emplace_back("scales underflow");
     if (cell.weighted) tensor.weighted_sqnr_db = cell.weighted->sqnr_db();
     if (grid_.importance && !cell.weighted)
       remarks.push_back(grid_.importance->obstacle(selected.index, grid_.view(member.row)));
@@ -225,6 +239,7 @@ Plan Planner::solve(Count budget) const {
   const Allocation allocation = knapsack_.solve(budget);
   Plan plan{.source = grid_.source,
             .tensors = std::vector<PlannedTensor>(members_.size()),
+            .coverage = coverage_,
             .elements = elements_,
             .budget = budget,
             .total = allocation.total,

@@ -4,6 +4,7 @@
 #include "engine/analyses/formats/error_grid.h"
 #include "engine/analyses/plan/knapsack.h"
 #include "engine/analyses/plan/plan_settings.h"
+#include "engine/checkpoints/coverage.h"
 #include "engine/core/notice.h"
 
 namespace quantscope {
@@ -22,6 +23,8 @@ struct PlannedTensor {
   std::optional<double> weighted_sqnr_db;
   std::string status;
   bool is_quantizable = false;
+  bool has_nonfinite = false;
+  bool underflows = false;  // whether scales are too small for its format, so that whole rows become zero
 };
 
 // The size and cost of giving one candidate to every tensor that no rule has fixed.
@@ -35,6 +38,7 @@ struct UniformPlan {
 struct Plan {
   std::shared_ptr<const TensorSource> source;
   std::vector<PlannedTensor> tensors;  // those that count towards the budget
+  Coverage coverage;
   Count elements = 0;
   Count budget = 0;  // in bytes
   Offer total;
@@ -100,6 +104,7 @@ class Planner {
   std::vector<Member> members_;
   std::vector<Group> groups_;
   Count elements_ = 0;
+  Coverage coverage_;
   Knapsack knapsack_{{}};
   std::vector<UniformPlan> uniform_;
 };

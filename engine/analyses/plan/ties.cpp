@@ -20,19 +20,8 @@ std::string tie_key(const std::string& tie, const TensorInfo& tensor) {
   const auto matches = [&](std::string_view glob) {
     return glob_matches(std::string(trim(glob)), tensor.name);
   };
-  if (tie == kTieEmbeddings) {
-    constexpr std::array kEnds = {"*embed_tokens.weight",
-                                  "*wte.weight",
-                                  "*word_embeddings.weight",
-                                  "*shared.weight",
-                                  "*tok_embeddings.weight",
-                                  "token_embd.weight",
-                                  "*lm_head.weight",
-                                  "output.weight",
-                                  "*predictions.decoder.weight",
-                                  "*lm_head.decoder.weight"};
-    return std::ranges::any_of(kEnds, matches) ? shape_text(tensor.shape) : "";
-  }
+  if (tie == kTieEmbeddings)
+    return is_token_embedding(tensor.name) || is_output_head(tensor.name) ? shape_text(tensor.shape) : "";
   if (tie != kTieExperts) return matches(tie) || std::ranges::any_of(split(tie, ','), matches) ? tie : "";
   if (tensor.stack_index) return stack_name(tensor);
   if (!expert_in_name(tensor.name)) return {};

@@ -4,10 +4,14 @@ namespace quantscope {
 
 const std::vector<CheckpointLayout>& checkpoint_layouts() {
   static const std::vector<CheckpointLayout> layouts = {
-      safetensors_layout(),       gguf_layout(), packed_layout(), fp8_weights_layout(),
-      undecoded_weights_layout(),  // after every decoder of weights, because it marks what they have left
-      expert_stacks_layout(),      // last, because a stack must be decoded before it is sliced
-  };
+      // These are the containers.
+      safetensors_layout(), gguf_layout(), packed_layout(),
+      // These decode packed weights. FP8 comes last, because it also reads the arrays that the others have
+      // left.
+      gptq_layout(), bitsandbytes_layout(), compressed_tensors_layout(), bit_planes_layout(),
+      fp4_weights_layout(), mlx_layout(), scaled_bytes_layout(),
+      // These sort out the rest. A stack must be decoded before it is sliced.
+      buffers_layout(), unread_weights_layout(), tied_weights_layout(), expert_stacks_layout()};
   return layouts;
 }
 

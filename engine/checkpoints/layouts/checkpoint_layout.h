@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include <set>
 #include "engine/checkpoints/model_json.h"
 #include "engine/core/tensor_source.h"
 #include "engine/io/file_kind.h"
@@ -34,7 +35,8 @@ struct RawCheckpoint {
   std::optional<FileKind> kind;
   Metadata metadata;
 
-  ModelConfig config;  // set for LayoutScope::model
+  ModelConfig config;              // set for LayoutScope::model
+  std::set<std::string> absorbed;  // the names of the arrays that have become part of a weight
 };
 
 struct CheckpointLayout {
@@ -66,8 +68,16 @@ void decode_layouts(RawCheckpoint& checkpoint, LayoutScope scope);
 CheckpointLayout safetensors_layout();
 CheckpointLayout gguf_layout();
 CheckpointLayout packed_layout();
-CheckpointLayout fp8_weights_layout();
-CheckpointLayout undecoded_weights_layout();
+CheckpointLayout gptq_layout();
+CheckpointLayout bitsandbytes_layout();
+CheckpointLayout compressed_tensors_layout();
+CheckpointLayout fp4_weights_layout();
+CheckpointLayout mlx_layout();
+CheckpointLayout bit_planes_layout();
+CheckpointLayout scaled_bytes_layout();
+CheckpointLayout buffers_layout();
+CheckpointLayout unread_weights_layout();
+CheckpointLayout tied_weights_layout();
 CheckpointLayout expert_stacks_layout();
 
 }  // namespace quantscope

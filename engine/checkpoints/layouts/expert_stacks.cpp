@@ -2,6 +2,7 @@
 // its own, named NAME.0, NAME.1 and so on.
 #include <algorithm>
 
+#include <array>
 #include "engine/checkpoints/layouts/checkpoint_layout.h"
 #include "engine/core/text.h"
 #include "engine/io/limits.h"
@@ -11,10 +12,13 @@ namespace {
 
 bool is_expert_stack(const StoredTensor& tensor) {
   const TensorInfo& info = tensor.info;
-  if (info.shape.size() != 3 || info.elements == 0 || info.content == TensorInfo::Content::not_floats)
-    return false;
+  if (info.shape.size() != 3 || info.elements == 0 || !info.is_parameter()) return false;
   if (info.bytes < info.shape[0]) return false;  // the shape of an unknown type has not been checked
-  return info.name.ends_with("_exps.weight") || std::ranges::count(split(info.name, '.'), "experts") > 0;
+  constexpr std::array kEndings = {"_exps.weight", ".input_linear.weight", ".output_linear.weight",
+                                   ".mlp1_weight", ".mlp2_weight"};
+  const std::vector<std::string> parts = split(info.name, '.');
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return info.name.ends_with(ending); }) ||
+         std::ranges::count(parts, "experts") > 0 || std::ranges::count(parts, "switch_mlp") > 0;
 }
 
 StoredTensor expert_of(const StoredTensor& stack, Count expert) {
@@ -24,7 +28,6 @@ StoredTensor expert_of(const StoredTensor& stack, Count expert) {
   info.stack_index = expert;
   info.elements /= info.shape[0];
   info.bytes /= info.shape[0];
-  info.scale_bytes /= info.shape[0];
   info.shape.erase(info.shape.begin());
   const Count first = expert * (info.strides.empty() ? info.elements : info.strides[0]);
   if (!info.strides.empty()) set_strides(info, {stack.info.strides[1], stack.info.strides[2]});

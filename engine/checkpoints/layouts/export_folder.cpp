@@ -23,7 +23,7 @@ bool describes_model(const std::string& name) {
       "*config.json",      "tokenizer*", "*vocab*",    "merges.txt", "special_tokens_map.json",
       "added_tokens.json", "*.model",    "*.tiktoken", "*.spm",      "chat_template*",
       "normalizer.json",   "*.py",       "LICENSE*"};
-  return !name.starts_with('.') && name != "quantize_config.json" &&
+  return !name.starts_with('.') && !glob_matches("*quant*_config.json", name) &&
          std::ranges::any_of(kPatterns, [&](const char* pattern) { return glob_matches(pattern, name); });
 }
 
@@ -41,9 +41,13 @@ bool is_our_export(const std::filesystem::path& path) {
 // or cast the weights back to their old type.
 std::string adjusted_config(const InputFile& file, std::optional<DType> dtype) {
   std::string text = read_json_text(file);
-  if (text.find("\"quantization_config\"") != std::string::npos) {
+  if (text.find("\"quantization") != std::string::npos ||
+      text.find("\"compression_config\"") != std::string::npos) {
     Json config = parse_json_object(text, file);
-    config.erase("quantization_config");
+    for (const char* key : {"quantization_config", "compression_config", "quantization"}) {
+      config.erase(key);
+      if (json_member(config, "text_config").is_object()) config["text_config"].erase(key);
+    }
     text = config.dump(2) + '\n';
   }
   if (!dtype) return text;

@@ -138,7 +138,7 @@ void add_size_notes(const Catalog& catalog, const Recipe& recipe, Writer& writer
   Count widened = 0;
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const TensorInfo& info = catalog.tensors[i];
-    ignored += recipe.weights[i].is_ignored ? info.bytes : 0;
+    ignored += recipe.weights[i].is_ignored && info.kind() != TensorKind::optimizer ? info.bytes : 0;
     if (!recipe.weights[i].format && info.has_values())
       widened += std::max(info.elements * size_of(info.dtype), info.bytes) - info.bytes;
   }

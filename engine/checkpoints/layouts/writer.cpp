@@ -9,7 +9,8 @@ namespace quantscope {
 std::vector<std::size_t> ExportTarget::tensors() const {
   std::vector<std::size_t> written;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
-    if (!catalog.tensors[i].is_part()) written.push_back(i);
+    if (catalog.tensors[i].kind() != TensorKind::optimizer || !recipe.weights[i].is_ignored)
+      written.push_back(i);
   }
   return written;
 }
@@ -21,8 +22,7 @@ DType ExportTarget::dtype_unless_kept(std::size_t tensor) const {
 
 std::optional<Notice> refuse_undecoded(const Recipe& /*recipe*/, const Catalog& catalog) {
   for (const TensorInfo& info : catalog.tensors) {
-    const bool is_plain_fp8 = info.stored_type.starts_with("f8_") && info.remark.empty();
-    if (info.content != TensorInfo::Content::undecoded || is_plain_fp8) continue;
+    if (info.kind() != TensorKind::unread || info.elements == 0) continue;
     return fmt::format("tensor '{}' ({}) cannot be exported: {}; open the model from before it was quantized",
                        info.name, info.stored_type, obstacle(info));
   }

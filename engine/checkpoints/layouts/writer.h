@@ -16,8 +16,8 @@ struct ExportTarget {
   const Recipe& recipe;
   std::optional<DType> dtype;  // of floats; without it, each tensor keeps its own
 
-  // Returns the catalog's indices of the tensors to write. The scales of an FP8 weight are not among them,
-  // because they are already multiplied into its values.
+  // Returns the catalog's indices of the tensors to write. Optimizer state is left out, unless the recipe
+  // asks for it.
   [[nodiscard]] std::vector<std::size_t> tensors() const;
   // Returns the type of a tensor, for layouts in which `dtype` applies only to the tensors that are
   // quantized.

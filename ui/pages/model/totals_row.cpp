@@ -33,6 +33,9 @@ class TotalCard final : public QAbstractButton {
                                           .arg(QString::number(total.worst_sqnr_db.value_or(0), 'f', 1),
                                                name_text(total.worst->info->name))
                                     : "";
+    if (total.costliest != nullptr) worst_ = "costliest " + name_text(total.costliest->info->name);
+    if (total.coverage.is_partial())
+      size_ = "on " + qt_text(percent(total.coverage.share().value_or(0))) + " of the weights";
     if (total.weighted) worst_ = QString("weighted %1 · ").arg(total.weighted->sqnr_db(), 0, 'f', 1) + worst_;
     setAccessibleName(QStringList{qt_text(candidate.label()), figure_, size_, worst_}.join(", "));
     setToolTip(tooltip_text(accessibleName() +

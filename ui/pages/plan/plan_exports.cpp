@@ -53,7 +53,9 @@ void PlanExports::export_as(ExportKind kind) {
     const ExportRequest request{plan->recipe(), path, kind, dtype, inputs};
     EngineCall call({}, control);
     Execution& execution = call.start(engine, export_work(plan->source->catalog(), request.recipe));
-    return name_text(join(texts_of(export_model(*plan->source, request, execution)), " "));
+    ExportOutcome outcome = export_model(*plan->source, request, execution);
+    append(outcome.notes, outcome.warnings);
+    return name_text(join(texts_of(outcome.notes), " "));
   };
   services_.exporter.save(this, qt_text(suggested_export_name(plan_->source->catalog(), kind)), inputs_,
                           write);

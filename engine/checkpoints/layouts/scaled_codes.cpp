@@ -1,0 +1,140 @@
+#include "engine/checkpoints/layouts/scaled_codes.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/math/portable.h"
+
+namespace quantscope {
+namespace {
+
+// The part of one row of the weight that a read covers.
+struct RowPiece {
+  Range columns;
+  Count first_block;  // the index of the row's first block among all blocks
+};
+
+std::vector<RowPiece> row_pieces(const BlockScaling& scaling, Range values) {
+  const Count width = scaling.shape.back();
+  std::vector<RowPiece> pieces;
+  while (!values.empty()) {
+    Count first_block = 0;
+    Count stride = math::divide_up(width, scaling.block.back());
+    for (Count axis = scaling.shape.size() - 1, rest = values.begin / width; axis-- > 0;) {
+      first_block += rest % scaling.shape[axis] / scaling.block[axis] * stride;
+      stride *= math::divide_up(scaling.shape[axis], scaling.block[axis]);
+      rest /= scaling.shape[axis];
+    }
+    const Count column = values.begin % width;
+    pieces.push_back({{column, std::min(width, column + values.size())}, first_block});
+    values.begin += pieces.back().columns.size();
+  }
+  return pieces;
+}
+
+std::vector<float> floats_in(const RangeReader& read, Range range) {
+  std::vector<float> values(read ? range.size() : 0);
+  if (read) read(range, values.data());
+  return values;
+}
+
+// Returns nothing if the columns are in their usual order, which is faster to decode.
+std::vector<std::uint32_t> shuffled_blocks(const BlockScaling& scaling, Range columns) {
+  const std::vector<float> stored = floats_in(scaling.block_of_column, columns);
+  const Count length = scaling.block.back();
+  const auto blocks = static_cast<float>(math::divide_up(scaling.shape.back(), length));
+  // compressed-tensors fills the array with −1 when the order is unchanged.
+  if (std::ranges::all_of(stored, [](float block) { return block == -1; })) return {};
+  std::vector<std::uint32_t> found(stored.size());
+  bool is_usual = true;
+  for (Count i = 0; i < stored.size(); ++i) {
+    if (!(stored[i] >= 0 && stored[i] < blocks))
+      scaling.file->fail("damaged: a g_idx tensor names a group that has no scale");
+    found[i] = static_cast<std::uint32_t>(stored[i]);
+    is_usual = is_usual && columns.begin + i - found[i] * length < length;
+  }
+  return is_usual ? std::vector<std::uint32_t>() : found;
+}
+
+// `change` gets a value and the index of its block, counted from `block`.
+template <class Change>
+void change_by_block(float* values, Range columns, Count length, Count block, const Change& change) {
+  constexpr Count kStep = 16;  // A fixed count lets the compiler vectorise short blocks without a remainder.
+  Count left = columns.size();
+  for (Count count = length - columns.begin % length; left > 0; count = length, ++block) {
+    count = std::min(count, left);
+    const auto change_one = change(block);
+    Count i = 0;
+    for (; i + kStep <= count; i += kStep) {
+      for (Count j = 0; j < kStep; ++j) values[i + j] = change_one(values[i + j]);
+    }
+    for (; i < count; ++i) values[i] = change_one(values[i]);
+    values += count;
+    left -= count;
+  }
+}
+
+void apply_scaling(const BlockScaling& scaling, Range values, float* out) {
+  const std::vector<RowPiece> pieces = row_pieces(scaling, values);
+  const Count length = scaling.block.back();
+  const Range columns = pieces.size() == 1 ? pieces[0].columns : Range{0, scaling.shape.back()};
+  const std::vector<std::uint32_t> shuffled = shuffled_blocks(scaling, columns);
+
+  Range blocks{kMaxElements, 0};
+  for (const RowPiece& piece : pieces) {
+    const Range spanned = shuffled.empty() ? piece.columns : Range{0, scaling.shape.back()};
+    blocks = {std::min(blocks.begin, piece.first_block + spanned.begin / length),
+              std::max(blocks.end, piece.first_block + math::divide_up(spanned.end, length))};
+  }
+  const std::vector<float> scales = floats_in(scaling.scales, blocks);
+  std::vector<float> zeros = floats_in(scaling.zero_points, blocks);
+  const std::vector<float> offsets = floats_in(scaling.offsets, blocks);
+  const bool is_symmetric = zeros.empty() && offsets.empty();
+  if (!is_symmetric || !shuffled.empty()) zeros.resize(blocks.size());
+
+  for (const auto& [own, first_block] : pieces) {
+    const Count block = first_block + own.begin / length - blocks.begin;
+    if (!shuffled.empty()) {
+      const std::uint32_t* of_column = &shuffled[own.begin - columns.begin];
+      const float* scale = &scales[first_block - blocks.begin];
+      const float* zero = &zeros[first_block - blocks.begin];
+      for (Count i = 0; i < own.size(); ++i) out[i] = (out[i] - zero[of_column[i]]) * scale[of_column[i]];
+    } else if (is_symmetric) {
+      change_by_block(out, own, length, block,
+                      [&](Count i) { return [scale = scales[i]](float level) { return level * scale; }; });
+    } else {
+      change_by_block(out, own, length, block, [&](Count i) {
+        return [scale = scales[i], zero = zeros[i], offset = offsets.empty() ? -0.0F : offsets[i]](
+                   float level) { return (level - zero) * scale + offset; };
+      });
+    }
+    out += own.size();
+  }
+}
+
+}  // namespace
+
+RangeReader scaled_reader(RangeReader levels, BlockScaling scaling) {
+  // Rows that are made of whole blocks are joined, so that short rows cost nothing extra.
+  while (scaling.shape.size() > 1 && !scaling.block_of_column && scaling.block.end()[-2] == 1 &&
+         scaling.shape.back() % scaling.block.back() == 0) {
+    scaling.shape.end()[-2] *= scaling.shape.back();
+    scaling.shape.pop_back();
+    scaling.block.erase(scaling.block.end() - 2);
+  }
+  // Copies of the reader, such as those of a stack's slices, share its parts.
+  const auto parts =
+      std::make_shared<const std::pair<RangeReader, BlockScaling>>(std::move(levels), std::move(scaling));
+  return [parts](Range values, void* out) {
+    constexpr Count kPiece = Count{1}
+                             << 17U;  // few enough values to stay in the cache between the two passes
+    for (Count first = values.begin; first < values.end; first += kPiece) {
+      const Range piece{first, std::min(first + kPiece, values.end)};
+      float* own = static_cast<float*>(out) + (first - values.begin);
+      parts->first(piece, own);
+      apply_scaling(parts->second, piece, own);
+    }
+  };
+}
+
+}  // namespace quantscope
