@@ -24,8 +24,8 @@ struct HyperparameterKeys {
 // Versions of transformers keep the rope's settings in different places.
 std::vector<std::string> rope_config_keys(std::initializer_list<const char*> names) {
   std::vector<std::string> keys;
-  for (const std::string group : {"rope_parameters.full_attention.", "rope_parameters.", "rope_scaling."}) {
-    for (const char* name : names) keys.push_back(group + name);
+  for (const char* group : {"rope_parameters.full_attention.", "rope_parameters.", "rope_scaling."}) {
+    for (const char* name : names) keys.push_back(std::string(group) + name);
   }
   if (const std::string_view name = *names.begin(); name != "factor") keys.emplace_back(name);
   return keys;
@@ -73,10 +73,11 @@ const std::vector<HyperparameterKeys>& hyperparameter_keys() {
 std::vector<std::string> stored_keys_of(const Catalog& model, const HyperparameterKeys& entry) {
   std::vector<std::string> keys;
   if (model.is_gguf) {
-    for (const std::string& key : entry.gguf) keys.push_back(architecture_name(model) + '.' + key);
+    for (const std::string& key : entry.gguf)
+      keys.push_back(fmt::format("{}.{}", architecture_name(model), key));
     return keys;
   }
-  for (const std::string prefix : {"text_config.", ""}) {
+  for (const char* prefix : {"text_config.", ""}) {
     for (const std::string& key : entry.config) keys.push_back(prefix + key);
   }
   return keys;

@@ -130,7 +130,9 @@ class GgufTest : public QObject {
     const auto source = opened("scaled-00001-of-00002.gguf");
     QStringList listed;
     for (const TensorInfo& info : source->catalog().tensors)
-      listed.append(QString("%1 %2 %3").arg(info.name.c_str(), name_of(info.kind()).data()).arg(info.bytes));
+      listed.append(QString("%1 %2 %3")
+                        .arg(info.name.c_str(), std::string(name_of(info.kind())).c_str())
+                        .arg(info.bytes));
     QCOMPARE(listed.join(", "),
              "blk.0.attn_q.input_scale buffer 4, blk.0.attn_q.weight weight 76, "
              "blk.0.ffn_up_exps.weight.0 weight 76, blk.0.ffn_up_exps.weight.1 weight 76, "
