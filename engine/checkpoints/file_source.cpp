@@ -39,7 +39,8 @@ Shard decode_shard(Shard shard, FileKind kind) {
   RawCheckpoint raw{std::move(shard.tensors), std::move(shard.notes), shard.file, kind,
                     std::move(shard.metadata)};
   decode_layouts(raw, LayoutScope::file);
-  return {shard.file, std::move(raw.tensors), std::move(raw.notes), {}, std::move(shard.data_files)};
+  return {shard.file, std::move(raw.tensors),      std::move(raw.notes),
+          {},         std::move(shard.data_files), std::move(raw.absorbed)};
 }
 
 std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalog catalog,
@@ -51,12 +52,13 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
     catalog.files.push_back(shard.file->path());
     catalog.files.insert(catalog.files.end(), shard.data_files.begin(), shard.data_files.end());
     append(raw.notes, shard.notes);
+    catalog.absorbed.merge(shard.absorbed);
     std::ranges::move(std::exchange(shard.tensors, {}), std::back_inserter(tensors));
     check_tensor_count(*shard.file, tensors.size());
   }
   decode_layouts(raw, LayoutScope::model);
   append(catalog.notes, raw.notes);
-  catalog.absorbed = std::move(raw.absorbed);
+  catalog.absorbed.merge(raw.absorbed);
   if (!config.quantization.is_known())
     catalog.notes.emplace_back(
         fmt::format("The config's quant_method, '{}', is not known, so no weight that it packed is decoded.",

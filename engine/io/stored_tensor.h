@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "engine/core/notice.h"
@@ -39,6 +40,7 @@ struct Shard {
   Notices notes;
   Metadata metadata;                              // our own keys in a safetensors header, and torchao's
   std::vector<std::filesystem::path> data_files;  // other files in which this one places values
+  std::set<std::string> absorbed;                 // arrays that a layout has made part of a weight
 };
 
 // The type of a tensor's elements in a file.

@@ -128,6 +128,8 @@ class GgufTest : public QObject {
 
   void scales_are_absorbed_and_what_is_not_learned_is_a_buffer() {
     const auto source = opened("scaled-00001-of-00002.gguf");
+    QVERIFY(source->catalog().absorbed ==
+            (std::set<std::string>{"blk.0.attn_q.scale", "blk.0.ffn_up_exps.scale"}));
     QStringList listed;
     for (const TensorInfo& info : source->catalog().tensors)
       listed.append(QString("%1 %2 %3")

@@ -49,7 +49,7 @@ void absorb_gguf_scales(RawCheckpoint& checkpoint) {
     const std::string& name = tensor.info.name;
     if (name.ends_with(kScale)) scales[name.substr(0, name.size() - kScale.size()).append(kWeight)] = &tensor;
   }
-  std::set<std::string> absorbed;
+  std::set<std::string>& absorbed = checkpoint.absorbed;
   for (StoredTensor& weight : checkpoint.tensors) {
     const auto found = scales.find(weight.info.name);
     if (found == scales.end() || !is_gguf_scale_of(found->second->info, weight.info)) continue;
