@@ -130,7 +130,9 @@ const std::uint8_t* PackedReader::read_slots(Range positions, WorkerQueue& worke
 void PackedReader::read(Range positions, DType dtype, void* out) const {
   const Count value_size = size_of(dtype);
   const Count per_scale = math::bytes_per_scale(quantizer_.coding);
-  WorkerQueue worker(cpu_backend());
+  // A queue is a large aligned block. With a new one for each read, small results settle in the freed blocks,
+  // and the heap grows by a block for each tensor.
+  thread_local WorkerQueue worker(cpu_backend());
   for (auto* next = static_cast<std::byte*>(out); !positions.empty();) {
     const WorkerQueue::Scope scope(worker);
     const Run run = first_run(positions);
