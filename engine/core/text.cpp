@@ -34,6 +34,35 @@ std::optional<Number> parse_whole_text(std::string_view text) {
   return value;
 }
 
+// Returns the bytes of the character with which the text begins, or 0 if that is not valid UTF-8.
+std::size_t utf8_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
+  const int lead = byte(0);
+  if (lead < 0x80) return 1;
+  // The range of the second byte rules out overlong forms, surrogates and values past U+10FFFF.
+  const int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  const int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  if (lead < 0xC2 || lead > 0xF4 || byte(1) < least || byte(1) > most) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  for (std::size_t i = 2; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  }
+  return length;
+}
+
+// Replaces each byte that is not part of a UTF-8 character, and each for which `is_special` holds.
+template <class IsSpecial, class Escape>
+std::string with_escapes(std::string_view text, const IsSpecial& is_special, const Escape& escape) {
+  std::string safe;
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text.front());
+    const std::size_t length = is_special(byte) ? 0 : utf8_length(text);
+    length > 0 ? safe += text.substr(0, length) : safe += escape(byte);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return safe;
+}
+
 std::string with_prefix(Count amount, const std::array<const char*, 7>& units) {
   auto value = static_cast<double>(amount);
   std::size_t unit = 0;
@@ -92,23 +121,20 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7F) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else {
-      safe += c;
-    }
-  }
-  return safe;
+  return with_escapes(
+      text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; },
+      [](unsigned char byte) { return fmt::format("\\x{:02x}", byte); });
 }
 
 std::string shell_quote(std::string_view word) {
   constexpr std::string_view kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
   if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) return std::string(word);
-  return fmt::format("'{}'", join(split(word, '\''), R"('\'')"));
+  // A clipboard or a web page can carry only UTF-8, so the shell makes any other byte itself.
+  const auto escape = [](unsigned char byte) {
+    return byte == '\'' ? R"('\'')" : fmt::format(R"sh('"$(printf '\{:03o}')"')sh", byte);
+  };
+  return '\'' + with_escapes(word, [](unsigned char byte) { return byte == '\''; }, escape) + '\'';
 }
 
 bool natural_less(std::string_view a, std::string_view b) {
