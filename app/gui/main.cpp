@@ -21,8 +21,13 @@ using namespace quantscope::ui;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
-int report(const QString& message, int code) {
-  std::fprintf(stderr, "quantscope: %s\n", qUtf8Printable(message));
+// The parser is given each byte of an argument as one character, because a path need not be UTF-8.
+std::string bytes_of(const QString& argument) {
+  return argument.toLatin1().toStdString();
+}
+
+int report(const std::string& message, int code) {
+  std::fprintf(stderr, "quantscope: %s\n", message.c_str());
   return code;
 }
 
@@ -55,7 +60,7 @@ void declare_arguments(QCommandLineParser& parser) {
 int run(const QCommandLineParser& parser) {
   const QString theme_name = parser.value("theme");
   if (parser.isSet("theme") && theme_name != "light" && theme_name != "dark") {
-    return report("--theme must be light or dark, not '" + theme_name + "'", kBadUsage);
+    return report("--theme must be light or dark, not '" + bytes_of(theme_name) + "'", kBadUsage);
   }
   if (parser.positionalArguments().size() > 1) return report("give one source at most", kBadUsage);
   prepare_theme(parser.isSet("theme") ? theme_name == "dark" : prefers_dark_theme());
@@ -64,9 +69,9 @@ int run(const QCommandLineParser& parser) {
   MainWindow window(services);
   apply_theme(theme().dark);
   if (!window.page_names().contains(parser.value("page"))) {
-    return report(
-        "unknown page '" + parser.value("page") + "'; the pages are " + window.page_names().join(", "),
-        kBadUsage);
+    return report("unknown page '" + bytes_of(parser.value("page")) + "'; the pages are " +
+                      window.page_names().join(", ").toStdString(),
+                  kBadUsage);
   }
   const bool is_screenshot = parser.isSet("screenshot");
   window.resize(1440, 900);
@@ -82,17 +87,17 @@ int run(const QCommandLineParser& parser) {
   if (parser.isSet("importance")) {
     QObject::connect(
         &services.workspace, &Workspace::source_changed, &window,
-        [&] { services.workspace.load_importance(parser.value("importance").toStdString()); },
+        [&] { services.workspace.load_importance(bytes_of(parser.value("importance"))); },
         Qt::SingleShotConnection);
   }
   std::optional<std::string> source;
-  if (!parser.positionalArguments().isEmpty()) source = parser.positionalArguments().front().toStdString();
+  if (!parser.positionalArguments().isEmpty()) source = bytes_of(parser.positionalArguments().front());
 
   if (is_screenshot) {
     window.stop_remembering();
     services.workspace.open(source.value_or("sample"));
     window.show();
-    save_screenshot(window, parser.value("screenshot"), services.workspace);
+    save_screenshot(window, bytes_of(parser.value("screenshot")), services.workspace);
     return 0;
   }
   Recovery recovery(window, services,
@@ -109,10 +114,10 @@ int run(const QCommandLineParser& parser) {
 int main(int argc, char** argv) {
   quantscope::prepare_process();
   QStringList arguments;
-  for (int i = 0; i < argc; ++i) arguments.append(QString::fromLocal8Bit(argv[i]));
+  for (int i = 0; i < argc; ++i) arguments.append(QString::fromLatin1(argv[i]));
   QCommandLineParser parser;
   declare_arguments(parser);
-  if (!parser.parse(arguments)) return report(parser.errorText() + " (see --help)", kBadUsage);
+  if (!parser.parse(arguments)) return report(bytes_of(parser.errorText()) + " (see --help)", kBadUsage);
 
   const bool needs_display = !parser.isSet("screenshot") && !parser.isSet("help") && !parser.isSet("version");
   if (needs_display && !has_display())
@@ -128,6 +133,6 @@ int main(int argc, char** argv) {
   try {
     return run(parser);
   } catch (const std::exception& failure) {
-    return report(QString::fromStdString(quantscope::describe(failure)), kFailure);
+    return report(quantscope::describe(failure), kFailure);
   }
 }

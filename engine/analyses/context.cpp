@@ -1,5 +1,8 @@
 #include "engine/analyses/context.h"
 
+#include <algorithm>
+
+#include "engine/analyses/files_behind.h"
 #include "engine/calibration/load_importance.h"
 #include "engine/checkpoints/open_source.h"
 #include "engine/checkpoints/source_spec.h"
@@ -29,7 +32,7 @@ const std::shared_ptr<const TensorSource>& Context::source(const SourceSpec& spe
     open.specs[kSourceLink] = lasting_spec(spec.text, seed);
     cache.reset();
   }
-  protect(open.source->catalog().files);
+  protect(files_behind(open.source->catalog()));
   return open.source;
 }
 
@@ -38,7 +41,7 @@ const Candidate& Context::other(const SourceSpec& spec, Count seed) {
     open.other = std::make_shared<const OtherCheckpoint>(open.source, open_source(spec.text, seed));
     open.specs[kComparedLink] = lasting_spec(spec.text, seed);
   }
-  protect(open.other->other()->source().catalog().files);
+  protect(files_behind(open.other->other()->source().catalog()));
   return *open.other;
 }
 
@@ -54,7 +57,7 @@ SharedImportance Context::importance(const std::optional<ImportanceSpec>& spec) 
 
 std::shared_ptr<const TensorSource> Context::side_source(const SourceSpec& spec, Count seed) {
   auto opened = open_source(spec.text, seed);
-  protect(opened->catalog().files);
+  protect(files_behind(opened->catalog()));
   return opened;
 }
 
@@ -63,7 +66,11 @@ void Context::protect(const Paths& files) {
 }
 
 void Context::protect(const std::vector<Format>& formats) {
-  for (const Format& format : formats) protect(format.files);
+  for (const Format& format : formats) {
+    protect(format.files);
+    if (!format.note.empty() && std::ranges::count(format_notes_, format.note) == 0)
+      format_notes_.push_back(format.note);
+  }
 }
 
 void Context::start() const {
@@ -89,6 +96,7 @@ void Context::publish(const std::function<Result()>& make) const {
 
 Result Context::completed(Result result) const {
   result.inputs = inputs_;
+  result.notes.insert(result.notes.end(), format_notes_.begin(), format_notes_.end());
   if (execution_) result.backend = execution_->backend().name();
   if (!backend_note_.empty()) result.notes.insert(result.notes.begin(), {NoticeKind::backend, backend_note_});
   return result;

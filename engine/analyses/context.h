@@ -58,11 +58,12 @@ class Context {
   [[nodiscard]] std::string execution_text() const;
 
   void publish(const std::function<Result()>& make) const;
-  // Adds the inputs, the backend and any note on its choice.
+  // Adds the inputs, the backend, and any notes on its choice and on how the formats' files were read.
   [[nodiscard]] Result completed(Result result) const;
 
  private:
   Paths inputs_;
+  Words format_notes_;
   std::unique_ptr<Execution> execution_;
   std::string backend_note_;
 };

@@ -5,28 +5,35 @@
 #include <algorithm>
 
 #include "engine/checkpoints/open_source.h"
+#include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
 #include "engine/core/tensor_view.h"
 #include "engine/core/text.h"
 #include "engine/formats/codebooks.h"
 #include "engine/formats/registry.h"
+#include "engine/io/text/text_layout.h"
 
 namespace quantscope {
 
-std::string read_levels(const std::string& path, std::vector<std::filesystem::path>* files) {
+FileLevels read_levels(const std::string& path) {
   constexpr Count kMostRead = 4096;  // enough to say that there are too many
   const auto source = open_source(path);
   const Catalog& catalog = source->catalog();
   if (catalog.tensors.size() != 1 || catalog.tensors[0].content != TensorInfo::Content::floats)
     throw Error(path + ": a codebook's file must hold one tensor of floats, or one list of numbers");
-  // The user never sees this file's notes, so an ambiguity must be an error.
+  // One level more or fewer makes another format, so an ambiguity is an error.
   if (const Notice* doubt = find_notice(catalog.notes, NoticeKind::ambiguous))
-    throw Error(fmt::format("{}: {} Mend the file, or type the levels", path, doubt->text));
+    throw Error(fmt::format("{}: {} Mend the file, type the levels, or give file=text:OPTION=VALUE:PATH",
+                            path, doubt->text));
   const TensorView view(*source, 0);
   const std::vector<float> values = read_floats(view, {0, std::min(view.size(), kMostRead)});
-  if (files != nullptr) *files = catalog.files;
   try {
-    return fmt::format("{}", fmt::join(normalised_levels({values.begin(), values.end()}), ","));
+    const std::vector<float> levels = normalised_levels({values.begin(), values.end()});
+    FileLevels read{fmt::format("{}", fmt::join(levels, ",")), catalog.files};
+    if (catalog.is_text)
+      read.note = fmt::format("The codebook {} has {}. {}", short_spec(path), counted(levels.size(), "level"),
+                              join(texts_of(catalog.notes), " "));
+    return read;
   } catch (const Error& failure) {
     throw Error(path + ": " + failure.what());
   }
@@ -41,25 +48,27 @@ Format load_format(const std::string& spec) {
   if (std::ranges::count(options, kLevelsOption, &OptionInfo::key) == 0) return parse_format(spec);
   // The path may have colons of its own, up to what looks like the next option.
   const auto end = std::find_if(file + 1, parts.end(), [&](const std::string& part) {
-    return part.find('=') != std::string::npos && part.find('/') == std::string::npos;
+    const std::size_t equals = part.find('=');
+    return equals != std::string::npos && part.find('/') == std::string::npos &&
+           std::ranges::count(text_options(), part.substr(0, equals), &OptionInfo::key) == 0;
   });
   const std::string path = join({file, end}, ":").substr(file->find('=') + 1);
-  std::vector<std::filesystem::path> files;
-  *file = fmt::format("{}={}", kLevelsOption, read_levels(path, &files));
+  FileLevels read = read_levels(path);
+  *file = fmt::format("{}={}", kLevelsOption, read.levels);
   parts.erase(file + 1, end);
   Format format = parse_format(join(parts, ":"));
   format.spec = spec;
-  format.files = std::move(files);
+  format.files = std::move(read.files);
+  format.note = std::move(read.note);
   return format;
 }
 
-std::vector<std::filesystem::path> codebook_files(const std::vector<std::string>& specs) {
-  std::vector<std::filesystem::path> files;
+std::vector<Format> formats_from_files(const std::vector<std::string>& specs) {
+  std::vector<Format> formats;
   for (const std::string& spec : specs) {
-    if (lower_case(spec).find("file=") != std::string::npos)
-      std::ranges::copy(load_format(spec).files, std::back_inserter(files));
+    if (lower_case(spec).find("file=") != std::string::npos) formats.push_back(load_format(spec));
   }
-  return files;
+  return formats;
 }
 
 std::vector<Format> load_formats(const std::vector<std::string>& specs) {

@@ -8,10 +8,15 @@ namespace quantscope {
 Format load_format(const std::string& spec);
 std::vector<Format> load_formats(const std::vector<std::string>& specs);
 
-// Reads the only tensor of any file that opens, and returns it as the value of a `levels` option. If `files`
-// is not null, it receives the paths that were read.
-std::string read_levels(const std::string& path, std::vector<std::filesystem::path>* files = nullptr);
-// Returns the files that these specs read levels from. Words that are not formats, such as f32, are skipped.
-std::vector<std::filesystem::path> codebook_files(const std::vector<std::string>& specs);
+struct FileLevels {
+  std::string levels;  // The value of a `levels` option.
+  std::vector<std::filesystem::path> files;
+  std::string note;  // For text, how many levels were found and what was left out.
+};
+
+// Reads the only tensor of any file that opens. The path may have text options, as a source's may.
+FileLevels read_levels(const std::string& path);
+// Loads the specs that read their levels from files. Words that are not formats, such as f32, are skipped.
+std::vector<Format> formats_from_files(const std::vector<std::string>& specs);
 
 }  // namespace quantscope

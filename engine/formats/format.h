@@ -53,6 +53,7 @@ struct Format {
   std::string family;                        // the heading under which it is listed, such as "integer"
   std::vector<std::filesystem::path> files;  // that the definition was read from, and no output may replace
   Storage storage;
+  std::string note;  // tells the user how those files were read, where that was inferred
 
   // Returns null for a GGUF type.
   [[nodiscard]] const ScaledFormat* scaled() const { return std::get_if<ScaledFormat>(&storage); }

@@ -70,27 +70,32 @@ std::vector<std::string> names_of(HeatMap::Scale /*type*/) {
 constexpr std::array kPlotKeys = {"xy_plot", "heat_map", "stacked_bars", "trade_offs"};
 
 template <class T>
-Json stored(const T& value) {
+void write_part(JsonWriter& out, const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
-    return json_bytes(value);
+    out.text(value);
   } else if constexpr (std::is_floating_point_v<T>) {
-    return json_number(value);
+    out.number(value);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    out.word(value ? "true" : "false");
   } else if constexpr (std::is_integral_v<T>) {
-    return value;
+    out.word(std::to_string(value));
   } else if constexpr (std::is_enum_v<T>) {
-    return names_of(value)[static_cast<std::size_t>(value)];
+    out.text(names_of(value)[static_cast<std::size_t>(value)]);
   } else if constexpr (std::is_same_v<T, Point>) {
-    return Json::array_t{json_number(value.x), json_number(value.y)};
+    out.open('[');
+    out.number(value.x);
+    out.number(value.y);
+    out.close(']');
   } else if constexpr (requires { value.has_value(); }) {
-    return value ? stored(*value) : Json();
+    value ? write_part(out, *value) : out.word("null");
   } else if constexpr (requires { value.size(); }) {
-    Json::array_t items(value.size());
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = stored(value[i]);
-    return items;
+    out.open('[');
+    for (const auto& item : value) write_part(out, item);
+    out.close(']');
   } else {
-    Json object;
-    each_member(value, [&](const char* key, const auto& member) { object[key] = stored(member); });
-    return object;
+    out.open('{');
+    each_member(value, [&](const char* key, const auto& member) { write_part(out.key(key), member); });
+    out.close('}');
   }
 }
 
@@ -160,22 +165,23 @@ bool can_draw(const TradeOffPlot& plot) {
 
 }  // namespace
 
-Json figure_json(const Figure& figure) {
-  Json object = stored(figure);
-  object[kPlotKeys[figure.plot.index()]] =
-      std::visit([](const auto& plot) { return stored(plot); }, figure.plot);
-  return object;
+void write_figure(JsonWriter& out, const Figure& figure) {
+  out.open('{');
+  each_member(figure, [&](const char* key, const auto& member) { write_part(out.key(key), member); });
+  std::visit([&](const auto& plot) { write_part(out.key(kPlotKeys[figure.plot.index()]), plot); },
+             figure.plot);
+  out.close('}');
 }
 
-Figure read_figure(const JsonFields& fields) {
+std::optional<Figure> read_figure(const Json& object) {
   Figure figure;
-  if (fields.has(kPlotKeys[1])) figure.plot = HeatMap();
-  if (fields.has(kPlotKeys[2])) figure.plot = StackedBars();
-  if (fields.has(kPlotKeys[3])) figure.plot = TradeOffPlot();
-  const Json& stored_plot = json_member(fields.json(), kPlotKeys[figure.plot.index()]);
+  const auto has = [&](std::size_t kind) { return !json_member(object, kPlotKeys[kind]).is_null(); };
+  if (has(1)) figure.plot = HeatMap();
+  if (has(2)) figure.plot = StackedBars();
+  if (has(3)) figure.plot = TradeOffPlot();
+  const Json& stored_plot = json_member(object, kPlotKeys[figure.plot.index()]);
   const auto restore_plot = [&](auto& plot) { return restore_from(stored_plot, plot) && can_draw(plot); };
-  if (!restore_from(fields.json(), figure) || !std::visit(restore_plot, figure.plot))
-    fields.reject("a part of this figure is missing, or does not fit the others");
+  if (!restore_from(object, figure) || !std::visit(restore_plot, figure.plot)) return std::nullopt;
   return figure;
 }
 

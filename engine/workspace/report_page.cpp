@@ -11,6 +11,7 @@
 #include "engine/results/csv.h"
 #include "engine/results/svg.h"
 #include "engine/workspace/commands.h"
+#include "engine/workspace/path_hider.h"
 
 namespace quantscope {
 
@@ -19,38 +20,6 @@ std::string_view report_css();
 namespace {
 
 constexpr std::size_t kMostReportedRows = 40;
-
-// Takes the folders out of the paths in one result's text.
-class PathHider {
- public:
-  explicit PathHider(const SavedResult& saved) : folders_(folders_of(saved)) {}
-
-  // For text that may hold a tensor's name, which can look like a path. Only known paths are shortened.
-  [[nodiscard]] std::string known(std::string text) const {
-    if (text.find('/') == std::string::npos) return text;
-    for (const std::string& folder : folders_) {
-      for (std::size_t at = 0; (at = text.find(folder, at)) != std::string::npos;)
-        text.erase(at, folder.size());
-    }
-    return without_folders(std::move(text), "file=/");
-  }
-
-  // For notes, which may name a file where it was when they were written.
-  [[nodiscard]] std::string any(const std::string& text) const {
-    return without_folders(without_folders(known(' ' + text), " /"), " '/").substr(1);
-  }
-
- private:
-  static std::string without_folders(std::string text, std::string_view start) {
-    for (std::size_t at = 0; (at = text.find(start, at)) != std::string::npos; at += start.size() - 1) {
-      const std::size_t first = at + start.size() - 1;
-      text.erase(first, text.rfind('/', text.find_first_of(" \n", first)) + 1 - first);
-    }
-    return text;
-  }
-
-  Words folders_;
-};
 
 void hide_paths(Figure& figure, const PathHider& hider) {
   const auto hide = [&](std::string& text) { text = hider.known(text); };
@@ -183,7 +152,11 @@ class ReportFiles {
     const auto file_name = [](const std::string& path) {
       return std::filesystem::path(path).filename().string();
     };
-    const std::string command = element("pre", command_text(with_paths(named.command, file_name)));
+    Invocation shown = with_paths(named.command, file_name);
+    for (auto& [option, values] : shown.arguments) {
+      for (std::string& value : values) value = hider.known(value);
+    }
+    const std::string command = element("pre", command_text(shown));
     if (named.table.columns.empty()) return void(sections_ += command);
     Table table = named.table;
     table.cell = [&](std::size_t row, std::size_t column) {

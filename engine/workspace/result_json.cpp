@@ -33,22 +33,16 @@ Notices read_notices(const JsonFields& result, const char* key) {
   return notices;
 }
 
-Json cell_json(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return json_bytes(*text);
-  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return *whole;
-  return json_number(number_in(cell));
+// No JSON text gives a binary value, so a file cannot forge a reference.
+Json bulk_reference(std::size_t place) {
+  return Json::binary({}, place);
 }
 
-Cell read_cell(const Json& value, const JsonFields& table) {
-  if (value.is_number_integer() && json_as<Count>(value) <= Count{INT64_MAX})
-    return value.get<std::int64_t>();
-  if (const std::optional<double> real = json_as<double>(value)) return *real;
-  if (std::optional<std::string> text = json_as<std::string>(value)) return std::move(*text);
-  if (!value.is_null()) table.reject("a cell must be a number, text or null");
-  return {};
+std::optional<std::size_t> referenced_place(const Json& value) {
+  return value.is_binary() ? std::optional<std::size_t>(value.get_binary().subtype()) : std::nullopt;
 }
 
-Json table_json(const NamedTable& named, const std::stop_token& stop) {
+void write_table(JsonWriter& out, const NamedTable& named) {
   const Table& table = named.table;
   Words names;
   Words details;
@@ -56,23 +50,42 @@ Json table_json(const NamedTable& named, const std::stop_token& stop) {
     names.push_back(column.name);
     if (column.detail) details.push_back(column.name);
   }
-  Json::array_t rows(table.rows);
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    if (stop.stop_requested()) throw Cancelled();
-    Json::array_t cells(names.size());
-    for (std::size_t column = 0; column < cells.size(); ++column)
-      cells[column] = cell_json(table.cell(row, column));
-    rows[row] = std::move(cells);
-  }
-  return {{"name", json_bytes(named.name)},
-          {"command", named.command.command},
-          {"options", arguments_json(named.command.arguments)},
-          {"columns", json_each(names, json_bytes)},
-          {"lesser_columns", json_each(details, json_bytes)},
-          {"rows", std::move(rows)}};
+  out.open('{');
+  out.members({{"name", json_bytes(named.name)},
+               {"command", named.command.command},
+               {"options", arguments_json(named.command.arguments)},
+               {"columns", json_each(names, json_bytes)},
+               {"lesser_columns", json_each(details, json_bytes)}});
+  out.key("rows").open('[');
+  for (std::size_t row = 0; row < table.rows; ++row) out.row(table, row);
+  out.close(']');
+  out.close('}');
 }
 
 }  // namespace
+
+bool ResultBulk::take(std::string_view path, Json& value) {
+  if (path == "/results/#/tables/#/rows/#") {
+    rows_.back()->add(value);
+    return true;
+  }
+  if (path == "/results/#/tables/#/rows" && value.is_array()) {
+    for (const Json& no_row : value) rows_.back()->add(no_row);
+    value = bulk_reference(rows_.size() - 1);
+    rows_.push_back(std::make_shared<JsonRows>());
+  } else if (path == "/results/#/figures/#") {
+    std::optional<Figure> figure = read_figure(value);
+    value = figure ? bulk_reference(figures_.size()) : Json();
+    if (figure) figures_.push_back(std::move(*figure));
+  }
+  return false;
+}
+
+Figure ResultBulk::release_figure(const JsonFields& fields) {
+  const std::optional<std::size_t> place = referenced_place(fields.json());
+  if (!place) fields.reject("a part of this figure is missing, or does not fit the others");
+  return std::move(figures_[*place]);
+}
 
 Json arguments_json(const Arguments& arguments) {
   Json members = Json::object();
@@ -96,38 +109,36 @@ void require_command(const JsonFields& fields, const Invocation& command) {
   }
 }
 
-Table read_table(const JsonFields& fields) {
+Table ResultBulk::table(const JsonFields& fields) const {
   Table table;
   const Words details = fields.get<Words>("lesser_columns");
   for (const std::string& name : fields.get<Words>("columns")) {
     Column& column = table.columns.emplace_back(find_column(name).value_or(Column{name, name}));
     column.detail = std::ranges::count(details, name) > 0;
   }
-  const std::size_t width = table.columns.size();
-  const auto cells = std::make_shared<std::vector<Cell>>();
-  for (const Json& row : fields.list("rows")) {
-    if (!row.is_array() || row.size() != width || width == 0)
-      fields.reject("each row must have a cell for each column");
-    for (const Json& value : row) cells->push_back(read_cell(value, fields));
-    ++table.rows;
-  }
-  table.cell = [cells, width](std::size_t row, std::size_t column) { return (*cells)[row * width + column]; };
+  const std::optional<std::size_t> place = referenced_place(json_member(fields.json(), "rows"));
+  if (!place) fields.reject("its rows must be a list");
+  const std::shared_ptr<const JsonRows> rows = rows_[*place];
+  if (const std::string fault = rows->fault(table.columns.size()); !fault.empty()) fields.reject(fault);
+  table.rows = rows->rows();
+  table.cell = [rows](std::size_t row, std::size_t column) { return rows->cell(row, column); };
   return table;
 }
 
-void add_result_json(Json& object, const Result& result, const std::stop_token& stop) {
-  object["finding"] = json_bytes(result.finding);
-  object["warnings"] = notices_json(result.warnings);
-  object["notes"] = notices_json(result.notes);
-  object["backend"] = json_bytes(result.backend);
-  // An object copies its members as it grows, so the large ones are filled when all of them exist.
-  object["tables"] = nullptr;
-  object["figures"] = json_each(result.figures, figure_json);
-  object["tables"] =
-      json_each(result.tables, [&](const NamedTable& table) { return table_json(table, stop); });
+void write_result(JsonWriter& out, const Result& result) {
+  out.members({{"finding", json_bytes(result.finding)},
+               {"warnings", notices_json(result.warnings)},
+               {"notes", notices_json(result.notes)},
+               {"backend", json_bytes(result.backend)}});
+  out.key("tables").open('[');
+  for (const NamedTable& table : result.tables) write_table(out, table);
+  out.close(']');
+  out.key("figures").open('[');
+  for (const Figure& figure : result.figures) write_figure(out, figure);
+  out.close(']');
 }
 
-Result read_result(const JsonFields& fields) {
+Result read_result(const JsonFields& fields, ResultBulk& bulk) {
   Result result{.finding = fields.get<std::string>("finding"),
                 .warnings = read_notices(fields, "warnings"),
                 .notes = read_notices(fields, "notes"),
@@ -136,9 +147,10 @@ Result read_result(const JsonFields& fields) {
     const Invocation command{table.get<std::string>("command"),
                              read_stored_arguments(table.object("options"))};
     require_command(table, command);
-    result.tables.push_back({table.get<std::string>("name"), command, read_table(table)});
+    result.tables.push_back({table.get<std::string>("name"), command, bulk.table(table)});
   }
-  for (const JsonFields& figure : fields.objects("figures")) result.figures.push_back(read_figure(figure));
+  for (const JsonFields& figure : fields.objects("figures"))
+    result.figures.push_back(bulk.release_figure(figure));
   return result;
 }
 

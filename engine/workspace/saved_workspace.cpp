@@ -67,14 +67,17 @@ SavedResult new_result(SharedResult result) {
   return saved;
 }
 
-Words folders_of(SavedResult saved) {
+Words paths_in(const SavedResult& saved) {
+  Words paths(saved.result->inputs.begin(), saved.result->inputs.end());
+  const auto add = [&](const std::string& path) { return paths.emplace_back(path); };
+  for (const LinkRole role : kLinkRoles) with_path(role, saved.inputs[role].spec, add);
+  for (const NamedTable& table : saved.result->tables) with_paths(table.command, add);
+  return paths;
+}
+
+Words folders_of(const SavedResult& saved) {
   std::set<std::string, std::greater<>> folders(saved.folders.begin(), saved.folders.end());
-  const auto add = [&](const std::string& path) {
-    folders.insert(path.substr(0, path.rfind('/') + 1));
-    return path;
-  };
-  for (const std::filesystem::path& input : saved.result->inputs) add(input);
-  change_paths(saved, add);
+  for (const std::string& path : paths_in(saved)) folders.insert(path.substr(0, path.rfind('/') + 1));
   std::erase_if(folders,
                 [](const std::string& folder) { return !folder.starts_with('/') || folder.size() < 3; });
   return {folders.begin(), folders.end()};

@@ -55,8 +55,10 @@ struct SavedWorkspace {
   std::string copy_of;  // In a copy for recovery, the user's own file, if there is one.
 };
 
+// Returns the paths of the result's inputs, and those in its commands.
+Words paths_in(const SavedResult& saved);
 // Returns the result's `folders` and those in which its files are now, a folder after all that lie within it.
-Words folders_of(SavedResult saved);
+Words folders_of(const SavedResult& saved);
 void change_paths(SavedResult& saved, const PathChange& change);
 void change_paths(SavedWorkspace& workspace, const PathChange& change);
 

@@ -60,6 +60,30 @@ void refuse_same_file(const std::vector<std::pair<std::string, std::filesystem::
   }
 }
 
+// Adds the result, and sets the page and the choices to those of its command.
+SavedWorkspace with_result(SavedWorkspace workspace, const SavedResult& saved, bool has_source) {
+  const bool is_repeatable = !find_command(saved.command().command)->is_timing;
+  std::erase_if(workspace.results, [&](const SavedResult& earlier) {
+    return is_repeatable && earlier.command() == saved.command() && earlier.inputs == saved.inputs;
+  });
+  workspace.results.push_back(saved);
+  workspace.page = saved.page();
+  // The views of one page share controls, so the others' settings would undo this command's.
+  std::erase_if(workspace.settings, [&](const auto& other) {
+    return split(other.first, ' ')[0] == split(workspace.page, ' ')[0];
+  });
+  for (const auto& [name, values] : saved.command().arguments) {
+    if (find_field(find_command(workspace.page)->describe().fields, name) != nullptr)
+      workspace.settings[workspace.page][name] = values;
+  }
+  workspace.settings.try_emplace(workspace.page);
+  if (workspace.choices.formats.empty() || has_source) {
+    workspace.choices = choices_in(saved.command().arguments);
+    workspace.choices.links = has_source ? saved.inputs : Links{Link{SourceSpec().text}};
+  }
+  return workspace;
+}
+
 }  // namespace
 
 OptionFields OutputOptions::fields(const Command& command) {
@@ -110,27 +134,10 @@ void save_result(Result result, const Context& context, const std::filesystem::p
   for (const LinkRole role : kLinkRoles) saved.inputs[role] = link_to(context.open, role);
 
   // The file is read again, since it may have been saved while the command ran.
-  SavedWorkspace workspace = check_workspace_target(path, context.inputs()).value_or(SavedWorkspace());
-  const bool is_repeatable = !find_command(saved.command().command)->is_timing;
-  std::erase_if(workspace.results, [&](const SavedResult& earlier) {
-    return is_repeatable && earlier.command() == saved.command() && earlier.inputs == saved.inputs;
-  });
-  workspace.results.push_back(saved);
-  workspace.page = saved.page();
-  // The views of one page share controls, so the others' settings would undo this command's.
-  std::erase_if(workspace.settings, [&](const auto& other) {
-    return split(other.first, ' ')[0] == split(workspace.page, ' ')[0];
-  });
-  for (const auto& [name, values] : saved.command().arguments) {
-    if (find_field(find_command(workspace.page)->describe().fields, name) != nullptr)
-      workspace.settings[workspace.page][name] = values;
-  }
-  workspace.settings.try_emplace(workspace.page);
-  if (workspace.choices.formats.empty() || context.open.source) {
-    workspace.choices = choices_in(saved.command().arguments);
-    workspace.choices.links = context.open.source ? saved.inputs : Links{Link{SourceSpec().text}};
-  }
-  write_workspace(workspace, path, context.inputs(), context.control.stop);
+  const auto add = [&](std::optional<SavedWorkspace> found) {
+    return with_result(std::move(found).value_or(SavedWorkspace()), saved, context.open.source != nullptr);
+  };
+  update_workspace(path, context.inputs(), add, context.control.stop);
 }
 
 }  // namespace quantscope

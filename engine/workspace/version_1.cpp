@@ -139,11 +139,11 @@ PageSettings migrated_settings(const PageSettings& settings) {
   return renamed;
 }
 
-void read_version_1_result(const JsonFields& fields, SavedResult& saved) {
+void read_version_1_result(const JsonFields& fields, const ResultBulk& bulk, SavedResult& saved) {
   Result result{.finding = fields.get<std::string>("finding")};
   if (const auto notes = fields.get<std::string>("notes"); !notes.empty()) result.notes = {notes};
   for (const JsonFields& table : fields.nonempty_objects("tables"))
-    result.tables.push_back({table.get<std::string>("name"), invocation_in(table), read_table(table)});
+    result.tables.push_back({table.get<std::string>("name"), invocation_in(table), bulk.table(table)});
   saved.is_abridged = !fields.has("run");
 
   const Invocation command = result.tables.front().command;
@@ -156,7 +156,7 @@ void read_version_1_result(const JsonFields& fields, SavedResult& saved) {
     const BenchmarkRows rows = benchmark_rows(result.tables.front().table);
     if (command.command != BenchmarkOptions::kCommand || rows.empty())
       fields.reject("it has a run, but no table of one");
-    result.figures = benchmark_result(rows, command, std::nullopt, {}).figures;
+    result.figures = benchmark_result(rows, command, std::nullopt, {}, false).figures;
   }
   saved.result = std::make_shared<const Result>(std::move(result));
 }

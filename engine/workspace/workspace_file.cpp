@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 #include "engine/devices/backend_choice.h"
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
@@ -114,42 +117,74 @@ Json settings_json(const std::map<std::string, PageSettings>& pages) {
   return written;
 }
 
-bool spells_out(const Json& json, const std::string& folder) {
-  if (json.is_string()) return json.get_ref<const std::string&>().find(folder) != std::string::npos;
-  return json.is_structured() &&
-         std::any_of(json.begin(), json.end(), [&](const Json& part) { return spells_out(part, folder); });
-}
-
-Json saved_result_json(const SavedResult& saved, const std::stop_token& stop) {
-  Json stored = {
-      {"page", saved.page()},  {"made", json_bytes(saved.made)}, {"made_by", json_bytes(saved.made_by)},
-      {"kept", saved.is_kept}, {"abridged", saved.is_abridged},  {"inputs", links_json(saved.inputs)}};
-  stored["folders"] = nullptr;
-  add_result_json(stored, *saved.result, stop);
+void write_saved_result(JsonWriter& out, const SavedResult& saved) {
   // The file gains no absolute path that the result's text does not already have.
-  Words folders = saved.folders;
-  std::erase_if(folders, [&](const std::string& folder) { return !spells_out(stored, folder); });
-  stored["folders"] = json_each(folders, json_bytes);
-  return stored;
+  std::set<std::string, std::greater<>> spelled_out;
+  out.on_path = [&](const std::string& text) {
+    for (const std::string& folder : saved.folders) {
+      if (text.find(folder) != std::string::npos || text.find(printable(folder)) != std::string::npos)
+        spelled_out.insert(folder);
+    }
+  };
+  out.open('{');
+  out.members({{"page", saved.page()},
+               {"made", json_bytes(saved.made)},
+               {"made_by", json_bytes(saved.made_by)},
+               {"kept", saved.is_kept},
+               {"abridged", saved.is_abridged},
+               {"inputs", links_json(saved.inputs)}});
+  write_result(out, *saved.result);
+  out.on_path = nullptr;
+  out.members({{"folders", json_each(spelled_out, json_bytes)}});
+  out.close('}');
 }
 
-SavedResult read_saved_result(const JsonFields& fields, bool is_version_1) {
+SavedResult read_saved_result(const JsonFields& fields, ResultBulk& bulk, bool is_version_1) {
   SavedResult saved{.made = fields.get<std::string>("made"),
                     .made_by = fields.get<std::string>("made_by"),
                     .is_kept = fields.get<bool>("kept"),
                     .inputs = read_links(fields.object("inputs"))};
   if (is_version_1) {
-    read_version_1_result(fields, saved);
+    read_version_1_result(fields, bulk, saved);
   } else {
     saved.is_abridged = fields.get<bool>("abridged");
     saved.folders = fields.get<Words>("folders");
-    saved.result = std::make_shared<const Result>(read_result(fields));
+    saved.result = std::make_shared<const Result>(read_result(fields, bulk));
   }
   return saved;
 }
 
-std::string too_large(Count bytes) {
-  return fmt::format("a workspace may have {} bytes, and this has {}", limits::kWorkspaceBytes, bytes);
+bool is_earlier_workspace(const InputFile& file) {
+  return is_workspace_file(file.path());
+}
+
+void write_into(OutputFile& file, SavedWorkspace workspace, const fs::path& path,
+                const std::stop_token& stop) {
+  change_paths(workspace, [folder = real_path(path).parent_path()](const std::string& each) {
+    return relative_to(folder, each);
+  });
+  Count bytes = 1;  // The line's end.
+  JsonWriter out([&](std::string_view piece) {
+    if (stop.stop_requested()) throw Cancelled();
+    bytes += piece.size();
+    if (bytes > limits::kWorkspaceBytes)
+      throw Error(fmt::format("{}: cannot write: a workspace may have {} bytes; remove some results",
+                              path.string(), limits::kWorkspaceBytes));
+    file.write(piece);
+  });
+  Json members = {{kWorkspaceKey, kWorkspaceVersion}};
+  if (!workspace.copy_of.empty()) members["copy_of"] = json_bytes(workspace.copy_of);
+  add_choices(members, workspace.choices);
+  members["page"] = workspace.page;
+  members["settings"] = settings_json(workspace.settings);
+  out.open('{');
+  out.members(members);
+  out.key("results").open('[');
+  for (const SavedResult& result : workspace.results) write_saved_result(out, result);
+  out.close(']');
+  out.close('}');
+  out.flush();
+  file.write("\n");
 }
 
 }  // namespace
@@ -157,8 +192,12 @@ std::string too_large(Count bytes) {
 SavedWorkspace read_workspace(const fs::path& path) {
   const InputFile file(path);
   if (file.size() == 0) file.fail("damaged: the file is empty");
-  if (file.size() > limits::kWorkspaceBytes) file.fail(too_large(file.size()));
-  const Json root = parse_json_object(file.read_text({0, file.size()}), file, file.size());
+  if (file.size() > limits::kWorkspaceBytes)
+    file.fail(
+        fmt::format("a workspace may have {} bytes, and this has {}", limits::kWorkspaceBytes, file.size()));
+  ResultBulk bulk;
+  const Json root = parse_json_object(file.read_text({0, file.size()}), file, file.size(),
+                                      std::bind_front(&ResultBulk::take, &bulk));
   const JsonFields fields(root, file, "the workspace");
   if (!fields.has(kWorkspaceKey)) file.fail("this JSON is not a workspace");
   require_version(file, "workspace", json_as<Count>(root[kWorkspaceKey]), kWorkspaceVersion);
@@ -171,7 +210,7 @@ SavedWorkspace read_workspace(const fs::path& path) {
     workspace.settings[page.key()] = is_version_1 ? migrated_settings(settings) : settings;
   }
   for (const JsonFields& result : fields.objects("results"))
-    workspace.results.push_back(read_saved_result(result, is_version_1));
+    workspace.results.push_back(read_saved_result(result, bulk, is_version_1));
   if (fields.has("copy_of")) workspace.copy_of = fields.get<std::string>("copy_of");
 
   const fs::path folder = real_path(path).parent_path();
@@ -182,9 +221,10 @@ SavedWorkspace read_workspace(const fs::path& path) {
 }
 
 std::optional<SavedWorkspace> check_workspace_target(const fs::path& path, const Paths& inputs) {
-  check_writable(path, inputs);
+  check_writable(path, inputs, any_file);
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return std::nullopt;
+  if (is_stream(path) || !fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored))
+    return std::nullopt;
   try {
     if (!is_workspace_file(path))
       throw Error(path.string() + ": cannot write: it is there, and is not a workspace");
@@ -196,21 +236,27 @@ std::optional<SavedWorkspace> check_workspace_target(const fs::path& path, const
 
 void write_workspace(SavedWorkspace workspace, const fs::path& path, const Paths& inputs,
                      const std::stop_token& stop) {
-  change_paths(workspace, [folder = real_path(path).parent_path()](const std::string& each) {
-    return relative_to(folder, each);
-  });
-  Json members = {{kWorkspaceKey, kWorkspaceVersion}};
-  if (!workspace.copy_of.empty()) members["copy_of"] = json_bytes(workspace.copy_of);
-  add_choices(members, workspace.choices);
-  members["page"] = workspace.page;
-  members["settings"] = settings_json(workspace.settings);
-  members["results"] = json_each(workspace.results,
-                                 [&](const SavedResult& result) { return saved_result_json(result, stop); });
-  const std::string text = std::exchange(members, {}).dump() + '\n';
-  if (text.size() > limits::kWorkspaceBytes)
-    throw Error(
-        fmt::format("{}: cannot write: {}; remove some results", path.string(), too_large(text.size())));
-  save_file(text, path, inputs);
+  OutputFile file(path, inputs, is_earlier_workspace);
+  write_into(file, std::move(workspace), path, stop);
+  file.commit();
+}
+
+FileStamp update_workspace(const fs::path& path, const Paths& inputs, const WorkspaceChange& change,
+                           const std::stop_token& stop) {
+  // A file that does not exist cannot be locked. Of those who race to make it, all but one start again.
+  while (true) {
+    std::optional<FileLock> lock;
+    if (!is_stream(path)) lock.emplace(path, stop);
+    SavedWorkspace workspace = change(check_workspace_target(path, inputs));
+    OutputFile file(path, inputs, any_file);
+    write_into(file, std::move(workspace), path, stop);
+    if (lock && lock->has_file()) {
+      file.commit();
+    } else if (!file.commit_as_new()) {
+      continue;
+    }
+    return file.stamp();
+  }
 }
 
 }  // namespace quantscope

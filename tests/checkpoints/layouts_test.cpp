@@ -4,6 +4,7 @@
 #include "engine/analyses/export/model_export.h"
 #include "engine/backends/cpu/cpu_backend.h"
 #include "engine/calibration/apply_recipe.h"
+#include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/open_source.h"
 #include "engine/core/error.h"
 #include "engine/formats/registry.h"
@@ -102,7 +103,7 @@ class ExportTest : public QObject {
       const auto write = [&](const std::string& stem, const std::function<void(const Writer&)>& fill) {
         const std::string path = folder_.filePath((stem + layout.extension).c_str()).toStdString();
         const std::unique_ptr<Writer> writer = layout.open_writer({catalog, recipe});
-        OutputFile file(path, {});
+        OutputFile file(path, {}, is_export);
         writer->begin(file);
         fill(*writer);
         file.commit();

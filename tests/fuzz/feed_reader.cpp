@@ -14,6 +14,11 @@
 #include "engine/core/tensor_view.h"
 #include "engine/io/readers.h"
 #include "engine/io/text/csv_reader.h"
+#include "engine/results/csv.h"
+#include "engine/results/svg.h"
+#include "engine/workspace/commands.h"
+#include "engine/workspace/path_hider.h"
+#include "engine/workspace/workspace_file.h"
 
 namespace quantscope::test {
 namespace {
@@ -38,11 +43,23 @@ void read_some(const TensorSource& source, std::size_t tensor) {
   }
 }
 
+// Does what a report and --save do with a workspace, but opens none of the files that it names.
+void use_workspace(const SavedWorkspace& workspace) {
+  for (const SavedResult& saved : workspace.results) {
+    std::ignore =
+        PathHider(saved).any(saved.origin() + command_text(saved.command()) + saved.result->finding);
+    for (const NamedTable& table : saved.result->tables) write_csv(table.table, [](std::string_view) {});
+    for (const Figure& figure : saved.result->figures) svg_of(figure);
+  }
+  write_workspace(workspace, "/dev/null", {});
+}
+
 }  // namespace
 
 const std::vector<std::string>& fuzz_targets() {
-  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",   "pickle", "gguf",
-                                                 "text",        "report", "index", "plan",   "imatrix"};
+  static const std::vector<std::string> names = {"safetensors", "npy",     "zip",      "pickle",
+                                                 "gguf",        "text",    "report",   "index",
+                                                 "plan",        "imatrix", "workspace"};
   return names;
 }
 
@@ -57,6 +74,10 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
       return report.count(0, "bytes") > 0 && report.positive_number(report.rows() - 1, "mse") > 0
                  ? ""
                  : "no bytes";
+    }
+    if (target == "workspace") {
+      use_workspace(read_workspace(path));
+      return {};
     }
     if (target == "index") {
       const ModelConfig config = read_model_config(path);

@@ -21,6 +21,18 @@ class FindingsTest : public QObject {
     }
   }
 
+  void a_cut_workspace_is_refused_and_a_spoiled_one_does_no_harm() {
+    for (const char* name : {"stored/workspace-1.quantscope", "stored/workspace-2.quantscope"}) {
+      const std::string whole = read_file(fixture(name)).toStdString();
+      QCOMPARE(feed_reader("workspace", whole), "");
+      for (std::size_t at = 16; at + 32 < whole.size(); at += whole.size() / 20) {
+        const std::string refusal = feed_reader("workspace", whole.substr(0, at));
+        QS_CONTAINS(refusal.c_str(), "cut short");
+        feed_reader("workspace", std::string(whole).replace(at, 1, "7"));
+      }
+    }
+  }
+
   void a_cut_file_is_refused_and_a_spoiled_one_does_no_harm() {
     for (const auto& [target, name] : {std::pair("safetensors", "fp8.safetensors"),
                                        {"safetensors", "../stored/packed-1.safetensors"},

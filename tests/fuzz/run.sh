@@ -12,16 +12,21 @@ seconds=${1:-600}
 targets=("${@:2}")
 declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf ../gguf/*.gguf'
   [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json' [plan]='../stored/*.json'
-  [imatrix]='../plan/*.dat')
+  [imatrix]='../plan/*.dat' [workspace]='../stored/*.quantscope')
 ((${#targets[@]} > 0)) || targets=("${!seeds[@]}")
 
 build=build/fuzz
 mkdir -p $build
 flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
-  '-DQUANTSCOPE_VERSION="fuzz"' -fno-sanitize-recover=all "-fsanitize=address,undefined")
-# The parsers and all layers below them go into an archive, from which the linker takes what they need.
-sources=(engine/{core,results,formats,backends,backends/{cpu,reference},quantize,io,io/*,model,checkpoints,checkpoints/layouts}/*.cpp
-  engine/calibration/imatrix.cpp tests/fuzz/feed_reader.cpp)
+  -isystem /usr/include/eigen3 '-DQUANTSCOPE_CUDA_ABSENCE="fuzz"' '-DQUANTSCOPE_VERSION="fuzz"'
+  -fno-sanitize-recover=all "-fsanitize=address,undefined")
+# A workspace names commands, so the whole engine goes into an archive, from which the linker takes what it needs.
+for text in digits_csv:resources/data/digits.csv report_css:resources/report.css; do
+  printf '#include <string_view>\nnamespace quantscope { std::string_view %s() { return R"text(%s\n)text"; } }\n' \
+    "${text%%:*}" "$(cat "${text#*:}")" >"$build/${text%%:*}.cpp"
+done
+mapfile -t sources < <(find engine -name '*.cpp' ! -path 'engine/library/*' ! -name cuda_backend.cpp)
+sources+=("$build"/{digits_csv,report_css}.cpp tests/fuzz/feed_reader.cpp)
 objects=("${sources[@]//\//-}")
 objects=("${objects[@]/%/.o}")
 for i in "${!sources[@]}"; do echo "${sources[i]} -o $build/${objects[i]}"; done |

@@ -1,5 +1,6 @@
 #include <QTemporaryDir>
 
+#include "engine/checkpoints/load_format.h"
 #include "engine/checkpoints/open_source.h"
 #include "engine/io/text/csv_reader.h"
 #include "engine/io/text/text_layout_error.h"
@@ -65,6 +66,43 @@ class TextTest : public QObject {
     QCOMPARE(columns_of("name,size\n\"a\"b,1\n\""), "ab=1");
     QS_CONTAINS(error_of([&] { columns_of("name,size,note\n\"a\nb\",1,x\nc,2\n"); }),
                 "line 4 has 2 fields, and the header has 3");
+  }
+
+  void a_codebook_has_every_level_that_was_written() {
+    for (const auto& [text, levels] : {std::pair("0\n0.5\n1\n1.5\n2\n", "0,0.25,0.5,0.75,1"),
+                                       {"0\n0,5\n1\n1,5\n2\n", "0,0.25,0.5,0.75,1"},
+                                       {"0\n0.25\n0.5\n", "0,0.5,1"},
+                                       {"0\n1\n2\n4\n", "0,0.25,0.5,1"},
+                                       {"0\n-0.5\n1\n", "-0.5,0,1"},
+                                       {"level\n0\n0.25\n1.0\n", "0,0.25,1"},
+                                       {"0\n-1.0\n0.0\n0.5\n", "-1,0,0.5"},
+                                       {"Table 1\nnf4\n-1\n0.5\n", "-1,0.5"},
+                                       {"code,level\n0,-1\n1,0.25\n2,0.5\n", "-1,0.25,0.5"},
+                                       {"levels,-1,0.5,1\n", "-1,0.5,1"},
+                                       {"－１\n０．５\n1\n", "-1,0.5,1"}})
+      QCOMPARE(read_levels(file_of(text)).levels, levels);
+    // Only the user knows whether this begins with the header that pandas writes.
+    const std::string path = file_of("0\n-1.0\n0.5\n");
+    QS_CONTAINS(error_of([&] { read_levels(path); }), "file=text:OPTION=VALUE:PATH");
+    QCOMPARE(load_format("codebook:file=text:skip=1:" + path + ":block=32").canonical,
+             load_format("codebook:levels=-1,0.5:block=32").canonical);
+  }
+
+  void a_codebook_loses_no_level_in_silence() {
+    for (const auto& [text, reason] : {std::pair("-l\n0.5\n1\n", "'-l', is taken for a title"),
+                                       {"?\n0.5\n1\n", "'?', is taken for a title"},
+                                       {"level\nabout 2\n0.5\n1\n", "'about 2', is taken for a title"},
+                                       {"level\n\"\"\n0.5\n1\n", "the level nan"},
+                                       {"name,level\na,\nb,0.5\nc,1\n", "line 2 is taken for a title"},
+                                       {"name,level\na,(1)\nb,0.5\nc,1\n", "'(1)', is taken for a title"},
+                                       {",0.5,1\n", "the level nan"},
+                                       {"-1,x,0.25,0.5,1\n", "column 2 is left out"}})
+      QS_CONTAINS(error_of([&, bytes = text] { read_levels(file_of(bytes)); }), reason);
+    // A word could be a title and a blank line a gap, so these are read, with a note.
+    QS_CONTAINS(read_levels(file_of("abc\n0.5\n1\n")).note.c_str(),
+                "has 2 levels. Read as text with decimal points, without 1 line");
+    for (const char* text : {"\n0.5\n1\n", "level\n\n0.5\n1\n"})
+      QS_CONTAINS(read_levels(file_of(text)).note.c_str(), "Left out 1 row of nothing but empty cells");
   }
 
   void only_a_row_that_does_not_fit_is_a_layout_error() {

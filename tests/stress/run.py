@@ -79,6 +79,35 @@ def check_model(name, path, count, folder):
     packed.unlink()
 
 
+def peak_bytes(cost):
+    return int(cost.split()[-2]) * 1000
+
+
+def check_mixed_export(path, count, folder):
+    """The formats of the plan take turns at random, so that the reads have many sizes."""
+    formats = ["nf4", "int8:block=row", "int4:block=32", "q8_0", "mxfp4", "int3:block=64", "q4_0", "fp8-e4m3"]
+    chosen = random.Random(0).choices(formats, k=count)
+    tensors = [
+        {"name": f"layers.{i // 50}.w{i % 50}.weight", "shape": [16, 64], "axis": 0, "format": spec}
+        for i, spec in enumerate(chosen)
+    ]
+    plan, packed = folder / "mixed.json", folder / "mixed.safetensors"
+    plan.write_text(json.dumps({"quantscope_plan": 1, "tensors": tensors}))
+    capped(CLI, "export", path, "--plan", plan, "--packed", "--output", packed)
+    for threads in ("1", "16"):
+        done, cost = capped(CLI, "compare", path, packed, "--threads", threads, "--csv", "-")
+        is_whole = [row["status"] for row in rows_of(done)] == ["ok"] * count
+        report(f"compare with a mixed export, {threads} threads", is_whole and peak_bytes(cost) < 400e6, cost)
+
+
+def check_large_workspace(saved):
+    size = saved.stat().st_size
+    before = json.loads(saved.read_bytes())["results"]
+    done, cost = capped(CLI, "memory", "--params", "7B", "--save", saved)
+    is_whole = done.returncode == 0 and json.loads(saved.read_bytes())["results"][:-1] == before
+    report(f"adding to a workspace of {size} bytes", is_whole and peak_bytes(cost) < 3 * size, cost)
+
+
 def check_last_value(path):
     done, cost = capped(CLI, "inspect", path, "--view", "largest", "--csv", "-")
     top = rows_of(done)[0]
@@ -167,6 +196,8 @@ def main():
         check_model("over 2^31 values", write_model(path, 1, [32769, 65536]), 1, folder)
         check_last_value(path)
         check_model("50,000 tensors", write_model(path, 50_000, [16, 64]), 50_000, folder)
+        check_mixed_export(path, 50_000, folder)
+        check_large_workspace(folder / "50000.quantscope")
         check_changes(path, folder)
         check_writes(write_model(path, 2000, [64, 64]), folder)
     return len(failures)

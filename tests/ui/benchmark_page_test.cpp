@@ -7,6 +7,7 @@
 #include "tests/stand_in/gpu/gpu.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
+#include "ui/pages/page.h"
 #include "ui/widgets/choice_button.h"
 
 using namespace quantscope::test;
@@ -39,10 +40,13 @@ class BenchmarkPageTest : public QObject {
     gpu().driver_version = 0;
     WindowDriver app;
     open_with_small_sizes(app);
-    QS_CONTAINS(app.text("notes"), "CUDA is unavailable: no NVIDIA driver is installed.");
+    QS_CONTAINS(app.text("gpu"), "CUDA is unavailable: no NVIDIA driver is installed.");
+    QS_CONTAINS(app.text("notes"), "GB/s counts the bytes");
     QCOMPARE(app.column("Benchmark table", "Backend"), QStringList(44, "cpu"));
     QCOMPARE(series_of(app, "Throughput by size"), "Limit: read (2); int8 (2); nf4 (2)");
+    const quantscope::SharedResult shown = app.window().page().result();
     app.click_tab("quantize");
+    QCOMPARE(app.window().page().result(), shown);
     QCOMPARE(series_of(app, "Throughput by threads"), "Limit: copy (2); int8 (2); nf4 (2)");
   }
 

@@ -1,12 +1,18 @@
 #include <QAbstractItemModelTester>
 #include <QComboBox>
+#include <QDir>
+#include <QInputDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QScopeGuard>
+#include <QSettings>
 #include <QSpinBox>
 #include <QTreeView>
 
+#include "engine/checkpoints/source_spec.h"
+#include "engine/workspace/workspace_file.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/shell/open_menu.h"
@@ -27,8 +33,12 @@ class ShellTest : public QObject {
   }
 
   static void drop(WindowDriver& app, const QString& path) {
+    drop_url(app, QUrl::fromLocalFile(path).toEncoded());
+  }
+
+  static void drop_url(WindowDriver& app, const QByteArray& url) {
     QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(path)});
+    data.setData("text/uri-list", url + "\r\n");
     QDragEnterEvent enter({500, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QDropEvent release({500, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&app.window(), &enter);
@@ -149,6 +159,57 @@ class ShellTest : public QObject {
     drop(app, app.path("gpt2"));
     QCOMPARE(app.window().error(), "");
     QCOMPARE(app.column("Model table", "Tensor").size(), 28);
+  }
+
+  void a_name_that_is_not_utf8_opens_in_every_way() {
+    WindowDriver app;
+    const std::string folder = app.path("").toStdString() + "/";
+    const std::string source = quantscope::absolute_path(folder + "caf\xe9's 100%");
+    const std::string workspace = folder + "\xff.quantscope";
+    // Qt's own file functions cannot take such a name, nor remove the files.
+    const QScopeGuard remove([&] {
+      for (const std::string& path : {source, workspace, folder + "\xfe.png"}) std::filesystem::remove(path);
+    });
+    std::filesystem::rename(write_file(app.path("t"), safetensors({{"a", {2}, {1, 2}}})).toStdString(),
+                            source);
+    const auto leave = [&] { drop(app, app.path("gpt2")); };
+
+    const QByteArray url = QUrl::fromLocalFile(app.path("caf")).toEncoded() + "%E9's%20100%25";
+    drop_url(app, url);
+    QCOMPARE(app.workspace().source_spec(), source);
+    QS_CONTAINS(app.window().windowTitle(), R"(caf\xe9's 100%)");
+    QCOMPARE(app.csv_of_copied_command(), app.exported_csv());
+
+    leave();
+    app.press(QKeySequence("Ctrl+L"));
+    app.find<QInputDialog>().setTextValue(app.path(R"(caf\xe9's 100%)"));
+    app.find<QInputDialog>().accept();
+    app.settle();
+    QCOMPARE(app.workspace().source_spec(), source);
+
+    const Outcome shot =
+        run_program("sh", {"-c", R"sh(cd "$1" && "$0"-cli analyze caf* --save "$(printf '\377').quantscope" &&
+        "$0" caf* --screenshot /dev/null && "$0" *.quantscope --screenshot "$(printf '\376').png")sh",
+                           QFileInfo(cli_program()).dir().filePath("quantscope"), app.path("")});
+    QCOMPARE(shot.errors, "");
+    QVERIFY(std::filesystem::exists(folder + "\xfe.png"));
+
+    leave();
+    app.workspace().open(workspace);
+    app.settle();
+    QCOMPARE(app.workspace().source_spec(), source);
+    app.workspace().remove_format(0);
+    app.press(QKeySequence::Save);
+    QCOMPARE(quantscope::read_workspace(workspace).choices.formats.size(), 3U);
+
+    drop_url(app, url);
+    leave();
+    QSettings().sync();
+    auto* menu = app.window().findChild<OpenMenu*>();
+    menu->popup({0, 0});
+    QTest::keyClick(menu, Qt::Key_2);
+    app.settle();
+    QCOMPARE(app.workspace().source_spec(), source);
   }
 
   void the_theme_reaches_the_charts() {

@@ -1,4 +1,5 @@
 #include <QDir>
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMessageBox>
@@ -204,6 +205,55 @@ class WorkspacesTest : public QObject {
     QS_CONTAINS(again.text("warning"), "The settings differ");  // the page has no seed
   }
 
+  void saving_over_a_changed_file_keeps_the_results_of_both() {
+    WindowDriver app;
+    const QString file = save(app);
+    run_cli({"memory", "--params", "7B", "--save", file});
+    app.workspace().remove_format(0);
+    app.settle();
+    app.press(QKeySequence::Save);
+    app.find<QFileDialog>().setOption(QFileDialog::DontConfirmOverwrite);
+    app.answer_file_dialog(file);
+    QVERIFY(!app.window().document().holds_unsaved_work());
+    // The next save, which asks nothing, must keep the command's result too.
+    app.workspace().remove_format(0);
+    app.settle();
+    app.press(QKeySequence::Save);
+    QCOMPARE(app.window().error(), "");
+    const SavedWorkspace saved = read_workspace(file.toStdString());
+    QCOMPARE(saved.choices.formats.size(), 2U);
+    QCOMPARE(saved.results.size(), 2U);
+    QCOMPARE(std::ranges::count(saved.results, "memory", &SavedResult::page), 1);
+  }
+
+  void a_file_that_changes_while_the_window_waits_for_it_is_not_saved_over() {
+    WindowDriver app;
+    const std::string file = save(app).toStdString();
+    SavedWorkspace theirs = read_workspace(file);
+    theirs.choices.backend = "reference";
+    {
+      const FileLock lock(file, {});
+      app.window().document().save();
+      write_workspace(theirs, file, {});
+    }
+    app.settle();
+    QS_CONTAINS(app.window().error(), "has been saved by another");
+    QCOMPARE(read_workspace(file).choices.backend, "reference");
+  }
+
+  void a_table_replaces_no_model_and_no_workspace() {
+    WindowDriver app;
+    const QByteArray workspace = read_file(save(app));
+    for (const QByteArray& bytes : {workspace, safetensors({{"w", {1}, {1}}})}) {
+      const QString path = write_file(app.path("precious.csv"), bytes);
+      app.press(QKeySequence("Ctrl+Shift+E"));
+      app.find<QFileDialog>().setOption(QFileDialog::DontConfirmOverwrite);
+      app.answer_file_dialog(path);
+      QS_CONTAINS(app.window().error(), bytes == workspace ? "it is a workspace" : "it is a file of tensors");
+      QCOMPARE(read_file(path), bytes);
+    }
+  }
+
   void an_earlier_run_is_shown_again() {
     WindowDriver app;
     app.use_short_runs();
@@ -243,7 +293,7 @@ class WorkspacesTest : public QObject {
     recovery.start(std::nullopt);
     app.settle();
     QS_CONTAINS(app.text("notice"), "did not close properly");
-    QCOMPARE(app.window().document().path(), file);
+    QCOMPARE(app.window().document().path(), file.toStdString());
     QCOMPARE(app.exported_csv(), read_file(folder.filePath("table.csv")));
 
     app.workspace().add_format(parse_format("int3"));

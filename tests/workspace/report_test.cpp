@@ -1,5 +1,8 @@
 // The command `report`, as its user runs it.
 #include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QRegularExpression>
 #include <QTemporaryDir>
 
@@ -128,6 +131,37 @@ class ReportTest : public QObject {
       write_file(path("a b/source.safetensors"),
                  read_file(fixture("stored/source.safetensors")).chopped(1) + '\x01');
     }
+  }
+
+  // Version 1 did not record the folders that a result's text names.
+  void a_moved_workspace_of_version_1_shows_no_folder() {
+    QJsonObject workspace =
+        QJsonDocument::fromJson(read_file(fixture("stored/workspace-1.quantscope"))).object();
+    QJsonObject result = workspace["results"].toArray().first().toObject();
+    result["finding"] = "Under codebook:file=/secret a/secret, b/my levels:block=32 it is 3 GB/s.";
+    result["notes"] =
+        "Read /secret one/Dr. secret/source.safetensors and '/secret two/secret three/x y.npy'. GB/s stays.";
+    result = QJsonDocument::fromJson(
+                 QJsonDocument(result).toJson().replace(
+                     R"("int8:block=row",)", R"("codebook:file=/secret a/secret, b/my levels:block=32",)"))
+                 .object();
+    workspace["results"] = QJsonArray{result};
+    const Files report = report_of(write_file(path("w"), QJsonDocument(workspace).toJson()));
+    QS_CONTAINS(report["index.html"], "Under codebook:file=my levels:block=32 it is 3 GB/s.");
+    QS_CONTAINS(report["index.html"], "Read source.safetensors and 'x y.npy'. GB/s stays.");
+    for (const QString& name : report.keys())
+      QCOMPARE(name + all_matches(report[name], "(.{0,40}secret.{0,40})"), name);
+  }
+
+  void a_command_gives_all_that_its_page_shows() {
+    save({"survey", "random:normal:8x64", "--format", "int3"});
+    save({"ste", "probe", "random:normal:8x64"});
+    save({"ste", "learn", "random:normal:8x64", "--steps", "2"});
+    const Files report = report_of(path("work.quantscope"));
+    QS_CONTAINS(report["01-levels.svg"], "int3");
+    QS_CONTAINS(report["02-dead_share.svg"], "<title>Share of values that get no gradient</title>");
+    QS_CONTAINS(report_of(path("work.quantscope"), {"--section", "ste learn"})["index.html"],
+                "Synthetic data.");
   }
 
   void names_stay_text() {

@@ -1,7 +1,9 @@
 // The window's state as a workspace's file: gathering it, putting it back, and knowing whether it is saved.
 #pragma once
 
-#include <QDateTime>
+#include <set>
+
+#include "engine/io/file_lock.h"
 #include "engine/workspace/saved_workspace.h"
 #include "ui/shell/page_tabs.h"
 
@@ -23,7 +25,7 @@ class Document : public QObject {
   Document(Services& services, PageTabs& pages);
 
   // The file's path, which is empty until the workspace has been saved or opened.
-  [[nodiscard]] const QString& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Edits edits() const;
   // Whether closing would lose something. Opening a source, with no other change, does not count.
   [[nodiscard]] bool holds_unsaved_work() const;
@@ -33,7 +35,7 @@ class Document : public QObject {
 
   // A recovery copy opens under the name of its original file, with its changes marked as unsaved.
   enum class Kind : std::uint8_t { own_file, copy };
-  void open(const QString& path, Kind kind = Kind::own_file);
+  void open(const std::string& path, Kind kind = Kind::own_file);
   // Gives each page its latest run and these settings. Returns the settings that no control could take.
   QStringList set_pages(const std::map<std::string, PageSettings>& settings);
 
@@ -49,15 +51,24 @@ class Document : public QObject {
   void failed(const QString& message);
 
  private:
-  void read(const QString& path, const std::function<void(const SavedWorkspace&, const QDateTime&)>& use);
-  void adopt(const SavedWorkspace& workspace, const QDateTime& written_at, const QString& path, Kind kind);
-  void write(const QString& path, const std::function<void()>& then);
+  // What a file held when it was read or written.
+  struct FileState {
+    std::optional<FileStamp> stamp;
+    std::set<std::string> results;  // Enough of each result to recognise it.
+  };
+  using Use = std::function<void(const SavedWorkspace&, const std::optional<FileStamp>&)>;
+
+  void read(const std::string& path, const Use& use);
+  void adopt(const SavedWorkspace& workspace, const std::optional<FileStamp>& stamp, const std::string& path,
+             Kind kind);
+  // Unless the user has just chosen the path, this refuses a file that has changed.
+  void write(const std::string& path, bool is_chosen, const std::function<void()>& then);
 
   Services& services_;
   PageTabs& pages_;
   JobSlot reading_;
-  QString path_;
-  QDateTime written_at_;
+  std::string path_;
+  FileState file_;
   Edits saved_;
   Count openings_ = 0;
 };

@@ -85,17 +85,18 @@ void FormatEditor::check() {
 // The dialog closes this popup, so what it needs goes with it.
 void FormatEditor::load_levels() {
   close();
-  ask_for_file(parentWidget(), "Load a codebook's levels",
-               [workspace = &workspace_, index = index_, spec = typed_spec()](const QString& path) mutable {
-                 try {
-                   spec.values[kLevelsOption] = read_levels(path.toStdString());
-                   const Format format = parse_format(spec.text());
-                   index && *index < workspace->formats().size() ? workspace->replace_format(*index, format)
-                                                                 : workspace->add_format(format);
-                 } catch (const Error& failure) {
-                   Q_EMIT workspace->open_failed(qt_text(failure.what()));
-                 }
-               });
+  ask_for_file(
+      parentWidget(), "Load a codebook's levels",
+      [workspace = &workspace_, index = index_, spec = typed_spec()](const std::string& path) mutable {
+        try {
+          spec.values[kLevelsOption] = read_levels(path).levels;
+          const Format format = parse_format(spec.text());
+          index && *index < workspace->formats().size() ? workspace->replace_format(*index, format)
+                                                        : workspace->add_format(format);
+        } catch (const Error& failure) {
+          Q_EMIT workspace->open_failed(qt_text(failure.what()));
+        }
+      });
 }
 
 FormatSpec FormatEditor::typed_spec() const {

@@ -35,7 +35,7 @@ Banner* make_link_banner(Workspace& workspace) {
     QObject::connect(banner->add_button(text), &QPushButton::clicked, banner, [=, &workspace] {
       const LinkRole role = troubled_role(workspace);
       ask(banner, "Where is " + source_title(workspace.links()[role].spec) + " now?",
-          [role, &workspace](const QString& path) { workspace.relink(role, path.toStdString()); });
+          [role, &workspace](const std::string& path) { workspace.relink(role, path); });
     });
   };
   add_relink("Relink a file…", ask_for_file);

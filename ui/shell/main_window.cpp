@@ -8,8 +8,8 @@
 #include <QStatusBar>
 
 #include <QCloseEvent>
-#include <QFileInfo>
 #include "engine/devices/backend_choice.h"
+#include "ui/models/paths.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/page.h"
 #include "ui/shell/appearance.h"
@@ -29,8 +29,12 @@
 namespace quantscope::ui {
 namespace {
 
-QString dropped_path(const QMimeData* dropped) {
-  return dropped->hasUrls() ? dropped->urls().front().toLocalFile() : QString();
+std::string dropped_path(const QMimeData* dropped) {
+  return dropped->urls().isEmpty() ? "" : path_in_url(dropped->urls().front());
+}
+
+QString file_title(const Document& document) {
+  return name_text(std::filesystem::path(document.path()).stem().string());
 }
 
 }  // namespace
@@ -65,8 +69,8 @@ MainWindow::MainWindow(Services& services)
   connect(&services.workspace, &Workspace::formats_changed, this, [this] { error_->set_text({}); });
   connect(&services.workspace, &Workspace::open_failed, this, &MainWindow::show_error);
   connect(&services.exporter, &Exporter::failed, this, &MainWindow::show_error);
-  connect(&services.workspace, &Workspace::text_refused, this, [this](const QString& spec) {
-    refused_text_ = spec.toStdString();
+  connect(&services.workspace, &Workspace::text_refused, this, [this](const std::string& spec) {
+    refused_text_ = spec;
     error_->set_action("Text options…");
   });
   connect(error_, &Banner::acted, this, [this] {
@@ -120,13 +124,13 @@ void MainWindow::follow_document() {
   // Any of some hundred controls can change it.
   auto* watch = new QTimer(this);
   watch->callOnTimeout(
-      this, [this] { setWindowModified(!document_->path().isEmpty() && document_->holds_unsaved_work()); });
+      this, [this] { setWindowModified(!document_->path().empty() && document_->holds_unsaved_work()); });
   watch->start(300);
 }
 
 void MainWindow::export_report() {
   if (!services_.workspace.source()) return;
-  const QString file = QFileInfo(document_->path()).completeBaseName();
+  const QString file = file_title(*document_);
   (new ReportDialog(this, services_,
                     (file.isEmpty() ? source_title(services_.workspace.source_spec()) : file).toStdString()))
       ->open();
@@ -249,7 +253,7 @@ void MainWindow::show_summary() {
 
 void MainWindow::show_title() {
   const auto literal = [](QString name) { return name.replace("[*]", "[*][*]"); };
-  const QString file = QFileInfo(document_->path()).completeBaseName();
+  const QString file = file_title(*document_);
   setWindowModified(false);
   setWindowTitle((file.isEmpty() ? "" : literal(file) + "[*] – ") +
                  literal(source_title(services_.workspace.source_spec())) + " – QuantScope");
@@ -288,7 +292,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     QTimer::singleShot(100, this, &QWidget::close);
     return event->ignore();
   }
-  if (may_close_ || document_->path().isEmpty() || !document_->holds_unsaved_work()) return;
+  if (may_close_ || document_->path().empty() || !document_->holds_unsaved_work()) return;
   event->ignore();
   document_->ask_to_save([this] {
     may_close_ = true;
@@ -297,11 +301,11 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (!dropped_path(event->mimeData()).isEmpty()) event->acceptProposedAction();
+  if (!dropped_path(event->mimeData()).empty()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  services_.workspace.open(dropped_path(event->mimeData()).toStdString());
+  services_.workspace.open(dropped_path(event->mimeData()));
   event->acceptProposedAction();
 }
 

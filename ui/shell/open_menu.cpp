@@ -4,6 +4,9 @@
 #include <QSettings>
 
 #include <QDir>
+#include <QRegularExpression>
+#include "engine/checkpoints/model_folder.h"
+#include "ui/models/paths.h"
 #include "ui/models/qt_text.h"
 #include "ui/shell/text_options.h"
 #include "ui/widgets/file_dialogs.h"
@@ -14,8 +17,34 @@ namespace {
 constexpr const char* kRecentKey = "recent";
 constexpr qsizetype kMostRecent = 9;
 
-QStringList recent_specs() {
-  return QSettings().value(kRecentKey).toStringList();
+// A spec is stored as text where it is UTF-8, and as bytes otherwise.
+Words recent_specs() {
+  Words specs;
+  const QVariant stored = QSettings().value(kRecentKey);
+  // The settings' file does not tell a list of one text from that text.
+  for (const QVariant& spec : stored.typeId() == QMetaType::QString ? QVariantList{stored} : stored.toList())
+    specs.push_back(spec.toByteArray().toStdString());
+  return specs;
+}
+
+void store_recent_specs(const Words& specs) {
+  QVariantList stored;
+  for (const std::string& spec : specs) {
+    const QString text = qt_text(spec);
+    stored.append(text.toStdString() == spec ? QVariant(text) : QVariant(QByteArray::fromStdString(spec)));
+  }
+  QSettings().setValue(kRecentKey, stored.mid(0, kMostRecent));
+}
+
+// A byte that is not UTF-8 cannot be typed, so it is spelled as the window shows it, \xe9, or as in a file:
+// URL.
+std::string spec_of_typed_name(const QString& typed) {
+  const QString text = typed.trimmed();
+  if (text.startsWith("file://")) return path_in_url(QUrl(text));
+  QString spec = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
+  if (is_present(spec.toStdString())) return spec.toStdString();
+  spec.replace('%', "%25").replace(QRegularExpression(R"(\\x([0-9a-fA-F]{2}))"), R"(%\1)");
+  return QByteArray::fromPercentEncoding(spec.toUtf8()).toStdString();
 }
 
 }  // namespace
@@ -31,7 +60,7 @@ OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", windo
   addSeparator();
   list_recent();
   connect(&workspace, &Workspace::source_changed, this, [this] {
-    if (!workspace_.source()->catalog().files.empty()) remember(qt_text(workspace_.source_spec()));
+    if (!workspace_.source()->catalog().files.empty()) remember(workspace_.source_spec());
   });
 }
 
@@ -44,12 +73,12 @@ QMenu* OpenMenu::make_compare_menu() {
   return menu;
 }
 
-void OpenMenu::take(Use use, const QString& spec) {
-  use == Use::open ? workspace_.open(spec.toStdString()) : workspace_.compare_with(spec.toStdString());
+void OpenMenu::take(Use use, const std::string& spec) {
+  use == Use::open ? workspace_.open(spec) : workspace_.compare_with(spec);
 }
 
 void OpenMenu::browse(bool for_folder, Use use) {
-  const PathChosen chosen = [this, use](const QString& path) { take(use, path); };
+  const PathChosen chosen = [this, use](const std::string& path) { take(use, path); };
   if (for_folder) return ask_for_folder(parentWidget(), verb_of(use) + " a model's folder", chosen);
   ask_for_file(parentWidget(), verb_of(use) + " a file", chosen);
 }
@@ -59,29 +88,27 @@ void OpenMenu::ask_for_name(Use use) {
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle(verb_of(use) + " a name or a path");
   dialog->setLabelText("A model in your Hugging Face cache, such as hf:openai-community/gpt2, or a path:");
-  connect(dialog, &QInputDialog::textValueSelected, this, [this, use](const QString& typed) {
-    const QString spec = typed.trimmed();
-    take(use, spec.startsWith("~/") ? QDir::homePath() + spec.mid(1) : spec);
-  });
+  connect(dialog, &QInputDialog::textValueSelected, this,
+          [this, use](const QString& typed) { take(use, spec_of_typed_name(typed)); });
   dialog->open();
 }
 
-void OpenMenu::remember(const QString& spec) {
-  if (!remembering_ || spec.isEmpty()) return;
-  if (spec.startsWith('/')) start_dialogs_beside(spec);
-  QStringList specs = recent_specs();
-  specs.removeAll(spec);
-  specs.prepend(spec);
-  QSettings().setValue(kRecentKey, specs.mid(0, kMostRecent));
+void OpenMenu::remember(const std::string& spec) {
+  if (!remembering_ || spec.empty()) return;
+  if (spec.starts_with('/')) start_dialogs_beside(spec);
+  Words specs = recent_specs();
+  std::erase(specs, spec);
+  specs.insert(specs.begin(), spec);
+  store_recent_specs(specs);
   list_recent();
 }
 
 void OpenMenu::list_recent() {
   qDeleteAll(std::exchange(recent_, {}));
-  for (const QString& spec : recent_specs()) {
-    const QString shown = fontMetrics().elidedText(name_text(spec.toStdString()), Qt::ElideMiddle, 480);
+  for (const std::string& spec : recent_specs()) {
+    const QString shown = fontMetrics().elidedText(name_text(spec), Qt::ElideMiddle, 480);
     recent_.append(addAction(QString("&%1  ").arg(recent_.size() + 1) + menu_text(shown), this,
-                             [this, spec] { workspace_.open(spec.toStdString()); }));
+                             [this, spec] { workspace_.open(spec); }));
   }
 }
 

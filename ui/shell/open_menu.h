@@ -17,7 +17,7 @@ class OpenMenu : public QMenu {
   QMenu* make_compare_menu();
 
   [[nodiscard]] QMenu& unsaved_work() const { return *unsaved_work_; }
-  void remember(const QString& spec);
+  void remember(const std::string& spec);
   // Whether what is opened from now on joins the stored list.
   void set_remembering(bool remembering) { remembering_ = remembering; }
 
@@ -25,7 +25,7 @@ class OpenMenu : public QMenu {
   enum class Use : std::uint8_t { open, compare };
 
   static QString verb_of(Use use) { return use == Use::open ? "Open" : "Compare with"; }
-  void take(Use use, const QString& spec);
+  void take(Use use, const std::string& spec);
 
   void browse(bool for_folder, Use use);
   void ask_for_name(Use use);

@@ -68,7 +68,7 @@ QAction* Recovery::offer(const QFileInfo& copy) {
   window_.unsaved_work_menu().setEnabled(true);
   return window_.unsaved_work_menu().addAction(
       copy.lastModified().toString("yyyy-MM-dd hh:mm:ss"), this,
-      [this, path = copy.filePath()] { window_.document().open(path, Document::Kind::copy); });
+      [this, path = copy.filePath().toStdString()] { window_.document().open(path, Document::Kind::copy); });
 }
 
 // They are renamed, so one that crashes the window comes back by itself only once.
@@ -86,7 +86,7 @@ QString Recovery::claim_abandoned() {
 SavedWorkspace Recovery::copy() const {
   const Document& document = window_.document();
   SavedWorkspace workspace = document.gather();
-  if (!document.file_has_changed()) workspace.copy_of = document.path().toStdString();
+  if (!document.file_has_changed()) workspace.copy_of = document.path();
   return workspace;
 }
 
@@ -95,7 +95,7 @@ void Recovery::copy_if_changed() {
   const Mark now{document.edits(), services_.results.revision(), window_.page().shown_view().command(),
                  document.path()};
   const bool is_bare_sample = !copied_ && services_.workspace.source_spec() == "sample" &&
-                              document.path().isEmpty() && !document.holds_unsaved_work();
+                              document.path().empty() && !document.holds_unsaved_work();
   if (!services_.workspace.source() || is_bare_sample || now == copied_)
     return tick_.start(kCopyMilliseconds);
   if (!lock_.isLocked() && QDir().mkpath(folder_)) lock_.tryLock();

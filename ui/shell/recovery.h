@@ -22,7 +22,7 @@ class Recovery : public QObject {
   void finish();
 
  private:
-  using Mark = std::tuple<Document::Edits, Count, std::string, QString>;
+  using Mark = std::tuple<Document::Edits, Count, std::string, std::string>;
 
   [[nodiscard]] QString copy_path(const char* state) const;
   // Returns the copies, newest first.

@@ -98,7 +98,8 @@ void ReportDialog::export_chosen() {
   accept();
   Exporter& exporter = services_.exporter;
   exporter.ask(
-      parentWidget(), {}, [&exporter, write](const QString& folder) { exporter.write(folder, {}, write); },
+      parentWidget(), {},
+      [&exporter, write](const std::string& folder) { exporter.write(folder, {}, write); },
       "Choose an empty folder for the report, or one to make its folder in");
 }
 

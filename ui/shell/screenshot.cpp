@@ -10,8 +10,8 @@
 
 namespace quantscope::ui {
 
-void save_screenshot(MainWindow& window, const QString& path, const Workspace& workspace) {
-  check_writable(path.toStdString(), {});
+void save_screenshot(MainWindow& window, const std::string& path, const Workspace& workspace) {
+  check_writable(path, {});
   QEventLoop loop;
   // A result can change the layout, and a new layout can ask for a new heat map, so one quiet moment is not
   // enough.
@@ -27,7 +27,7 @@ void save_screenshot(MainWindow& window, const QString& path, const Workspace& w
 
   QBuffer png;
   window.grab().save(&png, "PNG");
-  save_file(png.data().toStdString(), path.toStdString(), workspace.source()->catalog().files);
+  save_file(png.data().toStdString(), path, workspace.source()->catalog().files);
 }
 
 }  // namespace quantscope::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <string>
 
 namespace quantscope::ui {
 
@@ -8,6 +8,6 @@ class MainWindow;
 class Workspace;
 
 // Waits for the page's result and saves the window as PNG. Throws the page's error, if it has one.
-void save_screenshot(MainWindow& window, const QString& path, const Workspace& workspace);
+void save_screenshot(MainWindow& window, const std::string& path, const Workspace& workspace);
 
 }  // namespace quantscope::ui

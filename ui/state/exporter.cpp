@@ -8,6 +8,7 @@
 #include "engine/analyses/files_behind.h"
 #include "engine/io/file_kind.h"
 #include "engine/workspace/commands.h"
+#include "ui/models/paths.h"
 #include "ui/models/qt_text.h"
 
 namespace quantscope::ui {
@@ -37,11 +38,13 @@ void Exporter::copy_command(const Invocation& command) {
 }
 
 void Exporter::save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer) {
-  ask(parent, name, [this, inputs, writer](const QString& path) { write(path, inputs, writer); });
+  ask(parent, name.toStdString(),
+      [this, inputs, writer](const std::string& path) { write(path, inputs, writer); });
 }
 
-void Exporter::ask(QWidget* parent, const QString& name, const std::function<void(const QString&)>& chosen,
-                   const QString& folder_title) {
+void Exporter::ask(QWidget* parent, const std::string& suggested,
+                   const std::function<void(const std::string&)>& chosen, const QString& folder_title) {
+  const QString name = qt_text(suggested);
   const QString type = QFileInfo(name).suffix();
   const QString kind = name.endsWith(kWorkspaceSuffix) ? "Workspace" : type.toUpper();
   auto* dialog = new QFileDialog(parent->window(), type.isEmpty() ? folder_title : "Save " + kind, folder_);
@@ -54,37 +57,38 @@ void Exporter::ask(QWidget* parent, const QString& name, const std::function<voi
     dialog->setDefaultSuffix(type);
     dialog->selectFile(name);
   }
-  connect(dialog, &QFileDialog::fileSelected, this, [this, chosen](const QString& path) {
-    folder_ = QFileInfo(path).absolutePath();
-    chosen(path);
+  connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& shown) {
+    folder_ = QFileInfo(shown).absolutePath();
+    chosen(shown == name ? suggested : chosen_path(*dialog, shown));
   });
   dialog->open();
 }
 
-bool Exporter::is_writing(const QString& path) const {
-  return path.isEmpty() ? !writing_.isEmpty() : writing_.contains(path);
+bool Exporter::is_writing(const std::string& path) const {
+  return path.empty() ? !writing_.empty() : writing_.contains(path);
 }
 
-void Exporter::write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then) {
+void Exporter::write(const std::string& path, Paths inputs, const Writer& writer, const Delivery& then) {
   if (workspace_.source()) {
     const Paths files =
         files_behind(workspace_.source()->catalog(), workspace_.formats(), workspace_.importance().get());
     inputs.insert(inputs.end(), files.begin(), files.end());
     if (const OtherCheckpoint* other = workspace_.current_candidate().other())
-      std::ranges::copy(other->source().catalog().files, std::back_inserter(inputs));
+      std::ranges::copy(files_behind(other->source().catalog()), std::back_inserter(inputs));
   }
-  writing_.append(path);
+  writing_.insert(path);
   jobs_.submit({[=, this](const JobContext& job) -> Delivery {
-                  return [=, this, outcome = writer(path.toStdString(), inputs, job.control)] {
-                    writing_.removeOne(path);
-                    Q_EMIT done(outcome.isEmpty() ? "Saved " + path : outcome);
+                  return [=, this, outcome = writer(path, inputs, job.control)] {
+                    writing_.extract(path);
+                    Q_EMIT done(outcome.isEmpty() ? "Saved " + name_text(path) : outcome);
                     if (then) then();
                   };
                 },
                 [this, path](const JobFailure& failure) {
-                  writing_.removeOne(path);
-                  Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled ? path + ": not saved: cancelled"
-                                                                            : failure.message);
+                  writing_.extract(path);
+                  Q_EMIT failed(failure.kind == JobFailure::Kind::cancelled
+                                    ? name_text(path) + ": not saved: cancelled"
+                                    : failure.message);
                 }});
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <QByteArray>
 #include <QObject>
 
@@ -26,12 +28,13 @@ class Exporter : public QObject {
   using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
   void save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer);
   // These do the same in two steps: one asks for the path, and the other writes.
-  void ask(QWidget* parent, const QString& name, const std::function<void(const QString& path)>& chosen,
+  void ask(QWidget* parent, const std::string& name,
+           const std::function<void(const std::string& path)>& chosen,
            const QString& folder_title = "Choose an empty folder, or that of an earlier export");
-  void write(const QString& path, Paths inputs, const Writer& writer, const Delivery& then = {});
+  void write(const std::string& path, Paths inputs, const Writer& writer, const Delivery& then = {});
 
   // Whether a write to that path is under way, or to any path when none is given.
-  [[nodiscard]] bool is_writing(const QString& path = {}) const;
+  [[nodiscard]] bool is_writing(const std::string& path = {}) const;
   void copy_command(const Invocation& command);
 
  Q_SIGNALS:
@@ -42,7 +45,7 @@ class Exporter : public QObject {
   const Workspace& workspace_;
   JobRunner& jobs_;
   QString folder_;
-  QStringList writing_;
+  std::multiset<std::string> writing_;
 };
 
 }  // namespace quantscope::ui

@@ -99,6 +99,11 @@ void ResultBook::adopt(std::vector<SavedResult> results) {
   announce(true);
 }
 
+void ResultBook::add_stored(SavedResult result) {
+  entries_.push_back({next_id_++, std::move(result), true});
+  announce(true);
+}
+
 void ResultBook::mark_stored() {
   for (Entry& entry : entries_) entry.is_stored = true;
 }

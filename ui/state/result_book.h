@@ -37,6 +37,8 @@ class ResultBook : public QObject {
   void make_latest(Count id);
   // Replaces the results with those of a file. The file's links must have been opened.
   void adopt(std::vector<SavedResult> results);
+  // Adds a result that another window or program has saved to the file, as a kept one.
+  void add_stored(SavedResult result);
   void mark_stored();
 
  Q_SIGNALS:

@@ -105,14 +105,14 @@ class Workspace : public QObject {
   // Follows source_changed(), unless the source was only reloaded or relinked.
   void model_replaced();
   // The path that was given to open() is a workspace's file.
-  void workspace_asked_for(const QString& path);
+  void workspace_asked_for(const std::string& path);
   void links_changed();
   // The same content has been found at another path.
   void input_moved(quantscope::LinkRole role, const std::string& digest, const std::string& from,
                    const std::string& to);
   void open_failed(const QString& message);
   // Follows open_failed() when other text options may help.
-  void text_refused(const QString& spec);
+  void text_refused(const std::string& spec);
   void formats_changed();
   void current_format_changed();
   void rules_changed();

@@ -40,12 +40,12 @@ void Workspace::open(const std::string& spec) {
     if (!lacks_source() && !troubles_[role].is_missing) wanted[role].digest.clear();
   }
   const auto work = [=, this](const JobContext& job) -> Delivery {
-    if (is_workspace_file(spec)) return [this, spec] { Q_EMIT workspace_asked_for(qt_text(spec)); };
+    if (is_workspace_file(spec)) return [this, spec] { Q_EMIT workspace_asked_for(spec); };
     OpenedLinks opened = open_links(wanted, job.control.stop);
     if (const OpenedLinks::Trouble& trouble = opened.troubles[kSourceLink]; trouble.is_missing) {
       return [this, spec, trouble] {
         Q_EMIT open_failed(qt_text(trouble.message));
-        if (trouble.needs_text_options) Q_EMIT text_refused(qt_text(spec));
+        if (trouble.needs_text_options) Q_EMIT text_refused(spec);
       };
     }
     return [this, opened = std::move(opened)] {

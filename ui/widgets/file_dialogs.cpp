@@ -3,6 +3,9 @@
 #include <QFileDialog>
 #include <QSettings>
 
+#include "ui/models/paths.h"
+#include "ui/models/qt_text.h"
+
 namespace quantscope::ui {
 namespace {
 
@@ -14,7 +17,8 @@ void ask_for(QFileDialog::FileMode mode, QWidget* parent, const QString& title, 
   dialog->setFileMode(mode);
   // The Hugging Face cache's files are links to blobs, which lie apart from their config and their shards.
   dialog->setOption(QFileDialog::DontResolveSymlinks);
-  QObject::connect(dialog, &QFileDialog::fileSelected, parent, [chosen](const QString& path) {
+  QObject::connect(dialog, &QFileDialog::fileSelected, parent, [dialog, chosen](const QString& shown) {
+    const std::string path = chosen_path(*dialog, shown);
     start_dialogs_beside(path);
     chosen(path);
   });
@@ -23,8 +27,8 @@ void ask_for(QFileDialog::FileMode mode, QWidget* parent, const QString& title, 
 
 }  // namespace
 
-void start_dialogs_beside(const QString& path) {
-  QSettings().setValue(kFolderKey, QFileInfo(path).absolutePath());
+void start_dialogs_beside(const std::string& path) {
+  QSettings().setValue(kFolderKey, QFileInfo(qt_text(path)).absolutePath());
 }
 
 void ask_for_file(QWidget* parent, const QString& title, const PathChosen& chosen) {

@@ -39,7 +39,7 @@ AdamRequest adam_request(const AdamOptions& options, Context& context) {
   if (options.output) {
     if (options.optimizers.size() != 1 || options.seeds != 1 || !options.source)
       throw UsageError("--output takes a SOURCE, one --optimizer and one seed");
-    check_writable(*options.output, context.inputs());
+    check_writable(*options.output, context.inputs(), is_saved_npy);
     if (options.output == "-") throw UsageError("--output needs the name of a file");
   }
   return request;

@@ -10,6 +10,7 @@ namespace {
 
 struct AdamMetric {
   const char* name;
+  const char* axis;
   const char* title;
   std::optional<double> AdamPoint::* member;
   bool is_share;         // It is drawn in per cent on a linear axis, and the others on a logarithmic one.
@@ -17,17 +18,20 @@ struct AdamMetric {
 };
 
 constexpr auto kAdamMetrics = std::to_array<AdamMetric>({
-    {"adam-loss", "Loss", &AdamPoint::loss, false, true},
-    {"adam-test-accuracy", "Test accuracy", &AdamPoint::test_accuracy, true, true},
-    {"adam-drift", "Drift", &AdamPoint::drift, false, false},
-    {"adam-largest-weight", "Largest weight", &AdamPoint::max_abs_weight, false, true},
-    {"adam-lost-v", "Lost v", &AdamPoint::v_zero_share, true, false},
+    {"adam-loss", "Loss", "Training loss", &AdamPoint::loss, false, true},
+    {"adam-test-accuracy", "Test accuracy", "Test accuracy", &AdamPoint::test_accuracy, true, true},
+    {"adam-drift", "Drift", "Drift of the weights from those of 32-bit Adam", &AdamPoint::drift, false,
+     false},
+    {"adam-largest-weight", "Largest weight", "Largest magnitude among the weights",
+     &AdamPoint::max_abs_weight, false, true},
+    {"adam-lost-v", "Lost v", "Share of second moments that are stored as zero", &AdamPoint::v_zero_share,
+     true, false},
 });
 
 XyPlot course_plot(const AdamResult& adam, const SizeComparison& size, const AdamMetric& metric,
                    bool marks_divergence) {
   XyPlot plot{.x = {"Updates", PlotAxis::Scale::whole},
-              .y = {metric.title + std::string(metric.is_share ? ", %" : ""),
+              .y = {metric.axis + std::string(metric.is_share ? ", %" : ""),
                     metric.is_share ? PlotAxis::Scale::linear : PlotAxis::Scale::log10},
               .x_range = Span{0, static_cast<double>(adam.steps)}};
   if (metric.is_for_baseline && !(size.runs[0].points[0].*metric.member)) return plot;
@@ -101,8 +105,10 @@ std::vector<Figure> adam_figures(const AdamResult& adam, const SizeComparison& s
 
 std::vector<Figure> moment_figures(const MomentPicture& picture, const std::string& stem,
                                    const std::string& caption) {
-  return {{stem + "-first-moment", "First moment", caption, moment_plot(picture, picture.moments[0], "|m|")},
-          {stem + "-second-moment", "Second moment", caption, moment_plot(picture, picture.moments[1], "v")}};
+  return {{stem + "-first-moment", "First moments, and the levels that hold them", caption,
+           moment_plot(picture, picture.moments[0], "|m|")},
+          {stem + "-second-moment", "Second moments, and the levels that hold them", caption,
+           moment_plot(picture, picture.moments[1], "v")}};
 }
 
 }  // namespace quantscope

@@ -1,5 +1,7 @@
 #include "engine/analyses/benchmark/bench_command.h"
 
+#include <algorithm>
+
 #include "engine/analyses/benchmark/benchmark_figures.h"
 #include "engine/checkpoints/load_format.h"
 #include "engine/core/text.h"
@@ -35,11 +37,30 @@ OptionFields BenchmarkOptions::fields() {
 }
 
 Result benchmark_result(const BenchmarkRows& rows, const Invocation& command,
-                        const std::optional<Baseline>& baseline, const FormatColours& colours) {
-  return {.finding = benchmark_finding(rows, baseline),
+                        const std::optional<Baseline>& baseline, const FormatColours& colours,
+                        bool is_partial) {
+  return {.finding = (is_partial ? "So far: " : "") + benchmark_finding(rows, baseline),
+          .notes = {rows[0].processor + ", " + rows[0].vector_width + ".",
+                    Notice("GB/s counts the bytes read and written in every pass that a format needs.")},
           .tables = {{"benchmark", command, benchmark_table(rows, baseline)}},
           .figures = benchmark_figures(rows, baseline, colours),
-          .extent = counted(rows.size(), "timing")};
+          .extent = counted(rows.size(), "timing"),
+          .is_partial = is_partial};
+}
+
+Result compared_benchmark(const Result& run, const std::optional<Baseline>& baseline, const std::string& path,
+                          const FormatColours& colours) {
+  const NamedTable& timings = run.tables.front();
+  const BenchmarkRows rows = benchmark_rows(timings.table);
+  if (rows.empty()) return run;
+  Result result = benchmark_result(rows, with_argument(timings.command, "baseline", baseline ? path : ""),
+                                   baseline, colours, run.is_partial);
+  for (const Notice& note : run.notes) {
+    if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
+  }
+  result.inputs = run.inputs;
+  if (baseline) result.inputs.emplace_back(path);
+  return result;
 }
 
 Result run_bench(const BenchmarkOptions& options, Context& context) {
@@ -48,19 +69,14 @@ Result run_bench(const BenchmarkOptions& options, Context& context) {
     baseline = read_baseline(*options.baseline);
     context.protect(Paths{*options.baseline});
   }
-  context.protect(codebook_files(options.formats));
+  context.protect(formats_from_files(options.formats));
   context.start();
   const Invocation command = invocation_of(options);
   const auto on_row = [&](const BenchmarkRows& so_far) {
-    context.publish([&] {
-      Result partial = benchmark_result(so_far, command, baseline, context.colours);
-      partial.finding.insert(0, "So far: ");
-      partial.is_partial = true;
-      return partial;
-    });
+    context.publish([&] { return benchmark_result(so_far, command, baseline, context.colours, true); });
   };
-  Result result =
-      benchmark_result(run_benchmark(options, context.control, on_row), command, baseline, context.colours);
+  Result result = benchmark_result(run_benchmark(options, context.control, on_row), command, baseline,
+                                   context.colours, false);
   if (with_defaults(options).backends != Words{"auto"}) return result;
   if (const auto [gpu, problem] = backends().gpu_state(); gpu == nullptr)
     result.notes.emplace_back("CUDA was not timed: " + problem + ".");

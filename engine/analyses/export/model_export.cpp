@@ -11,6 +11,7 @@
 #include "engine/analyses/files_behind.h"
 #include "engine/calibration/apply_recipe.h"
 #include "engine/checkpoints/layouts/export_folder.h"
+#include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -20,7 +21,7 @@ namespace {
 
 bool goes_to_folder(const Catalog& catalog, const std::filesystem::path& output) {
   std::error_code ignored;
-  if (output.empty()) return false;
+  if (output.empty() || is_stream(output)) return false;
   if (std::filesystem::is_directory(output, ignored) || !output.has_filename()) return true;
   return catalog.is_folder && output.extension() != ".safetensors";
 }
@@ -130,7 +131,7 @@ ExportOutcome export_model(const TensorSource& source, const ExportRequest& requ
     write_into(folder.weights());
     folder.commit();
   } else {
-    OutputFile file(output, inputs);
+    OutputFile file(output, inputs, is_export);
     write_into(file);
     file.commit();
   }

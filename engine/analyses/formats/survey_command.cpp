@@ -5,9 +5,39 @@
 #include "engine/analyses/formats/survey_figures.h"
 #include "engine/analyses/model/findings.h"
 #include "engine/analyses/model/listings.h"
+#include "engine/analyses/tensor/tensor_figures.h"
+#include "engine/checkpoints/selection.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
+namespace {
+
+// Draws the format's levels over the largest of the surveyed tensors that it can hold, if there is one.
+Figure levels_of_largest(const SurveyOptions& options, const Format& format, const Context& context) {
+  const TensorSource& source = *context.open.source;
+  const TensorInfo* largest = nullptr;
+  for (const SelectedTensor& tensor : select_tensors(source.catalog(), options.rules).tensors) {
+    const TensorInfo& info = source.catalog().tensors[tensor.index];
+    const bool is_surveyed = options.tensor ? info.name == *options.tensor : !tensor.kept;
+    if (is_surveyed && info.has_values() && (largest == nullptr || info.elements > largest->elements) &&
+        format.obstacle(TensorView(source, tensor.index, tensor.axis).columns()).empty())
+      largest = &info;
+  }
+  if (largest == nullptr) return {};
+  // In a context of its own, so that the result still names the backend that ran the survey.
+  Context own;
+  own.control.stop = context.control.stop;
+  own.open = context.open;
+  return levels_figure({.source = options.source,
+                        .seed = options.seed,
+                        .tensor = largest->name,
+                        .format = format,
+                        .rules = {.axes = options.rules.axes, .use_presets = options.rules.use_presets},
+                        .engine = options.engine},
+                       own);
+}
+
+}  // namespace
 
 OptionFields SurveyOptions::fields() {
   return source_fields(source, seed) +
@@ -42,6 +72,17 @@ ErrorGrid measure_survey(const SurveyOptions& options, Context& context,
   return measure_grid(source, request, context.start(options.engine, grid_work(source->catalog(), request)));
 }
 
+Figure levels_figure(const InspectOptions& options, Context& context) {
+  const auto tensor = open_tensor(options, context);
+  const Format& format = *tensor->candidate().format();
+  const Histogram histogram =
+      histogram_around_levels(*tensor, context.start(options.engine, work_of({format})));
+  Figure figure = TensorFigures(*tensor, family_colour(format.family)).values(histogram);
+  figure.name = "levels";
+  figure.title = "The format's levels over the tensor's values";
+  return figure;
+}
+
 Result survey_report(const Survey& survey, const SurveyOptions& options,
                      const std::optional<SurveyView>& view) {
   const Catalog& catalog = survey.source->catalog();
@@ -57,6 +98,7 @@ Result survey_report(const Survey& survey, const SurveyOptions& options,
       (std::ranges::any_of(survey.points, &SurveyPoint::is_preview) ? " · preview" : "");
   result.figures = {{"formats", "Error against size", caption, survey_plot(survey, *view)},
                     {"sizes", "What the size is made of", caption, size_bars(survey, view->chosen)}};
+  if (view->levels.has_data()) result.figures.push_back(view->levels);
   return result;
 }
 
@@ -71,6 +113,10 @@ Result run_survey(const SurveyOptions& options, Context& context) {
     for (std::size_t i = 0; context.colours.empty() && i < formats.size(); ++i)
       view.chosen[formats[i].canonical] = i;
   }
+  const Format drawn = has_own                ? options.formats.front()
+                       : options.also.empty() ? parse_format("nf4")
+                                              : options.also.front();
+  view.levels = levels_of_largest(options, drawn, context);
   return survey_report(survey, options, view);
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/analyses/context.h"
 #include "engine/analyses/formats/survey.h"
+#include "engine/analyses/tensor/inspect_command.h"
 #include "engine/formats/registry.h"
 
 namespace quantscope {
@@ -33,10 +34,14 @@ struct SurveyView {
   Range code_bits = {1, 9};  // The chart has the formats whose codes have this many bits.
   bool is_weighted = false;
   FormatColours chosen;  // These formats are ringed, and their sizes are taken apart.
+  Figure levels;         // From levels_figure(). It is left out if it has no data.
 };
 
 Result run_formats(const FormatListOptions& options, Context& context);
 Result run_survey(const SurveyOptions& options, Context& context);
+
+// Draws a format's levels over the histogram of one tensor. The options must name a format.
+Figure levels_figure(const InspectOptions& options, Context& context);
 
 // The two halves of a survey, for callers that keep the measurements. Without a view, there are no figures.
 ErrorGrid measure_survey(const SurveyOptions& options, Context& context,

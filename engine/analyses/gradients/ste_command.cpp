@@ -164,7 +164,7 @@ Result run_ste_learn(const LearningOptions& options, Context& context) {
                                 context.wants_figures};
   const LearningResult learning = learn_steps(source, request, context.start(options.engine));
   Result result{.finding = learning_finding(learning),
-                .notes = learning.notes,
+                .notes = with_origin(source->catalog(), learning.notes),
                 .tables = {{"step-learning", invocation_of(options), learning_table(learning)}}};
   Count values = 0;
   for (const TensorLearning& tensor : learning.tensors) values += tensor.info->elements;

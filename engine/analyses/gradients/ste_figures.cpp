@@ -146,7 +146,7 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
       "{} bits · s = {:g} · g = {:g} · δ = {:g} · σ = {:g} · ● the value at a jump, ○ only its limit",
       settings.bits, request.step(), request.upstream, settings.delta,
       settings.sigma.value_or(request.step() / 2));
-  return {{"curves-forward", "Forward", caption, std::move(plots[0])},
+  return {{"curves-forward", "The forward staircase", caption, std::move(plots[0])},
           {"curves-gradient-for-x", "Gradient for x", caption, std::move(plots[1])},
           {"curves-gradient-for-the-step", "Gradient for the step", caption, std::move(plots[2])}};
 }
@@ -154,15 +154,15 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
 std::vector<Figure> probe_figures(const ProbeResult& probe) {
   const auto owner = std::make_shared<const ProbeResult>(probe);
   const std::string caption = fmt::format("{} · {} bits", title_of(probe.source->catalog()), probe.bits);
-  return {{"dead_share", "Dead", caption,
+  return {{"dead_share", "Share of values that get no gradient", caption,
            probe_plot(owner, "Values with no gradient, %", &ProbeMetrics::dead_share, 100)},
-          {"clipped_share", "Clipped", caption,
+          {"clipped_share", "Share of values outside the codes", caption,
            probe_plot(owner, "Values outside the codes, %", &ProbeMetrics::clipped_share, 100)},
-          {"grad_norm_ratio", "Norm ratio", caption,
+          {"grad_norm_ratio", "The gradient's norm, relative to the upstream norm", caption,
            probe_plot(owner, "Gradient's norm over the upstream norm", &ProbeMetrics::norm_ratio, 1)},
-          {"cosine_to_smoothed", "Cosine", caption,
+          {"cosine_to_smoothed", "The gradient's cosine to the smoothed derivative", caption,
            probe_plot(owner, "Cosine to the smoothed derivative", &ProbeMetrics::cosine, 1)},
-          {"grad_scale", "Step gradient", caption,
+          {"grad_scale", "Gradient for the step size", caption,
            probe_plot(owner, "Gradient for the step", &ProbeMetrics::step_gradient, 1)}};
 }
 
@@ -179,13 +179,13 @@ std::vector<Figure> learning_figures(const LearningResult& learning) {
 std::vector<Figure> training_figures(const TrainingResult& training) {
   const std::string caption =
       fmt::format("Handwritten digits (Alpaydin and Kaynak, CC BY 4.0) · {}-bit weights", training.bits);
-  return {{"training-loss", "Loss", caption,
+  return {{"training-loss", "Training loss", caption,
            training_plot(training, &TrainingPoint::loss, {"Training loss", Scale::log10}, 1)},
           {"training-test-accuracy", "Test accuracy", caption,
            training_plot(training, &TrainingPoint::test_accuracy, {"Test accuracy, %"}, 100)},
-          {"training-dead-share", "Dead share", caption,
+          {"training-dead-share", "Share of weights that get no gradient", caption,
            training_plot(training, &TrainingPoint::dead_share, {"Dead weights, %"}, 100)},
-          {"training-flip-rate", "Flip rate", caption,
+          {"training-flip-rate", "Share of codes that flip in an update", caption,
            training_plot(training, &TrainingPoint::flip_rate, {"Flipped codes, %"}, 100)}};
 }
 

@@ -73,7 +73,7 @@ Result run_memory(const MemoryOptions& options, Context& context) {
                               dtype_named(options.gradient_dtype).value(),
                               options.times,
                               options.gpu_gib};
-  context.protect(codebook_files(options.weights));
+  context.protect(formats_from_files(options.weights));
   context.start();
   const MemoryResult memory = project_memory(request);
   Result result{.finding = memory_finding(memory),

@@ -67,7 +67,7 @@ std::shared_ptr<const InspectedTensor> open_tensor(const InspectOptions& options
   if (options.from.has_value() != options.to.has_value()) throw UsageError("--from and --to go together");
   const auto source = context.source(options.source, options.seed);
   const Format format = options.format.value_or(parse_format(default_format_specs().front()));
-  context.protect(format.files);
+  context.protect(std::vector{format});
   const Candidate candidate = options.compare ? context.other(*options.compare, options.seed) : format;
   return std::make_shared<const InspectedTensor>(source, chosen_tensor(source->catalog(), options.tensor),
                                                  options.rules, candidate);

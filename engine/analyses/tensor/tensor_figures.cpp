@@ -67,11 +67,11 @@ Figure TensorFigures::values(const Histogram& histogram) const {
         plot.series.emplace_back(Series{"Levels of " + tensor_.format().spec + scope, Series::Kind::rules});
     for (const float level : histogram.levels) levels.points.push_back({level});
   }
-  return {"histogram", "Values", caption_of(tensor_), std::move(plot)};
+  return {"histogram", "Histogram of the values", caption_of(tensor_), std::move(plot)};
 }
 
 Figure TensorFigures::errors(const Histogram& histogram) const {
-  return {"errors", "Errors", caption_of(tensor_),
+  return {"errors", "Histogram of the errors", caption_of(tensor_),
           histogram_plot(histogram, "Error (restored − original)", "Errors")};
 }
 
@@ -121,7 +121,7 @@ Figure TensorFigures::blocks(const std::vector<BlockPoint>& points) const {
     if (point.block == tensor_.format().block_length(view.size(), view.columns()))
       plot.annotations = {{plot.series[0].points.back(), point.spec}};
   }
-  return {"blocks", "Other block sizes", caption_of(tensor_), std::move(plot)};
+  return {"blocks", "SQNR at other block sizes", caption_of(tensor_), std::move(plot)};
 }
 
 Figure TensorFigures::clipping(const std::vector<ClipPoint>& points) const {
@@ -135,7 +135,7 @@ Figure TensorFigures::clipping(const std::vector<ClipPoint>& points) const {
       best != curve.rend())
     plot.annotations = {
         {*best, best == curve.rbegin() ? "best: no clipping" : "best: " + number_text(best->x)}};
-  return {"clipping", "Clipping", caption_of(tensor_), std::move(plot)};
+  return {"clipping", "SQNR against the clipping threshold", caption_of(tensor_), std::move(plot)};
 }
 
 void mark_largest(Figure& values, const Table& largest) {

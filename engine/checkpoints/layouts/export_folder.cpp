@@ -7,13 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "engine/checkpoints/layouts/safetensors_layout.h"
+#include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
-#include "engine/io/file_kind.h"
 #include "engine/io/json/json_file.h"
-#include "engine/io/safetensors/safetensors_header.h"
 
 namespace quantscope {
 namespace {
@@ -27,11 +25,9 @@ bool describes_model(const std::string& name) {
          std::ranges::any_of(kPatterns, [&](const char* pattern) { return glob_matches(pattern, name); });
 }
 
-bool is_our_export(const std::filesystem::path& path) {
+bool is_export_at(const std::filesystem::path& path) {
   try {
-    const auto file = std::make_shared<const InputFile>(path);
-    return detect_kind(*file) == FileKind::safetensors &&
-           read_safetensors(file).metadata.contains(kExportMark);
+    return is_export(InputFile(path));
   } catch (const Error&) {
     return false;
   }
@@ -66,7 +62,7 @@ ExportFolder::ExportFolder(std::filesystem::path path, const std::string& weight
     throw Error(path_.string() + ": cannot write: it is the source's own folder");
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(path_, failure)) {
     const std::string name = entry.path().filename().string();
-    if (name == weights && is_our_export(entry.path())) {
+    if (name == weights && is_export_at(entry.path())) {
       is_earlier_export_ = true;
     } else if (may_hold_weights(name) || name.ends_with(".index.json")) {
       refuse_for(name);
@@ -112,7 +108,7 @@ OutputFile& ExportFolder::add(const std::string& name) {
   const std::filesystem::file_status there = std::filesystem::symlink_status(path_ / name, ignored);
   if (std::filesystem::is_symlink(there) || (std::filesystem::exists(there) && !is_earlier_export_))
     refuse_for(name);
-  return files_.emplace_back(path_ / name, inputs_);
+  return files_.emplace_back(path_ / name, inputs_, any_file);
 }
 
 void ExportFolder::commit() {

@@ -16,8 +16,8 @@ namespace {
 // members.
 class BoundedJsonBuilder final : public nlohmann::json_sax<Json> {
  public:
-  BoundedJsonBuilder(const InputFile& file, Count text_bytes, Count most_values)
-      : file_(file), text_bytes_(text_bytes), most_values_(most_values) {}
+  BoundedJsonBuilder(const InputFile& file, Count text_bytes, Count most_values, const JsonTaker& take)
+      : file_(file), text_bytes_(text_bytes), most_values_(most_values), take_(take) {}
 
   Json take_root() { return std::move(open_.front().front()); }
 
@@ -32,14 +32,8 @@ class BoundedJsonBuilder final : public nlohmann::json_sax<Json> {
     open_.back().emplace_back(text);
     return true;
   }
-  bool start_object(std::size_t size) override { return start_array(size); }
-  bool start_array(std::size_t /*size*/) override {
-    if (open_.size() > limits::kNesting)
-      file_.fail(fmt::format("the JSON is nested deeper than the limit of {}", limits::kNesting));
-    add(nullptr);  // close() replaces it
-    open_.emplace_back();
-    return true;
-  }
+  bool start_object(std::size_t /*size*/) override { return open(true); }
+  bool start_array(std::size_t /*size*/) override { return open(false); }
   bool end_array() override { return close(std::move(open_.back())); }
   bool end_object() override {
     std::map<std::string, Json> members;  // of a repeated key, the last value is kept
@@ -62,16 +56,43 @@ class BoundedJsonBuilder final : public nlohmann::json_sax<Json> {
     open_.back().push_back(std::move(value));
     return true;
   }
+  bool open(bool is_object) {
+    if (open_.size() > limits::kNesting)
+      file_.fail(fmt::format("the JSON is nested deeper than the limit of {}", limits::kNesting));
+    const std::size_t outer_path = path_.size();
+    if (take_ && !levels_.empty()) {
+      const auto* key =
+          levels_.back().is_object ? open_.back().back().get_ptr<const std::string*>() : nullptr;
+      // A key cannot pass for an item, or for several steps.
+      path_ += '/';
+      path_ += key == nullptr ? "#" : key->find_first_of("/#") == std::string::npos ? key->c_str() : "?";
+    }
+    levels_.push_back({is_object, outer_path});
+    add(nullptr);  // close() replaces it
+    open_.emplace_back();
+    return true;
+  }
   bool close(Json container) {
+    const bool is_taken = take_ && take_(path_, container);
+    path_.resize(levels_.back().outer_path);
+    levels_.pop_back();
     open_.pop_back();
     open_.back().back() = std::move(container);
+    if (is_taken && !levels_.empty() && !levels_.back().is_object) open_.back().pop_back();
     return true;
   }
 
   const InputFile& file_;
   Count text_bytes_;
   Count most_values_;
+  const JsonTaker& take_;
   Count values_ = 0;
+  struct Level {
+    bool is_object;
+    std::size_t outer_path;  // The length of path_ outside this container.
+  };
+  std::vector<Level> levels_;  // One for each unfinished container.
+  std::string path_;
   // The document, then the items of each unfinished container. In an object, keys and values alternate.
   std::vector<Json::array_t> open_ = std::vector<Json::array_t>(1);
 };
@@ -94,8 +115,9 @@ std::string read_json_text(const InputFile& file) {
   return file.read_text({0, file.size()});
 }
 
-Json parse_json_object(const std::string& text, const InputFile& file, Count most_values) {
-  BoundedJsonBuilder builder(file, text.size(), most_values);
+Json parse_json_object(const std::string& text, const InputFile& file, Count most_values,
+                       const JsonTaker& take) {
+  BoundedJsonBuilder builder(file, text.size(), most_values, take);
   Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   Json root = builder.take_root();
   if (!root.is_object()) file.fail("the JSON is not an object");

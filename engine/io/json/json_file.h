@@ -2,6 +2,7 @@
 // itself.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <type_traits>
@@ -20,10 +21,16 @@ using Json = nlohmann::ordered_json;
 // Returns the whole file. Throws if it is larger than limits::kHeaderBytes.
 std::string read_json_text(const InputFile& file);
 
+// Lets a reader take the bulk of a large document while it is parsed, so that the whole tree never exists. It
+// is called for each array and object as that ends. `path` has the keys of the members that lead to it, and
+// "#" for each item of an array, each after a slash: "/tables/#/rows". It may change the value, and returns
+// true to leave an item out of its array.
+using JsonTaker = std::function<bool(std::string_view path, Json& value)>;
+
 // Parses text that came from `file`, which errors name. Comments are allowed, and members are sorted by key.
 // Throws unless the text is an object of at most `most_values` values, within limits::kNesting.
 Json parse_json_object(const std::string& text, const InputFile& file,
-                       Count most_values = limits::kJsonValues);
+                       Count most_values = limits::kJsonValues, const JsonTaker& take = {});
 
 // Returns null if `object` has no such member, or is not an object.
 const Json& json_member(const Json& object, const std::string& key);

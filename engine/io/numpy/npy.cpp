@@ -162,13 +162,19 @@ Shard read_npz(const SharedFile& file, const ZipArchive& archive) {
   return shard;
 }
 
+bool is_saved_npy(const InputFile& file) {
+  const std::string head = file.read_text({0, std::min<Count>(file.size(), 64)});
+  return head.starts_with(kNpyMagic) &&
+         head.find("{'descr': '<f4', 'fortran_order': False") != std::string::npos;
+}
+
 void save_npy(std::span<const float> values, const Shape& shape, const std::filesystem::path& target,
               const Paths& inputs) {
   constexpr std::size_t kAlignment = 64;
   std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
                                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   header.append(kAlignment - 1 - (10 + header.size()) % kAlignment, ' ').push_back('\n');
-  OutputFile file(target, inputs);
+  OutputFile file(target, inputs, is_saved_npy);
   file.write(std::string(kNpyMagic) +
              std::string{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8U)} +
              header);

@@ -18,5 +18,7 @@ Shard read_npz(const SharedFile& file, const ZipArchive& archive);
 // Writes float32 values in row-major order. Throws if the target cannot be written or is one of the inputs.
 void save_npy(std::span<const float> values, const Shape& shape, const std::filesystem::path& target,
               const Paths& inputs);
+// Returns whether the file could be an earlier output of save_npy(), which is all that it replaces.
+bool is_saved_npy(const InputFile& file);
 
 }  // namespace quantscope

@@ -80,9 +80,18 @@ std::optional<double> number_in_cell(std::string_view cell, const TextDialect& d
     return NAN;
   if (std::ranges::find(kMissing, text) != kMissing.end()) return NAN;
   if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
-    for (const auto& [from, to] :
-         {std::pair("−", "-"), {"∞", "inf"}, {"\u00A0", " "}, {"\u202F", " "}, {"’", "'"}})
+    for (const auto& [from, to] : {std::pair("−", "-"),
+                                   {"∞", "inf"},
+                                   {"\u00A0", " "},
+                                   {"\u202F", " "},
+                                   {"’", "'"},
+                                   {"．", "."},
+                                   {"－", "-"},
+                                   {"＋", "+"}})
       replace_all(text, from, to);
+    // East Asian keyboards type the full-width digits U+FF10 to U+FF19.
+    for (char digit = 0; digit < 10; ++digit)
+      replace_all(text, std::string("\xEF\xBC") + static_cast<char>(0x90 + digit), std::to_string(digit));
     text = trim(text);
   }
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);

@@ -71,6 +71,9 @@ class TextTable {
     }
   }
 
+  // In a table of one column, a spreadsheet writes an empty cell as a blank line.
+  void add_blank_line() { open_gap_ += width_ == 1 ? 1 : 0; }
+
   ValueSpool values;
   Count rows = 0;
   Count empty_rows = 0;  // not counting those at the end of the file
@@ -106,8 +109,9 @@ Shard read_text_table(const SharedFile& file, OptionValues options) {
   const TextLayout layout = infer_text_layout(*file, *encoding, options);
   TextTable table(*file, layout);
   for (TextLines lines(*file, *encoding); lines.next();) {
-    if (lines.number() > layout.skipped_lines && !is_empty_line(lines.text()))
-      table.add_line(lines.number(), lines.text());
+    if (lines.number() <= layout.skipped_lines) continue;
+    if (trim(lines.text()).empty()) table.add_blank_line();
+    if (!is_empty_line(lines.text())) table.add_line(lines.number(), lines.text());
   }
 
   const auto columns = static_cast<Count>(std::ranges::count(layout.is_numeric, true));
@@ -116,6 +120,7 @@ Shard read_text_table(const SharedFile& file, OptionValues options) {
   Shard shard = table.values.finish(file, shape, layout.description());
   if (table.empty_rows > 0)
     shard.notes.emplace_back("Left out " + counted(table.empty_rows, "row") + " of nothing but empty cells.");
+  if (!layout.remark.empty()) shard.notes.emplace_back(layout.remark);
   for (const std::string& doubt : layout.doubts)
     shard.notes.emplace_back(NoticeKind::ambiguous, "Ambiguous: " + doubt + ".");
   return shard;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <cmath>
 #include <span>
 
 #include "engine/core/text.h"
@@ -83,6 +85,7 @@ bool is_whole_text(std::string_view cell) {
 std::optional<bool> is_one_decimal_column(SampledRows by_commas) {
   bool has_pairs = false;
   bool has_sign_of_decimals = false;
+  Count singles = 0;
   for (const SampledRow& row : by_commas) {
     if (!number_in_cell(row.cells[0], {})) {
       if (row.cells.size() > 1) return false;
@@ -92,13 +95,15 @@ std::optional<bool> is_one_decimal_column(SampledRows by_commas) {
         (row.cells.size() == 2 &&
          !number_in_cell(fmt::format("{},{}", row.cells[0], row.cells[1]), {';', ','})))
       return false;
+    singles += row.cells.size() == 1 ? 1 : 0;
     has_pairs = has_pairs || row.cells.size() == 2;
     has_sign_of_decimals = has_sign_of_decimals ||
                            (row.cells.size() == 2 &&
                             (row.cells[0] == "-0" || (row.cells[1].size() > 1 && row.cells[1][0] == '0')));
   }
   if (!has_pairs) return false;
-  return has_sign_of_decimals ? std::optional(true) : std::nullopt;
+  // A spreadsheet writes 1 between 0,5 and 1,5. One short row alone may be a damaged row of two.
+  return has_sign_of_decimals || singles > 1 ? std::optional(true) : std::nullopt;
 }
 
 // Returns whether this dialect already separates the numbers from the labels. A space, as in `row 7`, is then
@@ -207,9 +212,32 @@ bool has_fractions(SampledRows rows) {
   });
 }
 
+// A single column that begins with 0 either begins with that value, or has the name that pandas gives it.
+// Returns whether it is the name, or nothing if the other rows do not tell.
+std::optional<bool> is_zero_a_header(SampledRows rows, TextLayout& layout) {
+  std::vector<double> values;
+  bool has_whole = false;
+  for (const SampledRow& row : rows.subspan(1)) {
+    values.push_back(number_in_cell(row.cells[0], layout.dialect).value_or(NAN));
+    has_whole = has_whole || is_whole_text(row.cells[0]);
+  }
+  // In a column of fractions, pandas writes 1 as 1.0.
+  if (has_whole && has_fractions(rows)) return false;
+  const Count line = rows[0].number;
+  if (values[0] > 0 && std::ranges::is_sorted(values)) {
+    layout.remark =
+        fmt::format("Line {0} is taken for a value, as the column rises from it (if not, skip={0}).", line);
+    return false;
+  }
+  if (has_whole || std::ranges::count(values, 0.0) == 0) return std::nullopt;
+  layout.remark =
+      fmt::format("Line {} is taken for the header that pandas writes (if not, skip={}).", line, line - 1);
+  return true;
+}
+
 // Returns whether the first row is a header of numbers. pandas names its columns 0, 1, 2 and so on, after an
 // empty cell for each level of the index.
-bool is_numbered_header(SampledRows rows, TextLayout& layout) {
+bool is_numbered_header(SampledRows rows, bool is_below_header, TextLayout& layout) {
   const Cells& cells = rows[0].cells;
   const auto corner = std::ranges::find_if_not(cells, &std::string_view::empty);
   const Cells names(corner + (corner == cells.begin() && !layout.is_numeric[0] ? 1 : 0), cells.end());
@@ -226,6 +254,9 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
   }
   if (!are_whole) return false;
   const bool counts = names[0] == "0" && counts_up(names);
+  if (counts && layout.is_numeric.size() == 1) {
+    if (const std::optional<bool> is_name = is_zero_a_header(rows, layout)) return *is_name;
+  }
   const bool is_header =
       counts && has_fractions(rows) &&
       (names.size() > 1 || std::ranges::none_of(rows.subspan(1), [](const SampledRow& row) {
@@ -235,7 +266,7 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
     layout.doubts.push_back(
         fmt::format("line {} counts the columns as pandas does, but may be values (skip={})", rows[0].number,
                     rows[0].number - 1));
-  } else if (counts || (has_fractions(rows) && names.size() > 1)) {
+  } else if (counts || (has_fractions(rows) && names.size() > 1 && !is_below_header)) {
     layout.doubts.push_back(fmt::format("line {} has only whole numbers, and may be a header (skip={})",
                                         rows[0].number, rows[0].number));
   }
@@ -245,7 +276,7 @@ bool is_numbered_header(SampledRows rows, TextLayout& layout) {
 // Counts the columns at the left that the header marks as an index: by an empty title, by a title such as
 // `id`, or by a name that stands before numbered columns.
 Count titled_index_columns(SampledRows rows, const Cells& titles, std::size_t width) {
-  constexpr std::array kIndexTitles = {"index", "id", "idx", "row", "step", "epoch", "iteration"};
+  constexpr std::array kIndexTitles = {"index", "id", "idx", "row", "step", "epoch", "iteration", "code"};
   const std::size_t most = std::min(titles.size(), width - 1);
   for (std::size_t i = 0; i < most; ++i) {
     const std::string title = lower_case(titles[i]);
@@ -280,25 +311,54 @@ Count infer_index_columns(SampledRows rows, const SampledRow* header, TextLayout
   return is_index ? 1 : 0;
 }
 
+// Returns whether a cell that is no number may have been meant as one, as `(0.5)`, `-l`, `?` and `about -1`
+// may. A name such as `nf4` or `4-bit levels` does not. Below a header, a name that ends in a number is
+// suspect too.
+bool resembles_number(std::string_view cell, bool is_below_header) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; };
+  const std::size_t digit = cell.find_first_of("0123456789");
+  if (cell.empty() || is_whole_text(cell)) return false;
+  if (cell.find_first_of(".,", digit) != std::string_view::npos) return true;
+  if (cell == "O" || cell == "l" || cell.starts_with("O.") || cell.starts_with("l.")) return true;
+  if (!is_letter(cell[0]) && std::ranges::count_if(cell, is_letter) <= 1)
+    return digit != std::string_view::npos || cell.size() <= 2;
+  const std::string_view last_word = cell.substr(cell.rfind(' ') + 1);
+  return is_whole_text(last_word) && (is_below_header || last_word.starts_with('-'));
+}
+
 // Warns of a column that is left out although it begins like a number, such as 12%, 3 kg or the dots of a
-// shortened printout.
-void doubt_columns_of_words(const Cells& cells, TextLayout& layout) {
+// shortened printout. In a single row, a damaged value also looks like a column of words.
+void doubt_columns_of_words(SampledRows rows, TextLayout& layout) {
+  const Cells& cells = rows.back().cells;
+  bool follows_number = false;
   for (std::size_t i = layout.index_columns; i < std::min(cells.size(), layout.is_numeric.size()); ++i) {
-    if (!layout.is_numeric[i] && cells[i].find_first_of("0123456789-+.([$") == 0 && layout.doubts.size() < 8)
+    follows_number = follows_number || layout.is_numeric[i];
+    const bool is_suspect = cells[i].find_first_of("0123456789-+.([$") == 0 ||
+                            (rows.size() == 1 && (follows_number || resembles_number(cells[i], false)));
+    if (!layout.is_numeric[i] && is_suspect && layout.doubts.size() < 8)
       layout.doubts.push_back(
           fmt::format("column {} is left out, as '{}' is not a plain number", i + 1, cells[i].substr(0, 40)));
   }
 }
 
-// In a table of one column, a damaged first value looks like a title, so a title that resembles a number is
-// reported.
-void doubt_title_of_one_column(const SampledRow& title, TextLayout& layout) {
-  const std::string_view cell = title.cells[0];
-  const std::size_t digit = cell.find_first_of("0123456789");
-  if (title.cells.size() == 1 && !is_whole_text(cell) &&
-      cell.find_first_of(".,", digit) != std::string_view::npos)
-    layout.doubts.push_back(fmt::format("line {}, '{}', is taken for a title, but may be a damaged number",
-                                        title.number, cell.substr(0, 40)));
+// In a table with one column of numbers, a first row whose value is damaged or missing looks like a title, so
+// such a title is reported.
+void doubt_titles_of_one_column(SampledRows titles, TextLayout& layout) {
+  const auto column =
+      static_cast<std::size_t>(std::ranges::find(layout.is_numeric, true) - layout.is_numeric.begin());
+  bool is_below_header = false;
+  for (const SampledRow& title : titles) {
+    if (title.cells.size() != layout.is_numeric.size() || layout.doubts.size() >= 8) continue;
+    const std::string_view cell = title.cells[column];
+    if (resembles_number(cell, is_below_header)) {
+      layout.doubts.push_back(fmt::format("line {}, '{}', is taken for a title, but may be a damaged number",
+                                          title.number, cell.substr(0, 40)));
+    } else if (cell.empty() && is_below_header) {
+      layout.doubts.push_back(
+          fmt::format("line {} is taken for a title, but may be a row without its number", title.number));
+    }
+    is_below_header = is_below_header || !cell.empty();
+  }
 }
 
 [[noreturn]] void fail_without_table(const InputFile& file, const std::vector<SampledLine>& sample) {
@@ -378,7 +438,9 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   const auto numbers = std::ranges::count(layout.is_numeric, true);
   const bool is_a_sentence = !skip && rows.size() == 1 && 2 * numbers <= std::ssize(layout.is_numeric);
   if (is_a_sentence || std::ranges::none_of(rows, has_number)) fail_without_table(file, sample);
-  if (!skip && is_numbered_header(rows, layout)) rows = rows.subspan(1);
+  const Cells above = rows.data() != all.data() ? (rows.data() - 1)->cells : Cells();
+  const bool is_below_header = above.size() == rows[0].cells.size() && !above.back().empty();
+  if (!skip && is_numbered_header(rows, is_below_header, layout)) rows = rows.subspan(1);
   const SampledRow* header = !skip && rows.data() != all.data() ? rows.data() - 1 : nullptr;
   if (header != nullptr) layout.skipped_lines = rows[0].number - 1;
 
@@ -395,8 +457,11 @@ TextLayout infer_text_layout(const InputFile& file, TextEncoding encoding, const
   const std::optional<Count> index = parse_count(options.at("index"));
   layout.index_columns = index ? *index : infer_index_columns(rows, header, layout);
   std::fill_n(layout.is_numeric.begin(), std::min<Count>(layout.index_columns, width), false);
-  doubt_columns_of_words(rows.back().cells, layout);
-  if (header != nullptr && width == 1) doubt_title_of_one_column(*header, layout);
+  doubt_columns_of_words(rows, layout);
+  if (header != nullptr && std::ranges::count(layout.is_numeric, true) == 1)
+    doubt_titles_of_one_column({all.data(), rows.data()}, layout);
+  // An empty cell right below the header is the first value.
+  if (header != nullptr && width == 1) layout.skipped_lines = header->number;
   if (std::ranges::count(layout.is_numeric, true) == 0)
     file.fail(fmt::format("none of its {} is left for numbers", counted(width, "column")));
   return layout;

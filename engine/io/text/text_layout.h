@@ -16,6 +16,7 @@ struct TextLayout {
   Count index_columns = 0;
   std::vector<bool> is_numeric;     // for each column, leaving out empty columns at the right
   std::vector<std::string> doubts;  // other plausible readings, to show to the user
+  std::string remark;               // an unlikely reading, which is mentioned but is no reason to refuse
 
   // Returns a sentence that tells the user how the file is read.
   [[nodiscard]] std::string description() const;

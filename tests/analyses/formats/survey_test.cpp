@@ -52,6 +52,8 @@ class SurveyTest : public QObject {
                    "--also", "codebook:levels=-4,-1,1,4:block=32"});
     QCOMPARE(cells(rows[0], "bytes sqnr_db"), cells(rows[1], "bytes sqnr_db"));
     QCOMPARE(rows[0]["bytes"], "48");
+    QS_CONTAINS(run_cli({"memory", "--format", "codebook:file=" + file}).errors,
+                "My:Levels.csv has 4 levels");
     QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + file, "--csv", file}).errors, "input");
     QS_CONTAINS(run_cli({"analyze", "--format", "codebook:file=" + file + ":zero=on"}).errors,
                 "unknown option 'zero'");

@@ -75,8 +75,7 @@ void AdamView::add_problem_settings() {
   for (QComboBox* box : {problem_, start_})
     connect(box, &QComboBox::currentIndexChanged, this, &AdamView::show_problem);
   connect(gradients_, &QPushButton::clicked, this, [this] {
-    ask_for_file(this, "The recorded gradients",
-                 [this](const QString& path) { use_gradients(path.toStdString()); });
+    ask_for_file(this, "The recorded gradients", [this](const std::string& path) { use_gradients(path); });
   });
 }
 

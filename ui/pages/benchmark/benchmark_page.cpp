@@ -5,7 +5,6 @@
 #include <QTabBar>
 
 #include "engine/analyses/benchmark/workloads.h"
-#include "engine/core/machine.h"
 #include "ui/charts/chart.h"
 #include "ui/pages/benchmark/benchmark_controls.h"
 #include "ui/widgets/file_dialogs.h"
@@ -20,7 +19,8 @@ BenchmarkPage::BenchmarkPage(Services& services)
       by_threads_(new Chart(services.exporter, "Throughput by threads")),
       scaling_title_(make_label("Scaling with threads", "title")),
       forget_(make_button("Stop comparing", "quiet")),
-      table_(new TablePanel(services, make_table_heading(), "Benchmark table")) {
+      table_(new TablePanel(services, make_table_heading(), "Benchmark table")),
+      gpu_(make_paragraph("muted")) {
   bound().describe(options_.fields());
   controls_ = new BenchmarkControls(services.workspace, bound(), options_);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
@@ -31,13 +31,16 @@ BenchmarkPage::BenchmarkPage(Services& services)
                        {make_card(scaling_title_, by_threads_->make_menu_button(), by_threads_), 40}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
   add_notes("muted");
+  gpu_->setObjectName("gpu");
+  gpu_->hide();
+  body()->addWidget(gpu_);
 
   bound().add(
       field(options_.baseline), [this] { return baseline_path_.empty() ? Words() : Words{baseline_path_}; },
       [this](const Words& paths) { load_baseline(baseline_path_ = last_of(paths)); });
   bound().add("chart", kernels_, kernel_names());
   connect(controls_, &BenchmarkControls::run_requested, this, &BenchmarkPage::run);
-  connect(kernels_, &QTabBar::currentChanged, this, [this] { draw(false); });
+  connect(kernels_, &QTabBar::currentChanged, this, &BenchmarkPage::show_charts);
 }
 
 QWidget* BenchmarkPage::make_table_heading() {
@@ -51,7 +54,7 @@ QWidget* BenchmarkPage::make_table_heading() {
   forget_->hide();
   connect(load, &QPushButton::clicked, this, [this] {
     ask_for_file(this, "Compare with an earlier report",
-                 [this](const QString& path) { load_baseline(path.toStdString()); });
+                 [this](const std::string& path) { load_baseline(path); });
   });
   connect(forget_, &QPushButton::clicked, this, [this] { load_baseline({}); });
   return heading;
@@ -61,8 +64,9 @@ void BenchmarkPage::refresh() {
   is_unasked_ = true;
   const auto look_for_gpu = [this](const JobContext&) -> Delivery {
     return [this, state = backends().gpu_state()] {
-      gpu_text_ =
-          (state.usable != nullptr ? state.usable->device() : "CUDA is unavailable: " + state.problem) + ".";
+      gpu_->setText(qt_text(state.usable != nullptr ? "This machine's GPU is " + state.usable->device() + "."
+                                                    : "CUDA is unavailable: " + state.problem + "."));
+      gpu_->show();
       if (state.usable != nullptr) controls_->offer_gpu();
       run();
       is_unasked_ = true;
@@ -111,37 +115,34 @@ void BenchmarkPage::load_baseline(const std::string& path) {
 
 void BenchmarkPage::draw(bool /*is_new_run*/) {
   forget_->setVisible(!baseline_path_.empty());
-  const BenchmarkRows rows = result() ? benchmark_rows(result()->tables.front().table) : BenchmarkRows();
-  if (rows.empty()) {
-    for (Chart* chart : {by_size_, by_threads_}) chart->show_data({.placeholder = " "});
+  if (!result()) {
+    show_charts();
     return table_->clear();
   }
-  const bool is_partial = result()->is_partial;
-  is_unasked_ = is_unasked_ && is_partial;
-  const Invocation command = with_argument(result()->tables.front().command, field(options_.baseline).name,
-                                           baseline_ ? baseline_path_ : "");
-  const auto compared = std::make_shared<Result>(
-      benchmark_result(rows, command, baseline_, services().workspace.shared_inputs().colours));
-  compared->is_partial = is_partial;
-  if (is_partial) compared->finding.insert(0, "So far: ");
-  if (baseline_) compared->inputs = {baseline_path_};
-  compared->notes = {rows[0].processor + ", " + rows[0].vector_width + "."};
-  if (rows[0].processor == processor_name() && !gpu_text_.empty()) compared->notes.emplace_back(gpu_text_);
-  compared->notes.emplace_back("GB/s counts the bytes read and written in every pass that a format needs.");
-  set_result(compared);
-
-  const auto figure_of = [&](int tab, const char* axis) -> const Figure& {
-    return compared->figure(kernel_names()[static_cast<std::size_t>(tab)] + axis);
-  };
+  is_unasked_ = is_unasked_ && result()->is_partial;
+  set_result(std::make_shared<const Result>(compared_benchmark(
+      *result(), baseline_, baseline_path_, services().workspace.shared_inputs().colours)));
   const QSignalBlocker quiet(kernels_);
-  for (int tab = kernels_->count() - 1; tab >= 0 && !is_partial; --tab) {
+  for (int tab = kernels_->count() - 1; tab >= 0 && !result()->is_partial; --tab) {
     if (!figure_of(kernels_->currentIndex(), "-by-size").has_data() && figure_of(tab, "-by-size").has_data())
       kernels_->setCurrentIndex(tab);
+  }
+  show_charts();
+  table_->show_table(*result());
+}
+
+const Figure& BenchmarkPage::figure_of(int tab, const char* suffix) const {
+  return result()->figure(kernel_names()[static_cast<std::size_t>(tab)] + suffix);
+}
+
+void BenchmarkPage::show_charts() {
+  if (!result()) {
+    for (Chart* chart : {by_size_, by_threads_}) chart->show_data({.placeholder = " "});
+    return;
   }
   by_size_->show_figure(figure_of(kernels_->currentIndex(), "-by-size"));
   by_threads_->show_figure(figure_of(kernels_->currentIndex(), "-by-threads"));
   scaling_title_->setText(qt_text(figure_of(0, "-by-threads").title));
-  table_->show_table(*compared);
 }
 
 }  // namespace quantscope::ui

@@ -35,6 +35,9 @@ class BenchmarkPage : public RunView {
  private:
   QWidget* make_table_heading();
   void load_baseline(const std::string& path);
+  // Shows the figures of the kernel whose tab is chosen.
+  void show_charts();
+  [[nodiscard]] const Figure& figure_of(int tab, const char* suffix) const;
 
   JobSlot baseline_slot_;
   BenchmarkOptions options_;
@@ -45,7 +48,7 @@ class BenchmarkPage : public RunView {
   QLabel* scaling_title_;
   QPushButton* forget_;
   TablePanel* table_;
-  std::string gpu_text_;     // What this machine has for a GPU, once that is known.
+  QLabel* gpu_;              // What this machine has for a GPU, once that is known.
   bool is_unasked_ = false;  // Whether the first run is still under way.
   std::optional<Baseline> baseline_;
   std::string baseline_path_;

@@ -6,7 +6,6 @@
 #include <QTabBar>
 
 #include "engine/analyses/formats/survey_figures.h"
-#include "engine/analyses/tensor/tensor_figures.h"
 #include "engine/formats/registry.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/stacked_bars_view.h"
@@ -154,12 +153,7 @@ void FormatsPage::start_levels() {
   levels_figure_ = {};
   levels_title_->setText(
       levels_title_->fontMetrics().elidedText(name_text(*asked.tensor), Qt::ElideLeft, width() / 6));
-  const auto call = [asked](Context& context) {
-    const auto tensor = open_tensor(asked, context);
-    const Histogram histogram =
-        histogram_around_levels(*tensor, context.start(asked.engine, work_of({*asked.format})));
-    return Result{.figures = {TensorFigures(*tensor, family_colour(asked.format->family)).values(histogram)}};
-  };
+  const auto call = [asked](Context& context) { return Result{.figures = {levels_figure(asked, context)}}; };
   levelling_.run(
       {command_job(workspace, call,
                    [this](const SharedResult& made, const QString&) { show_levels(made->figures.front()); }),
@@ -169,15 +163,9 @@ void FormatsPage::start_levels() {
 }
 
 void FormatsPage::show_levels(Figure figure) {
-  figure.name = "levels";
   levels_figure_ = std::move(figure);
   levels_->show_figure(levels_figure_);
-  if (!result()) return;
-  const auto with_levels = std::make_shared<Result>(*result());
-  std::erase_if(with_levels->figures, [](const Figure& old) { return old.name == "levels"; });
-  with_levels->figures.push_back(levels_figure_);
-  set_result(with_levels);
-  announce_result();
+  show_stage();
 }
 
 const Survey& FormatsPage::survey() const {
@@ -198,10 +186,11 @@ void FormatsPage::show_stage() {
   SurveyOptions asked = stage_->options;
   const bool is_outdated = invocation_of(asked) != surveyed_;
   asked.common = common_->isChecked();
-  const auto made = std::make_shared<Result>(survey_report(
-      shown, asked,
-      SurveyView{kWidths[static_cast<std::size_t>(widths_->currentIndex())],
-                 shown.has_importance && weighted_->isChecked(), workspace.shared_inputs().colours}));
+  const auto made = std::make_shared<Result>(
+      survey_report(shown, asked,
+                    SurveyView{kWidths[static_cast<std::size_t>(widths_->currentIndex())],
+                               shown.has_importance && weighted_->isChecked(),
+                               workspace.shared_inputs().colours, levels_figure_}));
 
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
   const std::string remedy = workspace.compared_spec()
@@ -213,7 +202,6 @@ void FormatsPage::show_stage() {
        : is_preview        ? "Preview, from a sample of rows: "
                            : "") +
       std::string(trim(remedy + ' ' + made->finding));
-  if (levels_figure_.has_data()) made->figures.push_back(levels_figure_);
   made->is_partial = made->is_partial || is_outdated;
   set_result(made);
   chart_->show_figure(made->figure("formats"), true);

@@ -21,6 +21,7 @@ LearningView::LearningView(Services& services, const EstimatorChoice& choice)
         58},
        {make_card(make_label("The path", "title"), path_chart_->make_menu_button(), path_chart_), 42}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 64}, {table_, 36}}), 1);
+  add_notes();
 
   bound().describe(options_.fields());
   choice.bind(bound(), options_, false);

@@ -95,8 +95,7 @@ void ProbeView::use_upstream_file(const std::string& path) {
 void ProbeView::choose_upstream(int index) {
   if (index != kAskForFile) return invalidate();
   upstream_->setCurrentIndex(upstream_file_.empty() ? kOnes : kFile);
-  ask_for_file(this, "The upstream gradients",
-               [this](const QString& path) { use_upstream_file(path.toStdString()); });
+  ask_for_file(this, "The upstream gradients", [this](const std::string& path) { use_upstream_file(path); });
 }
 
 void ProbeView::refresh() {
