@@ -43,11 +43,19 @@ class PlanReader {
  private:
   Recipe read_by_name() {
     std::map<std::string_view, std::size_t> tensors;
-    for (const TensorInfo& info : catalog_.tensors) tensors.emplace(info.name, tensors.size());
+    std::map<std::string, std::vector<std::size_t>> stacks;
+    for (const TensorInfo& info : catalog_.tensors) {
+      if (info.stack_index) stacks[stack_name(info)].push_back(tensors.size());
+      tensors.emplace(info.name, tensors.size());
+    }
     Recipe recipe{std::vector<Treatment>(catalog_.tensors.size(), {.is_ignored = true})};
     for (std::size_t entry = 0; entry < planned_.tensors.size(); ++entry) {
       const TensorInfo& listed = planned_.tensors[entry];
       const auto found = tensors.find(listed.name);
+      if (found == tensors.end() && stacks.contains(listed.name)) {
+        read_whole_stack(entry, stacks[listed.name], recipe);
+        continue;
+      }
       // Earlier releases listed the scales of a weight as tensors.
       if (found == tensors.end() && catalog_.absorbed.contains(listed.name) && !is_quantized(entry)) continue;
       if (found == tensors.end()) mismatch(fmt::format("has no tensor '{}'", listed.name));
@@ -58,10 +66,44 @@ class PlanReader {
         require_shape(info, listed.shape);
       recipe.weights[found->second] = treatment_of(entry, info, false);
     }
-    for (const TensorInfo& info : catalog_.tensors) {
-      if (info.is_parameter() && !planned_names_.contains(info.name)) lacks(info);
+    for (std::size_t i = 0; i < catalog_.tensors.size(); ++i) {
+      const TensorInfo& info = catalog_.tensors[i];
+      if (!info.is_parameter() || planned_names_.contains(info.name) ||
+          planned_names_.contains(stack_name(info)))
+        continue;
+      if (!is_in_unplanned_part(info)) lacks(info);
+      recipe.weights[i] = {};
     }
     return recipe;
+  }
+
+  // A plan may list a stack of experts whole, and its format then applies to each expert.
+  void read_whole_stack(std::size_t entry, const std::vector<std::size_t>& slices, Recipe& recipe) {
+    TensorInfo stack = catalog_.tensors[slices.front()];
+    stack.name = planned_.tensors[entry].name;
+    stack.shape.insert(stack.shape.begin(), slices.size());
+    stack.elements *= slices.size();
+    require_shape(stack, planned_.tensors[entry].shape);
+    Treatment treatment = treatment_of(entry, stack, false);
+    treatment.axis = std::max(treatment.axis - 1, 0);
+    require_held(treatment, catalog_.tensors[slices.front()]);
+    for (const std::size_t slice : slices) recipe.weights[slice] = treatment;
+  }
+
+  // A plan for the top of a folder of several parts leaves the parts in its subfolders as they are.
+  [[nodiscard]] bool is_in_unplanned_part(const TensorInfo& info) const {
+    return std::ranges::any_of(catalog_.parts, [&](const std::string& prefix) {
+      const auto listed = planned_names_.lower_bound(prefix);
+      return info.name.starts_with(prefix) &&
+             (listed == planned_names_.end() || !listed->starts_with(prefix));
+    });
+  }
+
+  void require_held(const Treatment& treatment, const TensorInfo& info) const {
+    const std::string problem =
+        treatment.format ? treatment.format->obstacle(columns_of(info, treatment.axis)) : "";
+    if (!problem.empty())
+      file_.fail(fmt::format("{} cannot hold tensor '{}': {}", treatment.text(), info.name, problem));
   }
 
   // A tensor that the converter leaves out, such as one of a vision tower, is on only one side.
@@ -144,8 +186,7 @@ class PlanReader {
     } catch (const Error& failure) {
       file_.fail(fmt::format("tensor '{}': {}", info.name, failure.what()));
     }
-    const std::string problem = format->obstacle(columns_of(info, axis));
-    if (!problem.empty()) file_.fail(fmt::format("{} cannot hold tensor '{}': {}", spec, info.name, problem));
+    require_held({format, axis}, info);
     return {format, axis};
   }
 

@@ -33,6 +33,14 @@ class ImportanceTest : public QObject {
   }
 
  private Q_SLOTS:
+  // Both matrices have the same errors, so their costs are as their inputs' mean squares, 1 to 9.
+  void the_hardest_hit_is_the_costliest() {
+    const QString file = own_file({{"a.weight.input", {1, 2}, {1, 1}}, {"b.weight.input", {1, 2}, {9, 9}}});
+    QCOMPARE(cells(analyzed(file, {"--summary"})[0], "worst_tensor costliest_tensor"), "a.weight b.weight");
+    QS_CONTAINS(run_cli({"analyze", model_, "--format", "int8", "--importance", file}).output,
+                "Hit hardest is b.weight, with 90.0 % of the cost under int8.");
+  }
+
   void the_shape_in_our_file_gives_the_axis() {
     const QString file =
         own_file({{"model.a.weight.input", {1, 2}, {1, 4}}, {"model.b.weight.input", {2, 1}, {1, 4}}});

@@ -69,11 +69,8 @@ class ReadersTest : public QObject {
 
   void what_is_not_a_plain_number_is_named() {
     const auto packed = opened("packed.safetensors");
-    QCOMPARE(status_of(*packed, "gptq.qweight"), "packed by GPTQ, and not decoded");
-    QCOMPARE(status_of(*packed, "awq.qweight"), "packed by AWQ, and not decoded");
-    QCOMPARE(status_of(*packed, "bnb.weight"), "packed by bitsandbytes, and not decoded");
-    QVERIFY(std::ranges::none_of(packed->catalog().tensors, &TensorInfo::has_values));
-    QCOMPARE(status_of(*opened("fp8.safetensors"), "rows.weight_scale"), "the scale of rows.weight");
+    QCOMPARE(status_of(*packed, "gptq.weight"), "not decoded, as its zero points are missing");
+    QCOMPARE(status_of(*packed, "awq.weight"), "not decoded, as its zero points are missing");
     QCOMPARE(status_of(*opened("../gguf/later-type.gguf"), "later"), "gguf type 200 is not decoded");
     QCOMPARE(status_of(*opened("deflated.npz"), "words"), "not a float");
     QS_CONTAINS(notes_of(*opened("stored.npz")), "Skipped object arrays: settings.");

@@ -49,15 +49,22 @@ QByteArray safetensors_with_header(const QByteArray& header, const QByteArray& d
 }
 
 QByteArray safetensors(const std::vector<NamedTensor>& tensors) {
+  std::vector<TypedArray> arrays;
+  arrays.reserve(tensors.size());
+  for (const auto& [name, shape, values] : tensors) arrays.push_back({name, "F32", shape, bytes_of(values)});
+  return safetensors_of_arrays(arrays);
+}
+
+QByteArray safetensors_of_arrays(const std::vector<TypedArray>& arrays) {
   QJsonObject header;
   QByteArray data;
-  for (const NamedTensor& tensor : tensors) {
+  for (const TypedArray& array : arrays) {
     QJsonArray shape;
-    for (const qint64 extent : tensor.shape) shape.append(extent);
+    for (const qint64 extent : array.shape) shape.append(extent);
     const qint64 begin = data.size();
-    data += bytes_of(tensor.values);
-    header[tensor.name] =
-        QJsonObject{{"dtype", "F32"}, {"shape", shape}, {"data_offsets", QJsonArray{begin, data.size()}}};
+    data += array.bytes;
+    header[array.name] = QJsonObject{
+        {"dtype", array.dtype}, {"shape", shape}, {"data_offsets", QJsonArray{begin, data.size()}}};
   }
   return safetensors_with_header(QJsonDocument(header).toJson(QJsonDocument::Compact), data);
 }

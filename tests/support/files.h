@@ -38,6 +38,13 @@ struct NamedTensor {
 };
 
 QByteArray safetensors(const std::vector<NamedTensor>& tensors);
+struct TypedArray {
+  QString name;
+  QString dtype;  // as safetensors spells it
+  std::vector<qint64> shape;
+  QByteArray bytes;
+};
+QByteArray safetensors_of_arrays(const std::vector<TypedArray>& arrays);
 QByteArray safetensors_with_header(const QByteArray& header, const QByteArray& data);
 // A tensor of a fixture that the peers wrote; empty where it has none.
 QByteArray peer_bytes(const QString& name, const QString& fixture_name = "expected.safetensors");

@@ -93,7 +93,7 @@ class ExportCommandTest : public QObject {
     QCOMPARE(total_sqnr(source, out), "inf 1");
     QS_CONTAINS(
         run_cli({"export", fixture("files/packed.safetensors"), "--format", "int8", "--output", out}).errors,
-        "packed by AWQ");
+        "'awq.weight' (awq-int4) cannot be exported");
   }
 
   void gguf_stays_gguf() {

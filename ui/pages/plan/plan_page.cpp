@@ -94,6 +94,7 @@ void PlanPage::lay_out() {
   results->setGraphicsEffect(fading_);
   row->addWidget(results, 1);
   row->addWidget(make_side_card({controls_, exports_}));
+  add_warning({});
   body()->addLayout(row, 1);
   add_notes();
 }
