@@ -37,7 +37,7 @@ class FoldersTest : public QObject {
     write_weight("single-file.safetensors", "again");
     write_weight("backup/model.safetensors", "again");
     QCOMPARE(listed("tensor note"), "text.h.c_fc.weight output axis 1, unet.h.c_fc.weight");
-    QVERIFY(finding().startsWith("int8"));
+    QS_CONTAINS(finding().left(30), "has the least error");
     QFile::remove(folder_->filePath("text/model.safetensors"));
     QVERIFY(finding().startsWith("This is not the whole model: the weights of text are missing."));
   }

@@ -62,14 +62,12 @@ class PackingsTest : public QObject {
       const std::size_t own = source->catalog().index_of(expected->catalog().tensors[i].name);
       QCOMPARE(tensors[own].shape, expected->catalog().tensors[i].shape);
       for (const auto& [axis, step] : {std::pair(0, tensors[own].elements), {0, 7}, {0, 45}, {1, 100}}) {
-        const Floats wanted = read_all_floats({*expected, i, axis});
-        for (Count first = 0; first < wanted.size(); first += step) {
-          const Floats found =
-              read_floats({*source, own, axis}, {first, std::min(first + step, wanted.size())});
+        const Floats all = read_all_floats({*expected, i, axis});
+        for (Count first = 0; first < all.size(); first += step) {
+          const Floats found = read_floats({*source, own, axis}, {first, std::min(first + step, all.size())});
           for (Count j = 0; j < found.size(); ++j) {
-            QCOMPARE(std::isnan(found[j]), std::isnan(wanted[first + j]));
-            if (!std::isnan(found[j]))
-              QS_NEAR(found[j], wanted[first + j], 3e-7 * std::abs(wanted[first + j]));
+            QCOMPARE(std::isnan(found[j]), std::isnan(all[first + j]));
+            if (!std::isnan(found[j])) QS_NEAR(found[j], all[first + j], 3e-7 * std::abs(all[first + j]));
           }
         }
       }

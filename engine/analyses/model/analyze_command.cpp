@@ -82,10 +82,13 @@ Result run_compare(const CompareOptions& options, Context& context) {
   const Invocation command = with_argument(invocation_of(options), "settings", "");
   Result result =
       model_report(measure_model(options, {other}, context), command, options.grouping(), context);
-  if (!options.settings) return result;
-  result.complete_with({.tables = {settings_table(*other.other(), command)}});
-  result.lead_with("settings");
+  if (options.settings) lead_with_settings(result, *other.other(), command);
   return result;
+}
+
+void lead_with_settings(Result& result, const OtherCheckpoint& other, const Invocation& command) {
+  result.complete_with({.tables = {settings_table(other, command)}});
+  result.lead_with("settings");
 }
 
 ModelResult measure_model(const ModelOptions& options, std::vector<Candidate> candidates, Context& context,

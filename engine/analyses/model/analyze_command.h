@@ -57,5 +57,7 @@ ModelResult measure_model(const ModelOptions& options, std::vector<Candidate> ca
                           const std::function<void(const ModelResult& so_far)>& on_tensor = {});
 Result model_report(const ModelResult& model, const Invocation& command, std::optional<Grouping> grouping,
                     const Context& context);
+// Puts the table of the settings that differ first in the result of a comparison.
+void lead_with_settings(Result& result, const OtherCheckpoint& other, const Invocation& command);
 
 }  // namespace quantscope

@@ -36,10 +36,10 @@ void Total::add(const TensorResult& tensor) {
     coverage.add(*tensor.info, result.obstacle);
   }
   const bool has_size =
-      counts_kept_as_stored ? result.metrics.has_value() : tensor.selected.kept || tensor.info->has_values();
+      is_comparison ? result.metrics.has_value() : tensor.selected.kept || tensor.info->has_values();
   if (!has_size) return;
   elements += tensor.info->elements;
-  bytes += tensor.selected.kept && !counts_kept_as_stored ? tensor.info->bytes : result.bytes;
+  bytes += tensor.selected.kept && !is_comparison ? tensor.info->bytes : result.bytes;
   if (tensor.selected.kept || !result.metrics) return;
   measured += tensor.info->elements;
   measured_bytes += result.bytes;
@@ -66,8 +66,7 @@ std::vector<Total> summarize(const ModelResult& result, Grouping grouping) {
   const auto totals_of = [&](const std::string& group) -> std::vector<Total>& {
     std::vector<Total>& totals = groups[group];
     while (totals.size() < result.candidates.size())
-      totals.push_back(
-          {.group = group, .format = totals.size(), .counts_kept_as_stored = result.is_comparison()});
+      totals.push_back({.group = group, .format = totals.size(), .is_comparison = result.is_comparison()});
     return totals;
   };
   if (grouping == Grouping::none) totals_of(kWholeSource);
@@ -86,7 +85,7 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
       {column("group"), [](const Total& total) { return total.group; }},
       {column(result.is_comparison() ? "other" : "format"),
        [owner](const Total& total) { return owner->candidates[total.format].label(); }},
-      {column("elements"), [](const Total& total) { return count_cell(total.coverage.weights()); }},
+      {column("elements"), [](const Total& total) { return count_cell(total.counted_elements()); }},
       {column("bytes"),
        [](const Total& total) { return total.has_size() ? count_cell(total.bytes) : Cell(); }},
       {column("bits_per_weight"), [](const Total& total) { return optional_cell(total.bits()); }},

@@ -16,7 +16,7 @@ const std::vector<std::string>& grouping_names();
 struct Total {
   std::string group;
   std::size_t format = 0;
-  bool counts_kept_as_stored = false;  // in a comparison, kept tensors count at the other file's size
+  bool is_comparison = false;  // if so, kept tensors count at the other file's size
   Coverage coverage;
   Count elements = 0;  // of the weights whose size under this candidate is known
   Count bytes = 0;
@@ -33,8 +33,10 @@ struct Total {
 
   void add(const TensorResult& tensor);
   [[nodiscard]] std::optional<double> sqnr_db() const;
-  // The size is unknown if the coverage is partial because weights are unread, or missing from the other.
-  [[nodiscard]] bool has_size() const { return !coverage.is_partial() || elements == coverage.weights(); }
+  // A comparison's figures are all of the weights that were compared. A format's size is that of every
+  // weight, so it is unknown if many are unread.
+  [[nodiscard]] Count counted_elements() const { return is_comparison ? elements : coverage.weights(); }
+  [[nodiscard]] bool has_size() const { return !coverage.is_partial() || elements == counted_elements(); }
   [[nodiscard]] std::optional<double> bits() const {
     return has_size() ? bits_per_weight(bytes, elements) : std::nullopt;
   }

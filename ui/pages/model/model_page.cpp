@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QSplitter>
 
+#include <QListView>
 #include "engine/analyses/model/model_figures.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
@@ -32,7 +33,7 @@ ModelPage::ModelPage(Services& services)
 
   bound().describe(options_.fields());
   bound().add("chart", metric_);
-  bound().add("table", rows_, {"tensors", "totals", "layer", "role", "expert"}).implied =
+  bound().add("table", rows_, {"tensors", "totals", "layer", "role", "expert", "settings"}).implied =
       [this](const PageSettings& settings) {
         if (const auto group = settings.find(field(options_.group_by).name); group != settings.end())
           return group->second;
@@ -90,6 +91,7 @@ void ModelPage::make_table() {
   rows_->addItem("Totals by layer", static_cast<int>(Grouping::layer));
   rows_->addItem("Totals by role", static_cast<int>(Grouping::role));
   rows_->addItem("Totals by expert", static_cast<int>(Grouping::expert));
+  rows_->addItem("Settings that differ");
   table_->colour_rows_by([this](std::size_t row) {
     const std::vector<Candidate>& candidates = measured_.model.candidates;
     return services_.workspace.colour_of(candidates[row % candidates.size()]);
@@ -104,12 +106,18 @@ void ModelPage::refresh() {
   if (!run.result().source) return;
   Measured measured{.model = run.result(), .subject = run.subject()};
   if (rows_->currentData().isValid()) measured.grouping = static_cast<Grouping>(rows_->currentData().toInt());
+  const int settings = rows_->count() - 1;
+  qobject_cast<QListView*>(rows_->view())->setRowHidden(settings, !measured.model.is_comparison());
+  if (!measured.model.is_comparison() && rows_->currentIndex() == settings) rows_->setCurrentIndex(0);
+  measured.shows_settings = rows_->currentIndex() == settings;
   set_failure(run.failure());
   set_summary(run.summary());
   const auto work = [this, measured, command = run.command(), is_outdated = run.is_outdated(),
                      has_failed = run.failure().has_value(),
                      inputs = services_.workspace.shared_inputs()](const JobContext& job) -> Delivery {
     Result made = model_report(measured.model, command, measured.grouping, EngineCall(inputs, job.control));
+    if (measured.shows_settings)
+      lead_with_settings(made, *measured.model.candidates.front().other(), command);
     if (measured.model.tensors.empty() && made.is_partial) {
       made.finding = has_failed ? "Nothing has been measured." : "Measuring…";
     } else if (is_outdated) {
@@ -150,9 +158,10 @@ void ModelPage::show_map() {
 void ModelPage::open_row(std::size_t row) {
   const ModelResult& model = measured_.model;
   const std::size_t candidates = model.candidates.size();
+  if (measured_.shows_settings) return;
   // A row past the tensors is one that only the other checkpoint has.
   if (!measured_.grouping && row / candidates >= model.tensors.size()) return;
-  const TensorResult* tensor = measured_.grouping ? summarize(model, *measured_.grouping)[row].worst
+  const TensorResult* tensor = measured_.grouping ? summarize(model, *measured_.grouping)[row].hit_hardest()
                                                   : model.tensors[row / candidates].get();
   if (tensor != nullptr) open(tensor->selected.index, row % candidates);
 }

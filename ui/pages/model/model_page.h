@@ -34,6 +34,7 @@ class ModelPage : public Page {
   struct Measured {
     ModelResult model;
     std::optional<Grouping> grouping;
+    bool shows_settings = false;
     std::optional<Finding::Subject> subject;
   };
 
