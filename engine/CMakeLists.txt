@@ -43,7 +43,9 @@ endforeach()
 
 # These run once for a command or a file, not for each value.
 add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp|\
-^analyses/(export|memory|selftest)/|_(check|checks|choice|settings)\\.cpp|\
+^analyses/(export|memory|selftest)/|^model/(architectures|conversion|hyperparameters)|\
+/(adam_comparison|adam_timing|benchmark|candidate|checkpoint_comparison|findings|ste_training|survey)\\.cpp|\
+_(check|checks|choice|settings)\\.cpp|\
 ^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
 ^checkpoints/(hub_cache|load_format|model_folder|model_json|model_parts|open_source|plan_file|presets|\
 quantization_config|source_spec)")

@@ -78,7 +78,7 @@ std::vector<Shard> open_gguf_parts(const SharedFile& given, ModelSettings& setti
 
 std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Shard> shards, Catalog catalog) {
   const ModelConfig config = config_beside(folder, catalog);
-  catalog.preset = preset_for(config);
+  catalog.preset = preset_for(config, shards);
   catalog.folder = folder / ".";
   catalog.is_folder = true;
   catalog.ties_embeddings = config.ties_embeddings;

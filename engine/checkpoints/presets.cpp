@@ -29,7 +29,16 @@ Preset preset_of_type(const std::string& model_type) {
 
 }  // namespace
 
-Preset preset_for(const ModelConfig& config) {
+Preset preset_for(const ModelConfig& config, const std::vector<Shard>& shards) {
+  // Qwen3-VL is published with its inputs first, but transformers saves it with its outputs first.
+  for (const Shard& shard : shards) {
+    for (const StoredTensor& stack : shard.tensors) {
+      const Shape& shape = stack.info.shape;
+      if (config.model_type == "qwen3_vl_moe" && stack.info.name.ends_with("experts.down_proj") &&
+          shape.size() == 3 && shape[1] == config.hidden_size)
+        return {};
+    }
+  }
   Preset preset = preset_of_type(config.model_type);
   return preset.empty() && !config.text_model_type.empty() ? preset_of_type(config.text_model_type) : preset;
 }

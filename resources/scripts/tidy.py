@@ -1,7 +1,8 @@
 """Run clang-tidy on every C++ file of a built tree: tidy.py BUILD_FOLDER [SOURCE_FOLDER...].
 
-Nearly all of its time goes into Qt's and the standard library's headers, so each folder is checked as one
-translation unit. The price is that a file's private names must be unique within its folder.
+Nearly all of its time goes into Qt's and the standard library's headers, so many files are checked as one
+translation unit: each unity batch of the build, the window's tests, and the other tests. The price is that a
+file's private names must be unique within its unit.
 """
 
 import json
@@ -38,16 +39,27 @@ def sources_in(file: Path, build: Path) -> list[Path]:
     return [file] if file.suffix == ".cpp" and not file.is_relative_to(build) else []
 
 
-def find_units(build: Path) -> dict[str, Unit]:
+def unit_name(source: Path, entry: dict[str, str]) -> str:
+    # The stand-in compiles a file of the engine a second time, against other headers.
+    if "stand_in/include" in entry["command"]:
+        return "tests/stand_in/gpu"
+    if source.name.startswith(CHECKED_ALONE):
+        return str(source.relative_to(ROOT))
+    folder = source.parent.relative_to(ROOT)
+    if folder.parts[0] == "tests":
+        return "tests/ui" if folder.parts[1] == "ui" else "tests"
+    compiled = Path(entry["file"])
+    return f"{compiled.parents[1].stem}/{compiled.stem}" if compiled != source else str(folder)
+
+
+def find_units(build: Path, folders: list[Path]) -> dict[str, Unit]:
     units: dict[str, Unit] = defaultdict(Unit)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         for source in sources_in(Path(entry["file"]), build):
-            name = str((source if source.name.startswith(CHECKED_ALONE) else source.parent).relative_to(ROOT))
-            # The stand-in compiles a file of the engine a second time, against other headers.
-            if "stand_in/include" in entry["command"]:
-                name = "tests/stand_in/gpu"
-            units[name].sources[source] = None
-            units[name].flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
+            if any(source.is_relative_to(folder) for folder in folders):
+                unit = units[unit_name(source, entry)]
+                unit.sources[source] = None
+                unit.flags |= dict.fromkeys(preprocessor_flags(entry["command"]))
     return units
 
 
@@ -76,11 +88,11 @@ def check(build: Path, name: str, unit: Unit) -> bool:
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
-    wanted = tuple(sys.argv[2:]) or ("",)
-    units = {name: unit for name, unit in find_units(build).items() if name.startswith(wanted)}
+    units = find_units(build, [ROOT / folder for folder in sys.argv[2:]] or [ROOT])
+    largest_first = sorted(units, key=lambda name: -len(units[name].sources))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = list(pool.map(lambda name: check(build, name, units[name]), units))
-    print(f"clang-tidy: {sum(passed)} of {len(passed)} folders are clean")
+        passed = list(pool.map(lambda name: check(build, name, units[name]), largest_first))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} units are clean")
     return 0 if passed and all(passed) else 1
 
 

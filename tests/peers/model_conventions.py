@@ -1,4 +1,4 @@
-"""Check against transformers which weights count, which are tied, and which axis of an expert is its output."""
+"""Check against transformers which weights count, which are tied, and the output axis of experts."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Time the analysis of 4-bit checkpoints beside that of bf16. The values are random codes, which cost the same."""
+"""Time the analysis of 4-bit checkpoints beside that of bf16. Their codes are random."""
 
 import json
 import os
