@@ -22,7 +22,9 @@ class FoldersTest : public QObject {
       rows.append(cells(row, columns).trimmed());
     return rows.join(", ");
   }
-  QString finding() { return run_cli({"analyze", folder_->path(), "--summary"}).output.split('\n').value(4); }
+  QString finding() {
+    return QString(run_cli({"analyze", folder_->path(), "--summary"}).output).section("\n\n", 1, 1);
+  }
 
  private Q_SLOTS:
   void init() { folder_ = std::make_unique<QTemporaryDir>(); }
@@ -37,7 +39,7 @@ class FoldersTest : public QObject {
     write_weight("single-file.safetensors", "again");
     write_weight("backup/model.safetensors", "again");
     QCOMPARE(listed("tensor note"), "text.h.c_fc.weight output axis 1, unet.h.c_fc.weight");
-    QS_CONTAINS(finding().left(30), "has the least error");
+    QS_CONTAINS(finding().left(40), "has the least error");
     QFile::remove(folder_->filePath("text/model.safetensors"));
     QVERIFY(finding().startsWith("This is not the whole model: the weights of text are missing."));
   }

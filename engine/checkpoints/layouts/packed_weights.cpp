@@ -132,13 +132,15 @@ const StoredTensor& PackedWeight::require(const StoredTensor* array, const char*
   return *array;
 }
 
-void PackedWeight::require_no_other_arrays() const {
+void PackedWeight::require_no_other_arrays() {
+  if (!info.name.ends_with("weight")) return;
   const std::string start = info.name + '_';
+  const std::set<const StoredTensor*> known(taken_.begin(), taken_.end());
   for (auto next = arrays_.lower_bound(start); next != arrays_.end() && next->first.starts_with(start);
        ++next) {
-    if (info.name.ends_with("weight") && std::ranges::count(taken_, next->second) == 0)
-      give_up(fmt::format("the meaning of {} is not known", next->first));
+    if (!known.contains(next->second)) taken_.push_back(next->second);
   }
+  if (taken_.size() > known.size()) give_up("the meaning of " + taken_.back()->info.name + " is not known");
 }
 
 Shape PackedWeight::block_for(const Shape& scales, const std::vector<Shape>& stated) {

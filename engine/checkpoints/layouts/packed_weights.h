@@ -51,7 +51,7 @@ class PackedWeight {
   static const StoredTensor& require(const StoredTensor* array, const char* what, const Shape& shape,
                                      std::string_view type = {});
   // Gives up if an array that was not taken has a name that extends the weight's, as weight_offset does.
-  void require_no_other_arrays() const;
+  void require_no_other_arrays();
 
   // Returns the shape of the block that one scale covers, or gives up. The weight's shape must be set. The
   // blocks that the config states are tried first, and each gives the lengths of the last axes.
