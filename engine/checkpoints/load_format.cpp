@@ -14,6 +14,22 @@
 #include "engine/io/text/text_layout.h"
 
 namespace quantscope {
+namespace {
+
+// In a table of two columns, one that counts 0, 1, 2 and so on holds the codes. This leaves the other.
+void drop_column_of_codes(std::vector<float>& table) {
+  for (const std::size_t codes : {0, 1}) {
+    std::vector<float> levels;
+    for (std::size_t row = 0; 2 * row < table.size() && table[2 * row + codes] == static_cast<float>(row);
+         ++row)
+      levels.push_back(table[2 * row + 1 - codes]);
+    if (levels.size() < 3 || 2 * levels.size() != table.size()) continue;
+    table = std::move(levels);
+    return;
+  }
+}
+
+}  // namespace
 
 FileLevels read_levels(const std::string& path) {
   constexpr Count kMostRead = 4096;  // enough to say that there are too many
@@ -26,7 +42,8 @@ FileLevels read_levels(const std::string& path) {
     throw Error(fmt::format("{}: {} Mend the file, type the levels, or give file=text:OPTION=VALUE:PATH",
                             path, doubt->text));
   const TensorView view(*source, 0);
-  const std::vector<float> values = read_floats(view, {0, std::min(view.size(), kMostRead)});
+  std::vector<float> values = read_floats(view, {0, std::min(view.size(), kMostRead)});
+  if (catalog.is_text && view.info().shape.size() == 2 && view.columns() == 2) drop_column_of_codes(values);
   try {
     const std::vector<float> levels = normalised_levels({values.begin(), values.end()});
     FileLevels read{fmt::format("{}", fmt::join(levels, ",")), catalog.files};

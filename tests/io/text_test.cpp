@@ -78,6 +78,8 @@ class TextTest : public QObject {
                                        {"0\n-1.0\n0.0\n0.5\n", "-1,0,0.5"},
                                        {"Table 1\nnf4\n-1\n0.5\n", "-1,0.5"},
                                        {"code,level\n0,-1\n1,0.25\n2,0.5\n", "-1,0.25,0.5"},
+                                       {"level,code\n-1,0\n0.25,1\n0.5,2\n", "-1,0.25,0.5"},
+                                       {",level\n,-1\n,0.25\n,0.5\n", "-1,0.25,0.5"},
                                        {"levels,-1,0.5,1\n", "-1,0.5,1"},
                                        {"－１\n０．５\n1\n", "-1,0.5,1"}})
       QCOMPARE(read_levels(file_of(text)).levels, levels);

@@ -245,6 +245,7 @@ bool is_numbered_header(SampledRows rows, bool is_below_header, TextLayout& layo
   const bool are_whole = std::ranges::all_of(names, is_whole_text);
   if (cells[0].empty()) {
     const Cells labels = first_cells(rows.subspan(1));
+    if (is_below_header && std::ranges::all_of(labels, &std::string_view::empty)) return false;
     if (counts_up(names) || (are_whole && has_fractions(rows)) || (labels.size() > 1 && counts_up(labels)))
       return true;
     layout.doubts.push_back(
