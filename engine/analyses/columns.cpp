@@ -150,6 +150,8 @@ constexpr auto kGlossary = std::to_array<Entry>({
     {"saving_per_slowdown", "Per 1 % time", number,
      "Per cent of state saved for each 1 % of extra time; inf where there is none"},
     {"meets_target", "Saves 70 %", text, "Whether at least 70 % of the state is saved"},
+    {"m_rms", "m RMS", number, "The root mean square of the first moment, as it was read"},
+    {"v_rms", "v RMS", number, "The root mean square of the second moment, as it was read"},
     {"m_sqnr_db", "m dB", decibels, "The SQNR of the first moment"},
     {"v_sqnr_db", "v dB", decibels, "The SQNR of the second moment"},
     {"update_error", "Update error", number,

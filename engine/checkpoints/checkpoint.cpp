@@ -10,6 +10,7 @@
 #include "engine/checkpoints/model_json.h"
 #include "engine/checkpoints/model_parts.h"
 #include "engine/checkpoints/presets.h"
+#include "engine/checkpoints/trainer_folder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/io/gguf/gguf_file.h"
@@ -79,6 +80,7 @@ std::vector<Shard> open_gguf_parts(const SharedFile& given, ModelSettings& setti
 std::unique_ptr<TensorSource> open_model(const fs::path& folder, std::vector<Shard> shards, Catalog catalog) {
   const ModelConfig config = config_beside(folder, catalog);
   catalog.preset = preset_for(config, shards);
+  add_trainer_optimizer(folder, shards, catalog.notes);
   catalog.folder = folder / ".";
   catalog.is_folder = true;
   catalog.ties_embeddings = config.ties_embeddings;

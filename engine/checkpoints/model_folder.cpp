@@ -10,6 +10,8 @@
 #include <set>
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/io/file_kind.h"
+#include "engine/io/torch/distributed_checkpoint.h"
 
 namespace quantscope {
 namespace {
@@ -57,9 +59,18 @@ void drop_variants(FileNames& names, Notices& notes) {
 
 [[noreturn]] void fail_without_weights(const fs::path& folder, FileNames names) {
   std::erase_if(names, [&](const std::string& name) { return !holds_weight_files(folder / name); });
-  throw Error(fmt::format("{}: the folder has no safetensors, PyTorch, GGUF or NumPy files{}",
+  throw Error(fmt::format("{}: the folder has no safetensors, PyTorch, GGUF, ONNX or NumPy files{}",
                           folder.string(),
                           names.empty() ? "" : "; open one of its subfolders: " + some_of(names)));
+}
+
+bool is_of_known_kind(const fs::path& path) {
+  try {
+    detect_kind(InputFile(path));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void require_all_shards(const fs::path& folder, const FileNames& names) {
@@ -101,7 +112,8 @@ bool leads_outside(const fs::path& relative) {
 bool holds_weight_files(const fs::path& folder) {
   std::error_code ignored;
   return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
-    return may_hold_weights(entry.path().filename().string());
+    const fs::path ending = entry.path().extension();
+    return may_hold_weights(entry.path().filename().string()) || ending == ".onnx" || ending == ".distcp";
   });
 }
 
@@ -137,8 +149,19 @@ std::vector<std::string> model_files_in(const fs::path& folder, Notices& notes) 
       notes.emplace_back(fmt::format("Opened {}, and not the other files in the folder.", some_of(alike)));
     return alike;
   }
+  if (!ending_in(all, ".distcp").empty()) {
+    if (is_present(folder / kDistributedMetadataName)) return {kDistributedMetadataName};
+    throw Error(
+        fmt::format("{}: the hidden file {} of this distributed checkpoint is missing; copy the whole folder",
+                    folder.string(), kDistributedMetadataName));
+  }
   FileNames names = all;
   std::erase_if(names, std::not_fn(may_hold_weights));
+  // An ONNX file is usually an export of any other weights beside it, but a .bin may be its external data.
+  if (FileNames exports = ending_in(all, ".onnx");
+      !exports.empty() &&
+      std::ranges::none_of(names, [&](const std::string& name) { return is_of_known_kind(folder / name); }))
+    names = std::move(exports);
   if (names.empty()) fail_without_weights(folder, all);
   require_all_shards(folder, names);
   if (names.size() == 1 || names == sibling_shards(names[0]) || names == ending_in(names, ".npy"))

@@ -9,7 +9,9 @@
 #include "engine/core/text.h"
 #include "engine/io/limits.h"
 #include "engine/io/numpy/npy.h"
+#include "engine/io/onnx/onnx_file.h"
 #include "engine/io/text/text_lines.h"
+#include "engine/io/torch/distributed_checkpoint.h"
 #include "engine/io/torch/torch_file.h"
 
 namespace quantscope {
@@ -36,7 +38,6 @@ constexpr auto kForeignKinds = std::to_array<ForeignKind>({
     {257, "ustar", "a tar archive", kUnpackIt},
     {0, "\x89HDF", "an HDF5 file", kSaveTheWeights},
     {4, "TFL3", "a TensorFlow Lite model", kSaveTheWeights},
-    {0, "\x08", "perhaps an ONNX model", kSaveTheWeights},
     {0, "tjgg", "a GGML file from before GGUF", "convert the model again"},
     {0, "lmgg", "a GGML file from before GGUF", "convert the model again"},
     {0, "\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
@@ -67,11 +68,15 @@ FileKind detect_kind(const InputFile& file) {
   if (head.starts_with(kNpyMagic)) return FileKind::npy;
   if (head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06")) return FileKind::zip;
   if (head.starts_with('\x80') && head.find(kLegacyTorchMagic) < 16) return FileKind::legacy_torch;
+  if (head.starts_with(kLegacyTorchMagicInText)) return FileKind::legacy_torch;
+  if (head.starts_with('\x80') && head.find(kDistributedMetadataModule) < 16)
+    return FileKind::distributed_torch;
 
   constexpr std::size_t kLengthBytes = 8;
   // A safetensors file begins with the length of its JSON header, whose top byte is zero in any real file.
   const bool has_header = head.size() > kLengthBytes && trim(head.substr(kLengthBytes)).starts_with('{');
   if (has_header && head[kLengthBytes - 1] == '\0') return FileKind::safetensors;
+  if (looks_like_onnx(head)) return FileKind::onnx;
   if (text_encoding_of(head)) return kind_of_text(file, head);
   for (const auto& [offset, magic, name, remedy] : kForeignKinds) {
     if (std::string_view(head).substr(std::min(offset, head.size())).starts_with(magic))

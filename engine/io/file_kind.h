@@ -7,12 +7,22 @@
 namespace quantscope {
 
 // A zip file is a PyTorch checkpoint or a NumPy .npz. A legacy_torch file is what torch.save wrote before
-// PyTorch 1.6.
-enum class FileKind : std::uint8_t { safetensors, npy, zip, legacy_torch, gguf, json, text };
+// PyTorch 1.6, and a distributed_torch file is the .metadata of a distributed checkpoint.
+enum class FileKind : std::uint8_t {
+  safetensors,
+  npy,
+  zip,
+  legacy_torch,
+  distributed_torch,
+  onnx,
+  gguf,
+  json,
+  text
+};
 
 // The end of a message about a file that does not open.
 inline constexpr const char* kKindsThatOpen =
-    "what opens is safetensors, NumPy, PyTorch, GGUF and tables of numbers in text";
+    "what opens is safetensors, NumPy, PyTorch, ONNX, GGUF and tables of numbers in text";
 
 // Tells the kind from the first 512 bytes. For a file of any other kind, it throws an error that says what
 // the file is and what to do with it.

@@ -36,16 +36,25 @@ InputFile::InputFile(const std::filesystem::path& path)
     fail("not a regular file");
   }
   identity_ = identity_of<Identity>(status);
+  part_ = {0, identity_.size};
 }
 
+InputFile::InputFile(std::shared_ptr<const InputFile> whole, Range part)
+    : path_(whole->path_),
+      absolute_(whole->absolute_),
+      descriptor_(whole->descriptor_),
+      identity_(whole->identity_),
+      part_{whole->offset() + part.begin, whole->offset() + part.end},
+      whole_(std::move(whole)) {}
+
 InputFile::~InputFile() {
-  close(descriptor_);
+  if (!whole_) close(descriptor_);
 }
 
 void InputFile::read(Range bytes, void* out) const {
   auto* target = static_cast<char*>(out);
   while (!bytes.empty()) {
-    const ssize_t got = pread(descriptor_, target, bytes.size(), static_cast<off_t>(bytes.begin));
+    const ssize_t got = pread(descriptor_, target, bytes.size(), static_cast<off_t>(offset() + bytes.begin));
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) fail("cannot read: " + last_system_error());
     if (got == 0) fail_as_changed(path_, "truncated");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "engine/core/count.h"
@@ -13,13 +14,17 @@ class InputFile {
  public:
   // Throws if the path cannot be opened or is not a regular file.
   explicit InputFile(const std::filesystem::path& path);
+  // Presents a range of another file, which must lie within it, as if it were a whole file.
+  InputFile(std::shared_ptr<const InputFile> whole, Range part);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // Returns the size in bytes at the time of opening.
-  [[nodiscard]] Count size() const { return identity_.size; }
+  [[nodiscard]] Count size() const { return part_.size(); }
+  // Returns where it begins in the file at path(), which is 0 unless it is a range of another file.
+  [[nodiscard]] Count offset() const { return part_.begin; }
 
   // Returns the modification time at the time of opening, in Unix seconds.
   [[nodiscard]] std::int64_t modified_seconds() const { return identity_.modified_seconds; }
@@ -47,6 +52,8 @@ class InputFile {
   std::filesystem::path absolute_;
   int descriptor_;
   Identity identity_;
+  Range part_;
+  std::shared_ptr<const InputFile> whole_;  // if it is set, it owns the descriptor
 };
 
 }  // namespace quantscope

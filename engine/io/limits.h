@@ -16,6 +16,7 @@ constexpr Count kJsonValues = 1'000'000;
 constexpr Count kTensorListValues = 10 * kTensors;  // in the JSON of a plan or a packed export
 constexpr Count kPickleValues = 4'000'000;
 constexpr Count kPickleInstructions = 20'000'000;
+constexpr Count kOnnxEntries = 2'000'000;          // graphs, nodes, and their inputs and attributes
 constexpr Count kInflatedBytes = 256'000'000'000;  // of one zip entry or expanded tensor
 constexpr Count kTextLineBytes = 64'000'000;
 constexpr Count kTextLineSeparators = 5'000'000;

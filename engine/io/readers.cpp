@@ -4,14 +4,20 @@
 
 #include "engine/io/gguf/gguf_file.h"
 #include "engine/io/numpy/npy.h"
+#include "engine/io/onnx/onnx_file.h"
 #include "engine/io/safetensors/safetensors_header.h"
 #include "engine/io/text/text_file.h"
+#include "engine/io/torch/distributed_checkpoint.h"
 #include "engine/io/torch/torch_file.h"
 
 namespace quantscope {
 namespace {
 
 Shard read_zip(const SharedFile& file) {
+  if (file->path().extension() == ".distcp")
+    file->fail(
+        "this holds only some chunks of a distributed checkpoint; open its folder, with the hidden "
+        ".metadata");
   const ZipArchive archive(file);
   const auto has = [&](std::string_view ending) {
     return std::ranges::any_of(archive.entries(),
@@ -32,6 +38,8 @@ Shard read_shard(const SharedFile& file, FileKind kind) {
     case FileKind::npy: return read_npy(file);
     case FileKind::zip: return read_zip(file);
     case FileKind::legacy_torch: return read_legacy_torch(file);
+    case FileKind::distributed_torch: return read_distributed_checkpoint(file);
+    case FileKind::onnx: return read_onnx(file);
     case FileKind::gguf: return read_gguf(file).shard;
     case FileKind::text: return read_text_table(file, {});
     case FileKind::json: break;

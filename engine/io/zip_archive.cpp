@@ -20,8 +20,15 @@ namespace quantscope {
 class ZipArchive::State {
  public:
   explicit State(SharedFile file) : file_(std::move(file)) {
-    int code = 0;
-    archive_.reset(zip_open(file_->path().c_str(), ZIP_RDONLY, &code));
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t* source = zip_source_file_create(file_->path().c_str(), file_->offset(),
+                                                  static_cast<zip_int64_t>(file_->size()), &error);
+    if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
+    if (!archive_) zip_source_free(source);
+    const int code = zip_error_code_zip(&error);
+    const std::string cause = zip_error_strerror(&error);
+    zip_error_fini(&error);
     file_->check_unchanged();  // libzip has opened the path again, and must have found the same file
     if (archive_) return;
     if (code == ZIP_ER_NOZIP) {
@@ -30,10 +37,6 @@ class ZipArchive::State {
           "download or copy it again",
           file_->size()));
     }
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    const std::string cause = zip_error_strerror(&error);
-    zip_error_fini(&error);
     fail("its directory", cause);
   }
 

@@ -19,6 +19,10 @@
     <glob pattern="*.pth" weight="40"/>
     <glob pattern="*.ckpt"/>
   </mime-type>
+  <mime-type type="application/x-onnx">
+    <comment>ONNX model</comment>
+    <glob pattern="*.onnx"/>
+  </mime-type>
   <mime-type type="application/x-quantscope-workspace">
     <comment>QuantScope workspace</comment>
     <sub-class-of type="application/json"/>

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <map>
 
 #include "engine/calibration/imatrix.h"
@@ -28,6 +30,26 @@ std::string file_holding(std::string_view bytes) {
   if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     std::abort();
   return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+// These two kinds name other files, so they get a folder of their own. An ONNX model is its own data file,
+// and the bytes of a distributed checkpoint are cut where its first chunk begins.
+std::string file_beside_data(std::string_view bytes, bool is_onnx) {
+  struct Folder {
+    Folder() { std::filesystem::create_directory(path); }
+    ~Folder() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+    std::filesystem::path path =
+        std::filesystem::temp_directory_path() / ("quantscope-fuzz-" + std::to_string(getpid()));
+  };
+  static const Folder folder;
+  const std::size_t cut = std::min(bytes.find("PK\3\4"), bytes.size());
+  std::ofstream(folder.path / "main") << (is_onnx ? bytes : bytes.substr(0, cut));
+  std::ofstream(folder.path / (is_onnx ? "data.bin" : "__0_0.distcp"))
+      << (is_onnx ? bytes : bytes.substr(cut));
+  return folder.path / "main";
 }
 
 // Both ends, along the first and the last axis.
@@ -57,18 +79,25 @@ void use_workspace(const SavedWorkspace& workspace) {
 }  // namespace
 
 const std::vector<std::string>& fuzz_targets() {
-  static const std::vector<std::string> names = {"safetensors", "npy",     "zip",      "pickle",
-                                                 "gguf",        "text",    "report",   "index",
-                                                 "plan",        "imatrix", "workspace"};
+  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",        "pickle", "gguf",
+                                                 "text",        "report", "index",      "plan",   "imatrix",
+                                                 "workspace",   "onnx",   "distributed"};
   return names;
 }
 
 std::string feed_reader(const std::string& target, std::string_view bytes) {
-  static const std::map<std::string, FileKind> kinds = {
-      {"safetensors", FileKind::safetensors}, {"npy", FileKind::npy},   {"zip", FileKind::zip},
-      {"pickle", FileKind::legacy_torch},     {"gguf", FileKind::gguf}, {"text", FileKind::text}};
+  static const std::map<std::string, FileKind> kinds = {{"safetensors", FileKind::safetensors},
+                                                        {"npy", FileKind::npy},
+                                                        {"zip", FileKind::zip},
+                                                        {"pickle", FileKind::legacy_torch},
+                                                        {"gguf", FileKind::gguf},
+                                                        {"text", FileKind::text},
+                                                        {"onnx", FileKind::onnx},
+                                                        {"distributed", FileKind::distributed_torch}};
   try {
-    const std::string path = file_holding(bytes);
+    const std::string path = target == "onnx" || target == "distributed"
+                                 ? file_beside_data(bytes, target == "onnx")
+                                 : file_holding(bytes);
     if (target == "report") {
       const CsvColumns report(path, {"tensor", "bytes", "mse"}, "a report");
       return report.count(0, "bytes") > 0 && report.positive_number(report.rows() - 1, "mse") > 0

@@ -52,6 +52,25 @@ class FindingsTest : public QObject {
       }
     }
   }
+
+  void a_spoiled_tensor_of_several_arrays_does_no_harm() {
+    for (const auto& [target, name] : {std::pair("onnx", "onnx/plain.onnx"),
+                                       {"onnx", "onnx/quantized.onnx"},
+                                       {"distributed", "torch/distributed.seed"},
+                                       {"pickle", "torch/protocol1.pt"},
+                                       {"zip", "torch/quantized.pt"},
+                                       {"zip", "torch/torchao.pt"},
+                                       {"zip", "torch/bnb.pt"},
+                                       {"zip", "torch/adafactor.pt"}}) {
+      const std::string whole = read_file(fixture(name)).toStdString();
+      QCOMPARE(feed_reader(target, whole), "");
+      for (std::size_t at = 4; at < whole.size(); at += 1 + whole.size() / 100) {
+        std::string spoiled = whole;
+        spoiled[at] ^= 1;
+        feed_reader(target, spoiled);
+      }
+    }
+  }
 };
 
 QTEST_GUILESS_MAIN(FindingsTest)

@@ -10,9 +10,11 @@ install_packages "${build_packages[@]}" clang-19 libclang-rt-19-dev
 
 seconds=${1:-600}
 targets=("${@:2}")
-declare -A seeds=([safetensors]='*.safetensors ../stored/packed*' [npy]='*.npy' [zip]='*.npz *.pt' [pickle]='legacy*' [gguf]='*.gguf ../gguf/*.gguf'
+declare -A seeds=([safetensors]='*.safetensors ../stored/packed* ../torch/torchao/*' [npy]='*.npy' [zip]='*.npz *.pt ../torch/*.pt'
+  [pickle]='legacy* ../torch/protocol1.pt' [gguf]='*.gguf ../gguf/*.gguf'
   [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json' [plan]='../stored/*.json'
-  [imatrix]='../plan/*.dat' [workspace]='../stored/*.quantscope')
+  [imatrix]='../plan/*.dat' [workspace]='../stored/*.quantscope'
+  [onnx]='../onnx/*.onnx ../onnx/external/*.onnx' [distributed]='../torch/*.seed')
 ((${#targets[@]} > 0)) || targets=("${!seeds[@]}")
 
 build=build/fuzz

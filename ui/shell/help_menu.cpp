@@ -36,14 +36,16 @@ QMenu* make_help_menu(QWidget* window) {
   menu->addAction("&Keys and gestures", QKeySequence::HelpContents, window,
                   [window] { show_box(window, "Keys and gestures", kGestures); });
   menu->addAction("&About", window, [window] {
-    show_box(window, "About QuantScope",
-             QString("<b>QuantScope %1</b><p>A workbench for low-precision numbers in machine learning.</p>"
-                     "<p>It links Qt %2 (LGPL 3) and Qt Charts (GPL 3). Whoever gives this program to others "
-                     "must offer its source under the GPL too.</p>"
-                     "<p>It also uses oneTBB and Highway (Apache 2.0), fmt and nlohmann-json (MIT), libzip "
-                     "and Random123 (BSD), Eigen (MPL 2.0) and, if it was built with CUDA, NVIDIA's runtime "
-                     "under its own terms.</p><p>%3</p>")
-                 .arg(version(), qVersion(), kDigitsCredit));
+    show_box(
+        window, "About QuantScope",
+        QString(
+            "<b>QuantScope %1</b><p>A workbench for low-precision numbers in machine learning.</p>"
+            "<p>It links Qt %2 (LGPL 3) and Qt Charts (GPL 3). Whoever gives this program to others "
+            "must offer its source under the GPL too.</p>"
+            "<p>It also uses oneTBB and Highway (Apache 2.0), fmt and nlohmann-json (MIT), libzip, protozero "
+            "and Random123 (BSD), Eigen (MPL 2.0) and, if it was built with CUDA, NVIDIA's runtime "
+            "under its own terms.</p><p>%3</p>")
+            .arg(version(), qVersion(), kDigitsCredit));
   });
   return menu;
 }

@@ -15,13 +15,16 @@ namespace quantscope {
 namespace {
 
 // A range of a pair's moments. Where m is not finite, or v is negative or not finite, both are set to zero.
+// A missing m is zero too.
 struct MomentWindow {
   MomentWindow(const TensorSource& source, const MomentPair& pair, Range positions, WorkerQueue& worker,
                const std::stop_token& stop)
       : m(worker.host_array<float>(positions.size())),
         v(worker.host_array<float>(positions.size())),
         is_valid(worker.host_array<bool>(positions.size())) {
-    const FloatSpan stored_m = read_floats({source, pair.m}, positions, worker, stop);
+    std::ranges::fill(m, 0.0F);
+    const FloatSpan stored_m =
+        pair.m ? read_floats({source, *pair.m}, positions, worker, stop) : FloatSpan(m);
     const FloatSpan stored_v = read_floats({source, pair.v}, positions, worker, stop);
     for (Count i = 0; i < m.size(); ++i) {
       is_valid[i] = math::is_finite(stored_m[i]) && stored_v[i] >= 0 && stored_v[i] <= FLT_MAX;
@@ -38,7 +41,7 @@ struct MomentWindow {
 // Visits the pair's chunks in parallel. The merges that the visitor returns run in the order of the chunks.
 void stream_pair(const TensorSource& source, const MomentPair& pair, Execution& execution,
                  const std::function<Execution::Merge(const MomentWindow&)>& visit) {
-  const Chunking chunking({source, pair.m}, execution.backend());
+  const Chunking chunking({source, pair.v}, execution.backend());
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) {
     execution.advance(chunking.range(chunk).size());
     return visit({source, pair, chunking.range(chunk), worker, execution.stop_token()});
@@ -87,8 +90,8 @@ CodecSums codec_sums(const MomentWindow& window, Count first, std::span<const ma
 
 std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair& pair,
                                     const StateRequest& options, Execution& execution) {
-  const Count elements = source.catalog().tensors[pair.m].elements;
-  source.check_unchanged(pair.m);
+  const Count elements = source.catalog().tensors[pair.v].elements;
+  if (pair.m) source.check_unchanged(*pair.m);
   source.check_unchanged(pair.v);
   const math::MomentRanges ranges =
       needs_ranges(options) ? ranges_of_pair(source, pair, execution) : math::MomentRanges{{0, 0}, {0, 0}};
@@ -124,7 +127,7 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
 }  // namespace
 
 bool has_moments(const Catalog& catalog, const MomentPair& pair) {
-  return catalog.tensors[pair.m].has_values() && catalog.tensors[pair.v].has_values();
+  return (!pair.m || catalog.tensors[*pair.m].has_values()) && catalog.tensors[pair.v].has_values();
 }
 
 void CodecSums::merge(const CodecSums& other) {
@@ -134,6 +137,14 @@ void CodecSums::merge(const CodecSums& other) {
   largest_coded_update = std::max(largest_coded_update, other.largest_coded_update);
   counted += other.counted;
   lost_v += other.lost_v;
+}
+
+std::optional<double> CodecSums::m_rms() const {
+  return counted > 0 ? std::optional(std::sqrt(m.signal / static_cast<double>(counted))) : std::nullopt;
+}
+
+std::optional<double> CodecSums::v_rms() const {
+  return counted > 0 ? std::optional(std::sqrt(v.signal / static_cast<double>(counted))) : std::nullopt;
 }
 
 std::optional<double> CodecSums::m_sqnr_db() const {
@@ -171,17 +182,15 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
   const Catalog& catalog = source->catalog();
   const std::vector<MomentPair> pairs = find_moment_pairs(catalog, options.rules);
   if (pairs.empty()) {
-    if (std::ranges::any_of(catalog.tensors,
-                            [](const TensorInfo& info) { return info.name.ends_with(".qmap1"); }))
-      throw Error(catalog.label +
-                  ": this is bitsandbytes' 8-bit state already; open the state of a 32-bit Adam");
     throw Error(fmt::format(
-        "{}: there are no tensors named NAME.exp_avg and NAME.exp_avg_sq{}", catalog.label,
+        "{}: there are no tensors named NAME.exp_avg and NAME.exp_avg_sq, nor the moments of bitsandbytes or "
+        "Adafactor{}",
+        catalog.label,
         options.rules.include.empty() && options.rules.exclude.empty() ? "" : " that the rules keep"));
   }
   StateResult result{source, options.optimizers, {}, execution.backend().name()};
   for (const MomentPair& pair : pairs)
-    execution.expect((needs_ranges(options) ? 2 : 1) * catalog.tensors[pair.m].elements);
+    execution.expect((needs_ranges(options) ? 2 : 1) * catalog.tensors[pair.v].elements);
   execution.run_in_order(pairs.size(), [&](Count i) -> Execution::Merge {
     PairResult of_pair{pairs[i], std::vector<CodecSums>(options.optimizers.size())};
     if (has_moments(catalog, pairs[i])) of_pair.sums = measure_pair(*source, pairs[i], options, execution);
@@ -192,7 +201,7 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
 
 MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
                               const std::vector<Optimizer>& optimizers, Execution& execution) {
-  const Count elements = source.catalog().tensors[pair.m].elements;
+  const Count elements = source.catalog().tensors[pair.v].elements;
   MomentSurvey survey(optimizers, elements);
   if (!has_moments(source.catalog(), pair)) return survey.picture();
   execution.expect(elements);

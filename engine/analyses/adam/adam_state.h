@@ -1,4 +1,4 @@
-// Measures the error that each optimizer's codecs would add to the saved moments of a real 32-bit Adam.
+// Measures the error that each optimizer's codecs would add to the saved moments of a real optimizer.
 #pragma once
 
 #include <memory>
@@ -27,6 +27,8 @@ struct CodecSums {
 
   void merge(const CodecSums& other);
   // Each of these metrics is empty if no value was counted.
+  [[nodiscard]] std::optional<double> m_rms() const;
+  [[nodiscard]] std::optional<double> v_rms() const;
   [[nodiscard]] std::optional<double> m_sqnr_db() const;
   [[nodiscard]] std::optional<double> v_sqnr_db() const;
   [[nodiscard]] std::optional<double> v_zero_share() const;

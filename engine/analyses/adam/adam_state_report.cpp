@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/analyses/adam/adam_state.h"
 #include "engine/analyses/columns.h"
@@ -12,10 +13,10 @@ namespace quantscope {
 namespace {
 
 std::string pair_status(const Catalog& catalog, const PairResult& result) {
+  const TensorInfo& v = catalog.tensors[result.pair.v];
   if (!has_moments(catalog, result.pair))
-    return obstacle(
-        catalog.tensors[catalog.tensors[result.pair.m].has_values() ? result.pair.v : result.pair.m]);
-  const Count invalid = catalog.tensors[result.pair.m].elements - result.sums[0].counted;
+    return obstacle(v.has_values() ? catalog.tensors[*result.pair.m] : v);
+  const Count invalid = v.elements - result.sums[0].counted;
   return invalid == 0 ? "ok" : "non-finite values or negative v: " + std::to_string(invalid);
 }
 
@@ -28,10 +29,12 @@ Table state_table(const StateResult& result) {
   for (const PairResult& pair : owner->pairs) {
     for (std::size_t i = 0; i < result.optimizers.size(); ++i) rows.emplace_back(&pair, i);
   }
-  const auto metric = [](const char* name, auto member) {
-    return Field<Place>{column(name), [member](const Place& row) {
-                          return optional_cell((row.first->sums[row.second].*member)());
-                        }};
+  const auto metric = [](const char* name, auto member, bool needs_m = true) {
+    return Field<Place>{
+        column(name), [member, needs_m](const Place& row) {
+          const bool is_defined = row.first->pair.m || !needs_m;
+          return optional_cell(is_defined ? (row.first->sums[row.second].*member)() : std::nullopt);
+        }};
   };
   const Catalog* catalog = &result.source->catalog();
   return make_table<Place>(
@@ -39,14 +42,16 @@ Table state_table(const StateResult& result) {
       {{column("tensor"), [](const Place& row) { return row.first->pair.name; }},
        {column("optimizer"), [owner](const Place& row) { return owner->optimizers[row.second].spec; }},
        {column("elements"),
-        [catalog](const Place& row) { return count_cell(catalog->tensors[row.first->pair.m].elements); }},
+        [catalog](const Place& row) { return count_cell(catalog->tensors[row.first->pair.v].elements); }},
        metric("m_sqnr_db", &CodecSums::m_sqnr_db),
-       metric("v_sqnr_db", &CodecSums::v_sqnr_db),
-       metric("v_zero_share", &CodecSums::v_zero_share),
+       metric("v_sqnr_db", &CodecSums::v_sqnr_db, false),
+       metric("v_zero_share", &CodecSums::v_zero_share, false),
        metric("update_error", &CodecSums::update_error),
        metric("max_update_ratio", &CodecSums::max_update_ratio),
        {column("status"), [catalog](const Place& row) { return pair_status(*catalog, *row.first); }},
-       {column("backend"), [owner](const Place&) { return owner->backend; }}});
+       {column("backend"), [owner](const Place&) { return owner->backend; }},
+       metric("m_rms", &CodecSums::m_rms),
+       metric("v_rms", &CodecSums::v_rms, false)});
 }
 
 std::vector<std::string> state_findings(const StateResult& result) {
@@ -60,8 +65,13 @@ std::vector<std::string> state_findings(const StateResult& result) {
     };
     const PairResult& worst = *std::ranges::max_element(result.pairs, {}, ratio_in);
     const double error = *total.update_error();
-    std::string text = fmt::format("{} changes the updates by {}", result.optimizers[i].spec,
-                                   error < 1 ? percent(error) : three_digits(error) + "× their size");
+    std::string text = result.optimizers[i].spec;
+    if (std::ranges::any_of(result.pairs, [](const PairResult& pair) { return pair.pair.m.has_value(); })) {
+      text +=
+          " changes the updates by " + (error < 1 ? percent(error) : three_digits(error) + "× their size");
+    } else {
+      text += " changes v by " + percent(total.v.noise == 0 ? 0 : std::sqrt(total.v.noise / total.v.signal));
+    }
     if (total.lost_v > 0)
       text += fmt::format(", and loses {} of all v to zero", percent(*total.v_zero_share()));
     if (ratio_in(worst) > 1.5)

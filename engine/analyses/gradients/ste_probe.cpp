@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/analyses/adam/moment_pairs.h"
 #include "engine/backends/chunking.h"
 #include "engine/backends/gradient_kernels.h"
 #include "engine/checkpoints/synthetic/distributions.h"
@@ -139,11 +138,11 @@ ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, cons
                                   execution.stop_token());
     execution.expect(catalog.tensors[index].elements * (options.settings.step ? 1 : 2));
   }
-  const std::vector<bool> is_moment = mark_optimizer_state(catalog);
   execution.run_in_order(selection.tensors.size(), [&](Count i) -> Execution::Merge {
     const SelectedTensor& selected = selection.tensors[i];
     TensorProbe probe{&catalog.tensors[selected.index],
-                      selected.kept || (is_moment[selected.index] && !options.tensor)};
+                      selected.kept || (catalog.tensors[selected.index].kind() == TensorKind::optimizer &&
+                                        !options.tensor)};
     if (upstream[i]) {
       source->check_unchanged(selected.index);
       probe_values({*source, selected.index}, upstream[i], options, probe, execution);

@@ -5,7 +5,10 @@ namespace quantscope {
 const std::vector<CheckpointLayout>& checkpoint_layouts() {
   static const std::vector<CheckpointLayout> layouts = {
       // These are the containers.
-      safetensors_layout(), gguf_layout(), packed_layout(),
+      safetensors_layout(), gguf_layout(), packed_layout(), torchao_metadata_layout(),
+      // These decode what a file builds from several arrays, and then set optimizer state apart. That needs
+      // the weights in the order of their files, which the layouts below do not keep.
+      torchao_arrays_layout(), quantized_modules_layout(), tensor_parts_layout(), optimizer_layout(),
       // These decode packed weights. FP8 comes last, because it also reads the arrays that the others have
       // left.
       gptq_layout(), bitsandbytes_layout(), compressed_tensors_layout(), bit_planes_layout(),

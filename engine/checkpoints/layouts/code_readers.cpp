@@ -9,7 +9,6 @@
 #include <numeric>
 #include <span>
 
-#include "engine/core/tiled_reader.h"
 #include "engine/math/portable.h"
 
 namespace quantscope {
@@ -156,18 +155,6 @@ bool holds_numbers(const TensorInfo& array) {
   const bool is_readable = array.content == TensorInfo::Content::not_floats || array.remark.empty();
   return array.elements > 0 && is_readable && type && array.bytes == array.elements * type->size &&
          (float_levels(array.stored_type) || integer_reader_for(array.stored_type) != nullptr);
-}
-
-RangeReader row_major_reader(const StoredTensor& array) {
-  const TensorInfo& info = array.info;
-  if (info.strides.empty()) return array.read;
-  std::vector<StridedAxis> axes;
-  for (std::size_t i = 0; i < info.shape.size(); ++i) {
-    if (info.shape[i] > 1) axes.push_back({info.shape[i], info.strides[i]});
-  }
-  return [axes = std::move(axes), size = value_size(info), read = array.read](Range values, void* out) {
-    read_strided(axes, size, values, read, static_cast<std::byte*>(out));
-  };
 }
 
 RangeReader float_reader(const StoredTensor& array) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/io/stored_tensor.h"
+#include "engine/io/tensor_parts.h"
 
 namespace quantscope {
 
@@ -24,8 +24,6 @@ CodeTable float_levels(std::string_view type);
 bool holds_numbers(const TensorInfo& array);
 // Reads the array's values as float32, in row-major order whatever its strides.
 RangeReader float_reader(const StoredTensor& array);
-// These read its stored values and its bytes, also in row-major order. The array must hold numbers.
-RangeReader row_major_reader(const StoredTensor& array);
 RangeReader byte_reader(const StoredTensor& array);
 // Turns a reader of values of `size` bytes into a reader of any range of their bytes.
 RangeReader bytes_of_values(RangeReader values_of, Count size);

@@ -39,7 +39,7 @@ class NpyArray {
   [[nodiscard]] bool holds_objects() const { return type_code_.starts_with("|O"); }
 
   [[nodiscard]] StoredTensor tensor(std::string name) const {
-    const StoredType type = stored_type();
+    const StoredType type = numpy_type(type_code_);
     TensorInfo info = stored_info(*file_, std::move(name), shape(), type);
     if (type.size == 0) info.bytes = size_ - data_offset_;
     require(data_offset_ + info.bytes);
@@ -93,21 +93,6 @@ class NpyArray {
     return described.substr(1, described.find(described[0], 1) - 1);
   }
 
-  // The type's size is 0 if it is unknown.
-  [[nodiscard]] StoredType stored_type() const {
-    std::string_view code = type_code_;
-    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    if (code.empty()) return {"record"};
-    const Count size = std::min<Count>(parse_count(code.substr(1)).value_or(0), 64);
-    if (code == "V2") return *stored_type_named("bf16");
-    if (code == "b1") return *stored_type_named("bool");
-    const std::string name = code[0] + std::to_string(8 * size);
-    if (const std::optional<StoredType> type = stored_type_named(name)) return *type;
-    if (code[0] == 'f' || code == "V1")
-      return {code[0] == 'f' ? name : "void8", size, TensorInfo::Content::undecoded};
-    return {code[0] == 'U' || code[0] == 'S' ? "text" : std::string(code.substr(0, 16))};
-  }
-
   [[nodiscard]] Shape shape() const {
     const std::string_view tuple = field("shape");
     const std::size_t end = tuple.find(')');
@@ -135,6 +120,19 @@ class NpyArray {
 };
 
 }  // namespace
+
+StoredType numpy_type(std::string_view code) {
+  if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+  if (code.empty()) return {"record"};
+  const Count size = std::min<Count>(parse_count(code.substr(1)).value_or(0), 64);
+  if (code == "V2") return *stored_type_named("bf16");
+  if (code == "b1") return *stored_type_named("bool");
+  const std::string name = code[0] + std::to_string(8 * size);
+  if (const std::optional<StoredType> type = stored_type_named(name)) return *type;
+  if (code[0] == 'f' || code == "V1")
+    return {code[0] == 'f' ? name : "void8", size, TensorInfo::Content::undecoded};
+  return {code[0] == 'U' || code[0] == 'S' ? "text" : std::string(code.substr(0, 16))};
+}
 
 Shard read_npy(const SharedFile& file) {
   const NpyArray array(file, bytes_of_file(file), file->size(), "");

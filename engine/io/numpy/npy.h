@@ -10,6 +10,9 @@ namespace quantscope {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
+// Looks up a code such as <f4, whose byte order it ignores. The type's size is 0 if it is unknown.
+StoredType numpy_type(std::string_view code);
+
 // Returns one tensor, named after the file's stem. Throws for an array of Python objects.
 Shard read_npy(const SharedFile& file);
 // Returns a tensor for each .npy entry. Arrays of Python objects are skipped, with a note.

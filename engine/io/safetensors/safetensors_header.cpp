@@ -68,6 +68,9 @@ class HeaderParser final : public nlohmann::json_sax<Json> {
     constexpr std::size_t kMostOwnKeys = 16;
     if (depth_ == 2 && in_metadata_ && field_.starts_with("quantscope_") && metadata.size() < kMostOwnKeys)
       metadata[field_] = text;
+    if (depth_ == 2 && in_metadata_ && text.find(kTorchaoArraysKey) != std::string::npos &&
+        metadata.size() < limits::kTensors)
+      metadata[field_] = text;
     if (depth_ != 2 || in_metadata_ || field_ != "dtype") return other_value();
     entries.back().dtype = text;
     return true;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "engine/io/limits.h"
@@ -28,7 +29,7 @@ class Pickle::Machine {
 
  private:
   using Kind = Value::Kind;
-  static constexpr Count kLongestKeptText = 65'536;  // a longer text cannot be a name
+  static constexpr Count kLongestKeptText = 4096;  // a longer text cannot be a name
 
   [[noreturn]] void fail(const std::string& cause) const {
     cursor_.file().fail(fmt::format("cannot read its pickle, at byte {}: {}", cursor_.position(), cause));
@@ -36,7 +37,7 @@ class Pickle::Machine {
 
   void push(Value value) {
     text_bytes_ += value.text.size();
-    if (values_.size() == limits::kPickleValues)
+    if (values_.size() == limits::kPickleValues + reals_)
       fail(fmt::format("it has more values than the limit of {}", limits::kPickleValues));
     if (text_bytes_ > limits::kHeaderBytes)
       fail(fmt::format("it has more text than the limit of {} bytes", limits::kHeaderBytes));
@@ -96,8 +97,23 @@ class Pickle::Machine {
     stack_.push_back(kNone);
   }
 
+  void push_bytes(Count bytes) {
+    push({.kind = Kind::bytes, .integer = static_cast<std::int64_t>(cursor_.position()), .length = bytes});
+    cursor_.skip(bytes);
+  }
+
   void push_text(Count bytes) {
-    bytes > kLongestKeptText ? push_ignored(bytes) : push({.kind = Kind::text, .text = cursor_.text(bytes)});
+    if (bytes > kLongestKeptText) return push_bytes(bytes);
+    const auto position = static_cast<std::int64_t>(cursor_.position());
+    push({.kind = Kind::text, .integer = position, .length = bytes, .text = cursor_.text(bytes)});
+  }
+
+  // Only scales matter, so reals beyond the most that tensors could need are dropped, and are no obstacle.
+  void push_real() {
+    if (reals_ == limits::kTensors) return push_ignored(sizeof(double));
+    push({.kind = Kind::real,
+          .integer = static_cast<std::int64_t>(__builtin_bswap64(cursor_.next<std::uint64_t>()))});
+    ++reals_;
   }
 
   void push_long(Count bytes) {
@@ -120,7 +136,7 @@ class Pickle::Machine {
       case 'L': push_integer(number_line()); break;
       case 0x8a: push_long(cursor_.next<std::uint8_t>()); break;
       case 0x8b: push_long(cursor_.next<std::uint32_t>()); break;
-      case 'G': push_ignored(sizeof(double)); break;
+      case 'G': push_real(); break;
       case 'F':
       case 'S':
       case 'V': push({.kind = code == 'F' ? Kind::other : Kind::text, .text = line()}); break;
@@ -129,10 +145,10 @@ class Pickle::Machine {
       case 'T':
       case 'X': push_text(cursor_.next<std::uint32_t>()); break;
       case 0x8d: push_text(cursor_.next<std::uint64_t>()); break;
-      case 'C': push_ignored(cursor_.next<std::uint8_t>()); break;
-      case 'B': push_ignored(cursor_.next<std::uint32_t>()); break;
+      case 'C': push_bytes(cursor_.next<std::uint8_t>()); break;
+      case 'B': push_bytes(cursor_.next<std::uint32_t>()); break;
       case 0x8e:
-      case 0x96: push_ignored(cursor_.next<std::uint64_t>()); break;
+      case 0x96: push_bytes(cursor_.next<std::uint64_t>()); break;
       default: return false;
     }
     return true;
@@ -260,6 +276,7 @@ class Pickle::Machine {
   std::vector<Ref> memo_;
   std::array<Ref, 256> small_integers_{};
   Count text_bytes_ = 0;
+  Count reals_ = 0;
 };
 
 Pickle::Pickle(ByteCursor& cursor) : root_(Machine(cursor, values_).run()) {}
@@ -269,6 +286,29 @@ Pickle::Ref Pickle::find(const Value& dictionary, std::string_view key) const {
     if (values_[dictionary.items[i]].text == key) return dictionary.items[i + 1];
   }
   return kNone;
+}
+
+std::optional<double> Pickle::Value::number() const {
+  if (kind == Kind::real) return std::bit_cast<double>(integer);
+  return kind == Kind::integer ? std::optional(static_cast<double>(integer)) : std::nullopt;
+}
+
+Count count_in(const Pickle::Value& value, const InputFile& file, const std::string& tensor) {
+  if (value.kind != Pickle::Value::Kind::integer || static_cast<Count>(value.integer) > kMaxElements)
+    file.fail(fmt::format("tensor '{}': an offset, a size or a stride is out of range", tensor));
+  return static_cast<Count>(value.integer);
+}
+
+Shape counts_in(const Pickle& pickle, const Pickle::Value& value, const InputFile& file,
+                const std::string& tensor) {
+  const Pickle::Value& tuple =
+      pickle[value.callable].text == "torch.Size" ? pickle.item(pickle[value.arguments], 0) : value;
+  if (tuple.kind != Pickle::Value::Kind::sequence || tuple.items.size() > limits::kRank)
+    file.fail(fmt::format("tensor '{}': its size and its strides must be tuples of at most {} numbers",
+                          tensor, limits::kRank));
+  Shape counts;
+  for (const Pickle::Ref item : tuple.items) counts.push_back(count_in(pickle[item], file, tensor));
+  return counts;
 }
 
 }  // namespace quantscope

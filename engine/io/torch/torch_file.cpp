@@ -33,15 +33,16 @@ Shard read_torch_zip(const SharedFile& file, const ZipArchive& archive) {
   if (const auto found = entries.find(folder + "byteorder");
       found != entries.end() && found->second->size == 3)
     order = ByteCursor(*file, archive.bytes_of(*found->second), 3, "byteorder").text(3);
-  ByteCursor cursor(*file, archive.bytes_of(main), main.size, main.name);
+  const RangeReader bytes = archive.bytes_of(main);
+  ByteCursor cursor(*file, bytes, main.size, main.name);
   std::unordered_map<std::string, TorchStorage> storages;
-  return collect_torch_tensors(
-      file, Pickle(cursor), order == "big", [&](const std::string& key) -> const TorchStorage& {
-        if (const auto known = storages.find(key); known != storages.end()) return known->second;
-        const auto found = entries.find(folder + "data/" + key);
-        if (found == entries.end()) fail_without_storage(*file, key);
-        return storages[key] = {archive.bytes_of(*found->second), found->second->size};
-      });
+  const auto storage_of = [&](const std::string& key) -> const TorchStorage& {
+    if (const auto known = storages.find(key); known != storages.end()) return known->second;
+    const auto found = entries.find(folder + "data/" + key);
+    if (found == entries.end()) fail_without_storage(*file, key);
+    return storages[key] = {archive.bytes_of(*found->second), found->second->size};
+  };
+  return collect_torch_tensors({file, Pickle(cursor), bytes, order == "big", storage_of});
 }
 
 // A legacy file holds five pickles: a magic number, a version, facts about the system, the objects and the
@@ -69,10 +70,11 @@ Shard read_legacy_torch(const SharedFile& file) {
     cursor.skip(length, size->second);
     storages[key] = {bytes_of_file(file, offset), length * size->second};
   }
-  return collect_torch_tensors(file, objects, false, [&](const std::string& key) -> const TorchStorage& {
+  const auto storage_of = [&](const std::string& key) -> const TorchStorage& {
     if (!storages.contains(key)) fail_without_storage(*file, key);
     return storages[key];
-  });
+  };
+  return collect_torch_tensors({file, objects, bytes_of_file(file), false, storage_of});
 }
 
 }  // namespace quantscope

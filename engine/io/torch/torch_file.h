@@ -7,6 +7,8 @@ namespace quantscope {
 
 // PyTorch's magic number, as the first pickle of a legacy file holds it.
 inline constexpr std::string_view kLegacyTorchMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+// The same number in protocol 1, which writes it in decimal.
+inline constexpr std::string_view kLegacyTorchMagicInText = "L119547037146038801333356L\n.";
 
 // Returns the data.pkl entry, or null if the archive is not PyTorch's.
 const ZipArchive::Entry* find_torch_pickle(const ZipArchive& archive);

@@ -34,7 +34,8 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
     connect(&services.workspace, change, this, &StateView::invalidate);
   connect(&services.workspace, &Workspace::tensor_changed, this, [this] {
     const std::optional<std::size_t> tensor = services_.workspace.tensor();
-    if (isVisible()) show_pair([&](const MomentPair& pair) { return pair.m == tensor || pair.v == tensor; });
+    if (isVisible() && tensor)
+      show_pair([&](const MomentPair& pair) { return pair.m == tensor || pair.v == tensor; });
   });
   connect(table_, &TablePanel::row_activated, this, [this](std::size_t row) {
     show_pair([name = result()->tables.front().table.text(row, "tensor")](const MomentPair& pair) {
@@ -55,15 +56,15 @@ void StateView::clear(const std::string& placeholder) {
 
 void StateView::refresh() {
   const auto& source = services_.workspace.source();
-  if (source && std::ranges::count(mark_optimizer_state(source->catalog()), true) > 0) {
+  if (source && std::ranges::count(source->catalog().tensors, TensorKind::optimizer, &TensorInfo::kind) > 0) {
     clear(" ");
     attempt([this] { start(); });
     return;
   }
   set_failure(std::nullopt);
   clear(
-      "This source holds no optimizer state.\nOpen a checkpoint with tensors named NAME.exp_avg and "
-      "NAME.exp_avg_sq.");
+      "This source holds no optimizer state.\nOpen a saved optimizer, a Trainer's checkpoint folder, or a "
+      "file with tensors named NAME.exp_avg and NAME.exp_avg_sq.");
 }
 
 void StateView::start() {
