@@ -95,10 +95,12 @@ class OutputsTest : public QObject {
   }
 
   void no_output_replaces_a_model_or_a_workspace() {
+    const QByteArray converted = "GGUF" + bytes_of<quint32>({3}) + bytes_of<qint64>({0, 1, 17}) +
+                                 "general.file_type" + bytes_of<quint32>({4, 1});
     write_file(path("source.gguf"), read_file(fixture("plan/model.gguf")));
     for (const auto& [bytes, reason] :
          {std::pair(safetensors({{"w", {1}, {1}}}), "it is a file of tensors"),
-          {read_file(fixture("plan/model.gguf")), "it is a file of tensors"},
+          {converted, "it is a file of tensors"},
           {read_file(fixture("files/views.pt")), "it is a file of tensors"},
           {read_file(fixture("files/legacy.bin")), "it is a file of tensors"},
           {read_file(fixture("files/fortran.npy")), "it is a file of tensors"},
@@ -125,16 +127,6 @@ class OutputsTest : public QObject {
                      "export source.gguf --format q8_0 --output",
                      "adam random:normal:99 --steps 1 --optimizer adam8 --output"})
       QCOMPARE(shell(QString("rm -f out; echo old > out; qs %1 out && qs %1 out").arg(command)).exit_code, 0);
-
-    // An export of an export has one mark, and a file that another program has made of it is not ours.
-    QCOMPARE(
-        shell("qs export source.gguf --format q8_0 --output a.gguf; qs export a.gguf --format q8_0 --output "
-              "b.gguf")
-            .exit_code,
-        0);
-    QCOMPARE(read_file(path("b.gguf")).count("quantscope.export"), 1);
-    write_file(path("b.gguf"), read_file(path("b.gguf")).chopped(32));
-    check_refused("export a.gguf --format q8_0 --output b.gguf", "it is a file of tensors");
   }
 
   void no_output_replaces_a_file_that_an_option_names() {

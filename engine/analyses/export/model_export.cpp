@@ -131,7 +131,7 @@ ExportOutcome export_model(const TensorSource& source, const ExportRequest& requ
     write_into(folder.weights());
     folder.commit();
   } else {
-    OutputFile file(output, inputs, is_export);
+    OutputFile file(output, inputs, layout.extension == ".gguf" ? is_gguf_export : is_export);
     write_into(file);
     file.commit();
   }

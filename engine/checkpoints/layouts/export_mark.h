@@ -2,17 +2,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
-
 #include "engine/io/input_file.h"
 
 namespace quantscope {
 
-// The first entry of a GGUF export's metadata is this key and type, followed by the file's size in 8 bytes.
-// The size tells the export from a file that llama-quantize has made of it, which has the same entry.
-inline constexpr std::string_view kGgufExportMark{"\x11\0\0\0\0\0\0\0quantscope.export\x0a\0\0\0", 29};
-inline constexpr Count kGgufFirstEntry = 24;  // Its offset in the file.
-
+// A safetensors export has kExportMark in its metadata.
 bool is_export(const InputFile& file);
+// A GGUF export lacks general.file_type, which llama.cpp's converter and llama-quantize always write.
+bool is_gguf_export(const InputFile& file);
 
 }  // namespace quantscope

@@ -1,10 +1,8 @@
 // GGUF files. Their quantized types are decoded on reading. An export holds plain values only.
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <utility>
 
-#include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/layouts/gguf_scales.h"
 #include "engine/checkpoints/layouts/writer.h"
 #include "engine/formats/gguf_types.h"
@@ -66,8 +64,7 @@ FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const GgufModelMetad
   std::string header = "GGUF";
   append_number<std::uint32_t>(header, 3);
   append_number<Count>(header, tensors.size());
-  append_number<Count>(header, metadata.entries + 1);
-  header.append(kGgufExportMark).append(sizeof(Count), '\0');
+  append_number<Count>(header, metadata.entries);
   header += metadata.bytes;
   Count end = 0;
   for (OutputTensor& tensor : tensors) {
@@ -81,8 +78,6 @@ FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const GgufModelMetad
     append_number(header, tensor.offset);
   }
   header.resize(rounded_up(header.size(), kAlignment));
-  const Count file_bytes = header.size() + end;
-  std::memcpy(&header[kGgufFirstEntry + kGgufExportMark.size()], &file_bytes, sizeof file_bytes);
   return {std::move(header), end};
 }
 

@@ -130,9 +130,7 @@ GgufModelMetadata read_gguf_model_metadata(const SharedFile& file) {
     const std::string key = fields.text();
     fields.value();
     const std::string entry = fields.end_copy();
-    if (key.starts_with("split.") || key.starts_with("quantscope.") || key == "general.alignment" ||
-        key == "general.file_type")
-      continue;
+    if (key.starts_with("split.") || key == "general.alignment" || key == "general.file_type") continue;
     metadata.bytes += entry;
     ++metadata.entries;
   }
