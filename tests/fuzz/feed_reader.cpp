@@ -79,14 +79,15 @@ void use_workspace(const SavedWorkspace& workspace) {
 }  // namespace
 
 const std::vector<std::string>& fuzz_targets() {
-  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",        "pickle", "gguf",
-                                                 "text",        "report", "index",      "plan",   "imatrix",
-                                                 "workspace",   "onnx",   "distributed"};
+  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",         "pickle", "gguf",
+                                                 "text",        "report", "index",       "plan",   "imatrix",
+                                                 "workspace",   "onnx",   "distributed", "packing"};
   return names;
 }
 
 std::string feed_reader(const std::string& target, std::string_view bytes) {
   static const std::map<std::string, FileKind> kinds = {{"safetensors", FileKind::safetensors},
+                                                        {"packing", FileKind::safetensors},
                                                         {"npy", FileKind::npy},
                                                         {"zip", FileKind::zip},
                                                         {"pickle", FileKind::legacy_torch},
@@ -95,6 +96,13 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
                                                         {"onnx", FileKind::onnx},
                                                         {"distributed", FileKind::distributed_torch}};
   try {
+    // A packed model is a line of config, and then a safetensors file.
+    ModelConfig config;
+    if (target == "packing") {
+      const std::size_t line = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
+      config = read_model_config(file_holding(bytes.substr(0, line)));
+      bytes.remove_prefix(line);
+    }
     const std::string path = target == "onnx" || target == "distributed"
                                  ? file_beside_data(bytes, target == "onnx")
                                  : file_holding(bytes);
@@ -109,7 +117,7 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
       return {};
     }
     if (target == "index") {
-      const ModelConfig config = read_model_config(path);
+      config = read_model_config(path);
       return read_shard_index(path).empty() ? config.model_type : "";
     }
     if (target == "plan") {
@@ -122,7 +130,7 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
       return is_legacy_imatrix(*file) && !read_legacy_imatrix(file).empty() ? "" : "another kind";
     const FileKind kind = kinds.at(target);
     if (detect_kind(*file) != kind) return "another kind";
-    const auto source = make_file_source({decode_shard(read_shard(file, kind), kind)}, {});
+    const auto source = make_file_source({decode_shard(read_shard(file, kind), kind)}, {}, config);
     for (std::size_t i = 0; i < std::min<std::size_t>(source->catalog().tensors.size(), 50); ++i) {
       if (source->catalog().tensors[i].has_values()) read_some(*source, i);
     }

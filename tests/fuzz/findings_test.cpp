@@ -21,6 +21,18 @@ class FindingsTest : public QObject {
     }
   }
 
+  void a_spoiled_packed_model_does_no_harm() {
+    for (const QFileInfo& model : QDir(fixture("packed")).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot)) {
+      const QMap<QString, QByteArray> files = files_within(model.filePath());
+      const std::string whole =
+          (files.value("config.json", "{}\n") + files["model.safetensors"]).toStdString();
+      QCOMPARE(feed_reader("packing", whole), "");
+      for (std::size_t at = whole.find_first_of("123456789"); at < 600;
+           at = whole.find_first_of("123456789", at + 5))
+        feed_reader("packing", std::string(whole).replace(at, 1, "1"));
+    }
+  }
+
   void a_cut_workspace_is_refused_and_a_spoiled_one_does_no_harm() {
     for (const char* name : {"stored/workspace-1.quantscope", "stored/workspace-2.quantscope"}) {
       const std::string whole = read_file(fixture(name)).toStdString();

@@ -14,34 +14,30 @@ declare -A seeds=([safetensors]='*.safetensors ../stored/packed* ../torch/torcha
   [pickle]='legacy* ../torch/protocol1.pt' [gguf]='*.gguf ../gguf/*.gguf'
   [text]='*.csv *.txt *.tsv' [report]='../metrics.csv' [index]='*/*.json' [plan]='../stored/*.json'
   [imatrix]='../plan/*.dat' [workspace]='../stored/*.quantscope'
-  [onnx]='../onnx/*.onnx ../onnx/external/*.onnx' [distributed]='../torch/*.seed')
+  [onnx]='../onnx/*.onnx ../onnx/external/*.onnx' [distributed]='../torch/*.seed' [packing]='')
 ((${#targets[@]} > 0)) || targets=("${!seeds[@]}")
 
 build=build/fuzz
-mkdir -p $build
-flags=(-std=c++20 -O1 -g1 -I. -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
-  -isystem /usr/include/eigen3 '-DQUANTSCOPE_CUDA_ABSENCE="fuzz"' '-DQUANTSCOPE_VERSION="fuzz"'
-  -fno-sanitize-recover=all "-fsanitize=address,undefined")
-# A workspace names commands, so the whole engine goes into an archive, from which the linker takes what it needs.
-for text in digits_csv:resources/data/digits.csv report_css:resources/report.css; do
-  printf '#include <string_view>\nnamespace quantscope { std::string_view %s() { return R"text(%s\n)text"; } }\n' \
-    "${text%%:*}" "$(cat "${text#*:}")" >"$build/${text%%:*}.cpp"
-done
-mapfile -t sources < <(find engine -name '*.cpp' ! -path 'engine/library/*' ! -name cuda_backend.cpp)
-sources+=("$build"/{digits_csv,report_css}.cpp tests/fuzz/feed_reader.cpp)
-objects=("${sources[@]//\//-}")
-objects=("${objects[@]/%/.o}")
-for i in "${!sources[@]}"; do echo "${sources[i]} -o $build/${objects[i]}"; done |
-  xargs -L1 -P"$(nproc)" ccache clang++-19 "${flags[@]}" -fsanitize=fuzzer-no-link -c
-(cd $build && rm -f parsers.a && ar rcs parsers.a "${objects[@]}")
-clang++-19 "${flags[@]}" -fsanitize=fuzzer tests/fuzz/fuzzer.cpp $build/parsers.a -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
+sanitizers=address,undefined
+cmake -S . -B $build -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug \
+  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1 -w -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC" \
+  -DQUANTSCOPE_SANITIZE=$sanitizers,fuzzer-no-link -DQUANTSCOPE_CUDA=OFF -DQUANTSCOPE_GUI=OFF -DQUANTSCOPE_TESTS=OFF
+cmake --build $build --target quantscope_engine -- --quiet
+clang++-19 -std=c++20 -O1 -g1 -I. -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all -fsanitize=$sanitizers,fuzzer \
+  tests/fuzz/{fuzzer,feed_reader}.cpp $build/engine/libquantscope_engine.a -lfmt -lzip -ltbb -lhwy -o $build/fuzzer
 
 status=0
 for target in "${targets[@]}"; do
   mkdir -p "$build/corpus/$target" tests/fuzz/findings
   ln -f $build/fuzzer "$build/$target"
-  # shellcheck disable=SC2086  # the patterns are meant to expand
-  (cd tests/fixtures/files && cp ${seeds[$target]} "../../../$build/corpus/$target")
+  if [[ $target == packing ]]; then
+    for model in tests/fixtures/packed/*/; do
+      cat "$model"*.json "$model"model.safetensors >"$build/corpus/$target/$(basename "$model")"
+    done
+  else
+    # shellcheck disable=SC2086  # the patterns are meant to expand
+    (cd tests/fixtures/files && cp ${seeds[$target]} "../../../$build/corpus/$target")
+  fi
   "$build/$target" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=1000 -malloc_limit_mb=200 \
     -artifact_prefix="tests/fuzz/findings/$target-" "$build/corpus/$target" >"$build/$target.log" 2>&1 &
 done

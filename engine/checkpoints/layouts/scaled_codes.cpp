@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <memory>
+#include <span>
 #include "engine/math/portable.h"
 
 namespace quantscope {
@@ -38,9 +40,14 @@ std::vector<float> floats_in(const RangeReader& read, Range range) {
   return values;
 }
 
+struct ScaledCodes {
+  RangeReader levels;
+  BlockScaling scaling;
+};
+
 // Returns nothing if the columns are in their usual order, which is faster to decode.
-std::vector<std::uint32_t> shuffled_blocks(const BlockScaling& scaling, Range columns) {
-  const std::vector<float> stored = floats_in(scaling.block_of_column, columns);
+std::vector<std::uint32_t> read_shuffled_blocks(const BlockScaling& scaling) {
+  const std::vector<float> stored = floats_in(scaling.block_of_column, {0, scaling.shape.back()});
   const Count length = scaling.block.back();
   const auto blocks = static_cast<float>(math::divide_up(scaling.shape.back(), length));
   // compressed-tensors fills the array with −1 when the order is unchanged.
@@ -51,9 +58,26 @@ std::vector<std::uint32_t> shuffled_blocks(const BlockScaling& scaling, Range co
     if (!(stored[i] >= 0 && stored[i] < blocks))
       scaling.file->fail("damaged: a g_idx tensor names a group that has no scale");
     found[i] = static_cast<std::uint32_t>(stored[i]);
-    is_usual = is_usual && columns.begin + i - found[i] * length < length;
+    is_usual = is_usual && i - found[i] * length < length;
   }
   return is_usual ? std::vector<std::uint32_t>() : found;
+}
+
+// A model may have tens of thousands of these arrays, so each thread remembers only the last.
+std::span<const std::uint32_t> shuffled_blocks(const std::shared_ptr<const ScaledCodes>& codes) {
+  if (!codes->scaling.block_of_column) return {};
+  thread_local std::weak_ptr<const ScaledCodes> owner;
+  thread_local std::vector<std::uint32_t> blocks;
+  if (owner.lock() != codes) {
+    blocks = read_shuffled_blocks(codes->scaling);
+    owner = codes;
+  }
+  return blocks;
+}
+
+void scale_shuffled(float* __restrict values, std::span<const std::uint32_t> blocks, const float* scales,
+                    const float* zeros) {
+  for (Count i = 0; i < blocks.size(); ++i) values[i] = (values[i] - zeros[blocks[i]]) * scales[blocks[i]];
 }
 
 // `change` gets a value and the index of its block, counted from `block`.
@@ -74,11 +98,10 @@ void change_by_block(float* values, Range columns, Count length, Count block, co
   }
 }
 
-void apply_scaling(const BlockScaling& scaling, Range values, float* out) {
+void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> shuffled, Range values,
+                   float* out) {
   const std::vector<RowPiece> pieces = row_pieces(scaling, values);
   const Count length = scaling.block.back();
-  const Range columns = pieces.size() == 1 ? pieces[0].columns : Range{0, scaling.shape.back()};
-  const std::vector<std::uint32_t> shuffled = shuffled_blocks(scaling, columns);
 
   Range blocks{kMaxElements, 0};
   for (const RowPiece& piece : pieces) {
@@ -95,10 +118,8 @@ void apply_scaling(const BlockScaling& scaling, Range values, float* out) {
   for (const auto& [own, first_block] : pieces) {
     const Count block = first_block + own.begin / length - blocks.begin;
     if (!shuffled.empty()) {
-      const std::uint32_t* of_column = &shuffled[own.begin - columns.begin];
-      const float* scale = &scales[first_block - blocks.begin];
-      const float* zero = &zeros[first_block - blocks.begin];
-      for (Count i = 0; i < own.size(); ++i) out[i] = (out[i] - zero[of_column[i]]) * scale[of_column[i]];
+      scale_shuffled(out, shuffled.subspan(own.begin, own.size()), &scales[first_block - blocks.begin],
+                     &zeros[first_block - blocks.begin]);
     } else if (is_symmetric) {
       change_by_block(out, own, length, block,
                       [&](Count i) { return [scale = scales[i]](float level) { return level * scale; }; });
@@ -123,16 +144,15 @@ RangeReader scaled_reader(RangeReader levels, BlockScaling scaling) {
     scaling.block.erase(scaling.block.end() - 2);
   }
   // Copies of the reader, such as those of a stack's slices, share its parts.
-  const auto parts =
-      std::make_shared<const std::pair<RangeReader, BlockScaling>>(std::move(levels), std::move(scaling));
+  const auto parts = std::make_shared<const ScaledCodes>(ScaledCodes{std::move(levels), std::move(scaling)});
   return [parts](Range values, void* out) {
     constexpr Count kPiece = Count{1}
                              << 17U;  // few enough values to stay in the cache between the two passes
     for (Count first = values.begin; first < values.end; first += kPiece) {
       const Range piece{first, std::min(first + kPiece, values.end)};
       float* own = static_cast<float*>(out) + (first - values.begin);
-      parts->first(piece, own);
-      apply_scaling(parts->second, piece, own);
+      parts->levels(piece, own);
+      apply_scaling(parts->scaling, shuffled_blocks(parts), piece, own);
     }
   };
 }

@@ -2,18 +2,57 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
 #include <cstring>
+#include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <span>
+
+#include "engine/checkpoints/layouts/scratch.h"
+#include "engine/math/portable.h"
 
 namespace quantscope {
 namespace {
 
-struct ColumnBand {
-  std::mutex filling;
-  std::vector<std::uint32_t> items;  // transposed; empty until the band has been read
+// Some columns of a matrix, transposed. Every thread that needs it helps to fill it, a tile of rows at a
+// time.
+class ColumnBand {
+ public:
+  explicit ColumnBand(Count items) : size_(items), items_(scratch<std::uint32_t>(items)) {}
+
+  [[nodiscard]] std::span<std::uint32_t> items() const { return {items_.get(), size_}; }
+
+  // Returns once all tiles are filled, and throws if any has failed.
+  void fill(Count tiles, const std::function<void(Count tile)>& fill_tile) {
+    std::unique_lock lock(mutex_);
+    while (begun_ < tiles && !failure_) {
+      const Count tile = begun_++;
+      lock.unlock();
+      std::exception_ptr failure;
+      try {
+        fill_tile(tile);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      lock.lock();
+      if (failure) failure_ = failure;
+      ++ended_;
+    }
+    all_ended_.notify_all();
+    all_ended_.wait(lock, [this] { return ended_ == begun_; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  Count size_;
+  Scratch<std::uint32_t> items_;
+  std::mutex mutex_;
+  std::condition_variable all_ended_;
+  Count begun_ = 0;
+  Count ended_ = 0;
+  std::exception_ptr failure_;
 };
 
 // A band lives for as long as it is among the last few that some thread has used. A weight needs three: its
@@ -39,8 +78,8 @@ class TransposedMatrix {
       const Count first_column = column - column % columns_ % band_columns_;
       const std::shared_ptr<ColumnBand> band = band_at(first_column);
       const Count first = items.begin - first_column * rows_;
-      const Count count = std::min(band->items.size() - first, items.size());
-      std::memcpy(out, &band->items[first], count * sizeof(std::uint32_t));
+      const Count count = std::min(band->items().size() - first, items.size());
+      std::memcpy(out, &band->items()[first], count * sizeof(std::uint32_t));
       out += count * sizeof(std::uint32_t);
       items.begin += count;
     }
@@ -48,39 +87,42 @@ class TransposedMatrix {
 
  private:
   static constexpr Count kBandItems = Count{1} << 21U;
+  static constexpr Count kTileRows = 16;  // which fill one cache line of the band
 
   // The columns of all matrices are counted together.
   std::shared_ptr<ColumnBand> band_at(Count first_column) {
+    const Count own = first_column % columns_;
+    const Range columns{own, std::min(own + band_columns_, columns_)};
     std::unique_lock lock(mutex_);
     std::shared_ptr<ColumnBand> band = bands_[first_column].lock();
-    if (!band) bands_[first_column] = band = std::make_shared<ColumnBand>();
+    if (!band) bands_[first_column] = band = std::make_shared<ColumnBand>(columns.size() * rows_);
     lock.unlock();
     keep_alive(band);
-    const std::scoped_lock filling(band->filling);
-    if (const Count own = first_column % columns_; band->items.empty())
-      band->items = transposed((first_column - own) * rows_, {own, std::min(own + band_columns_, columns_)});
+    band->fill(math::divide_up(rows_, kTileRows), [&](Count tile) {
+      transpose((first_column - own) * rows_, {tile * kTileRows, std::min((tile + 1) * kTileRows, rows_)},
+                columns, band->items().data());
+    });
     return band;
   }
 
-  [[nodiscard]] std::vector<std::uint32_t> transposed(Count matrix_start, Range columns) const {
-    constexpr Count kRowsAtOnce = 16;  // which fill one cache line of the result
+  void transpose(Count matrix_start, Range rows, Range columns, std::uint32_t* band) const {
+    // Long rows are padded, or those of a power of two would all compete for one set of the cache.
     const Count width = columns.size();
-    std::vector<std::uint32_t> band(width * rows_);
-    std::vector<std::uint32_t> tile(width * std::min(kRowsAtOnce, rows_));
-    for (Count first = 0; first < rows_; first += kRowsAtOnce) {
-      const Count count = std::min(kRowsAtOnce, rows_ - first);
-      if (width == columns_)
-        stored_({matrix_start + first * width, matrix_start + (first + count) * width}, tile.data());
-      for (Count row = 0; width < columns_ && row < count; ++row) {
-        const Count start = matrix_start + (first + row) * columns_;
-        stored_({start + columns.begin, start + columns.end}, &tile[row * width]);
-      }
-      for (Count column = 0; column < width; ++column) {
-        for (Count row = 0; row < count; ++row)
-          band[column * rows_ + first + row] = tile[row * width + column];
-      }
+    const Count pitch = width == columns_ && width < 1024 ? width : width + kTileRows;
+    const auto tile = scratch<std::uint32_t>(pitch * rows.size());
+    const Count rows_at_once = pitch == columns_ && width == columns_ ? rows.size() : 1;
+    for (Count row = 0; row < rows.size(); row += rows_at_once) {
+      const Count start = matrix_start + (rows.begin + row) * columns_ + columns.begin;
+      stored_({start, start + rows_at_once * width}, &tile[row * pitch]);
     }
-    return band;
+    const auto copy_columns = [&, from = tile.get(), length = rows_](auto count) {
+      for (Count column = 0; column < width; ++column) {
+        std::uint32_t* to = band + column * length + rows.begin;
+        for (Count row = 0; row < count; ++row) to[row] = from[row * pitch + column];
+      }
+    };
+    rows.size() == kTileRows ? copy_columns(std::integral_constant<Count, kTileRows>())
+                             : copy_columns(rows.size());
   }
 
   RangeReader stored_;
