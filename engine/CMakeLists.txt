@@ -48,7 +48,7 @@ add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_
 /(adam_comparison|adam_timing|benchmark|candidate|checkpoint_comparison|findings|ste_training|survey)\\.cpp|\
 _(check|checks|choice|settings)\\.cpp|\
 ^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
-^checkpoints/(hub_cache|load_format|model_folder|model_json|model_parts|open_source|plan_file|presets|\
+^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets|\
 quantization_config|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include <regex>
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -23,13 +22,19 @@ std::string environment(const char* name) {
 
 // Replaces $NAME and ${NAME} as Python's expandvars does, which leaves a variable that is not set as it is.
 std::string with_variables_expanded(std::string text) {
-  static const std::regex variable(R"(\$(?:(\w+)|\{([^}]*)\}))");
-  std::string expanded;
-  for (std::smatch found; std::regex_search(text, found, variable); text = found.suffix()) {
-    const char* value = std::getenv((found.str(1) + found.str(2)).c_str());
-    expanded += found.prefix().str() + (value != nullptr ? value : found.str());
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+  for (std::size_t at = text.find('$'); at != std::string::npos; at = text.find('$', at)) {
+    const std::size_t braces = text[at + 1] == '{' ? 1 : 0;
+    const std::size_t end = braces > 0
+                                ? text.find('}', at)
+                                : std::min(lower_case(text).find_first_not_of(kLetters, at + 1), text.size());
+    const char* value = end != std::string::npos
+                            ? std::getenv(text.substr(at + 1 + braces, end - at - 1 - braces).c_str())
+                            : nullptr;
+    if (value != nullptr) text.replace(at, end + braces - at, value);
+    at += value != nullptr ? std::string_view(value).size() : 1;
   }
-  return expanded + text;
+  return text;
 }
 
 // The same order of precedence as huggingface_hub.

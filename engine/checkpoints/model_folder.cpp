@@ -6,7 +6,6 @@
 #include <array>
 #include <functional>
 
-#include <regex>
 #include <set>
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -39,18 +38,20 @@ FileNames ending_in(FileNames names, std::string_view ending) {
 
 // A variant holds the same weights in another precision, under a name such as NAME.fp16.safetensors.
 void drop_variants(FileNames& names, Notices& notes) {
-  const auto plain_name = [](const std::string& name) {
-    static const std::regex variant(R"(\.(fp16|fp32|bf16|fp8|ema|non_ema|ema_only)(?=[.-]))");
-    return std::regex_replace(name, variant, "");
+  const auto names_variant = [](const std::string& name) {
+    constexpr std::array kVariants = {"fp16", "fp32", "bf16", "fp8", "ema", "non_ema", "ema_only"};
+    return std::ranges::any_of(kVariants, [&](const char* variant) {
+      return glob_matches(fmt::format("*.{}[.-]*", variant), name);
+    });
   };
   const auto stem = [](const std::string& name) { return name.substr(0, name.find_first_of(".-")); };
   std::set<std::string> plain_stems;
   for (const std::string& name : names) {
-    if (may_hold_weights(name) && plain_name(name) == name) plain_stems.insert(stem(name));
+    if (may_hold_weights(name) && !names_variant(name)) plain_stems.insert(stem(name));
   }
   FileNames variants;
   std::erase_if(names, [&](const std::string& name) {
-    const bool is_variant = plain_name(name) != name && plain_stems.contains(stem(name));
+    const bool is_variant = names_variant(name) && plain_stems.contains(stem(name));
     if (is_variant && may_hold_weights(name)) variants.push_back(name);
     return is_variant;
   });

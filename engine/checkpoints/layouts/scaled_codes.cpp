@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <bit>
+#include <cstring>
 #include <memory>
 #include <span>
 #include "engine/math/portable.h"
@@ -75,9 +77,27 @@ std::span<const std::uint32_t> shuffled_blocks(const std::shared_ptr<const Scale
   return blocks;
 }
 
-void scale_shuffled(float* __restrict values, std::span<const std::uint32_t> blocks, const float* scales,
-                    const float* zeros) {
-  for (Count i = 0; i < blocks.size(); ++i) values[i] = (values[i] - zeros[blocks[i]]) * scales[blocks[i]];
+// `pairs` holds each block's zero point and then its scale, so that one load fetches both.
+void scale_shuffled(float* values, std::span<const std::uint32_t> blocks, const float* pairs) {
+  using Four [[gnu::vector_size(16)]] = float;
+  using TwoPairs [[gnu::vector_size(16)]] = double;
+  const auto pair_of = [&](Count column) {
+    double pair = 0;
+    std::memcpy(&pair, pairs + Count{2} * blocks[column], sizeof pair);
+    return pair;
+  };
+  Count i = 0;
+  for (; i + 4 <= blocks.size(); i += 4) {
+    const auto low = std::bit_cast<Four>(TwoPairs{pair_of(i), pair_of(i + 1)});
+    const auto high = std::bit_cast<Four>(TwoPairs{pair_of(i + 2), pair_of(i + 3)});
+    Four four;
+    std::memcpy(&four, values + i, sizeof four);
+    four = (four - __builtin_shufflevector(low, high, 0, 2, 4, 6)) *
+           __builtin_shufflevector(low, high, 1, 3, 5, 7);
+    std::memcpy(values + i, &four, sizeof four);
+  }
+  for (; i < blocks.size(); ++i)
+    values[i] = (values[i] - pairs[Count{2} * blocks[i]]) * pairs[Count{2} * blocks[i] + 1];
 }
 
 // `change` gets a value and the index of its block, counted from `block`.
@@ -114,12 +134,13 @@ void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> s
   const std::vector<float> offsets = floats_in(scaling.offsets, blocks);
   const bool is_symmetric = zeros.empty() && offsets.empty();
   if (!is_symmetric || !shuffled.empty()) zeros.resize(blocks.size());
+  std::vector<float> pairs(shuffled.empty() ? 0 : 2 * blocks.size());
+  for (Count i = 0; i < pairs.size(); ++i) pairs[i] = (i % 2 == 0 ? zeros : scales)[i / 2];
 
   for (const auto& [own, first_block] : pieces) {
     const Count block = first_block + own.begin / length - blocks.begin;
     if (!shuffled.empty()) {
-      scale_shuffled(out, shuffled.subspan(own.begin, own.size()), &scales[first_block - blocks.begin],
-                     &zeros[first_block - blocks.begin]);
+      scale_shuffled(out, shuffled.subspan(own.begin, own.size()), &pairs[2 * (first_block - blocks.begin)]);
     } else if (is_symmetric) {
       change_by_block(out, own, length, block,
                       [&](Count i) { return [scale = scales[i]](float level) { return level * scale; }; });

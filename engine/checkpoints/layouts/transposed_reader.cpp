@@ -16,7 +16,7 @@
 namespace quantscope {
 namespace {
 
-// Some columns of a matrix, transposed. Every thread that needs it helps to fill it, a tile of rows at a
+// Some columns of a matrix, row by row. Every thread that needs it helps to fill it, a tile of rows at a
 // time.
 class ColumnBand {
  public:
@@ -70,65 +70,74 @@ class TransposedMatrix {
       : stored_(std::move(stored)),
         rows_(rows),
         columns_(columns),
-        band_columns_(std::clamp<Count>(kBandItems / rows, 1, columns)) {}
+        band_columns_(std::clamp<Count>(kBandItems / rows, 1, columns)),
+        pitch_(band_columns_ < kLongRow ? band_columns_ : band_columns_ + kTileRows) {}
 
-  void read(Range items, std::byte* out) {
+  // The columns of all matrices are counted together.
+  void read(Range items, std::uint32_t* out) {
     while (!items.empty()) {
       const Count column = items.begin / rows_;
-      const Count first_column = column - column % columns_ % band_columns_;
-      const std::shared_ptr<ColumnBand> band = band_at(first_column);
-      const Count first = items.begin - first_column * rows_;
-      const Count count = std::min(band->items().size() - first, items.size());
-      std::memcpy(out, &band->items()[first], count * sizeof(std::uint32_t));
-      out += count * sizeof(std::uint32_t);
-      items.begin += count;
+      const Count within = column % columns_ % band_columns_;
+      const std::shared_ptr<ColumnBand> band = band_at(column - within);
+      const Range rows{items.begin % rows_, std::min(rows_, items.begin % rows_ + items.size())};
+      const Count columns =
+          rows.size() < rows_
+              ? 1
+              : std::min({items.size() / rows_, band_columns_ - within, columns_ - column % columns_});
+      transpose(&band->items()[rows.begin * pitch_ + within], rows.size(), columns, out);
+      out += rows.size() * columns;
+      items.begin += rows.size() * columns;
     }
   }
 
  private:
-  static constexpr Count kBandItems = Count{1} << 21U;
-  static constexpr Count kTileRows = 16;  // which fill one cache line of the band
+  static constexpr Count kBandItems = Count{1} << 20U;
+  static constexpr Count kTileRows = 16;
+  // Long rows are padded, or those of a power of two would all compete for one set of the cache.
+  static constexpr Count kLongRow = 256;
 
-  // The columns of all matrices are counted together.
   std::shared_ptr<ColumnBand> band_at(Count first_column) {
-    const Count own = first_column % columns_;
-    const Range columns{own, std::min(own + band_columns_, columns_)};
     std::unique_lock lock(mutex_);
     std::shared_ptr<ColumnBand> band = bands_[first_column].lock();
-    if (!band) bands_[first_column] = band = std::make_shared<ColumnBand>(columns.size() * rows_);
+    if (!band) bands_[first_column] = band = std::make_shared<ColumnBand>(pitch_ * rows_);
     lock.unlock();
     keep_alive(band);
+    const Count own = first_column % columns_;
+    const Count width = std::min(band_columns_, columns_ - own);
     band->fill(math::divide_up(rows_, kTileRows), [&](Count tile) {
-      transpose((first_column - own) * rows_, {tile * kTileRows, std::min((tile + 1) * kTileRows, rows_)},
-                columns, band->items().data());
+      const Count end = std::min((tile + 1) * kTileRows, rows_);
+      const Count rows_at_once = width == columns_ ? end - tile * kTileRows : 1;
+      for (Count row = tile * kTileRows; row < end; row += rows_at_once) {
+        const Count start = (first_column - own) * rows_ + row * columns_ + own;
+        std::uint32_t* first = &band->items()[row * pitch_];
+        stored_({start, start + rows_at_once * width}, first);
+        for (Count i = rows_at_once; pitch_ > width && --i > 0;)
+          std::memmove(first + i * pitch_, first + i * width, width * sizeof *first);
+      }
     });
     return band;
   }
 
-  void transpose(Count matrix_start, Range rows, Range columns, std::uint32_t* band) const {
-    // Long rows are padded, or those of a power of two would all compete for one set of the cache.
-    const Count width = columns.size();
-    const Count pitch = width == columns_ && width < 1024 ? width : width + kTileRows;
-    const auto tile = scratch<std::uint32_t>(pitch * rows.size());
-    const Count rows_at_once = pitch == columns_ && width == columns_ ? rows.size() : 1;
-    for (Count row = 0; row < rows.size(); row += rows_at_once) {
-      const Count start = matrix_start + (rows.begin + row) * columns_ + columns.begin;
-      stored_({start, start + rows_at_once * width}, &tile[row * pitch]);
-    }
-    const auto copy_columns = [&, from = tile.get(), length = rows_](auto count) {
-      for (Count column = 0; column < width; ++column) {
-        std::uint32_t* to = band + column * length + rows.begin;
-        for (Count row = 0; row < count; ++row) to[row] = from[row * pitch + column];
+  void transpose(const std::uint32_t* from, Count rows, Count columns, std::uint32_t* out) const {
+    const Count pitch = pitch_;
+    Count first = 0;
+    for (; first + kTileRows <= rows; first += kTileRows) {
+      for (Count column = 0; column < columns; ++column) {
+        for (Count row = 0; row < kTileRows; ++row)
+          out[column * rows + first + row] = from[(first + row) * pitch + column];
       }
-    };
-    rows.size() == kTileRows ? copy_columns(std::integral_constant<Count, kTileRows>())
-                             : copy_columns(rows.size());
+    }
+    for (; first < rows; ++first) {
+      for (Count column = 0; column < columns; ++column)
+        out[column * rows + first] = from[first * pitch + column];
+    }
   }
 
   RangeReader stored_;
   Count rows_;
   Count columns_;
   Count band_columns_;
+  Count pitch_;  // the distance between a band's rows
   std::mutex mutex_;
   std::map<Count, std::weak_ptr<ColumnBand>> bands_;
 };
@@ -138,7 +147,7 @@ class TransposedMatrix {
 RangeReader transposed_reader(RangeReader stored, Count rows, Count columns) {
   if (rows == 1 || columns == 1) return stored;
   const auto matrix = std::make_shared<TransposedMatrix>(std::move(stored), rows, columns);
-  return [matrix](Range items, void* out) { matrix->read(items, static_cast<std::byte*>(out)); };
+  return [matrix](Range items, void* out) { matrix->read(items, static_cast<std::uint32_t*>(out)); };
 }
 
 }  // namespace quantscope
