@@ -91,7 +91,7 @@ class TransposedMatrix {
   }
 
  private:
-  static constexpr Count kBandItems = Count{1} << 20U;
+  static constexpr Count kBandItems = Count{1} << 21U;
   static constexpr Count kTileRows = 16;
   // Long rows are padded, or those of a power of two would all compete for one set of the cache.
   static constexpr Count kLongRow = 256;

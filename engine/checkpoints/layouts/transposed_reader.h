@@ -6,7 +6,7 @@
 namespace quantscope {
 
 // `stored` reads a row-major matrix of 4-byte items, and the result reads its transpose. One column alone
-// would take a read for every row, so a band of up to 4 MB of columns is read at once, and kept while threads
+// would take a read for every row, so a band of up to 8 MB of columns is read at once, and kept while threads
 // use it. If several matrices lie one after the other, each is transposed.
 RangeReader transposed_reader(RangeReader stored, Count rows, Count columns);
 
