@@ -4,6 +4,7 @@ The values that those libraries decode go to values.safetensors, under the names
 """
 
 import contextlib
+import enum
 import shutil
 import tempfile
 from pathlib import Path
@@ -34,6 +35,7 @@ from torchao.quantization import (
     PerTensor,
     to_nf4,
 )
+from torchao.quantization.quant_primitives import _dequantize_affine, _dequantize_affine_tinygemm
 
 FILES = Path(__file__).resolve().parent.parent / "fixtures" / "torch"
 MODEL_TYPES = """llama mistral qwen2 qwen3 gemma gemma2 gemma3_text granite olmo olmo2 phi3 smollm3 cohere
@@ -150,6 +152,45 @@ def torchao_weights():
         own = {name: array for name, array in arrays.items() if name.endswith("scale") == has_scales}
         save_file(own, FILES / f"torchao/model-0000{number}-of-00002.safetensors", metadata)
     expect("torchao", values)
+
+
+class AffineQuantizedTensor(torch.Tensor):
+    """This and its layout have left torchao. They are saved here with the attributes of version 0.12."""
+
+    @classmethod
+    def holding(cls, shape, **attributes):
+        tensor = torch.Tensor._make_wrapper_subclass(cls, shape)
+        vars(tensor).update(attributes)
+        return tensor
+
+    @classmethod
+    def __torch_dispatch__(cls, function, types, arguments=(), keywords=None):
+        raise NotImplementedError(function)
+
+
+class PlainAQTTensorImpl(AffineQuantizedTensor):
+    pass
+
+
+ZeroPointDomain = enum.Enum("ZeroPointDomain", "INT FLOAT NONE")
+
+
+def older_torchao_weights():
+    codes = torch.tensor([[0, 15, 7, 8], [1, 2, 3, 4]], dtype=torch.int8)
+    scale, zero = torch.tensor([0.5, 0.25, 2, 3]), torch.tensor([1.0, 2, 3, 4])
+    tensors = {}
+    for domain, dequantize in (("INT", _dequantize_affine), ("FLOAT", _dequantize_affine_tinygemm)):
+        tensors[domain] = AffineQuantizedTensor.holding(
+            codes.shape,
+            tensor_impl=PlainAQTTensorImpl.holding(codes.shape, int_data=codes, scale=scale, zero_point=zero),
+            block_size=(1, 2),
+            quant_min=0,
+            quant_max=15,
+            zero_point_domain=ZeroPointDomain[domain],
+        )
+        codes = codes.clone()
+        expect("torchao-older.pt", {domain: dequantize(codes, (1, 2), scale, zero, torch.int8, 0, 15)})
+    torch.save(tensors, FILES / "torchao-older.pt")
 
 
 def tied_weights():
@@ -299,6 +340,7 @@ def main():
         sparse_tensors,
         quantized_tensors,
         torchao_weights,
+        older_torchao_weights,
         tied_weights,
         compressed_state,
         owners,
