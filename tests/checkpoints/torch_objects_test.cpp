@@ -7,6 +7,7 @@
 #include "tests/support/checks.h"
 #include "tests/support/decoded_values.h"
 #include "tests/support/files.h"
+#include "tests/support/programs.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
@@ -41,6 +42,14 @@ class TorchObjectsTest : public QObject {
     const auto source = open_fixture("torch/sparse.pt");
     QS_CONTAINS(error_of([&] { read_all_floats({*source, source->catalog().index_of("outside")}); }),
                 "an index of the sparse tensor 'outside' is out of range");
+  }
+
+  void an_export_names_the_buffers_that_it_cannot_copy() {
+    const QTemporaryDir folder;
+    const QString output = folder.filePath("restored.safetensors");
+    QS_CONTAINS(run_cli({"export", fixture("torch/graph.pt"), "--format", "int8", "--output", output}).errors,
+                "plain numbers: edges and labels.");
+    QCOMPARE(open_source(output.toStdString())->catalog().tensors.size(), 1U);
   }
 
   void the_scales_of_activations_are_no_weights() {

@@ -91,6 +91,8 @@ def sparse_tensors():
     )
     outside = torch.sparse_coo_tensor([[0], [9]], [1.0], (2, 2), check_invariants=False)
     torch.save(tensors | {"outside": outside}, FILES / "sparse.pt")
+    graph = {"w": matrix, "edges": torch.eye(2).long().to_sparse(), "labels": np.array(["a", "bc"])}
+    torch.save(graph, FILES / "graph.pt")
     expect("sparse.pt", {name: tensor.float().to_dense() for name, tensor in tensors.items()})
 
 

@@ -136,6 +136,13 @@ ExportOutcome export_model(const TensorSource& source, const ExportRequest& requ
     file.commit();
   }
   append(notes, writer->notes());
+  std::vector<std::string> left_out;
+  for (const TensorInfo& info : catalog.tensors) {
+    if (lacks_plain_form(info)) left_out.push_back(info.name);
+  }
+  if (!left_out.empty())
+    notes.emplace_back(
+        "Left out what is neither a weight nor an array of plain numbers: " + some_of(left_out) + ".");
   return {warnings, notes};
 }
 

@@ -6,9 +6,16 @@
 
 namespace quantscope {
 
+bool lacks_plain_form(const TensorInfo& tensor) {
+  if (tensor.is_parameter() || tensor.content == TensorInfo::Content::floats) return false;
+  const std::optional<StoredType> type = stored_type_named(tensor.stored_type);
+  return !type || type->content != tensor.content;
+}
+
 std::vector<std::size_t> ExportTarget::tensors() const {
   std::vector<std::size_t> written;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
+    if (lacks_plain_form(catalog.tensors[i])) continue;
     if (catalog.tensors[i].kind() != TensorKind::optimizer || !recipe.weights[i].is_ignored)
       written.push_back(i);
   }

@@ -10,6 +10,10 @@
 
 namespace quantscope {
 
+// Returns whether this is no weight, and is stored in a form that an export cannot copy, such as text or
+// sparse integers. An export leaves it out.
+bool lacks_plain_form(const TensorInfo& tensor);
+
 // What a layout is asked to write.
 struct ExportTarget {
   const Catalog& catalog;
@@ -17,7 +21,7 @@ struct ExportTarget {
   std::optional<DType> dtype;  // of floats; without it, each tensor keeps its own
 
   // Returns the catalog's indices of the tensors to write. Optimizer state is left out, unless the recipe
-  // asks for it.
+  // asks for it, and so is whatever lacks_plain_form().
   [[nodiscard]] std::vector<std::size_t> tensors() const;
   // Returns the type of a tensor, for layouts in which `dtype` applies only to the tensors that are
   // quantized.

@@ -9,7 +9,7 @@
 #include "engine/core/text.h"
 #include "engine/io/tensor_parts.h"
 #include "engine/io/variable_length.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/io/limits.h"
 #include "engine/io/torch/pickled_array.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "engine/checkpoints/layouts/packed_weights.h"
 #include "engine/core/error.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
