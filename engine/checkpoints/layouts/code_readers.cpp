@@ -9,8 +9,7 @@
 #include <numeric>
 #include <span>
 
-#include "engine/checkpoints/layouts/scratch.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
@@ -45,6 +44,12 @@ CodeTable power_of_two_levels() {
 
 unsigned bits_of_codes(const CodeTable& levels) {
   return static_cast<unsigned>(std::countr_zero(levels->size()));
+}
+
+// Every caller fills the buffer at once, so it is not cleared first.
+template <class T>
+auto scratch(Count size) {
+  return std::make_unique_for_overwrite<T[]>(size);  // NOLINT(modernize-avoid-c-arrays)
 }
 
 Count value_size(const TensorInfo& array) {

@@ -9,7 +9,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 #include <span>
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

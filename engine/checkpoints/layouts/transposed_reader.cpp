@@ -9,20 +9,67 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 
-#include "engine/checkpoints/layouts/scratch.h"
-#include "engine/math/portable.h"
+#include "engine/backends/host_backend.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
+
+// The first touch of fresh memory costs as much as filling it, so one large buffer is kept for the next band.
+class BandMemory {
+ public:
+  static Buffer take(Count bytes) {
+    if (const std::scoped_lock lock(mutex_); bytes >= kLarge && spare_.bytes() >= bytes)
+      return std::exchange(spare_, {});
+    Buffer buffer = allocate_on_host(bytes < kLarge ? bytes : std::max(bytes, 9 * kLarge));
+    ask_for_huge_pages(buffer);
+    return buffer;
+  }
+
+  static void give_back(Buffer buffer) {
+    const std::scoped_lock lock(mutex_);
+    if (buffer.bytes() >= kLarge && spare_.bytes() == 0) spare_ = std::move(buffer);
+  }
+
+ private:
+  static constexpr Count kLarge = Count{1} << 20U;
+  static inline std::mutex mutex_;
+  static inline Buffer& spare_ = *new Buffer;  // never destroyed, because threads may outlive main()
+};
+
+// Transposes a square of four items by four.
+void transpose_square(const std::uint32_t* from, Count from_pitch, std::uint32_t* to, Count to_pitch) {
+  using Four [[gnu::vector_size(16)]] = std::uint32_t;
+  const auto row = [&](Count i) {
+    Four four;
+    std::memcpy(&four, from + i * from_pitch, sizeof four);
+    return four;
+  };
+  const Four upper_left = __builtin_shufflevector(row(0), row(1), 0, 4, 1, 5);
+  const Four upper_right = __builtin_shufflevector(row(0), row(1), 2, 6, 3, 7);
+  const Four lower_left = __builtin_shufflevector(row(2), row(3), 0, 4, 1, 5);
+  const Four lower_right = __builtin_shufflevector(row(2), row(3), 2, 6, 3, 7);
+  const auto store = [&](Count i, Four four) { std::memcpy(to + i * to_pitch, &four, sizeof four); };
+  store(0, __builtin_shufflevector(upper_left, lower_left, 0, 1, 4, 5));
+  store(1, __builtin_shufflevector(upper_left, lower_left, 2, 3, 6, 7));
+  store(2, __builtin_shufflevector(upper_right, lower_right, 0, 1, 4, 5));
+  store(3, __builtin_shufflevector(upper_right, lower_right, 2, 3, 6, 7));
+}
 
 // Some columns of a matrix, row by row. Every thread that needs it helps to fill it, a tile of rows at a
 // time.
 class ColumnBand {
  public:
-  explicit ColumnBand(Count items) : size_(items), items_(scratch<std::uint32_t>(items)) {}
+  explicit ColumnBand(Count items) : size_(items), items_(BandMemory::take(items * sizeof(std::uint32_t))) {}
+  ColumnBand(const ColumnBand&) = delete;
+  ColumnBand& operator=(const ColumnBand&) = delete;
+  ~ColumnBand() { BandMemory::give_back(std::move(items_)); }
 
-  [[nodiscard]] std::span<std::uint32_t> items() const { return {items_.get(), size_}; }
+  [[nodiscard]] std::span<std::uint32_t> items() const {
+    return {static_cast<std::uint32_t*>(items_.data()), size_};
+  }
 
   // Returns once all tiles are filled, and throws if any has failed.
   void fill(Count tiles, const std::function<void(Count tile)>& fill_tile) {
@@ -47,7 +94,7 @@ class ColumnBand {
 
  private:
   Count size_;
-  Scratch<std::uint32_t> items_;
+  Buffer items_;
   std::mutex mutex_;
   std::condition_variable all_ended_;
   Count begun_ = 0;
@@ -120,16 +167,19 @@ class TransposedMatrix {
 
   void transpose(const std::uint32_t* from, Count rows, Count columns, std::uint32_t* out) const {
     const Count pitch = pitch_;
-    Count first = 0;
-    for (; first + kTileRows <= rows; first += kTileRows) {
-      for (Count column = 0; column < columns; ++column) {
-        for (Count row = 0; row < kTileRows; ++row)
-          out[column * rows + first + row] = from[(first + row) * pitch + column];
+    for (Count row = 0; row < rows; row += 4) {
+      const Count count = std::min<Count>(4, rows - row);
+      // The hardware does not foresee reads that are this far apart.
+      for (Count ahead = row + kTileRows; ahead < std::min(rows, row + kTileRows + 4); ++ahead) {
+        for (Count column = 0; column < columns + 15; column += 16)
+          __builtin_prefetch(from + ahead * pitch + std::min(column, columns - 1));
       }
-    }
-    for (; first < rows; ++first) {
-      for (Count column = 0; column < columns; ++column)
-        out[column * rows + first] = from[first * pitch + column];
+      Count column = 0;
+      for (; count == 4 && column + 4 <= columns; column += 4)
+        transpose_square(from + row * pitch + column, pitch, out + column * rows + row, rows);
+      for (; column < columns; ++column) {
+        for (Count i = row; i < row + count; ++i) out[column * rows + i] = from[i * pitch + column];
+      }
     }
   }
 

@@ -5,7 +5,7 @@
 
 #include "engine/checkpoints/layouts/packed_weights.h"
 #include "engine/core/text.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

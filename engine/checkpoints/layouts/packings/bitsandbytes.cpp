@@ -7,7 +7,7 @@
 #include "engine/core/error.h"
 #include "engine/io/json/json_file.h"
 #include "engine/io/limits.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "engine/checkpoints/layouts/packed_weights.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/checkpoints/layouts/packed_weights.h"
 #include "engine/checkpoints/layouts/transposed_reader.h"
-#include "engine/math/portable.h"
+#include "engine/math/coding.h"
 
 namespace quantscope {
 namespace {
