@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/core/text.h"
 
@@ -32,13 +31,16 @@ void write_aligned(const Table& table, std::size_t width, const TextSink& sink) 
       widths[column] = std::max(widths[column], display_width(text_at(line, column)));
     }
   }
-  const bool fits = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1)) <= width;
-  const auto is_hidden = [fits](const Column& column) { return column.detail && !fits; };
+  std::size_t needed = 0;
+  for (std::size_t i = 0; i < widths.size(); ++i) needed += table.columns[i].is_idle ? 0 : widths[i] + kGap;
+  const auto is_hidden = [fits = needed - kGap <= width](const Column& column) {
+    return column.detail && !column.is_idle && !fits;
+  };
 
   for (std::size_t line = 0; line <= table.rows; ++line) {
     std::string text;
     for (std::size_t column = 0; column < widths.size(); ++column) {
-      if (is_hidden(table.columns[column])) continue;
+      if (table.columns[column].is_idle || is_hidden(table.columns[column])) continue;
       const std::string cell = text_at(line, column);
       const std::string padding(widths[column] - display_width(cell), ' ');
       text += table.columns[column].style == Column::Style::text ? cell + padding : padding + cell;

@@ -8,7 +8,7 @@
 namespace quantscope {
 
 std::string StackedBars::length_text(double length) const {
-  if (bytes_per_unit <= 0) return number_text(length);
+  if (!(bytes_per_unit > 0)) return number_text(length);
   return short_bytes(static_cast<Count>(length > 0 ? std::min(length * bytes_per_unit, 1e19) : 0));
 }
 

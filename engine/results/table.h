@@ -50,7 +50,8 @@ struct Column {
   std::string title;  // in the window
   Style style = Style::text;
   std::string help;
-  bool detail = false;  // the first to go where space is short
+  bool detail = false;   // the first to go where space is short
+  bool is_idle = false;  // it says nothing of this result, so aligned text leaves it out and CSV keeps it
 };
 
 // Rounded for reading. CSV does not use it.

@@ -65,8 +65,8 @@ class OutputsTest : public QObject {
                                "{ echo before; qs formats --csv /proc/self/fd/1; echo after; } > log",
                                "{ echo before; qs formats --csv link; echo after; } > log",
                                "{ echo before; qs formats --csv /dev/stdout; echo after; } | cat > log",
-                               "mkfifo pipe; echo before > log; qs formats --csv pipe & cat pipe >> log; "
-                               "test -p pipe && echo after >> log"}) {
+                               ("mkfifo pipe; echo before > log; qs formats --csv pipe & cat pipe >> log; "
+                                "test -p pipe && echo after >> log")}) {
       QCOMPARE(shell(script).exit_code, 0);
       QVERIFY2(read_file(path("log")) == "before\n" + table + "after\n", script);
     }

@@ -25,6 +25,6 @@ bool is_sound_svg(const std::string& svg);
 
 #define QS_CONTAINS(text, part)                                                                 \
   do {                                                                                          \
-    const QString& whole = (text);                                                              \
+    const auto whole = QString(text);                                                           \
     QVERIFY2(whole.contains(part), qPrintable(QString("'%1' is not in: %2").arg(part, whole))); \
   } while (false)

@@ -124,7 +124,7 @@ class ReportTest : public QObject {
     for (const char* reason : {"source.safetensors: cannot open", "is not what it was"}) {
       const Files report = report_of(workspace);
       QS_CONTAINS(all_matches(report["index.html"], "(cannot be drawn now[^<]*)"), reason);
-      QS_CONTAINS(run_cli({"report", workspace, "--output", path("told")}).output, reason);
+      QS_CONTAINS(run_cli({"report", workspace, "--output", path("told")}).errors, reason);
       QVERIFY(charts_in(report, "01") == 0 && charts_in(report, "02") > 0);
       QCOMPARE(report["01-analyze.csv"], table);
       QVERIFY(!report["index.html"].contains("a b/"));

@@ -28,7 +28,7 @@ class Exporter : public QObject {
   using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
   void save(QWidget* parent, const QString& name, const Paths& inputs, const Writer& writer);
   // These do the same in two steps: one asks for the path, and the other writes.
-  void ask(QWidget* parent, const std::string& name,
+  void ask(QWidget* parent, const std::string& suggested,
            const std::function<void(const std::string& path)>& chosen,
            const QString& folder_title = "Choose an empty folder, or that of an earlier export");
   void write(const std::string& path, Paths inputs, const Writer& writer, const Delivery& then = {});

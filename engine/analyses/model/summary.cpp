@@ -103,8 +103,14 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
                         return total.costliest != nullptr ? Cell(total.costliest->info->name) : Cell();
                       }});
   }
-  Table table = make_table(summarize(result, grouping), std::move(fields));
-  for (Column& shown : table.columns) shown.detail = shown.detail && shown.name != "bytes";
+  std::vector<Total> totals = summarize(result, grouping);
+  const bool covers_all =
+      std::ranges::all_of(totals, [](const Total& total) { return total.coverage.left_out() == 0; });
+  Table table = make_table(std::move(totals), std::move(fields));
+  for (Column& shown : table.columns) {
+    shown.detail = shown.detail && shown.name != "bytes";
+    shown.is_idle = covers_all && shown.name == "covered_bits_per_weight";
+  }
   return table;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/backends/cpu/vector_kernels.h"
 
 #include <algorithm>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/backends/cpu/vector_kernels.cpp"
@@ -132,6 +133,53 @@ void find_absmax(const Piece& piece, math::Side side, float* absmax) {
                       : find_absmax_on<negative>)(piece, absmax);
 }
 
+void look_up_nibbles(const std::uint8_t* bytes, size_t count, bool is_high_first, const float* levels,
+                     float* out) {
+  const int flip = is_high_first ? 4 : 0;
+  size_t i = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // Each lane takes the word of its eight codes, and shifts its own code down.
+  const Ints shifts =
+      hn::Xor(hn::And(hn::ShiftLeft<2>(hn::Iota(kInts, 0)), hn::Set(kInts, 31)), hn::Set(kInts, flip));
+  const Floats first_levels = load(levels);
+  const Floats last_levels = load(levels + 16 - kLanes);
+  const auto word_at = [bytes](size_t at) HWY_ATTR {
+    std::int32_t word = 0;
+    std::memcpy(&word, bytes + at, sizeof word);
+    return hn::Set(kInts, word);
+  };
+  for (; i + kLanes / 2 <= count; i += kLanes / 2) {
+    const Ints words =
+        kLanes == 16 ? hn::IfThenElse(hn::FirstN(kInts, 8), word_at(i), word_at(i + 4)) : word_at(i);
+    const Ints codes = hn::And(words >> shifts, hn::Set(kInts, 15));
+    const auto index = hn::IndicesFromVec(kFloats, hn::And(codes, hn::Set(kInts, kLanes - 1)));
+    Floats found = hn::TableLookupLanes(first_levels, index);
+    if constexpr (kLanes == 8)
+      found = hn::IfThenElse(hn::RebindMask(kFloats, codes > hn::Set(kInts, 7)),
+                             hn::TableLookupLanes(last_levels, index), found);
+    store(found, out + 2 * i);
+  }
+#endif
+  for (; i < count; ++i) {
+    out[2 * i] = levels[(bytes[i] >> flip) & 15];
+    out[2 * i + 1] = levels[(bytes[i] >> (4 - flip)) & 15];
+  }
+}
+
+void scale_levels(ScaledLevels levels) {
+  float* values = levels.values;
+  for (size_t block = 0, begin = 0; begin < levels.count; ++block) {
+    const size_t end = std::min(begin + (block == 0 ? levels.first_block : levels.block), levels.count);
+    const float scale = levels.scales[block];
+    // These two defaults leave even the sign of a zero as it is.
+    const float zero = levels.zero_points != nullptr ? levels.zero_points[block] : 0.0F;
+    const float offset = levels.offsets != nullptr ? levels.offsets[block] : -0.0F;
+    for (; begin + kLanes <= end; begin += kLanes)
+      store((load(values + begin) - splat(zero)) * splat(scale) + splat(offset), values + begin);
+    for (; begin < end; ++begin) values[begin] = (values[begin] - zero) * scale + offset;
+  }
+}
+
 const VectorKernels* kernels() {
   const bool is_avx512 = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
   static const VectorKernels table = {is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
@@ -140,6 +188,8 @@ const VectorKernels* kernels() {
                                       largest_magnitude,
                                       narrow,
                                       find_absmax,
+                                      look_up_nibbles,
+                                      scale_levels,
                                       coding_kernels(),
                                       sub_block_kernels(),
                                       gradient_kernels(),

@@ -62,6 +62,18 @@ struct CodingKernels {
 };
 
 // All the kernels of one vector target.
+// Levels that become (level - zero point) * scale + offset in place. The last three have an item for each
+// block.
+struct ScaledLevels {
+  float* values;
+  std::size_t count;
+  std::size_t block;
+  std::size_t first_block;  // the number of values in it
+  const float* scales;
+  const float* zero_points;  // may be null
+  const float* offsets;      // may be null
+};
+
 struct VectorKernels {
   const char* target;
   std::uint32_t (*checksum)(const float* values, Count count);
@@ -71,6 +83,10 @@ struct VectorKernels {
   float (*largest_magnitude)(const Values& stored);
   void (*narrow)(const float* values, std::size_t count, DType dtype, void* out);
   void (*find_absmax)(const Piece& piece, math::Side side, float* absmax);
+  // Writes the two levels of each byte of 4-bit codes. There are 16 levels.
+  void (*look_up_nibbles)(const std::uint8_t* bytes, std::size_t count, bool is_high_first,
+                          const float* levels, float* out);
+  void (*scale_levels)(ScaledLevels levels);
   const CodingKernels& coding;
   const SubBlockKernels& parts;
   GradientKernels& gradients;

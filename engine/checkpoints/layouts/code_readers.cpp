@@ -1,7 +1,6 @@
 #include "engine/checkpoints/layouts/code_readers.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include <numeric>
 #include <span>
 
+#include "engine/backends/cpu/vector_kernels.h"
 #include "engine/math/coding.h"
 
 namespace quantscope {
@@ -84,12 +84,7 @@ class CodeUnpacker {
   explicit CodeUnpacker(const BitStream& stream)
       : levels_(stream.levels->data()),
         bits_(bits_of_codes(stream.levels)),
-        flip_(stream.is_high_nibble_first ? 1 : 0) {
-    for (unsigned byte = 0; bits_ == 4 && byte < pairs_.size(); ++byte) {
-      pairs_[byte][flip_] = levels_[byte & 15U];
-      pairs_[byte][1 - flip_] = levels_[byte >> 4U];
-    }
-  }
+        flip_(stream.is_high_nibble_first ? 1 : 0) {}
 
   // `codes` are counted from `bytes`, which must have one more byte after the last code's.
   void unpack(const std::uint8_t* bytes, Range codes, float* out) const {
@@ -99,9 +94,7 @@ class CodeUnpacker {
     } else if (bits_ == 4) {
       if (code % 2 == 1 && code < codes.end) *out++ = one(bytes, code++);
       const Count pairs = (codes.end - code) / 2;
-#pragma GCC unroll 8
-      for (Count i = 0; i < pairs; ++i)
-        std::memcpy(out + 2 * i, &pairs_[bytes[code / 2 + i]], sizeof pairs_[0]);
+      cpu::widest_kernels().look_up_nibbles(bytes + code / 2, pairs, flip_ == 1, levels_, out);
       out += 2 * pairs;
       code += 2 * pairs;
     }
@@ -119,7 +112,6 @@ class CodeUnpacker {
   const float* levels_;
   unsigned bits_;
   unsigned flip_;
-  std::array<std::array<float, 2>, 256> pairs_;  // the two levels of each byte of 4-bit codes
 };
 
 }  // namespace

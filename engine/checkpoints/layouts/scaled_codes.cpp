@@ -4,9 +4,11 @@
 #include <vector>
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <memory>
 #include <span>
+#include "engine/backends/cpu/vector_kernels.h"
 #include "engine/math/coding.h"
 
 namespace quantscope {
@@ -57,7 +59,7 @@ std::vector<std::uint32_t> read_shuffled_blocks(const BlockScaling& scaling) {
   std::vector<std::uint32_t> found(stored.size());
   bool is_usual = true;
   for (Count i = 0; i < stored.size(); ++i) {
-    if (!(stored[i] >= 0 && stored[i] < blocks))
+    if (std::isnan(stored[i]) || stored[i] < 0 || stored[i] >= blocks)
       scaling.file->fail("damaged: a g_idx tensor names a group that has no scale");
     found[i] = static_cast<std::uint32_t>(stored[i]);
     is_usual = is_usual && i - found[i] * length < length;
@@ -100,24 +102,6 @@ void scale_shuffled(float* values, std::span<const std::uint32_t> blocks, const 
     values[i] = (values[i] - pairs[Count{2} * blocks[i]]) * pairs[Count{2} * blocks[i] + 1];
 }
 
-// `change` gets a value and the index of its block, counted from `block`.
-template <class Change>
-void change_by_block(float* values, Range columns, Count length, Count block, const Change& change) {
-  constexpr Count kStep = 16;  // A fixed count lets the compiler vectorise short blocks without a remainder.
-  Count left = columns.size();
-  for (Count count = length - columns.begin % length; left > 0; count = length, ++block) {
-    count = std::min(count, left);
-    const auto change_one = change(block);
-    Count i = 0;
-    for (; i + kStep <= count; i += kStep) {
-      for (Count j = 0; j < kStep; ++j) values[i + j] = change_one(values[i + j]);
-    }
-    for (; i < count; ++i) values[i] = change_one(values[i]);
-    values += count;
-    left -= count;
-  }
-}
-
 void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> shuffled, Range values,
                    float* out) {
   const std::vector<RowPiece> pieces = row_pieces(scaling, values);
@@ -132,8 +116,7 @@ void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> s
   const std::vector<float> scales = floats_in(scaling.scales, blocks);
   std::vector<float> zeros = floats_in(scaling.zero_points, blocks);
   const std::vector<float> offsets = floats_in(scaling.offsets, blocks);
-  const bool is_symmetric = zeros.empty() && offsets.empty();
-  if (!is_symmetric || !shuffled.empty()) zeros.resize(blocks.size());
+  if (!shuffled.empty()) zeros.resize(blocks.size());
   std::vector<float> pairs(shuffled.empty() ? 0 : 2 * blocks.size());
   for (Count i = 0; i < pairs.size(); ++i) pairs[i] = (i % 2 == 0 ? zeros : scales)[i / 2];
 
@@ -141,14 +124,12 @@ void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> s
     const Count block = first_block + own.begin / length - blocks.begin;
     if (!shuffled.empty()) {
       scale_shuffled(out, shuffled.subspan(own.begin, own.size()), &pairs[2 * (first_block - blocks.begin)]);
-    } else if (is_symmetric) {
-      change_by_block(out, own, length, block,
-                      [&](Count i) { return [scale = scales[i]](float level) { return level * scale; }; });
     } else {
-      change_by_block(out, own, length, block, [&](Count i) {
-        return [scale = scales[i], zero = zeros[i], offset = offsets.empty() ? -0.0F : offsets[i]](
-                   float level) { return (level - zero) * scale + offset; };
-      });
+      const auto from_block = [&](const std::vector<float>& all) {
+        return all.empty() ? nullptr : &all[block];
+      };
+      cpu::widest_kernels().scale_levels({out, own.size(), length, length - own.begin % length,
+                                          &scales[block], from_block(zeros), from_block(offsets)});
     }
     out += own.size();
   }

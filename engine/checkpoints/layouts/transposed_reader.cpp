@@ -23,7 +23,7 @@ class BandMemory {
   static Buffer take(Count bytes) {
     if (const std::scoped_lock lock(mutex_); bytes >= kLarge && spare_.bytes() >= bytes)
       return std::exchange(spare_, {});
-    Buffer buffer = allocate_on_host(bytes < kLarge ? bytes : std::max(bytes, 9 * kLarge));
+    Buffer buffer = allocate_on_host(bytes < kLarge ? bytes : std::max(bytes, kWithPadding));
     ask_for_huge_pages(buffer);
     return buffer;
   }
@@ -34,7 +34,8 @@ class BandMemory {
   }
 
  private:
-  static constexpr Count kLarge = Count{1} << 20U;
+  static constexpr Count kLarge = Count{4} << 20U;
+  static constexpr Count kWithPadding = Count{9} << 20U;  // enough for any band of 8 MB
   static inline std::mutex mutex_;
   static inline Buffer& spare_ = *new Buffer;  // never destroyed, because threads may outlive main()
 };

@@ -66,7 +66,8 @@ void ProtobufFile::visit_fields(Range message, const std::function<void(const Pr
 }
 
 std::string ProtobufFile::text(const ProtobufField& field) {
-  if ((text_bytes_ += field.bytes.size()) > limits::kHeaderBytes)
+  text_bytes_ += field.bytes.size();
+  if (text_bytes_ > limits::kHeaderBytes)
     file_->fail(fmt::format("its names are longer than the limit of {} bytes", limits::kHeaderBytes));
   const std::string_view window = window_at(field.bytes);
   return window.size() == field.bytes.size() ? std::string(window) : file_->read_text(field.bytes);

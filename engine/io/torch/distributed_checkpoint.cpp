@@ -86,7 +86,8 @@ class DistributedMetadata {
 
   // A pickle can repeat a long name or a long list cheaply.
   void count_work(Count bytes) {
-    if ((work_ += bytes + limits::kRank) > limits::kHeaderBytes)
+    work_ += bytes + limits::kRank;
+    if (work_ > limits::kHeaderBytes)
       shard_.file->fail(
           fmt::format("its list of chunks is longer than the limit of {} bytes", limits::kHeaderBytes));
   }
@@ -154,8 +155,8 @@ class DistributedMetadata {
     const std::vector<SavedChunk> chunks = chunks_of(name, shape, entry);
     Count covered = 0;
     for (const SavedChunk& chunk : chunks) {
-      if ((covered += *element_count(chunk.sizes)) > whole.info.elements)
-        fail(name, "has chunks that overlap");
+      covered += *element_count(chunk.sizes);
+      if (covered > whole.info.elements) fail(name, "has chunks that overlap");
     }
     const auto unread = [&](const std::string& reason) {
       mark_undecoded(whole.info, reason);

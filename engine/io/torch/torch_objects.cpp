@@ -72,7 +72,8 @@ class TorchWalk {
   }
 
   void count_name_bytes(Count bytes) {
-    if ((name_bytes_ += bytes) > limits::kHeaderBytes)
+    name_bytes_ += bytes;
+    if (name_bytes_ > limits::kHeaderBytes)
       shard_.file->fail(fmt::format("its names are longer than the limit of {} bytes", limits::kHeaderBytes));
   }
 

@@ -40,7 +40,8 @@ void TorchTensors::fail(const std::string& name, const std::string& cause) const
 }
 
 void TorchTensors::count_visits(Count visits) {
-  if ((visits_ += visits) > limits::kPickleInstructions)
+  visits_ += visits;
+  if (visits_ > limits::kPickleInstructions)
     source_.file->fail(
         fmt::format("its objects have more names than the limit of {}", limits::kPickleInstructions));
 }

@@ -57,7 +57,7 @@ class CompareTest : public QObject {
       groups.append(cells(row, "group elements"));
     QCOMPARE(groups.join(", "), "expert.0 4, expert.1 12, other 8");
     QCOMPARE(cells(cli_table({"adam", "state", fixture("files/nested.pt")})[0], "tensor elements status"),
-             "optimizer.state.0 12 ok");
+             "model.0.weight 12 ok");
   }
 };
 

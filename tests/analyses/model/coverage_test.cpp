@@ -67,7 +67,7 @@ class CoverageTest : public QObject {
     QCOMPARE(cli_table({"analyze", partial_, "--format", "int8"}).size(), 5);
     QCOMPARE(cli_table({"analyze", partial_, "--format", "int8", "--include", "*avg"}).size(), 1);
     QCOMPARE(cli_table({"analyze", partial_, "--include", "*", "--summary"})[0]["elements"], "72");
-    QCOMPARE(cli_table({"memory", partial_})[0]["parameters"], "72");
+    QCOMPARE(cli_table({"memory", partial_})[0]["params"], "72");
   }
 
   void an_unread_weight_stops_an_export_even_if_it_is_excluded() {

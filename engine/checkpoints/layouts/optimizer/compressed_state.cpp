@@ -131,8 +131,8 @@ void decode_compressed_state(RawCheckpoint& checkpoint) {
     if ((field == "state1" || field == "state2") && info.stored_type == "u8") {
       const std::string number = field.substr(5);
       const StoredTensor* levels = take("qmap" + number);
-      const StoredTensor* absmax =
-          take(by_name.contains(start + "absmax" + number) ? "absmax" + number : "max" + number);
+      const std::string by_block = "absmax" + number;
+      const StoredTensor* absmax = take(by_name.contains(start + by_block) ? by_block : "max" + number);
       info.stored_type = "bnb-8bit";
       info.strides.clear();
       decode_or_give_reason(tensor, [&] { return bitsandbytes_moment(stored, levels, absmax); });

@@ -41,8 +41,10 @@ void mark_state_by_name(StoredTensors& tensors) {
     TensorInfo& info = tensor.info;
     const auto [entry, field] = split_state_name(info.name);
     const bool is_within_state = ('.' + entry).find(".state.") != std::string::npos;
+    const bool is_beside_state =
+        entries.contains(entry) && (is_within_state || std::ranges::count(kFurtherStateFields, field) > 0);
     if (!proves_optimizer_state(tensor) && info.name.find("param_groups.") == std::string::npos &&
-        !(entries.contains(entry) && (is_within_state || std::ranges::count(kFurtherStateFields, field) > 0)))
+        !is_beside_state)
       continue;
     if (info.is_tied_copy()) {
       info.owner.clear();
