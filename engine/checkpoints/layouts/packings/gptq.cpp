@@ -30,14 +30,15 @@ void exchange_parts(std::uint32_t* upper, std::uint32_t* lower, Count count, uns
 RangeReader repacked_as_gptq(RangeReader bytes, Count inputs, Count outputs) {
   return [bytes = std::move(bytes), inputs, outputs](Range words, void* out) {
     const Count stored_width = outputs / 8;
-    std::vector<std::uint32_t> squares;
-    std::vector<std::uint32_t> repacked;
+    thread_local std::vector<std::uint32_t> squares;
+    std::vector<std::uint32_t> cut;
     for (auto* next = static_cast<std::uint32_t*>(out); !words.empty();) {
       const Count first_input = words.begin / outputs * 8;
       const Count rows = std::min<Count>(8, inputs - first_input);
       const Range wanted{words.begin % outputs, std::min(outputs, words.begin % outputs + words.size())};
       const Count width = math::divide_up(wanted.end, Count{8}) - wanted.begin / 8;
-      squares.assign(8 * width, 0);
+      squares.resize(8 * width);
+      std::fill(squares.data() + rows * width, squares.data() + 8 * width, 0);
       const Count rows_at_once = width == stored_width ? rows : 1;
       for (Count row = 0; row < rows; row += rows_at_once) {
         const Count start = (first_input + row) * stored_width + wanted.begin / 8;
@@ -48,12 +49,16 @@ RangeReader repacked_as_gptq(RangeReader bytes, Count inputs, Count outputs) {
           exchange_parts(&squares[row * width], &squares[(row + apart) * width], apart * width, 4 * apart,
                          low);
       }
-      repacked.resize(8 * width);
+      const bool is_cut = wanted.size() != 8 * width;
+      cut.resize(is_cut ? 8 * width : 0);
+      std::uint32_t* __restrict repacked = is_cut ? cut.data() : next;
+      const std::uint32_t* __restrict nibbles = squares.data();
       for (Count i = 0; i < width; ++i) {
         for (Count nibble = 0; nibble < 8; ++nibble)
-          repacked[8 * i + kAwqOutputs[nibble]] = squares[nibble * width + i];
+          repacked[8 * i + kAwqOutputs[nibble]] = nibbles[nibble * width + i];
       }
-      next = std::copy_n(&repacked[wanted.begin % 8], wanted.size(), next);
+      if (is_cut) std::copy_n(&repacked[wanted.begin % 8], wanted.size(), next);
+      next += wanted.size();
       words.begin += wanted.size();
     }
   };
