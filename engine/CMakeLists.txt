@@ -5,6 +5,11 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 # Debian's own CMake files for libzip ask for its command-line tools too.
 find_library(ZIP_LIBRARY zip REQUIRED)
+# Those of oneDNN ask for OpenCL's. It runs on the OpenMP of GCC, which is named so that it can be kept to one thread.
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_library(GOMP_LIBRARY libgomp.so.1 REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -14,18 +19,23 @@ add_library(quantscope_engine STATIC core/version.cpp)
 target_compile_definitions(quantscope_engine PRIVATE QUANTSCOPE_VERSION="${PROJECT_VERSION}")
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
 embed_text(quantscope_engine report_css ${PROJECT_SOURCE_DIR}/resources/report.css)
+embed_text(quantscope_engine built_in_text ${PROJECT_SOURCE_DIR}/resources/data/built-in-text.txt)
+embed_bytes(quantscope_engine sample_lm_weights ${PROJECT_SOURCE_DIR}/resources/data/sample-lm.f16)
 
 add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(quantscope_engine PUBLIC engine_headers PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY})
+target_link_libraries(quantscope_engine PUBLIC engine_headers
+  PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY} ${DNNL_LIBRARY} ${GOMP_LIBRARY} ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
 
 # The engine is compiled in parts, which differ in how far they are optimised. Each takes the sources that match
-# its pattern and that no earlier part has taken.
-macro(add_engine_part name pattern)
+# one of its patterns and that no earlier part has taken.
+macro(add_engine_part name)
   set(taken ${sources})
-  list(FILTER taken INCLUDE REGEX "${pattern}")
-  list(REMOVE_ITEM sources ${taken})
+  foreach(pattern ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "${pattern}")
+  endforeach()
+  list(REMOVE_ITEM taken ${sources})
   add_library(${name} OBJECT ${taken})
   target_include_directories(${name} SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
   target_link_libraries(${name} PRIVATE engine_headers TBB::tbb hwy::hwy Eigen3::Eigen)
@@ -35,21 +45,28 @@ endmacro()
 # Highway includes each of these files again for every vector target, so they are compiled one by one.
 add_engine_part(engine_vector_kernels "/vector_")
 # These leave some of their loops to the compiler's vectoriser.
-add_engine_part(engine_vectorised "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|\
-stored_tensor|code_readers|scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map)\\.cpp")
+add_engine_part(engine_vectorised
+  "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|stored_tensor|code_readers)[.]cpp"
+  "/(scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map|input_statistics)[.]cpp")
 compile_in_batches(engine_vectorised)
 foreach(part engine_vector_kernels engine_vectorised)
   target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endforeach()
 
 # These run once for a command or a file, not for each value.
-add_engine_part(engine_commands "^(results|workspace)/|^analyses/[a-z_]+\\.cpp|_(command|figures|report)\\.cpp|\
-^analyses/(export|memory|selftest)/|^model/(architectures|conversion|hyperparameters)|\
-/(adam_comparison|adam_timing|benchmark|candidate|checkpoint_comparison|findings|ste_training|survey)\\.cpp|\
-_(check|checks|choice|settings)\\.cpp|\
-^core/(machine|notice|option_fields|quantities|spec)|^formats/(estimators|families|optimizers|registry)|\
-^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets|\
-quantization_config|source_spec)")
+add_engine_part(engine_commands
+  "^(results|workspace)/"
+  "^analyses/[a-z_]+[.]cpp"
+  "^analyses/(export|memory|quality|selftest)/"
+  "_(command|figures|report|check|checks|choice|settings)[.]cpp"
+  "^calibration/importance_writer"
+  "/(adam_comparison|adam_timing|benchmark|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
+  "^core/(machine|notice|option_fields|quantities|spec)"
+  "^formats/(estimators|families|optimizers|registry)"
+  "^model/(architectures|conversion|graph|hyperparameters|language_model|rope|run_|weight_places)"
+  "^model/tokenizer/(gguf|json)"
+  "^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets)"
+  "^checkpoints/(quantization_config|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")
 compile_in_batches(engine_commands "results|workspace|checkpoints")
@@ -63,6 +80,7 @@ if(cuda_absence)
     PROPERTIES COMPILE_DEFINITIONS "QUANTSCOPE_CUDA_ABSENCE=\"${cuda_absence}\"")
 else()
   target_sources(quantscope_engine PRIVATE
-    backends/cuda/cuda_backend.cpp backends/cuda/launches.cu backends/cuda/training_launches.cu)
+    backends/cuda/cuda_backend.cpp backends/cuda/cublas.cpp
+    backends/cuda/launches.cu backends/cuda/model_launches.cu backends/cuda/training_launches.cu)
   target_link_libraries(quantscope_engine PRIVATE CUDA::cudart_static)
 endif()

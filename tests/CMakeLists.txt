@@ -32,7 +32,7 @@ function(add_tests folder)
   endforeach()
 endfunction()
 
-foreach(folder structure core results formats quantize io checkpoints calibration training analyses workspace cli)
+foreach(folder structure core results formats quantize io model checkpoints calibration training analyses workspace cli)
   add_tests(${folder})
 endforeach()
 add_library(kill_at_sync MODULE cli/kill_at_sync.cpp)

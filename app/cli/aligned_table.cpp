@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::size_t kGap = 2;
 
-// Returns the width in terminal cells. fmt knows which characters are wide, so the padding that it adds
-// reveals the width.
-std::size_t display_width(const std::string& text) {
-  const std::size_t ample = 2 * text.size();
-  return ample - (fmt::formatted_size("{:{}}", text, ample) - text.size());
-}
-
 }  // namespace
 
 void write_aligned(const Table& table, std::size_t width, const TextSink& sink) {

@@ -16,6 +16,7 @@ constexpr const char* kOverview = R"(Sources:
   hf:OWNER/NAME               a model in the local Hugging Face cache
   random:DISTRIBUTION:SHAPE   normal, uniform, laplace, student or outliers
   sample                      a small synthetic transformer (the default)
+  sample-lm                   a toy language model that can be run
 
 Examples:
   quantscope-cli analyze sample --summary

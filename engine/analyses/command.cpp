@@ -8,6 +8,10 @@
 #include "engine/analyses/memory/memory_command.h"
 #include "engine/analyses/model/analyze_command.h"
 #include "engine/analyses/plan/plan_command.h"
+#include "engine/analyses/quality/activations_command.h"
+#include "engine/analyses/quality/calibrate_command.h"
+#include "engine/analyses/quality/evaluate_command.h"
+#include "engine/analyses/quality/tokenize_command.h"
 #include "engine/analyses/selftest/selftest_command.h"
 #include "engine/analyses/tensor/inspect_command.h"
 
@@ -39,6 +43,31 @@ std::vector<Command> analysis_commands() {
            .examples = {"model-f16.gguf model-q4_k_m.gguf --summary --group-by role",
                         "base/ tuned/ --csv changes.csv"},
            .page = AnalysisOptions::kCommand}),
+      command_of<EvaluateOptions, run_evaluate>(
+          {.title = "Quality",
+           .summary =
+               "Run a language model, and measure the KL and perplexity of formats, plans and other files",
+           .examples = {"sample-lm --format nf4 --format int8:block=row", "sample-lm --format nf4 --by role",
+                        "sample-lm --format int8:block=row --activations int8:block=row --kv q4_0",
+                        "hf:openai-community/gpt2 --text book.txt --plan plan.json --other gpt2-q4_0.gguf"},
+           .is_run = true}),
+      command_of<ActivationsOptions, run_activations>(
+          {.title = "Activations",
+           .summary = "Run a language model, and show the outliers in the input of each matrix",
+           .examples = {"sample-lm", "sample-lm --activations int8 --activations fp8-e4m3 --csv inputs.csv"},
+           .is_run = true}),
+      command_of<CalibrateOptions, run_calibrate>(
+          {.title = "Calibration",
+           .summary = "Run a language model, and write an importance file or an imatrix",
+           .examples = {"sample-lm --output importance.safetensors",
+                        "hf:openai-community/gpt2 --calibration book.txt --output imatrix.gguf"},
+           .has_table = false,
+           .has_figures = false}),
+      command_of<TokenizeOptions, run_tokenize>(
+          {.title = "Tokens",
+           .summary = "Print the tokens into which a model cuts a text",
+           .examples = {"sample-lm --csv tokens.csv", "hf:openai-community/gpt2 --text book.txt"},
+           .has_figures = false}),
       command_of<FormatListOptions, run_formats>({.title = "List of formats",
                                                   .summary = "List the formats and their options",
                                                   .examples = {"", "--csv -"},

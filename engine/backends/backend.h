@@ -15,6 +15,7 @@ namespace quantscope {
 
 class AdamKernels;
 class GradientKernels;
+class ModelKernels;
 class SubBlockKernels;
 
 // Owns a block of a backend's memory, aligned for any vector load.
@@ -72,6 +73,7 @@ class Queue {
   // These kernels run on the same queue, in order with the others.
   virtual GradientKernels& gradients() = 0;
   virtual AdamKernels& adam() = 0;
+  virtual ModelKernels& model() = 0;
 };
 
 // A device together with an implementation of all kernels for it.

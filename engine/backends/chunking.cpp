@@ -40,10 +40,14 @@ Range Chunking::range(Count chunk, const Blocks& blocks) const {
 }
 
 std::vector<Run> Chunking::runs(Count chunk, const Blocks& blocks) const {
+  return runs_of(range(chunk, blocks), blocks, is_long(blocks));
+}
+
+std::vector<Run> runs_of(Range positions, const Blocks& blocks, bool are_long) {
   std::vector<Run> runs;
-  for (Range rest = range(chunk, blocks); !rest.empty(); rest.begin = runs.back().positions.end) {
+  for (Range rest = positions; !rest.empty(); rest.begin = runs.back().positions.end) {
     const Count first_block = blocks.index_at(rest.begin);
-    const Count end = is_long(blocks) ? blocks.begin_of(first_block + 1) : blocks.regular_until(rest.begin);
+    const Count end = are_long ? blocks.begin_of(first_block + 1) : blocks.regular_until(rest.begin);
     runs.push_back({{rest.begin, std::min(end, rest.end)}, first_block});
   }
   return runs;

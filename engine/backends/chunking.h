@@ -18,6 +18,9 @@ struct Run {
   Count first_block = 0;
 };
 
+// Divides positions into kernel calls. Unless the blocks are long, the positions must be whole blocks.
+std::vector<Run> runs_of(Range positions, const Blocks& blocks, bool are_long);
+
 // Cuts a sequence of positions into chunks of equal length, of which the last may be shorter.
 class Chunking {
  public:

@@ -18,7 +18,6 @@
 namespace quantscope {
 namespace {
 
-constexpr const char* kImportanceMark = "quantscope_importance";
 using NamedImportance = std::map<std::string, TensorImportance>;
 
 // The view must have the weight's length on one axis, and 1 on all others.

@@ -7,6 +7,9 @@
 
 namespace quantscope {
 
+// This key is in the metadata of our own file, with its version.
+inline constexpr const char* kImportanceMark = "quantscope_importance";
+
 // The `kind` of a dump of activations.
 inline constexpr const char* kActivations = "activations";
 

@@ -7,7 +7,11 @@
 namespace quantscope {
 namespace {
 
-SettingList setting_list_of(const Json& items) {
+// Layer types become numbers, as in GGUF: 1 for a layer with a sliding window, and 0 for one without.
+SettingList setting_list_of(Json items) {
+  for (Json& item : items) {
+    if (item == "sliding_attention" || item == "full_attention") item = item == "sliding_attention" ? 1 : 0;
+  }
   SettingList list{items.size()};
   if (list.length <= SettingList::kMostNumbers &&
       std::all_of(items.begin(), items.end(), [](const Json& item) { return item.is_number(); }))

@@ -13,7 +13,7 @@ ConvertedSource::ConvertedSource(std::shared_ptr<const TensorSource> ours,
     : ours_(std::move(ours)), theirs_(std::move(theirs)), catalog_{.label = theirs_->catalog().label} {}
 
 std::size_t ConvertedSource::add(std::size_t our_tensor, Counterpart counterpart) {
-  const Counterpart::Part first = counterpart.parts.front();
+  const WeightPlace first = counterpart.parts.front();
   const bool is_alias = counterpart.parts.size() == 1 && counterpart.padding_rows == 0 &&
                         first.rows.size() == theirs_->catalog().tensors[first.tensor].shape.front() &&
                         (first.change == WeightChange::none || first.change == WeightChange::transposed);
@@ -23,7 +23,7 @@ std::size_t ConvertedSource::add(std::size_t our_tensor, Counterpart counterpart
 }
 
 TensorInfo ConvertedSource::describe(const Entry& entry) const {
-  const std::vector<Counterpart::Part>& parts = entry.counterpart.parts;
+  const std::vector<WeightPlace>& parts = entry.counterpart.parts;
   const std::vector<TensorInfo>& stored = theirs_->catalog().tensors;
   TensorInfo info = stored[parts.front().tensor];
   if (entry.is_alias) {
@@ -44,7 +44,7 @@ TensorInfo ConvertedSource::describe(const Entry& entry) const {
     info.strides.clear();
   }
   info.bytes = 0;
-  for (const Counterpart::Part& part : parts) {
+  for (const WeightPlace& part : parts) {
     const TensorInfo& own = stored[part.tensor];
     if (part.tensor != parts.front().tensor) info.name += " + " + own.name;
     if (own.stored_type != stored[parts.front().tensor].stored_type)
@@ -69,7 +69,7 @@ void ConvertedSource::read(std::size_t tensor, Range values, void* out) const {
   const Count columns = catalog_.tensors[tensor].elements / counterpart.shape.front();
   auto* next = static_cast<float*>(out);
   Count first = 0;
-  for (const Counterpart::Part& part : counterpart.parts) {
+  for (const WeightPlace& part : counterpart.parts) {
     const Count end = first + part.rows.size() * columns;
     if (const Range own{values.begin, std::min(values.end, end)}; !own.empty()) {
       read_part(part, columns, {own.begin - first, own.end - first}, next);
@@ -81,8 +81,7 @@ void ConvertedSource::read(std::size_t tensor, Range values, void* out) const {
   if (!values.empty()) std::ranges::copy(read_floats({*ours_, our_tensor}, values), next);
 }
 
-void ConvertedSource::read_part(const Counterpart::Part& part, Count columns, Range values,
-                                float* out) const {
+void ConvertedSource::read_part(const WeightPlace& part, Count columns, Range values, float* out) const {
   const TensorView view(*theirs_, part.tensor);
   const Naming our_naming = naming_of(ours_->catalog());
   const bool is_paired = part.change == WeightChange::paired_rows;
@@ -107,8 +106,7 @@ void ConvertedSource::read_part(const Counterpart::Part& part, Count columns, Ra
 }
 
 void ConvertedSource::check_unchanged(std::size_t tensor) const {
-  for (const Counterpart::Part& part : entries_[tensor].counterpart.parts)
-    theirs_->check_unchanged(part.tensor);
+  for (const WeightPlace& part : entries_[tensor].counterpart.parts) theirs_->check_unchanged(part.tensor);
 }
 
 }  // namespace quantscope

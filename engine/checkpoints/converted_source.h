@@ -29,7 +29,7 @@ class ConvertedSource final : public TensorSource {
 
   [[nodiscard]] TensorInfo describe(const Entry& entry) const;
   // `values` counts within the part.
-  void read_part(const Counterpart::Part& part, Count columns, Range values, float* out) const;
+  void read_part(const WeightPlace& part, Count columns, Range values, float* out) const;
 
   std::shared_ptr<const TensorSource> ours_;
   std::shared_ptr<const TensorSource> theirs_;

@@ -5,6 +5,7 @@
 #include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/checkpoints/synthetic/generated_source.h"
+#include "engine/checkpoints/synthetic/sample_lm.h"
 #include "engine/checkpoints/synthetic/sample_model.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -36,6 +37,7 @@ std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::ui
                 shell_quote(spec));
   if (is_path_spec(spec)) return open_checkpoint(spec, spec);
   if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
+  if (spec == kSampleLm) return open_sample_lm();
   if (spec.starts_with(kSeededSample)) {
     const std::optional<Count> own_seed = parse_count(spec.substr(kSeededSample.size()));
     if (!own_seed) throw Error(spec + ": the seed must be a whole number");

@@ -6,8 +6,8 @@
 
 namespace quantscope {
 
-// Opens a path, `text:...:PATH`, `hf:OWNER/NAME`, `random:...` or `sample`. A checkpoint's values are read
-// only when they are needed. `seed` is for generated values.
+// Opens a path, `text:...:PATH`, `hf:OWNER/NAME`, `random:...`, `sample` or `sample-lm`. A checkpoint's
+// values are read only when they are needed. `seed` is for generated values.
 std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::uint64_t seed = 0);
 
 }  // namespace quantscope

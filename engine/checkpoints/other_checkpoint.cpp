@@ -181,7 +181,7 @@ std::vector<bool> OtherCheckpoint::match_by_conversion(const std::shared_ptr<con
     const TensorInfo& info = ours.tensors[i];
     Counterpart found = info.is_parameter() ? conversion.counterpart(info) : Counterpart();
     if (found.parts.empty()) continue;
-    for (const Counterpart::Part& part : found.parts) theirs_matched[part.tensor] = true;
+    for (const WeightPlace& part : found.parts) theirs_matched[part.tensor] = true;
     if (found.is_tied)
       notes_.emplace_back(
           fmt::format("The other has no output layer, so {} is compared with its embeddings.", info.name));

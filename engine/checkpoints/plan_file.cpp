@@ -124,7 +124,7 @@ class PlanReader {
       if (found.parts.empty()) lacks(info);
       require_shape(info, found.shape);
       treatment = shared_treatment(found, info);
-      for (const Counterpart::Part& part : found.parts) is_used[part.tensor] = true;
+      for (const WeightPlace& part : found.parts) is_used[part.tensor] = true;
     }
     for (std::size_t entry = 0; entry < is_used.size(); ++entry) {
       const std::string& name = planned_.tensors[entry].name;
@@ -137,9 +137,9 @@ class PlanReader {
   }
 
   Treatment shared_treatment(const Counterpart& found, const TensorInfo& info) {
-    const Counterpart::Part& first = found.parts.front();
+    const WeightPlace& first = found.parts.front();
     Treatment treatment = treatment_of(first.tensor, info, first.change == WeightChange::transposed);
-    for (const Counterpart::Part& part : std::span(found.parts).subspan(1)) {
+    for (const WeightPlace& part : std::span(found.parts).subspan(1)) {
       const Treatment own = treatment_of(part.tensor, info, false);
       if (own.text() != treatment.text() || own.axis != treatment.axis)
         file_.fail(fmt::format("'{}' and '{}' are one tensor in {}, so give them one format and one axis",

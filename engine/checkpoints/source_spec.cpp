@@ -1,6 +1,7 @@
 #include "engine/checkpoints/source_spec.h"
 
 #include "engine/checkpoints/model_folder.h"
+#include "engine/checkpoints/synthetic/sample_lm.h"
 #include "engine/core/text.h"
 #include "engine/io/text/text_layout.h"
 
@@ -23,6 +24,8 @@ std::string PathSpec::text() const {
 }
 
 bool is_path_spec(const std::string& spec) {
+  // A file of this name opened before the built-in model existed, and still does.
+  if (spec == kSampleLm) return is_present(spec);
   return spec != "sample" && !spec.starts_with(kSeededSample) && !spec.starts_with("hf:") &&
          !spec.starts_with("random:");
 }

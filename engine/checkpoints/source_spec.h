@@ -18,7 +18,7 @@ struct PathSpec {
 
 inline constexpr std::string_view kSeededSample = "sample:seed=";
 
-// False for `sample`, `random:` and `hf:` specs.
+// False for `sample`, `sample-lm`, `random:` and `hf:` specs.
 bool is_path_spec(const std::string& spec);
 // Returns an absolute path without `.`, `..` or a final slash, so that one place has one spelling. A symbolic
 // link is resolved only if `..` follows it.

@@ -126,6 +126,12 @@ std::string printable(std::string_view text) {
       [](unsigned char byte) { return fmt::format("\\x{:02x}", byte); });
 }
 
+// fmt knows which characters are wide, so the padding that it adds reveals the width.
+std::size_t display_width(const std::string& text) {
+  const std::size_t ample = 2 * text.size();
+  return ample - (fmt::formatted_size("{:{}}", text, ample) - text.size());
+}
+
 std::string shell_quote(std::string_view word) {
   constexpr std::string_view kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";

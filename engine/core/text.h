@@ -21,6 +21,8 @@ std::string lower_case(std::string_view text);
 
 // Replaces control characters with escapes, so that a name cannot break a line or drive a terminal.
 std::string printable(std::string_view text);
+// Returns the width in the cells of a terminal.
+std::size_t display_width(const std::string& text);
 // Quotes the text, if necessary, so that a POSIX shell reads it as one word.
 std::string shell_quote(std::string_view word);
 

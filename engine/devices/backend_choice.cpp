@@ -22,6 +22,8 @@ namespace {
 constexpr double kLeastWorthARace = 1e9;
 // The time allowed for starting the driver, checking the GPU and timing it.
 constexpr double kGpuStartSeconds = 1;
+// A processor runs a smaller model than this in about the time that starting the GPU and cuBLAS takes.
+constexpr double kLeastMultiplicationsForGpu = 5e11;
 
 BackendChoice on_processor(const std::string& reason = {}) {
   return {&cpu_backend(), reason.empty() ? "" : "Running on the CPU: " + reason + "."};
@@ -55,6 +57,12 @@ BackendChoice Backends::choose(std::string_view name, const Work& work, int thre
 }
 
 BackendChoice Backends::choose_faster(const Work& work, int threads) {
+  if (work.multiplications >= kLeastMultiplicationsForGpu) {
+    // A machine without a GPU needs no note that it has none.
+    const auto [usable, problem] = gpu_state();
+    const std::scoped_lock lock(mutex_);
+    return usable != nullptr ? on_gpu_if_it_can(*usable, work) : on_processor(gpu_ ? problem : "");
+  }
   const auto values = static_cast<double>(work.values);
   if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace || work.is_comparison)
     return on_processor();

@@ -21,6 +21,9 @@ struct Work {
   Count values = 0;
   std::vector<Format> formats;
   bool is_comparison = false;  // The values are compared with another checkpoint, which no GPU kernel does.
+  // Set if a model is run. `formats` are then those of its activations, as the processor restores its
+  // weights.
+  double multiplications = 0;
 };
 
 struct BackendChoice {

@@ -8,6 +8,7 @@
 
 #include "engine/core/error.h"
 #include "engine/devices/kernel_check.h"
+#include "engine/devices/model_checks.h"
 #include "engine/devices/probe_values.h"
 #include "engine/devices/reference_comparison.h"
 #include "engine/devices/training_checks.h"
@@ -160,6 +161,7 @@ std::vector<Check> kernel_checks() {
                                                    {"int4:zero=on", DType::f16, 4099, 1, {1000, 7}, 20},
                                                    {"nf4", DType::f32, 70, 0, {1, 0}}}));
   for (Check& check : training_checks()) checks.push_back(std::move(check));
+  for (Check& check : model_checks()) checks.push_back(std::move(check));
   return checks;
 }
 
@@ -194,7 +196,8 @@ std::string quick_check(const Backend& backend) {
   }
   // This case resembles a chunk of a large tensor: it is in 16 bits, spans several thread blocks, and has a
   // known absmax.
-  const std::string difference = kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
+  std::string difference = kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
+  if (difference.empty()) difference = quick_model_check(backend);
   return difference.empty() ? quick_training_check(backend) : difference;
 }
 

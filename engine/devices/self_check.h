@@ -19,7 +19,8 @@ struct Check {
 // Compares with codes that were worked out by hand, so it is the one check that the reference can fail too.
 Check known_values_check();
 // The next two cover the formats of the registry, with each option varied in turn and with all changed at
-// once. This one makes single kernel calls at awkward lengths and alignments, and includes training_checks().
+// once. This one makes single kernel calls at awkward lengths and alignments, and includes training_checks()
+// and model_checks().
 std::vector<Check> kernel_checks();
 // This one goes through the engine, from every float type to every float type, and streams over several
 // chunks.

@@ -1,5 +1,6 @@
 // What we know of each architecture: the roles of its weights, their names in Hugging Face checkpoints and in
-// GGUF files, and what llama.cpp's converter does to them.
+// GGUF files, what llama.cpp's converter does to them, and what the model computes. Each has a file in
+// architectures/.
 #pragma once
 
 #include <compare>
@@ -89,12 +90,17 @@ enum class Hyperparameter : std::uint8_t {
   logit_softcap
 };
 
+using WeightNames = std::vector<WeightName>;
+
+class GraphBuilder;
+
 struct Architecture {
   std::vector<std::string_view> model_types;  // in config.json
   std::string_view gguf_name;                 // general.architecture
-  std::vector<WeightName> names;              // Hugging Face's. GGUF's are the same for all architectures
+  WeightNames names;                          // Hugging Face's. GGUF's are the same for all architectures
   std::map<WeightRole, WeightChange> changes;
   std::map<Hyperparameter, double> defaults;  // what transformers assumes where a config is silent
+  void (*build)(GraphBuilder&) = nullptr;     // null if we cannot run it
   bool drops_padding = false;  // whether the converter cuts the embeddings down to the tokenizer's size
 };
 
@@ -119,6 +125,10 @@ struct WeightId {
 // Returns the weights in the tensor of this name, in the order of its rows. Most tensors hold one, and a name
 // that the architecture lacks holds none.
 std::vector<WeightId> weights_named(const Architecture& architecture, Naming naming, const std::string& name);
+// Returns the name of the tensor that holds only this weight, which the architecture must have. A stack of
+// experts in GGUF has one name for all of them.
+std::string weight_name(const Architecture& architecture, Naming naming, const WeightId& weight);
+
 WeightChange change_of(const Architecture& architecture, const WeightId& weight);
 
 }  // namespace quantscope

@@ -3,23 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "engine/core/setting_values.h"
 #include "engine/core/text.h"
 #include "engine/model/hyperparameters.h"
 
 namespace quantscope {
 namespace {
-
-// Returns 0 if the model does not give one number of heads.
-Count heads_in_role(const Catalog& model, WeightRole role) {
-  constexpr double kMostHeads = 1e6;
-  const auto setting =
-      hyperparameter(model, role == WeightRole::query ? Hyperparameter::heads : Hyperparameter::kv_heads);
-  const double heads = setting ? number_of(*setting).value_or(0) : 0;
-  return heads >= 1 && heads <= kMostHeads ? static_cast<Count>(heads) : 0;
-}
 
 const Catalog& side_with_hyperparameters(const Catalog& a, const Catalog& b) {
   const Catalog& checkpoint = a.is_gguf ? b : a;
@@ -60,48 +49,11 @@ std::string unknown_conversion(const Catalog& a, const Catalog& b) {
                      gguf.empty() ? "" : fmt::format("'s architecture '{}'", gguf), join_as_prose(known));
 }
 
-Count paired_row(Count row, Count head_rows, Naming from) {
-  const Count within = row % head_rows;
-  const Count half = head_rows / 2;
-  return row - within +
-         (from == Naming::gguf ? within % 2 * half + within / 2 : within % half * 2 + within / half);
-}
-
-Count rows_per_head(const Catalog& model, WeightRole role, Count rows) {
-  const Count heads = heads_in_role(model, role);
-  return heads > 0 && rows % (2 * heads) == 0 ? rows / heads : 0;
-}
-
 Conversion::Conversion(const Architecture& architecture, const Catalog& ours, const Catalog& theirs)
     : architecture_(architecture),
       ours_(ours),
       theirs_(theirs),
-      described_(side_with_hyperparameters(ours, theirs)) {
-  for (std::size_t i = 0; i < theirs.tensors.size(); ++i) {
-    const TensorInfo& info = theirs.tensors[i];
-    if (!info.shape.empty() && info.kind() != TensorKind::optimizer)
-      place(i, weights_named(architecture, naming_of(theirs), info.name));
-  }
-}
-
-// Fused weights share the rows equally, or in proportion to their heads.
-void Conversion::place(std::size_t tensor, const std::vector<WeightId>& weights) {
-  std::vector<Count> shares(weights.size(), 1);
-  if (weights.size() > 1 && weights.front().role == WeightRole::query)
-    std::ranges::transform(weights, shares.begin(),
-                           [&](const WeightId& weight) { return heads_in_role(described_, weight.role); });
-  const Count rows = theirs_.tensors[tensor].shape.front();
-  const Count total = std::accumulate(shares.begin(), shares.end(), Count{0});
-  if (total == 0 || rows % total != 0) return;
-  Range own;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    own = {own.end, own.end + rows / total * shares[i]};
-    Counterpart::Part part{tensor, own, change_of(architecture_, weights[i])};
-    if (part.change == WeightChange::paired_rows)
-      part.head_rows = rows_per_head(described_, weights[i].role, own.size());
-    places_.emplace(weights[i], part);
-  }
-}
+      places_(find_weight_places(architecture, theirs, side_with_hyperparameters(ours, theirs))) {}
 
 std::optional<std::size_t> Conversion::their_tensor(const WeightId& weight) const {
   const auto found = places_.find(weight);

@@ -1,7 +1,7 @@
 // Pairs the tensors of a Hugging Face checkpoint with those of the GGUF file that was converted from it.
 #pragma once
 
-#include "engine/model/architectures.h"
+#include "engine/model/weight_places.h"
 
 namespace quantscope {
 
@@ -14,26 +14,12 @@ const Architecture* converted_architecture(const Catalog& a, const Catalog& b);
 // Returns a clause for an error that says why converted_architecture() is null.
 std::string unknown_conversion(const Catalog& a, const Catalog& b);
 
-// Returns the row on the other side that holds `row` of a weight whose change is paired_rows. `from` is the
-// side on which `row` counts, and `head_rows` must be even.
-Count paired_row(Count row, Count head_rows, Naming from);
-// Returns the rows in each head of a query or key of this many rows, or 0 if they cannot be paired.
-Count rows_per_head(const Catalog& model, WeightRole role, Count rows);
-
 // Where the other side keeps the values of one of our tensors.
 struct Counterpart {
-  // Some rows of one of their tensors. A vector's rows are its values.
-  struct Part {
-    std::size_t tensor = 0;
-    Range rows;
-    WeightChange change = WeightChange::none;
-    Count head_rows = 0;  // for paired_rows; see rows_per_head()
-  };
-
-  std::vector<Part> parts;  // in the order of our rows; empty if they lack any of it
-  Shape shape;              // of their values when they are arranged like ours
-  Count padding_rows = 0;   // our last rows, which the converter has dropped
-  bool is_tied = false;     // whether we have an output layer, for which they use their embeddings
+  std::vector<WeightPlace> parts;  // in the order of our rows; empty if they lack any of it
+  Shape shape;                     // of their values when they are arranged like ours
+  Count padding_rows = 0;          // our last rows, which the converter has dropped
+  bool is_tied = false;            // whether we have an output layer, for which they use their embeddings
 };
 
 // Pairs two catalogs, of which exactly one is GGUF. They must outlive this object.
@@ -46,14 +32,12 @@ class Conversion {
   [[nodiscard]] std::optional<std::size_t> their_tensor(const WeightId& weight) const;
 
  private:
-  void place(std::size_t tensor, const std::vector<WeightId>& weights);
   void allow_for_padding(Counterpart& found, const TensorInfo& ours) const;
 
   const Architecture& architecture_;
   const Catalog& ours_;
   const Catalog& theirs_;
-  const Catalog& described_;  // the side whose hyperparameters the converter had, if it has any
-  std::map<WeightId, Counterpart::Part> places_;
+  WeightPlaces places_;
 };
 
 }  // namespace quantscope

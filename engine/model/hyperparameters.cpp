@@ -136,20 +136,6 @@ bool are_same_setting(const ModelSetting& a, const ModelSetting& b) {
   return has_real && number_of(a) && number_of(b) ? same_float(*number_of(a), *number_of(b)) : a == b;
 }
 
-std::string setting_text(const std::optional<ModelSetting>& value) {
-  constexpr std::size_t kLongestText = 60;
-  constexpr std::size_t kLongestList = 8;
-  if (!value) return "not set";
-  if (const auto* truth = std::get_if<bool>(&*value)) return *truth ? "true" : "false";
-  if (const auto* whole = std::get_if<std::int64_t>(&*value)) return std::to_string(*whole);
-  if (const auto* real = std::get_if<double>(&*value)) return fmt::format("{}", static_cast<float>(*real));
-  if (const auto* text = std::get_if<std::string>(&*value))
-    return text->size() <= kLongestText ? *text : "a text of " + counted(text->size(), "byte");
-  const auto& [length, numbers] = std::get<SettingList>(*value);
-  if (length > kLongestList || numbers.size() != length) return "a list of " + with_thousands(length);
-  return fmt::format("[{:.7g}]", fmt::join(numbers, ", "));
-}
-
 // True if the vocabularies differ only by the padding that a converter drops.
 bool differ_by_padding(const Catalog& a, const Catalog& b) {
   const Architecture* architecture = architecture_of(a);
@@ -179,6 +165,28 @@ std::optional<ModelSetting> hyperparameter(const Catalog& model, Hyperparameter 
     return static_cast<std::int64_t>(tokens->length);
   if (std::optional<ModelSetting> stated = stated_hyperparameter(model, which)) return stated;
   return default_hyperparameter(model, which);
+}
+
+std::string setting_text(const std::optional<ModelSetting>& value) {
+  constexpr std::size_t kLongestText = 60;
+  constexpr std::size_t kLongestList = 8;
+  if (!value) return "not set";
+  if (const auto* truth = std::get_if<bool>(&*value)) return *truth ? "true" : "false";
+  if (const auto* whole = std::get_if<std::int64_t>(&*value)) return std::to_string(*whole);
+  if (const auto* real = std::get_if<double>(&*value)) return fmt::format("{}", static_cast<float>(*real));
+  if (const auto* text = std::get_if<std::string>(&*value))
+    return text->size() <= kLongestText ? *text : "a text of " + counted(text->size(), "byte");
+  const auto& [length, numbers] = std::get<SettingList>(*value);
+  if (length > kLongestList || numbers.size() != length) return "a list of " + with_thousands(length);
+  return fmt::format("[{:.7g}]", fmt::join(numbers, ", "));
+}
+
+std::string hyperparameter_key(const Catalog& model, Hyperparameter which) {
+  const auto entry = std::ranges::find(hyperparameter_keys(), which, &HyperparameterKeys::which);
+  for (const std::string& key : stored_keys_of(model, *entry)) {
+    if (model.settings.contains(key)) return key;
+  }
+  return model.is_gguf ? stored_keys_of(model, *entry).front() : entry->config.front();
 }
 
 std::vector<SettingDifference> setting_differences(const Catalog& original, const Catalog& other) {

@@ -8,6 +8,12 @@ namespace quantscope {
 // Returns the value that transformers or llama.cpp would use, or nothing if we cannot tell.
 std::optional<ModelSetting> hyperparameter(const Catalog& model, Hyperparameter which);
 
+// Returns the key under which the model has this setting, or else the usual one, for messages.
+std::string hyperparameter_key(const Catalog& model, Hyperparameter which);
+
+// Spells a value for the user, in a few words.
+std::string setting_text(const std::optional<ModelSetting>& value);
+
 // The most rows that count as padding in an embedding; see Architecture::drops_padding.
 constexpr Count kMostPaddingRows = 256;
 

@@ -68,6 +68,27 @@ void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execu
   });
 }
 
+void restore_positions(const TensorView& view, const Quantizer* quantizer, Range positions, float* out,
+                       WorkerQueue& worker) {
+  const WorkerQueue::Scope scope(worker);
+  if (quantizer == nullptr) return convert_to_float(worker.read(view, positions, {}), out);
+  const Blocks& blocks = quantizer->blocks;
+  const bool are_long = !quantizer->long_block_extents.empty();
+  const Range window =
+      are_long ? positions
+               : Range{blocks.begin_of(blocks.index_at(positions.begin)),
+                       std::min(blocks.begin_of(blocks.begun_before(positions.end)), view.size())};
+  const Values all = worker.read(view, window, {});
+  const auto keep_wanted = [&](const RoundTrip& trip) -> Execution::Merge {
+    const Range own{std::max(trip.first, positions.begin),
+                    std::min(trip.first + trip.restored.size(), positions.end)};
+    std::copy_n(&trip.restored[own.begin - trip.first], own.size(), out + (own.begin - positions.begin));
+    return {};
+  };
+  for (const Run& run : runs_of(window, blocks, are_long))
+    visit_run(all, window.begin, run, quantizer, worker, keep_wanted);
+}
+
 void stream_round_trips(
     const TensorView& view, const std::vector<Quantizer>& quantizers, Execution& execution,
     const std::function<Execution::Merge(std::size_t quantizer, const RoundTrip&)>& visit) {

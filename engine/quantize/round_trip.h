@@ -29,6 +29,10 @@ using RangeFilter = std::function<bool(Range positions)>;
 // If `quantizer` is null, only `original` is filled. Runs for which `wanted` returns false are skipped.
 void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execution& execution,
                        const RoundTripVisitor& visit, const RangeFilter& wanted = {});
+// Writes the restored values at these positions to host memory, or the original ones if `quantizer` is null.
+void restore_positions(const TensorView& view, const Quantizer* quantizer, Range positions, float* out,
+                       WorkerQueue& worker);
+
 // Like stream_round_trip(), but reads each chunk once for all of the quantizers.
 void stream_round_trips(
     const TensorView& view, const std::vector<Quantizer>& quantizers, Execution& execution,

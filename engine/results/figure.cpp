@@ -12,7 +12,17 @@ std::string StackedBars::length_text(double length) const {
   return short_bytes(static_cast<Count>(length > 0 ? std::min(length * bytes_per_unit, 1e19) : 0));
 }
 
+double ShadedText::opacity(std::size_t piece) const {
+  const double share = values[piece] / darkest;
+  return share > 0 ? 0.75 * std::sqrt(std::min(share, 1.0)) : 0;
+}
+
+std::string ShadedText::key() const {
+  return "The shade grows with " + unit + ", and is strongest from " + number_text(darkest) + " on.";
+}
+
 bool Figure::has_data() const {
+  if (const auto* text = std::get_if<ShadedText>(&plot)) return !text->pieces.empty();
   if (const auto* map = std::get_if<HeatMap>(&plot)) return !map->overview.cells.empty();
   if (const auto* bars = std::get_if<StackedBars>(&plot)) return !bars->bars.empty();
   if (const auto* trade_offs = std::get_if<TradeOffPlot>(&plot)) return !trade_offs->points.empty();

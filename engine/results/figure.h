@@ -134,7 +134,8 @@ struct TradeOff {
   bool is_hollow = false;
   bool is_faint = false;
   bool is_ringed = false;
-  bool is_featured = false;  // It is larger, and lies above the others.
+  bool is_featured = false;     // It is larger, and lies above the others.
+  std::optional<Span> y_error;  // The ends of an error bar, in the data's units.
   std::vector<Details::Line> details;
   std::size_t key = 0;  // Tells the page which point was clicked.
 };
@@ -150,11 +151,24 @@ struct TradeOffPlot {
   std::string placeholder = " ";  // Shown when there are no points.
 };
 
+// A text whose pieces are shaded by a number each.
+struct ShadedText {
+  std::vector<std::string> pieces;
+  std::vector<float> values;  // One for each piece. NaN is not shaded.
+  std::string unit;
+  double darkest = 1;  // The value from which the shade is at its strongest.
+
+  // Returns the opacity of a piece's shade. It follows the square root, so that small values still show.
+  [[nodiscard]] double opacity(std::size_t piece) const;
+  // Explains the shades in a sentence.
+  [[nodiscard]] std::string key() const;
+};
+
 struct Figure {
   std::string name;  // A page finds the figure by it, and it is the stem of a saved file.
   std::string title;
   std::string caption;  // Says what data and settings the figure is of.
-  std::variant<XyPlot, HeatMap, StackedBars, TradeOffPlot> plot;
+  std::variant<XyPlot, HeatMap, StackedBars, TradeOffPlot, ShadedText> plot;
   // Where a result has a set of figures for each of several cases, this one's case and what was found in it.
   std::string group;
   std::string finding;

@@ -13,6 +13,9 @@ using Rgb = std::uint32_t;
 Rgb series_rgb(std::size_t index, bool on_dark);
 // Follows matplotlib's "magma". A share of 0 is close to the background, and 1 stands out most.
 Rgb heat_rgb(double share, bool on_dark);
+// The shade behind marked text. It is laid on thinly, so it suits both backgrounds.
+constexpr Rgb kShadeRgb = 0xF0761E;
+
 // Whether text on this colour should be black rather than white.
 bool is_light(Rgb colour);
 

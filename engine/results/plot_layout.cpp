@@ -189,6 +189,10 @@ TradeOffLayout::TradeOffLayout(const TradeOffPlot& plot) : plot_(&plot), legend_
   for (const TradeOff& point : plot.points) {
     widen(tight.x, position_of(point).x);
     if (const double y = plot.y.position_of(point.at.y); std::isfinite(y)) widen(tight.y, y);
+    if (!point.y_error) continue;
+    for (const double end : {point.y_error->low, point.y_error->high}) {
+      if (const double y = plot.y.position_of(end); std::isfinite(y)) widen(tight.y, y);
+    }
   }
   view_ = {padded(tight.x, 0.09), padded(tight.y, 0.1)};
 }
@@ -197,6 +201,14 @@ Point TradeOffLayout::position_of(const TradeOff& point) const {
   const double y = plot_->y.position_of(point.at.y);
   return {std::min(plot_->x.position_of(point.at.x), point.is_hollow ? right_ : HUGE_VAL),
           std::isfinite(y) ? y : view_.y.high - view_.y.length() * 0.02};
+}
+
+Span TradeOffLayout::error_bar(const TradeOff& point) const {
+  const auto end_at = [&](double value, double otherwise) {
+    const double y = plot_->y.position_of(value);
+    return std::isfinite(y) ? y : otherwise;
+  };
+  return {end_at(point.y_error->low, view_.y.low), end_at(point.y_error->high, view_.y.high)};
 }
 
 std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const TradeOff*> points,

@@ -76,6 +76,8 @@ class TradeOffLayout {
   // The groups, then the joining line, then the other lines.
   [[nodiscard]] const std::vector<Series>& legend() const { return legend_; }
   [[nodiscard]] Point position_of(const TradeOff& point) const;
+  // Returns the positions of the ends of a point's error bar, within the view. It must have one.
+  [[nodiscard]] Span error_bar(const TradeOff& point) const;
   // Gives a label to each of these points for which there is room, the joined ones first.
   [[nodiscard]] std::vector<Label> labels(std::vector<const TradeOff*> points, const Box& area,
                                           const std::function<Point(Point)>& to_pixel,

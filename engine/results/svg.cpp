@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/results/jump_layout.h"
+#include "engine/results/shaded_text_svg.h"
 #include "engine/results/svg_canvas.h"
 
 namespace quantscope {
@@ -269,6 +270,13 @@ std::string draw(const Figure& figure, const TradeOffPlot& plot) {
   });
   for (const TradeOff& point : plot.points) {
     const Rgb colour = SvgCanvas::colour_of(plot.groups[point.group]);
+    if (point.y_error) {
+      const double x = pixel_of(point).x;
+      const double low = canvas.to_pixel({0, layout.error_bar(point).low}).y;
+      const double high = canvas.to_pixel({0, layout.error_bar(point).high}).y;
+      canvas.line({{x, low}, {x, high}}, colour, 1.2);
+      for (const double y : {low, high}) canvas.line({{x - 6, y}, {x + 6, y}}, colour, 1.2);
+    }
     canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + (point.is_featured ? 2.5 : 0),
                point.is_hollow ? SvgCanvas::kPaper : colour, point.is_hollow ? colour : SvgCanvas::kPaper,
                point.is_faint ? 0.5 : 1);
@@ -285,6 +293,10 @@ std::string draw(const Figure& figure, const TradeOffPlot& plot) {
                 is_right ? Anchor::start : Anchor::end);
   }
   return canvas.finish();
+}
+
+std::string draw(const Figure& figure, const ShadedText& text) {
+  return shaded_text_svg(figure, text);
 }
 
 }  // namespace

@@ -47,7 +47,10 @@ void each_member(T& part, const Visit& visit) {
   } else if constexpr (std::is_same_v<Part, TradeOff>) {
     all({"at", "label", "group", "joined", "hollow"}, part.at, part.label, part.group, part.is_joined,
         part.is_hollow);
-    all({"faint", "ringed", "featured"}, part.is_faint, part.is_ringed, part.is_featured);
+    all({"faint", "ringed", "featured", "y_error"}, part.is_faint, part.is_ringed, part.is_featured,
+        part.y_error);
+  } else if constexpr (std::is_same_v<Part, ShadedText>) {
+    all({"unit", "darkest", "pieces", "values"}, part.unit, part.darkest, part.pieces, part.values);
   } else if constexpr (std::is_same_v<Part, TradeOffPlot>) {
     all({"x", "y", "joined_name", "groups", "lines", "points"}, part.x, part.y, part.joined_name, part.groups,
         part.lines, part.points);
@@ -67,7 +70,7 @@ std::vector<std::string> names_of(Series::Kind /*type*/) {
 std::vector<std::string> names_of(HeatMap::Scale /*type*/) {
   return {"magnitude", "low_is_hot", "named"};
 }
-constexpr std::array kPlotKeys = {"xy_plot", "heat_map", "stacked_bars", "trade_offs"};
+constexpr std::array kPlotKeys = {"xy_plot", "heat_map", "stacked_bars", "trade_offs", "shaded_text"};
 
 template <class T>
 void write_part(JsonWriter& out, const T& value) {
@@ -158,6 +161,10 @@ bool can_draw(const StackedBars& plot) {
                              [&](const Series& part) { return part.points.size() == plot.bars.size(); });
 }
 
+bool can_draw(const ShadedText& text) {
+  return text.pieces.size() == text.values.size();
+}
+
 bool can_draw(const TradeOffPlot& plot) {
   return std::ranges::all_of(plot.points,
                              [&](const TradeOff& point) { return point.group < plot.groups.size(); });
@@ -179,6 +186,7 @@ std::optional<Figure> read_figure(const Json& object) {
   if (has(1)) figure.plot = HeatMap();
   if (has(2)) figure.plot = StackedBars();
   if (has(3)) figure.plot = TradeOffPlot();
+  if (has(4)) figure.plot = ShadedText();
   const Json& stored_plot = json_member(object, kPlotKeys[figure.plot.index()]);
   const auto restore_plot = [&](auto& plot) { return restore_from(stored_plot, plot) && can_draw(plot); };
   if (!restore_from(object, figure) || !std::visit(restore_plot, figure.plot)) return std::nullopt;

@@ -11,3 +11,19 @@ std::string_view @name@() { return R"text(@content@)text"; }
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# Does the same for a binary file.
+function(embed_bytes target name path)
+  file(READ ${path} content HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" content "${content}")
+  file(SIZE ${path} size)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <string_view>
+namespace quantscope {
+std::string_view @name@() { return {"@content@", @size@}; }
+}
+]])
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 
+#include "engine/backends/cpu/cpu_backend.h"
 #include "engine/calibration/imatrix.h"
 #include "engine/checkpoints/file_source.h"
 #include "engine/checkpoints/model_json.h"
@@ -16,6 +17,8 @@
 #include "engine/core/tensor_view.h"
 #include "engine/io/readers.h"
 #include "engine/io/text/csv_reader.h"
+#include "engine/model/run_model.h"
+#include "engine/model/tokenizer/tokenizer.h"
 #include "engine/results/csv.h"
 #include "engine/results/svg.h"
 #include "engine/workspace/commands.h"
@@ -79,15 +82,16 @@ void use_workspace(const SavedWorkspace& workspace) {
 }  // namespace
 
 const std::vector<std::string>& fuzz_targets() {
-  static const std::vector<std::string> names = {"safetensors", "npy",    "zip",         "pickle", "gguf",
-                                                 "text",        "report", "index",       "plan",   "imatrix",
-                                                 "workspace",   "onnx",   "distributed", "packing"};
+  static const std::vector<std::string> names = {
+      "safetensors", "npy",     "zip",       "pickle", "gguf",        "text",    "report", "index",
+      "plan",        "imatrix", "workspace", "onnx",   "distributed", "packing", "model",  "tokenizer"};
   return names;
 }
 
 std::string feed_reader(const std::string& target, std::string_view bytes) {
   static const std::map<std::string, FileKind> kinds = {{"safetensors", FileKind::safetensors},
                                                         {"packing", FileKind::safetensors},
+                                                        {"model", FileKind::safetensors},
                                                         {"npy", FileKind::npy},
                                                         {"zip", FileKind::zip},
                                                         {"pickle", FileKind::legacy_torch},
@@ -96,9 +100,9 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
                                                         {"onnx", FileKind::onnx},
                                                         {"distributed", FileKind::distributed_torch}};
   try {
-    // A packed model is a line of config, and then a safetensors file.
+    // A model, packed or not, is a line of config, and then a safetensors file.
     ModelConfig config;
-    if (target == "packing") {
+    if (target == "packing" || target == "model") {
       const std::size_t line = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
       config = read_model_config(file_holding(bytes.substr(0, line)));
       bytes.remove_prefix(line);
@@ -128,9 +132,24 @@ std::string feed_reader(const std::string& target, std::string_view bytes) {
     const auto file = std::make_shared<const InputFile>(path);
     if (target == "imatrix")
       return is_legacy_imatrix(*file) && !read_legacy_imatrix(file).empty() ? "" : "another kind";
+    if (target == "tokenizer") {
+      const Tokenizer tokenizer =
+          bytes.starts_with("GGUF") ? read_gguf_tokenizer(file) : read_json_tokenizer(*file);
+      return tokenizer.texts_of(tokenizer.encode(" It's 12 o'clock,\r\n <s> naïve 😅 [stripped] <plain>"))
+                     .empty()
+                 ? "no tokens"
+                 : "";
+    }
     const FileKind kind = kinds.at(target);
     if (detect_kind(*file) != kind) return "another kind";
-    const auto source = make_file_source({decode_shard(read_shard(file, kind), kind)}, {}, config);
+    const std::shared_ptr<const TensorSource> source =
+        make_file_source({decode_shard(read_shard(file, kind), kind)},
+                         {.ties_embeddings = config.ties_embeddings, .settings = config.settings}, config);
+    if (target == "model") {
+      Execution execution(cpu_backend(), 1);
+      score_variants({{std::make_shared<const LanguageModel>(load_language_model(source, 4))}}, Tokens(4),
+                     execution);
+    }
     for (std::size_t i = 0; i < std::min<std::size_t>(source->catalog().tensors.size(), 50); ++i) {
       if (source->catalog().tensors[i].has_values()) read_some(*source, i);
     }

@@ -33,6 +33,22 @@ class FindingsTest : public QObject {
     }
   }
 
+  void a_spoiled_model_or_tokenizer_does_no_harm() {
+    const auto spoil = [](const char* target, const std::string& whole, std::size_t end, std::size_t step) {
+      QCOMPARE(feed_reader(target, whole), "");
+      for (std::size_t at = whole.find_first_of("123456789"); at < end;
+           at = whole.find_first_of("123456789", at + step))
+        feed_reader(target, std::string(whole).replace(at, 1, "1"));
+    };
+    for (const char* name : {"models/qwen3_moe-mixed", "models/gemma3_text-types", "models/gpt2"}) {
+      const QMap<QString, QByteArray> files = files_within(fixture(name));
+      const QByteArray config = files["config.json"].simplified() + '\n';
+      spoil("model", (config + files["model.safetensors"]).toStdString(), config.size(), 1);
+    }
+    for (const char* name : {"tokenizers/unusual/tokenizer.json", "tokenizers/sentencepiece.gguf"})
+      spoil("tokenizer", read_file(fixture(name)).toStdString(), 2000, 40);
+  }
+
   void a_cut_workspace_is_refused_and_a_spoiled_one_does_no_harm() {
     for (const char* name : {"stored/workspace-1.quantscope", "stored/workspace-2.quantscope"}) {
       const std::string whole = read_file(fixture(name)).toStdString();

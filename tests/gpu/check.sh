@@ -7,7 +7,7 @@ readonly most_seconds=570
 root=$(cd "$(dirname "$0")/../.." && pwd)
 reports=${1:-$root/build/gpu-reports}
 mkdir -p "$reports"
-rm -f "$reports"/{benchmark,streamed-cpu,streamed-cuda}.csv
+rm -f "$reports"/{benchmark,streamed-cpu,streamed-cuda,model-cpu,model-cuda}.csv
 PATH=$PATH:/usr/local/cuda/bin
 
 built=$root/build/release/bin/quantscope-cli
@@ -63,6 +63,14 @@ step streamed-alike awk -F, 'FNR == 1 { for (i = 1; i <= NF; ++i) if ($i == "sqn
 
 step training "${program[@]}" ste train --backend cuda --estimator lsq-paper --bits 2 --seeds 1 --summary
 step adam "${program[@]}" adam --backend cuda --problem sparse --params 4M --steps 50 --summary
+
+for backend in cuda cpu; do
+  step "model-$backend" "${program[@]}" evaluate sample-lm --format nf4 --activations int8:block=row \
+    --backend "$backend" --csv "$reports/model-$backend.csv"
+done
+# shellcheck disable=SC2016  # awk's own fields
+step model-alike awk -F, 'FNR == 1 { for (i = 1; i <= NF; ++i) if ($i == "kl") column = i }
+  FNR == 3 { kl[++n] = $column } END { exit !(n == 2 && (kl[1] / kl[2] - 1) ^ 2 < 1e-4) }' "$reports"/model-{cuda,cpu}.csv
 
 step benchmark "${program[@]}" bench --backend cuda --elements $((1 << 28)) --repeats 5 \
   --format int8 --format int8:block=row --format int8:block=64 --format nf4 --format nf4:scale=dq \

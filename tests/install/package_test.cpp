@@ -89,10 +89,10 @@ class PackageTest : public QObject {
         run_program(COMPILER, {"-std=c++20", source, "-o", source + ".out", "-I" + prefix_ + "/include",
                                "-L" + library, "-Wl,-rpath," + library, "-lquantscope"});
     QVERIFY2(built.exit_code == 0, qPrintable(built.errors));
-    QCOMPARE(
-        run_program(source + ".out", {}).output,
-        "1,list,analyze,inspect,compare,formats,survey,plan,export,ste curve,ste probe,ste learn,ste train,"
-        "adam,adam state,memory,bench,selftest,report;stopped;there is no command 'ste'");
+    QCOMPARE(run_program(source + ".out", {}).output,
+             "1,list,analyze,inspect,compare,evaluate,activations,calibrate,tokenize,formats,survey,plan,"
+             "export,ste curve,ste probe,ste learn,ste train,"
+             "adam,adam state,memory,bench,selftest,report;stopped;there is no command 'ste'");
   }
 
   void the_program_runs_and_has_its_man_page() {

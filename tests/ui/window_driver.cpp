@@ -74,7 +74,10 @@ QStringList WindowDriver::column(const QString& table, const QString& title) {
 
 void WindowDriver::use_short_runs() {
   window_->document().set_pages(
-      {{"ste train", {{"steps", {"4"}}, {"estimator", {"lsq-paper"}}}},
+      {{"evaluate", {{"format", {"all"}}, {"by", {"auto"}}, {"context", {"16"}}, {"windows", {"2"}}}},
+       {"activations",
+        {{"activations", {"int8:block=row", "int8", "fp8-e4m3"}}, {"context", {"16"}}, {"windows", {"2"}}}},
+       {"ste train", {{"steps", {"4"}}, {"estimator", {"lsq-paper"}}}},
        {"adam", {{"problem", {"quadratic"}}, {"params", {"500"}}, {"steps", {"4"}}}},
        {"bench", {{"elements", {"1024"}}, {"repeats", {"1"}}, {"threads", {"1"}}}}});
 }

@@ -184,7 +184,8 @@ void HeatMapView::draw_cells(QPainter& painter, const HeatGrid& grid) const {
     const QColor colour = std::isnan(value) ? theme().grid : colour_of(value);
     painter.fillRect(QRectF(box.topLeft().toPoint(), box.bottomRight().toPoint() - QPoint(1, 1)), colour);
     const bool is_cut = box.width() < size.width() * 0.9 || box.height() < metrics.height() - 1;
-    if (digits == 0 || is_cut || (std::isnan(value) && !by_magnitude)) continue;
+    // Among a tensor's own values, NaN is a value. In a map of named rows, it marks an empty cell.
+    if (digits == 0 || is_cut || (std::isnan(value) && (!by_magnitude || !data_.y.names.empty()))) continue;
     painter.setPen(ink_on(colour.rgb()));
     painter.drawText(box, Qt::AlignCenter, cell_text(value, data_.scale, digits));
   }

@@ -81,6 +81,14 @@ void TradeOffChart::draw_content(QPainter& painter) {
   for (const TradeOff* point : points) {
     const double radius = kDotRadius + (point->is_featured ? 2.5 : 0);
     const QColor colour = with_alpha(colour_of(layout_.legend()[point->group]), point->is_faint ? 0.5 : 1);
+    if (point->y_error) {
+      const double x = pixel_of(*point).x();
+      const double low = to_pixel({0, layout_.error_bar(*point).low}).y();
+      const double high = to_pixel({0, layout_.error_bar(*point).high}).y();
+      draw_line(painter, QList<QPointF>{{x, low}, {x, high}}, QPen(colour, 1.2));
+      for (const double y : {low, high})
+        draw_line(painter, QList<QPointF>{{x - 6, y}, {x + 6, y}}, QPen(colour, 1.2));
+    }
     painter.setPen(point->is_hollow ? QPen(colour, 1.6) : QPen(theme().surface, 0.8));
     painter.setBrush(point->is_hollow ? theme().surface : colour);
     painter.drawEllipse(pixel_of(*point), radius, radius);

@@ -35,7 +35,7 @@ class RunView : public View {
 
   NumberControl* add_setting(NumberControl* control);
   void add_run_button();
-  void run();
+  virtual void run();
   void refresh() override { run(); }
   [[nodiscard]] JobSlot& slot() { return slot_; }
   [[nodiscard]] Services& services() const { return services_; }

@@ -20,6 +20,7 @@ NumberControl* View::follow(NumberControl* control) {
 TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
     : Page(name), tabs_(make_tabs("Views")), stack_(new QStackedWidget), own_settings_(new Settings) {
   finding()->hide();
+  tabs_->setAutoHide(true);
 
   auto* left = new QVBoxLayout;
   left->setSpacing(8);

@@ -231,9 +231,10 @@ void MainWindow::add_menus() {
 
   view->addAction(make_theme_action(this));
   view->addSeparator();
-  for (int i = 0; i < pages_->count(); ++i)
-    view->addAction(pages_->tabText(i), QKeySequence(QString("Ctrl+%1").arg(i + 1)), this,
-                    [this, i] { show_page(page_names()[i]); });
+  for (int i = 0; i < pages_->count(); ++i) {
+    const QString key = i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : "Ctrl+Shift+R";
+    view->addAction(pages_->tabText(i), QKeySequence(key), this, [this, i] { show_page(page_names()[i]); });
+  }
   menuBar()->addMenu(make_help_menu(this));
 }
 

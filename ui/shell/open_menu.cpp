@@ -55,6 +55,7 @@ OpenMenu::OpenMenu(QWidget* window, Workspace& workspace) : QMenu("&Open", windo
   addAction("By &name or path…", QKeySequence("Ctrl+L"), this, [this] { ask_for_name(Use::open); });
   addAction("&Pasted numbers", QKeySequence::Paste, this, [this] { open_clipboard_text(workspace_); });
   addAction("&Sample", this, [this] { workspace_.open("sample"); });
+  addAction("Sample &language model", this, [this] { workspace_.open("sample-lm"); });
   unsaved_work_ = addMenu("&Unsaved work");
   unsaved_work_->setEnabled(false);
   addSeparator();

@@ -10,6 +10,8 @@
 #include "ui/pages/memory/memory_page.h"
 #include "ui/pages/model/model_page.h"
 #include "ui/pages/plan/plan_page.h"
+#include "ui/pages/quality/activations_view.h"
+#include "ui/pages/quality/quality_view.h"
 #include "ui/pages/results/results_page.h"
 #include "ui/pages/tensor/tensor_page.h"
 #include "ui/widgets/table_panel.h"
@@ -25,6 +27,14 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   add_page(tensor, "Tensor");
   add_page(formats, "Formats");
   add_page(plan, "Plan");
+  const auto add_run_page = [this](ModelRunView* view, const QString& title) {
+    auto* page = new TabbedPage(title.toLower(), nullptr, nullptr);
+    page->add_view(view, title);
+    add_page(page, title);
+    connect(view, &ModelRunView::tensor_opened, this, [this] { show_page("tensor"); });
+  };
+  add_run_page(new QualityView(services), "Quality");
+  add_run_page(new ActivationsView(services), "Activations");
   const int source_pages = count();
   add_page(make_gradients_page(services), "Gradients");
   add_page(make_adam_page(services), "Adam");
@@ -46,6 +56,7 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   tabBar()->setAccessibleName("Pages");
 
   connect(model, &ModelPage::tensor_opened, this, &PageTabs::show_selection);
+  connect(model, &ModelPage::quality_asked_for, this, [this] { show_page("quality"); });
   connect(plan, &PlanPage::tensor_opened, this, &PageTabs::show_selection);
   connect(tensor, &TensorPage::remedy_asked_for, this, [this, formats] {
     formats->survey_selected_tensor();

@@ -62,6 +62,7 @@ class CpuQueue final : public HostQueue {
 
   GradientKernels& gradients() override { return kernels_.gradients; }
   AdamKernels& adam() override { return kernels_.adam; }
+  ModelKernels& model() override { return kernels_.model; }
 
   void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
     *xor_of_bits = kernels_.checksum(values, count);

@@ -193,7 +193,8 @@ const VectorKernels* kernels() {
                                       coding_kernels(),
                                       sub_block_kernels(),
                                       gradient_kernels(),
-                                      adam_kernels()};
+                                      adam_kernels(),
+                                      model_kernels()};
   return &table;
 }
 

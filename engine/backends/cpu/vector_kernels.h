@@ -91,6 +91,7 @@ struct VectorKernels {
   const SubBlockKernels& parts;
   GradientKernels& gradients;
   AdamKernels& adam;
+  ModelKernels& model;
 };
 
 // These return the kernels of the processor's widest target, and of every target that it supports.

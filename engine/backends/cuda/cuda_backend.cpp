@@ -57,6 +57,7 @@ class CudaQueue final : public Queue, private cuda::Stream {
   CudaQueue& operator=(const CudaQueue&) = delete;
   ~CudaQueue() override {
     check_release(cudaStreamSynchronize(stream_));
+    model_.reset();  // cuBLAS holds on to the stream.
     check_release(cudaStreamDestroy(stream_));
   }
 
@@ -104,6 +105,7 @@ class CudaQueue final : public Queue, private cuda::Stream {
 
   GradientKernels& gradients() override { return *gradients_; }
   AdamKernels& adam() override { return *adam_; }
+  ModelKernels& model() override { return *model_; }
 
  private:
   [[nodiscard]] cudaStream_t handle() const override { return stream_; }
@@ -122,6 +124,7 @@ class CudaQueue final : public Queue, private cuda::Stream {
   std::array<Buffer, 3> scratch_;
   std::unique_ptr<GradientKernels> gradients_ = cuda::make_gradient_kernels(*this);
   std::unique_ptr<AdamKernels> adam_ = cuda::make_adam_kernels(*this);
+  std::unique_ptr<ModelKernels> model_ = cuda::make_model_kernels(*this);
 };
 
 class CudaBackend final : public Backend {

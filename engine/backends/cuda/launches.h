@@ -9,6 +9,7 @@
 
 #include "engine/backends/adam_kernels.h"
 #include "engine/backends/gradient_kernels.h"
+#include "engine/backends/model_kernels.h"
 #include "engine/core/count.h"
 #include "engine/core/dtype.h"
 #include "engine/math/coding.h"
@@ -43,5 +44,6 @@ void launch_measure(Stream& stream, const Values& values, const math::CodingArgs
 // The stream must outlive the kernels that these return.
 std::unique_ptr<GradientKernels> make_gradient_kernels(Stream& stream);
 std::unique_ptr<AdamKernels> make_adam_kernels(Stream& stream);
+std::unique_ptr<ModelKernels> make_model_kernels(Stream& stream);
 
 }  // namespace quantscope::cuda

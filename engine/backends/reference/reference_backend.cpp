@@ -5,6 +5,7 @@
 #include "engine/backends/host_backend.h"
 #include "engine/backends/reference/scalar_adam.h"
 #include "engine/backends/reference/scalar_gradients.h"
+#include "engine/backends/reference/scalar_model.h"
 #include "engine/backends/reference/scalar_sub_blocks.h"
 #include "engine/formats/format.h"
 #include "engine/formats/gguf_types.h"
@@ -66,6 +67,7 @@ class ReferenceQueue final : public HostQueue {
  public:
   GradientKernels& gradients() override { return scalar_gradient_kernels(); }
   AdamKernels& adam() override { return scalar_adam_kernels(); }
+  ModelKernels& model() override { return scalar_model_kernels(); }
 
   void checksum(const float* values, Count count, std::uint32_t* xor_of_bits) override {
     std::uint32_t bits = 0;

@@ -21,8 +21,9 @@ bool is_export(const InputFile& file) {
 
 bool is_gguf_export(const InputFile& file) {
   try {
-    return detect_kind(file) == FileKind::gguf &&
-           !read_gguf(std::make_shared<const InputFile>(file.path())).settings.contains("general.file_type");
+    if (detect_kind(file) != FileKind::gguf) return false;
+    const ModelSettings settings = read_gguf(std::make_shared<const InputFile>(file.path())).settings;
+    return !settings.contains("general.file_type") && !settings.contains("imatrix.chunk_count");
   } catch (const Error&) {
     return false;
   }

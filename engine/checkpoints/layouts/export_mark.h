@@ -8,7 +8,8 @@ namespace quantscope {
 
 // A safetensors export has kExportMark in its metadata.
 bool is_export(const InputFile& file);
-// A GGUF export lacks general.file_type, which llama.cpp's converter and llama-quantize always write.
+// A GGUF export lacks general.file_type, which llama.cpp's converter and llama-quantize always write, and is
+// no imatrix.
 bool is_gguf_export(const InputFile& file);
 
 }  // namespace quantscope

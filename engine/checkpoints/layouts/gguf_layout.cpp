@@ -3,10 +3,9 @@
 #include <array>
 #include <utility>
 
+#include "engine/checkpoints/layouts/gguf_layout.h"
 #include "engine/checkpoints/layouts/gguf_scales.h"
-#include "engine/checkpoints/layouts/writer.h"
 #include "engine/formats/gguf_types.h"
-#include "engine/io/gguf/gguf_file.h"
 
 namespace quantscope {
 namespace {
@@ -59,6 +58,24 @@ void decode_gguf_tensors(RawCheckpoint& checkpoint) {
   absorb_gguf_scales(checkpoint);
 }
 
+std::optional<Notice> refuse_for_gguf(const Recipe& recipe, const Catalog& catalog) {
+  if (catalog.is_gguf) return refuse_undecoded(recipe, catalog);
+  return catalog.label + ": only a GGUF source has the metadata for a GGUF export";
+}
+
+std::unique_ptr<Writer> open_gguf_writer(const ExportTarget& target) {
+  auto writer = std::make_unique<Writer>(target.catalog, "model.gguf");
+  // Kept tensors keep their type, because llama.cpp needs its norms in float32.
+  for (const std::size_t i : target.tensors()) writer->add_restacked_values(i, target.dtype_unless_kept(i));
+  const GgufModelMetadata metadata =
+      read_gguf_model_metadata(std::make_shared<const InputFile>(target.catalog.files.front()));
+  if (metadata.was_big_endian) writer->add_note("The source is big-endian, and this file is little-endian.");
+  writer->set_header([&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata); });
+  return writer;
+}
+
+}  // namespace
+
 FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const GgufModelMetadata& metadata) {
   constexpr Count kAlignment = 32;
   std::string header = "GGUF";
@@ -80,24 +97,6 @@ FileHeader lay_out_gguf(std::vector<OutputTensor>& tensors, const GgufModelMetad
   header.resize(rounded_up(header.size(), kAlignment));
   return {std::move(header), end};
 }
-
-std::optional<Notice> refuse_for_gguf(const Recipe& recipe, const Catalog& catalog) {
-  if (catalog.is_gguf) return refuse_undecoded(recipe, catalog);
-  return catalog.label + ": only a GGUF source has the metadata for a GGUF export";
-}
-
-std::unique_ptr<Writer> open_gguf_writer(const ExportTarget& target) {
-  auto writer = std::make_unique<Writer>(target.catalog, "model.gguf");
-  // Kept tensors keep their type, because llama.cpp needs its norms in float32.
-  for (const std::size_t i : target.tensors()) writer->add_restacked_values(i, target.dtype_unless_kept(i));
-  const GgufModelMetadata metadata =
-      read_gguf_model_metadata(std::make_shared<const InputFile>(target.catalog.files.front()));
-  if (metadata.was_big_endian) writer->add_note("The source is big-endian, and this file is little-endian.");
-  writer->set_header([&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata); });
-  return writer;
-}
-
-}  // namespace
 
 CheckpointLayout gguf_layout() {
   return {.name = "gguf",

@@ -172,7 +172,8 @@ std::unique_ptr<Writer> open_packed_writer(const ExportTarget& target) {
   }
   add_size_notes(target.catalog, target.recipe, *writer);
   writer->set_header([&](std::vector<OutputTensor>& outputs) {
-    return lay_out_safetensors(outputs, {{kPackedVersionKey, std::to_string(kPackedVersion)},
+    return lay_out_safetensors(outputs, {{kExportMark, "1"},
+                                         {kPackedVersionKey, std::to_string(kPackedVersion)},
                                          {kPackedContentsKey, contents.dump()}});
   });
   return writer;

@@ -31,15 +31,15 @@ std::unique_ptr<Writer> open_safetensors_writer(const ExportTarget& target) {
   auto writer = std::make_unique<Writer>(target.catalog, restored_file_name(target.catalog));
   for (const std::size_t i : target.tensors())
     writer->add_restacked_values(i, target.dtype.value_or(target.catalog.tensors[i].dtype));
-  writer->set_header(
-      [](std::vector<OutputTensor>& outputs) { return lay_out_safetensors(outputs, {{"format", "pt"}}); });
+  writer->set_header([](std::vector<OutputTensor>& outputs) {
+    return lay_out_safetensors(outputs, {{"format", "pt"}, {kExportMark, "1"}});
+  });
   return writer;
 }
 
 }  // namespace
 
-FileHeader lay_out_safetensors(std::vector<OutputTensor>& tensors, Metadata metadata) {
-  metadata[kExportMark] = "1";
+FileHeader lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadata& metadata) {
   if (tensors.size() > limits::kTensors)
     throw Error(fmt::format("the export would have more tensors than the limit of {}", limits::kTensors));
   std::vector<OutputTensor*> order;

@@ -11,8 +11,8 @@ inline constexpr const char* kExportMark = "quantscope_export";
 // weights are missing.
 inline constexpr const char* kPackedFileName = "packed.safetensors";
 
-// Sets the tensors' offsets, and returns a header with this metadata and kExportMark. Throws if a name is
+// Sets the tensors' offsets, and returns a header with this metadata. Throws if a name is
 // repeated, if safetensors lacks a type, or if the header would exceed our own limits for reading.
-FileHeader lay_out_safetensors(std::vector<OutputTensor>& tensors, Metadata metadata);
+FileHeader lay_out_safetensors(std::vector<OutputTensor>& tensors, const Metadata& metadata);
 
 }  // namespace quantscope

@@ -19,9 +19,11 @@ constexpr Count kPageValues = Count{1} << 15U;
 
 class GeneratedSource final : public TensorSource {
  public:
-  GeneratedSource(std::string label, std::vector<GeneratedTensor> tensors) : tensors_(std::move(tensors)) {
+  GeneratedSource(std::string label, std::vector<GeneratedTensor> tensors, ModelSettings settings)
+      : tensors_(std::move(tensors)) {
     catalog_.label = std::move(label);
     catalog_.synthetic = true;
+    catalog_.settings = std::move(settings);
     Count total = 0;
     for (const GeneratedTensor& tensor : tensors_) {
       total +=
@@ -83,8 +85,9 @@ Shape parse_shape(const std::string& text, const std::string& spec) {
 
 }  // namespace
 
-std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors) {
-  return std::make_unique<GeneratedSource>(std::move(label), std::move(tensors));
+std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors,
+                                                    ModelSettings settings) {
+  return std::make_unique<GeneratedSource>(std::move(label), std::move(tensors), std::move(settings));
 }
 
 std::unique_ptr<TensorSource> open_random(const std::string& spec, std::uint64_t seed) {

@@ -14,7 +14,8 @@ struct GeneratedTensor {
 };
 
 // Returns a source of float32 tensors whose values are generated when they are read.
-std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors);
+std::unique_ptr<TensorSource> make_generated_source(std::string label, std::vector<GeneratedTensor> tensors,
+                                                    ModelSettings settings = {});
 
 // Opens `random:DISTRIBUTION:SHAPE[:option=value]...`. A seed in the spec overrides `seed`.
 std::unique_ptr<TensorSource> open_random(const std::string& spec, std::uint64_t seed);

@@ -59,6 +59,20 @@ ModelSetting GgufFields::value() {
   return list();
 }
 
+std::vector<ModelSetting> GgufFields::items(Count most) {
+  auto type = next<std::uint32_t>();
+  Count count = 1;
+  if (is_gguf_value(type, GgufValue::array)) {
+    type = next<std::uint32_t>();
+    count = next<Count>();
+  }
+  if (count > most || is_gguf_value(type, GgufValue::array))
+    file_.fail(fmt::format("a list in its metadata is nested, or longer than the limit of {}", most));
+  std::vector<ModelSetting> found;
+  while (found.size() < count) found.push_back(bytes_of_type(type) > 0 ? number(type) : text());
+  return found;
+}
+
 void GgufFields::require_room(Count items, Count item_size) const {
   cursor_.require(items, item_size);
   if (cursor_.position() + items * item_size > limits::kHeaderBytes)

@@ -31,6 +31,8 @@ class GgufFields {
   std::string text();
   // Reads a value's type, and then the value.
   ModelSetting value();
+  // Does the same, but gives every item of a list. Any other value is a list of one.
+  std::vector<ModelSetting> items(Count most);
 
   // Between these two calls, all that is read is also written down in little-endian order.
   void begin_copy() { copy_.emplace(); }

@@ -121,6 +121,20 @@ GgufFile read_gguf(const SharedFile& file) {
   return result;
 }
 
+GgufSection read_gguf_section(const SharedFile& file, std::string_view prefix, Count most_items) {
+  GgufFields fields(file);
+  GgufSection section;
+  fields.next<Count>();  // the number of tensors
+  for (auto left = fields.next<Count>(); left > 0; --left) {
+    if (const std::string key = fields.text(); key.starts_with(prefix)) {
+      section[key.substr(prefix.size())] = fields.items(most_items);
+    } else {
+      fields.value();
+    }
+  }
+  return section;
+}
+
 GgufModelMetadata read_gguf_model_metadata(const SharedFile& file) {
   GgufFields fields(file);
   GgufModelMetadata metadata{.was_big_endian = fields.is_big_endian()};

@@ -21,6 +21,11 @@ struct GgufFile {
 // deliver little-endian bytes, whatever the file's order.
 GgufFile read_gguf(const SharedFile& file);
 
+// The metadata whose keys begin with a prefix, by the rest of each key. Lists are whole, and any other value
+// is a list of one.
+using GgufSection = std::map<std::string, std::vector<ModelSetting>>;
+GgufSection read_gguf_section(const SharedFile& file, std::string_view prefix, Count most_items);
+
 // The metadata entries that describe a model, and not how one file stores it. An export copies them.
 struct GgufModelMetadata {
   Count entries = 0;

@@ -12,8 +12,13 @@
 namespace quantscope {
 namespace {
 
-// An unpaired surrogate becomes U+FFFD, and so does each half of a pair that `units` cuts through. No number
-// holds one.
+bool has_only_text_bytes(std::string_view text) {
+  return std::ranges::none_of(
+      text, [](unsigned char byte) { return byte < ' ' && (byte < '\t' || byte > '\r') && byte != 0x1A; });
+}
+
+}  // namespace
+
 std::string utf8_of_utf16(std::string units, bool is_big_endian) {
   iconv_t converter = iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
   if (reinterpret_cast<std::intptr_t>(converter) == -1)
@@ -29,13 +34,6 @@ std::string utf8_of_utf16(std::string units, bool is_big_endian) {
   text.resize(text.size() - out_left);
   return text;
 }
-
-bool has_only_text_bytes(std::string_view text) {
-  return std::ranges::none_of(
-      text, [](unsigned char byte) { return byte < ' ' && (byte < '\t' || byte > '\r') && byte != 0x1A; });
-}
-
-}  // namespace
 
 std::optional<TextEncoding> text_encoding_of(std::string_view head) {
   for (const bool is_big : {false, true}) {

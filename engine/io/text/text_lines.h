@@ -13,6 +13,9 @@ enum class TextEncoding : std::uint8_t { bytes, utf16_little, utf16_big };
 // Returns nothing if they are not text.
 std::optional<TextEncoding> text_encoding_of(std::string_view head);
 
+// An unpaired surrogate becomes U+FFFD, and so does each half of a pair that `units` cuts through.
+std::string utf8_of_utf16(std::string units, bool is_big_endian);
+
 // Reads a file line by line, converting UTF-16 to UTF-8. LF, CR and CRLF each end a line, except inside a
 // quoted cell.
 class TextLines {

@@ -1,10 +1,12 @@
 #include "ui/pages/model/model_page.h"
 
 #include <QComboBox>
+#include <QPushButton>
 #include <QSplitter>
 
 #include <QListView>
 #include "engine/analyses/model/model_figures.h"
+#include "engine/model/language_model.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
 #include "ui/pages/model/totals_row.h"
@@ -25,7 +27,19 @@ ModelPage::ModelPage(Services& services)
       rows_(new QComboBox),
       table_(new TablePanel(services, rows_, "Model table")) {
   const Banner* warning = add_warning("See why");
-  body()->addWidget(totals_);
+  QPushButton* measure = make_button("Measure the effect\non its output");
+  measure->setToolTip(
+      "Weight error is only a proxy. The Quality page runs the model, and measures KL and perplexity.");
+  measure->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
+  measure->hide();
+  auto* totals = new QHBoxLayout;
+  totals->addWidget(totals_, 1);
+  totals->addWidget(measure);
+  body()->addLayout(totals);
+  connect(measure, &QPushButton::clicked, this, &ModelPage::quality_asked_for);
+  connect(&services.workspace, &Workspace::source_changed, this, [this, measure] {
+    measure->setVisible(run_obstacle(services_.workspace.source()->catalog()).empty());
+  });
   QSplitter* figures = make_splitter(Qt::Horizontal, {{make_chart_card(), 53}, {make_map_card(), 47}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 60}, {table_, 40}}), 1);
   add_notes("muted");

@@ -24,6 +24,7 @@ class ModelPage : public Page {
  Q_SIGNALS:
   // Emitted after the tensor has been selected in the workspace.
   void tensor_opened();
+  void quality_asked_for();
 
  protected:
   void refresh() override;

@@ -1,0 +1,41 @@
+// The measurements behind `evaluate`.
+#pragma once
+
+#include "engine/analyses/quality/evaluate_command.h"
+#include "engine/analyses/quality/score_summary.h"
+#include "engine/analyses/quality/weight_groups.h"
+
+namespace quantscope {
+
+struct Evaluated {
+  std::string label;  // the spec or the path, as it was typed
+  std::string name;   // the same, but short enough for a chart
+  std::string key;    // of its colour
+  Count bytes = 0;
+  Count elements = 0;
+  std::vector<NamedGroup> groups;
+  VariantScores scores;
+  ScoreSummary summary;
+  std::vector<ScoreSummary> group_summaries;
+
+  [[nodiscard]] double bits() const { return 8 * static_cast<double>(bytes) / static_cast<double>(elements); }
+  [[nodiscard]] double kl_of_groups() const;
+};
+
+struct Evaluation {
+  std::shared_ptr<const LanguageModel> model;
+  std::vector<Evaluated> rows;  // The original comes first, and the candidates follow.
+  TextWindows windows;
+  Words texts;  // of the windows' tokens, if they were asked for
+  std::string backend;
+  Notices warnings;
+  Notices notes;
+
+  [[nodiscard]] std::span<const Evaluated> candidates() const { return std::span(rows).subspan(1); }
+  // Returns the index among the windows' tokens of the token that a score is of.
+  [[nodiscard]] Count predicted_token(std::size_t score) const;
+};
+
+Evaluation evaluate_candidates(const EvaluateOptions& options, Context& context);
+
+}  // namespace quantscope

@@ -1,0 +1,87 @@
+// The text on which a model is run: the options that choose it, and its tokens.
+#pragma once
+
+#include "engine/analyses/context.h"
+#include "engine/model/language_model.h"
+#include "engine/model/tokenizer/token.h"
+
+namespace quantscope {
+
+struct Tokenizer;
+
+// A text that a language model wrote for this project. It never changes, so that figures stay comparable.
+std::string_view built_in_text();
+
+struct TextOptions {
+  std::optional<std::filesystem::path> text;
+  std::optional<std::filesystem::path> tokens;
+  Count context = 512;
+  Count windows = 8;
+
+  OptionFields fields();
+};
+
+// A second text, from which scales or importance are taken.
+struct CalibrationOptions {
+  static constexpr Count kUsualWindows = 32;
+
+  std::optional<std::filesystem::path> text;  // A name that ends in .npy holds token ids.
+  Count windows = kUsualWindows;
+
+  OptionFields fields(const char* help);
+  // There must be a text.
+  [[nodiscard]] TextOptions as_text(Count context) const;
+};
+
+OptionFields model_fields(SourceSpec& model);
+OptionField text_field(std::optional<std::filesystem::path>& text);
+
+struct TextWindows {
+  Tokens tokens;  // of one window after another
+  Count context = 0;
+  std::string name;  // of the file, or "the built-in text"
+  bool is_built_in = false;
+
+  [[nodiscard]] Count count() const { return tokens.size() / context; }
+  // Returns a phrase such as "8 windows of 512 tokens from book.txt".
+  [[nodiscard]] std::string description() const;
+};
+
+// Loads the model's tokenizer when it is first needed, and tells the context of every file that it reads.
+class ModelText {
+ public:
+  ModelText(const Catalog& model, Context& context) : model_(model), context_(context) {}
+
+  // Returns all tokens of a file, or of the built-in text.
+  Tokens tokenize(const std::optional<std::filesystem::path>& text);
+  // Cuts the start of the text into windows. Throws if it has too few, unless `takes_fewer` is set and it has
+  // one.
+  TextWindows windows(const TextOptions& options, Count vocabulary, bool takes_fewer = false);
+  // Returns the text from which these formats of activations take their static scales, if they have any and
+  // there is such a text. It adds a note that says where those scales come from.
+  std::optional<TextWindows> calibration_windows(const CalibrationOptions& options,
+                                                 const LanguageModel& model,
+                                                 const std::vector<Format>& formats, Notices& notes);
+  // Without a tokenizer that we can read, these are the ids in brackets.
+  Words texts_of(const Tokens& tokens);
+
+ private:
+  const Tokenizer& tokenizer();
+  Tokens first_tokens(const std::filesystem::path& text, Count wanted);
+
+  const Catalog& model_;
+  Context& context_;
+  std::shared_ptr<const Tokenizer> tokenizer_;
+};
+
+// Chooses a backend for a run of this many multiplications, in which activations get these formats.
+Execution& start_run(Context& context, const EngineOptions& engine, double multiplications,
+                     std::vector<Format> formats = {});
+
+// Returns a rough time for a run of this many multiplications on this machine's processor.
+double estimated_seconds(double multiplications);
+
+// Throws unless a runtime could apply the format to activations, keys or values.
+void require_activation_format(const Format& format);
+
+}  // namespace quantscope

@@ -1,0 +1,84 @@
+#include "engine/analyses/quality/weight_groups.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/checkpoints/tensor_names.h"
+#include "engine/core/text.h"
+
+namespace quantscope {
+namespace {
+
+bool is_outside_layers(WeightRole role) {
+  using enum WeightRole;
+  return role == embedding || role == positions || role == output_norm || role == output;
+}
+
+// Returns the tensor's role without the number of its expert.
+std::string shared_role(const TensorInfo& tensor) {
+  std::vector<std::string> parts = split(split_name(stack_name(tensor)).role, '.');
+  std::erase_if(parts, [](const std::string& part) { return parse_count(part).has_value(); });
+  return join(parts, ".");
+}
+
+}  // namespace
+
+std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
+                                      const std::function<bool(const WeightId&)>& is_wanted) {
+  std::vector<WeightId> weights = {{WeightRole::embedding}};
+  if (model.graph.has_position_embeddings) weights.push_back({WeightRole::positions});
+  for (const Layer& layer : model.graph.layers) std::ranges::copy(layer.weights, std::back_inserter(weights));
+  std::ranges::copy(model.graph.final_norm.weights, std::back_inserter(weights));
+  weights.push_back({WeightRole::output});
+  std::vector<NamedGroup> groups;
+  std::map<std::string, std::size_t> places;
+  for (const WeightId& weight : weights) {
+    if (!is_wanted(weight)) continue;
+    const TensorInfo& tensor = model.tensor_of(weight);
+    const bool is_outside = is_outside_layers(weight.role);
+    const std::string layer = split_name(tensor.name).layer;
+    const std::string role = shared_role(tensor);
+    std::string name = by == GroupBy::layer && !is_outside ? layer : role;
+    if (by == GroupBy::tensor) name = weight.expert ? join({layer, role}, ".") : tensor.name;
+    const auto [place, is_new] = places.try_emplace(name, groups.size());
+    if (is_new) groups.push_back({name, is_outside ? std::nullopt : std::optional(weight.layer), role});
+    groups[place->second].tensors.push_back(model.places.at(weight).tensor);
+    groups[place->second].weights.insert(weight);
+  }
+  return groups;
+}
+
+bool is_layer_matrix(const LanguageModel& model, const WeightId& weight) {
+  return !is_outside_layers(weight.role) && !weight.is_bias && model.tensor_of(weight).shape.size() == 2;
+}
+
+HeatMap layer_role_map(const std::vector<NamedGroup>& groups, const std::vector<double>& values,
+                       const std::string& unit) {
+  HeatMap map{.x = {"Layer", PlotAxis::Scale::whole}, .y = {{}, PlotAxis::Scale::whole}, .unit = unit};
+  Count layers = 0;
+  for (const NamedGroup& group : groups) {
+    if (group.layer) layers = std::max(layers, *group.layer + 1);
+    if (std::ranges::count(map.y.names, printable(group.role)) == 0)
+      map.y.names.push_back(printable(group.role));
+  }
+  for (Count layer = 0; layer < layers; ++layer) map.x.names.push_back(std::to_string(layer));
+  if (std::ranges::any_of(groups, [](const NamedGroup& group) { return !group.layer; }))
+    map.x.names.emplace_back("none");
+  map.rows = map.y.names.size();
+  map.columns = map.x.names.size();
+  map.overview = {
+      .height = map.rows, .width = map.columns, .cells = std::vector<float>(map.rows * map.columns, NAN)};
+  map.tensors.resize(map.overview.cells.size());
+  std::vector<Details> details(map.tensors.size(), {"No such tensor"});
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const Count row = std::ranges::find(map.y.names, printable(groups[i].role)) - map.y.names.begin();
+    const Count cell = row * map.columns + groups[i].layer.value_or(layers);
+    map.overview.cells[cell] = static_cast<float>(values[i]);
+    map.tensors[cell] = groups[i].tensors.front();
+    details[cell] = {printable(groups[i].name), {{unit, number_text(values[i])}}};
+  }
+  map.describe = [details](Count, Count, const HeatGrid&, std::size_t cell) { return details[cell]; };
+  return map;
+}
+
+}  // namespace quantscope

@@ -1,0 +1,145 @@
+#include "engine/calibration/importance_writer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/calibration/importance_file.h"
+#include "engine/checkpoints/layouts/gguf_layout.h"
+#include "engine/checkpoints/layouts/safetensors_layout.h"
+#include "engine/core/error.h"
+#include "engine/io/file_kind.h"
+#include "engine/io/safetensors/safetensors_header.h"
+
+namespace quantscope {
+namespace {
+
+struct FloatArray {
+  Shape shape;
+  std::vector<float> values;
+};
+
+using FloatArrays = std::map<std::string, FloatArray>;
+
+std::string file_of_arrays(const FloatArrays& arrays,
+                           const std::function<FileHeader(std::vector<OutputTensor>&)>& lay_out) {
+  std::vector<OutputTensor> outputs;
+  for (const auto& [name, array] : arrays)
+    outputs.push_back({name, array.shape, "f32", array.values.size() * sizeof(float)});
+  const FileHeader header = lay_out(outputs);
+  std::string bytes = header.bytes + std::string(header.data_bytes, '\0');
+  for (const OutputTensor& output : outputs)
+    std::memcpy(&bytes[header.bytes.size() + output.offset], arrays.at(output.name).values.data(),
+                output.bytes);
+  return bytes;
+}
+
+// Builds the metadata of a GGUF file.
+class ImatrixMetadata {
+ public:
+  ImatrixMetadata& add(const std::string& key, const std::string& text) {
+    begin(key, kText);
+    return append(text);
+  }
+  ImatrixMetadata& add(const std::string& key, Count number) {
+    begin(key, kNumber);
+    append_number(made.bytes, static_cast<std::uint32_t>(number));
+    return *this;
+  }
+  ImatrixMetadata& add_list_of_one(const std::string& key, const std::string& text) {
+    begin(key, kList);
+    append_number(made.bytes, kText);
+    append_number<Count>(made.bytes, 1);
+    return append(text);
+  }
+
+  GgufModelMetadata made;
+
+ private:
+  static constexpr std::uint32_t kNumber = 4;
+  static constexpr std::uint32_t kText = 8;
+  static constexpr std::uint32_t kList = 9;
+
+  void begin(const std::string& key, std::uint32_t type) {
+    ++made.entries;
+    append(key);
+    append_number(made.bytes, type);
+  }
+  ImatrixMetadata& append(const std::string& text) {
+    append_number<Count>(made.bytes, text.size());
+    made.bytes += text;
+    return *this;
+  }
+};
+
+}  // namespace
+
+std::string importance_file_bytes(const Calibration& calibration) {
+  const auto& [model, inputs, tokens, text_name] = calibration;
+  FloatArrays arrays;
+  // The input of an embedding is one-hot, so its mean square is how often each row is used.
+  for (const WeightRole role : {WeightRole::embedding, WeightRole::positions}) {
+    if (!model.places.contains({role})) continue;
+    const TensorInfo& tensor = model.tensor_of({role});
+    std::vector<float> shares(tensor.shape.front());
+    for (Count i = 0; i < tokens.size(); ++i)
+      ++shares[role == WeightRole::embedding ? tokens[i] : i % model.context];
+    for (float& share : shares) share /= static_cast<float>(tokens.size());
+    arrays[tensor.name + ".input"] = {{shares.size(), 1}, shares};
+  }
+  // A tied embedding is described as the output layer, so it replaces the entry above.
+  for (const auto& [site, statistics] : inputs) {
+    const std::string& name = model.tensor_of(site.weight).name;
+    FloatArray& array = arrays[name + ".input"] = {{1, statistics.squares.size()}};
+    if (model.places.at(site.weight).change == WeightChange::transposed && !model.catalog().is_gguf)
+      std::ranges::reverse(array.shape);
+    for (const double sum : statistics.squares)
+      array.values.push_back(static_cast<float>(sum / static_cast<double>(statistics.rows)));
+    if (site.weight.role == WeightRole::output) arrays[name + ".feeds_softmax"] = {{}, {1}};
+  }
+  return file_of_arrays(arrays, [](std::vector<OutputTensor>& outputs) {
+    return lay_out_safetensors(outputs, {{kImportanceMark, "1"}});
+  });
+}
+
+std::string imatrix_bytes(const Calibration& calibration) {
+  const auto& [model, inputs, tokens, text_name] = calibration;
+  FloatArrays arrays;
+  for (const auto& [site, statistics] : inputs) {
+    const WeightId& weight = site.weight;
+    if (weight.role == WeightRole::output) continue;
+    const std::string name = model.catalog().is_gguf ? stack_name(model.tensor_of(weight))
+                                                     : weight_name(*model.architecture, Naming::gguf, weight);
+    // A stack has a row for each expert. That of an idle one stays zero, with a count of zero.
+    const Count rows =
+        weight.expert ? model.tensor_of({WeightRole::router, false, weight.layer}).shape.front() : 1;
+    const Count width = statistics.squares.size();
+    FloatArray& sums =
+        arrays.try_emplace(name + ".in_sum2", FloatArray{{rows, width}, std::vector<float>(rows * width)})
+            .first->second;
+    FloatArray& counts =
+        arrays.try_emplace(name + ".counts", FloatArray{{rows, 1}, std::vector<float>(rows)}).first->second;
+    std::ranges::transform(statistics.squares, &sums.values[weight.expert.value_or(0) * width],
+                           [](double sum) { return static_cast<float>(sum); });
+    counts.values[weight.expert.value_or(0)] = static_cast<float>(statistics.rows);
+  }
+  ImatrixMetadata metadata;
+  metadata.add("general.type", "imatrix")
+      .add_list_of_one("imatrix.datasets", text_name)
+      .add("imatrix.chunk_count", tokens.size() / model.context)
+      .add("imatrix.chunk_size", model.context);
+  return file_of_arrays(
+      arrays, [&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata.made); });
+}
+
+bool is_importance_file(const InputFile& file) {
+  try {
+    const auto shared = std::make_shared<const InputFile>(file.path());
+    const FileKind kind = detect_kind(file);
+    if (kind == FileKind::gguf) return read_gguf(shared).settings.contains("imatrix.chunk_count");
+    return kind == FileKind::safetensors && read_safetensors(shared).metadata.contains(kImportanceMark);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace quantscope

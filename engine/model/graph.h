@@ -1,0 +1,84 @@
+// What a language model computes, as a list of operations for each layer. It holds no weights.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "engine/math/network.h"
+#include "engine/model/architectures.h"
+
+namespace quantscope {
+
+// A value is a matrix with a row for each token. Value 0 is the layer's input, and node i gives value i + 1.
+using ValueId = std::size_t;
+
+namespace op {
+
+struct Linear {
+  WeightId weight;
+};
+// Normalizes runs of as many columns as the weight has values.
+struct Normalize {
+  WeightId weight;
+  float epsilon;
+  bool centres;
+};
+struct Columns {
+  Count first;
+};
+// Its inputs are the queries, the keys and the values.
+struct Attend {
+  Count head_size;
+  Count window;
+  float scale;
+};
+
+// The rest overwrite their first input, which no later node may use.
+
+struct Rotate {
+  Count head_size;
+  std::shared_ptr<const std::vector<float>> turns;  // see ModelKernels::rotate()
+};
+// A second input, if there is one, multiplies the result.
+struct Activate {
+  math::Activation activation;
+};
+struct Add {};
+// Adds a mixture of gated experts to its first input. The second is their input, and the third is the
+// router's logits.
+struct AddExperts {
+  Count used;         // by each token
+  bool renormalises;  // whether the shares of those experts are scaled to sum to 1
+  math::Activation activation;
+};
+
+}  // namespace op
+
+struct Node {
+  std::variant<op::Linear, op::Normalize, op::Columns, op::Attend, op::Rotate, op::Activate, op::Add,
+               op::AddExperts>
+      operation;
+  std::vector<ValueId> inputs;
+  Count width;  // of its value
+};
+
+// The value of the last node is the layer's output, and is as wide as its input.
+struct Layer {
+  Count index = 0;
+  std::vector<Node> nodes;
+  std::vector<WeightId> weights;  // all that the nodes use, biases and experts included
+  double multiplications = 0;     // for each token
+};
+
+struct ModelGraph {
+  Count width = 0;
+  Count vocabulary = 0;
+  float embedding_scale = 1;
+  bool has_position_embeddings = false;
+  std::vector<Layer> layers;
+  Layer final_norm;
+  float logit_cap = 0;  // 0 if the logits have no soft cap
+};
+
+}  // namespace quantscope

@@ -1,0 +1,32 @@
+// A checkpoint that can be run.
+#pragma once
+
+#include "engine/model/graph.h"
+#include "engine/model/weight_places.h"
+
+namespace quantscope {
+
+struct LanguageModel {
+  std::shared_ptr<const TensorSource> source;
+  const Architecture* architecture = nullptr;
+  Count context = 0;  // the length of the windows that the graph is for
+  ModelGraph graph;
+  WeightPlaces places;  // of the weights that are used. A tied output layer has the embeddings' place
+  Notices warnings;
+
+  [[nodiscard]] const Catalog& catalog() const { return source->catalog(); }
+  [[nodiscard]] const TensorInfo& tensor_of(const WeightId& weight) const {
+    return catalog().tensors[places.at(weight).tensor];
+  }
+};
+
+// Returns why a source of this architecture cannot be run, or an empty string. load_language_model() may
+// still find a fault in its settings or its weights.
+std::string run_obstacle(const Catalog& catalog);
+
+// Reads only headers. Throws an error that names the cause if the source cannot be run. A source that has no
+// settings of its own takes those of `original`, if that is given.
+LanguageModel load_language_model(std::shared_ptr<const TensorSource> source, Count context,
+                                  const Catalog* original = nullptr);
+
+}  // namespace quantscope

@@ -1,0 +1,62 @@
+// Reads a model's weights as its graph needs them: in float32, outputs by inputs, and restored from the
+// formats that a recipe gives them.
+#pragma once
+
+#include "engine/backends/model_kernels.h"
+#include "engine/model/language_model.h"
+#include "engine/quantize/quantizer.h"
+#include "engine/quantize/recipe.h"
+
+namespace quantscope {
+
+// A matrix that owns its memory on a backend.
+struct DeviceArray {
+  DeviceArray(const Backend& backend, Count rows, Count columns);
+
+  Buffer buffer;
+  DeviceMatrix matrix;
+};
+
+// The executions of one run. Weights are always restored on the processor, which has every format.
+class RunExecution {
+ public:
+  explicit RunExecution(Execution& execution);
+
+  [[nodiscard]] Execution& device() const { return device_; }
+  [[nodiscard]] Execution& host() { return host_ ? *host_ : device_; }
+  // Makes a matrix on the backend, whose values `fill` writes to host memory.
+  std::shared_ptr<DeviceArray> make_array(Count rows, Count columns, const std::function<void(float*)>& fill);
+
+ private:
+  Execution& device_;
+  std::optional<Execution> host_;
+};
+
+class WeightReader {
+ public:
+  // A recipe without weights leaves them as they are. The model must outlive the reader.
+  WeightReader(const LanguageModel& model, const Recipe& recipe, const WeightId& weight, Execution& host);
+  WeightReader(const WeightReader&) = delete;
+  WeightReader& operator=(const WeightReader&) = delete;
+
+  [[nodiscard]] Count rows() const { return rows_.size(); }
+  [[nodiscard]] Count columns() const { return columns_; }
+  // Writes a range of rows to host memory. The first form shares the work among the execution's threads.
+  void read(Range rows, float* out, Execution& host) const;
+  void read(Range rows, float* out, WorkerQueue& worker) const;
+
+ private:
+  void restore_whole(Execution& host);
+
+  std::optional<TensorView> view_;
+  std::optional<Quantizer> quantizer_;
+  // If the format's rows are not the graph's, the tensor is restored beforehand, and read across them.
+  std::vector<float> whole_;
+  std::optional<MemorySource> whole_source_;
+  Range rows_;
+  Count columns_;
+  Count paired_head_rows_ = 0;
+  bool adds_one_ = false;
+};
+
+}  // namespace quantscope

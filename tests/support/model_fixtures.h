@@ -1,0 +1,20 @@
+// The small models of tests/fixtures/models, and what `transformers` found for them.
+#pragma once
+
+#include <QStringList>
+
+#include "tests/support/files.h"
+
+namespace quantscope::test {
+
+// The options that give the windows on which the answers rest.
+QStringList fixture_windows();
+
+// Returns a row of scores.csv.
+CsvRow peer_scores(const QString& model, const QString& variant);
+
+}  // namespace quantscope::test
+
+// Both are cells, which must agree to within this share of the expected one.
+#define QS_CLOSE(actual, expected, share) \
+  QS_NEAR((actual).toDouble(), (expected).toDouble(), (share) * std::abs((expected).toDouble()))

@@ -1,0 +1,253 @@
+#include "ui/pages/quality/quality_view.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTabBar>
+#include <algorithm>
+#include <cmath>
+
+#include "engine/checkpoints/source_spec.h"
+#include "ui/charts/chart.h"
+#include "ui/charts/heat_map_view.h"
+#include "ui/charts/shaded_text_view.h"
+#include "ui/charts/trade_off_chart.h"
+#include "ui/widgets/choice_button.h"
+
+namespace quantscope::ui {
+namespace {
+
+// These stand in a workspace for "the formats that all pages share", and for "by tensor if that is quick".
+constexpr const char* kAllFormats = "all";
+constexpr const char* kSplitIfQuick = "auto";
+
+}  // namespace
+
+QualityView::QualityView(Services& services)
+    : ModelRunView("quality view", EvaluateOptions::kCommand, services),
+      formats_(new ChoiceButton),
+      chart_(new TradeOffChart(services.exporter, "KL against size")),
+      detail_tabs_(make_tabs("Detail", {"Where the KL comes from", "Text"})),
+      candidate_(new QComboBox),
+      details_(new QStackedWidget),
+      save_buttons_(new QStackedWidget),
+      map_(new HeatMapView(services.exporter, "KL by layer and role")),
+      bars_(new Chart(services.exporter, "KL by group")),
+      text_(new ShadedTextView(services.exporter, "Text shaded by KL")),
+      rows_(make_tabs("Rows of the table", {"Candidates", "Groups"})),
+      table_(new TablePanel(services, rows_, "Quality table")) {
+  QWidget* sizes = make_card(make_label("KL against size", "title"), chart_->make_menu_button(), chart_);
+  QWidget* figures = make_splitter(Qt::Horizontal, {{sizes, 38}, {make_detail_card(), 62}});
+  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 62}, {table_, 38}}), 1);
+  add_notes();
+
+  bound().describe(options_.fields());
+  add_settings();
+  bound().add("detail", detail_tabs_, {"blame", "text"});
+  bound().add("table", rows_, {"candidates", "groups"});
+  connect(rows_, &QTabBar::currentChanged, this, [this] { draw(false); });
+  connect(&services.workspace, &Workspace::rules_changed, this, &QualityView::settings_changed);
+  connect(chart_, &TradeOffChart::point_clicked, this, [this](std::size_t key) {
+    if (key < candidates_.size()) choose_candidate(candidates_[key]);
+  });
+  connect(table_, &TablePanel::row_activated, this, [this](std::size_t row) {
+    const Table& table = result()->table(rows_->currentIndex() == 0 ? "quality" : "blame").table;
+    choose_candidate(table.text(row, "candidate"));
+    open_group(table.text(row, "group"));
+  });
+}
+
+void QualityView::add_settings() {
+  add_formats();
+  add_paths(field(options_.plans), "none");
+  add_paths(field(options_.others), "none", true);
+  add_activation_format(options_.activations,
+                        {"int8:block=row", "int8", "fp8-e4m3:block=row", "fp8-e4m3", "nvfp4", "mxfp4"});
+  add_activation_format(options_.kv, {"fp8-e4m3", "q8_0", "q4_0", "int4:block=row:zero=on"});
+  const OptionField& by = field(options_.by);
+  split_ = settings()->add_choice(title_of(by), tooltip_of(by),
+                                  {"both, if quick", "nothing", "layer", "role", "layer and role"});
+  Binding& split =
+      bound().add(by, split_, {kSplitIfQuick, "none", "layer", "role", "tensor"}).by_default({"none"});
+  split.for_field = [this, get = split.get] { return split_->currentIndex() < 2 ? Words() : get(); };
+  connect(split_, &QComboBox::currentIndexChanged, this, &QualityView::settings_changed);
+  add_text(options_.text);
+  add_calibration(options_.calibration);
+  add_run_controls();
+}
+
+void QualityView::add_formats() {
+  add_titled(field(options_.formats), formats_);
+  list_formats(true);
+  const auto get = [this] { return formats_->chosen() == listed_ ? Words{kAllFormats} : formats_->chosen(); };
+  const auto set = [this](const Words& specs) {
+    specs == Words{kAllFormats} ? list_formats(true) : formats_->choose(specs);
+  };
+  bound().add(field(options_.formats), get, set).for_field = [this] { return formats_->chosen(); };
+  connect(formats_, &ChoiceButton::edited, this, &QualityView::settings_changed);
+  connect(&services().workspace, &Workspace::formats_changed, this, [this] { list_formats(false); });
+}
+
+// A format that is added to the workspace is one that the user wants to see.
+void QualityView::list_formats(bool chooses_all) {
+  Words specs;
+  Words chosen = formats_->chosen();
+  for (const Format& format : services().workspace.formats()) {
+    specs.push_back(value_text(format));
+    if (chooses_all || std::ranges::count(listed_, specs.back()) == 0) chosen.push_back(specs.back());
+  }
+  formats_->set_choices(listed_ = specs, chosen);
+  settings_changed();
+}
+
+void QualityView::add_activation_format(const std::optional<Format>& member, const QStringList& examples) {
+  QComboBox* box =
+      settings()->add_choice(title_of(field(member)), tooltip_of(field(member)), QStringList{""} + examples);
+  box->setEditable(true);
+  box->setCompleter(nullptr);
+  box->setInsertPolicy(QComboBox::NoInsert);
+  box->lineEdit()->setPlaceholderText("not quantized");
+  const auto get = [box] {
+    return box->currentText().trimmed().isEmpty() ? Words()
+                                                  : Words{box->currentText().trimmed().toStdString()};
+  };
+  bound().add(field(member), get, [box](const Words& specs) { box->setEditText(qt_text(last_of(specs))); });
+  connect(box, &QComboBox::currentTextChanged, this, &QualityView::settings_changed);
+}
+
+QWidget* QualityView::make_detail_card() {
+  candidate_->setObjectName("candidate");
+  candidate_->setAccessibleName("Candidate that is shown in detail");
+  candidate_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  candidate_->setMinimumContentsLength(7);
+  for (const auto& [view, button] : {std::pair<QWidget*, QWidget*>(map_, map_->make_menu_button()),
+                                     {bars_, bars_->make_menu_button()},
+                                     {text_, text_->make_menu_button()}}) {
+    details_->addWidget(view);
+    save_buttons_->addWidget(button);
+  }
+  save_buttons_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  Card* card = make_card(detail_tabs_, save_buttons_, details_);
+  card->header()->insertWidget(card->header()->count() - 1, candidate_);
+  connect(detail_tabs_, &QTabBar::currentChanged, this, &QualityView::draw_details);
+  connect(candidate_, &QComboBox::activated, this, &QualityView::draw_details);
+  connect(map_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
+    // A saved figure does not know its tensors.
+    const HeatMap& map = map_->data();
+    if (map.tensors.empty() || !map.tensors[row * map.columns + column]) return;
+    make_candidate_current();
+    open_tensor(*map.tensors[row * map.columns + column]);
+  });
+  connect(bars_, &Chart::point_clicked, this, [this](std::size_t, double x) {
+    if (bars_->data().describe_x) open_group(bars_->data().describe_x(x));
+  });
+  return card;
+}
+
+EvaluateOptions QualityView::asked() {
+  const Workspace& workspace = services().workspace;
+  bound().read_options();
+  EvaluateOptions options = options_;
+  options.model = {workspace.source_spec()};
+  options.rules = workspace.rules();
+  options.engine = workspace.engine();
+  if (options.text.tokens) options.text.text.reset();
+  if (const auto compared = workspace.compared_spec();
+      compared && std::ranges::count(options.others, compared->text, &SourceSpec::text) == 0)
+    options.others.push_back(*compared);
+  // Another checkpoint may have other shapes, for which there is no split.
+  if (split_->currentIndex() == 0 && options.others.empty() &&
+      options.formats.size() + options.plans.size() > 0) {
+    options.by = "tensor";
+    if (evaluation_seconds(options, model()) > kQuickSeconds) options.by.reset();
+  }
+  return options;
+}
+
+RunView::Request QualityView::request() {
+  const EvaluateOptions options = asked();
+  return {invocation_of(options), std::bind_front(run_evaluate, options), model(), options.engine.backend};
+}
+
+void QualityView::draw(bool is_new_run) {
+  const Result nothing{.tables = {{}}};
+  const Result& shown = result() ? *result() : nothing;
+  if (is_new_run) {
+    const Table& table = shown.table("quality").table;
+    candidates_.clear();
+    candidate_->clear();
+    double highest = -1;
+    for (std::size_t row = 1; row < table.rows; ++row) {
+      candidate_->addItem(name_text(short_spec(candidates_.emplace_back(table.text(row, "candidate")))));
+      if (table.number(row, "kl") > highest) candidate_->setCurrentIndex(candidate_->count() - 1);
+      highest = std::fmax(highest, table.number(row, "kl"));
+    }
+    candidate_->setVisible(!candidates_.empty());
+  }
+  rows_->setTabEnabled(1, shown.table("blame").table.rows > 0);
+  result() ? chart_->show_figure(shown.figure("quality"), !is_new_run) : chart_->show_data({});
+  table_->show_table(shown, result() == nullptr ? "" : rows_->currentIndex() == 0 ? "quality" : "blame");
+  draw_details();
+}
+
+void QualityView::draw_details() {
+  const auto figure = [this](const char* name) {
+    return result() && !candidates_.empty()
+               ? result()->figure(name, candidates_[static_cast<std::size_t>(candidate_->currentIndex())])
+               : Figure();
+  };
+  const Figure blame = figure("blame");
+  map_->show_figure(blame);
+  if (blame.has_data()) {
+    bars_->show_figure(blame);
+  } else {
+    bars_->show_data(
+        {.placeholder = candidates_.empty() ? " " : "Choose how to split the KL, and run again."});
+  }
+  const int shown = detail_tabs_->currentIndex() == 1             ? 2
+                    : std::holds_alternative<HeatMap>(blame.plot) ? 0
+                                                                  : 1;
+  text_->show_figure(shown == 2 ? figure("text") : Figure());
+  details_->setCurrentIndex(shown);
+  save_buttons_->setCurrentIndex(shown);
+}
+
+void QualityView::choose_candidate(const std::string& label) {
+  const auto found = std::ranges::find(candidates_, label);
+  if (found == candidates_.end()) return;
+  candidate_->setCurrentIndex(static_cast<int>(found - candidates_.begin()));
+  draw_details();
+}
+
+void QualityView::make_candidate_current() {
+  Workspace& workspace = services().workspace;
+  for (const Format& format : workspace.formats()) {
+    if (value_text(format) == candidates_[static_cast<std::size_t>(candidate_->currentIndex())])
+      workspace.make_current(format);
+  }
+}
+
+// Of a group's matrices, the one with the lowest SQNR under the current format is opened.
+void QualityView::open_group(const std::string& group) {
+  if (group.empty() || !shows_open_model()) return;
+  std::vector<std::size_t> tensors;
+  attempt([&] { tensors = tensors_in_group(model(), result()->table("blame").command, group); });
+  std::erase_if(tensors,
+                [this](std::size_t tensor) { return model()->catalog().tensors[tensor].shape.size() < 2; });
+  if (tensors.empty()) return;
+  make_candidate_current();
+  std::pair lowest(HUGE_VAL, tensors.front());
+  const ModelResult& errors = services().model.result();
+  const std::optional<std::size_t> format = services().workspace.current_format_in(errors.candidates);
+  for (const auto& tensor : errors.tensors) {
+    if (format && std::ranges::count(tensors, tensor->selected.index) > 0)
+      lowest =
+          std::min(lowest, {tensor->counted_sqnr_db(*format).value_or(HUGE_VAL), tensor->selected.index});
+  }
+  open_tensor(lowest.second);
+}
+
+}  // namespace quantscope::ui
