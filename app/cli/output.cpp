@@ -82,9 +82,18 @@ void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
   const Result result = run_for_output(command, invocation.arguments, output, context);
   progress = nullptr;
 
+  // The result is saved first, because a reader that closes the pipe early ends the program.
+  const Notice* failure = find_notice(result.warnings, NoticeKind::failure);
+  std::exception_ptr unsaved;
+  try {
+    if (output.save && failure == nullptr) save_result(result, context, *output.save);
+  } catch (const Error&) {
+    unsaved = std::current_exception();
+  }
+
   if (command.has_table) print_table(result.tables.front().table, output, context);
   flush();
-  if (const Notice* failure = find_notice(result.warnings, NoticeKind::failure)) throw Error(failure->text);
+  if (failure != nullptr) throw Error(failure->text);
   // The finding is not printed after CSV, which must contain only rows. Warnings then go to standard error,
   // as they do for a command that prints no table.
   const bool warns_apart = output.csv || !command.has_table;
@@ -98,7 +107,7 @@ void run_and_print(Invocation invocation, const std::stop_token& interrupt) {
     using enum NoticeKind;
     if (kind != synthetic && kind != caveat && kind != credit) print_note(text);
   }
-  if (output.save) save_result(result, context, *output.save);
+  if (unsaved) std::rethrow_exception(unsaved);
 }
 
 }  // namespace quantscope::cli

@@ -8,6 +8,7 @@
 #include "engine/checkpoints/layouts/safetensors_layout.h"
 #include "engine/core/error.h"
 #include "engine/io/file_kind.h"
+#include "engine/io/gguf/gguf_entries.h"
 #include "engine/io/safetensors/safetensors_header.h"
 
 namespace quantscope {
@@ -32,44 +33,6 @@ std::string file_of_arrays(const FloatArrays& arrays,
                 output.bytes);
   return bytes;
 }
-
-// Builds the metadata of a GGUF file.
-class ImatrixMetadata {
- public:
-  ImatrixMetadata& add(const std::string& key, const std::string& text) {
-    begin(key, kText);
-    return append(text);
-  }
-  ImatrixMetadata& add(const std::string& key, Count number) {
-    begin(key, kNumber);
-    append_number(made.bytes, static_cast<std::uint32_t>(number));
-    return *this;
-  }
-  ImatrixMetadata& add_list_of_one(const std::string& key, const std::string& text) {
-    begin(key, kList);
-    append_number(made.bytes, kText);
-    append_number<Count>(made.bytes, 1);
-    return append(text);
-  }
-
-  GgufModelMetadata made;
-
- private:
-  static constexpr std::uint32_t kNumber = 4;
-  static constexpr std::uint32_t kText = 8;
-  static constexpr std::uint32_t kList = 9;
-
-  void begin(const std::string& key, std::uint32_t type) {
-    ++made.entries;
-    append(key);
-    append_number(made.bytes, type);
-  }
-  ImatrixMetadata& append(const std::string& text) {
-    append_number<Count>(made.bytes, text.size());
-    made.bytes += text;
-    return *this;
-  }
-};
 
 }  // namespace
 
@@ -122,13 +85,13 @@ std::string imatrix_bytes(const Calibration& calibration) {
                            [](double sum) { return static_cast<float>(sum); });
     counts.values[weight.expert.value_or(0)] = static_cast<float>(statistics.rows);
   }
-  ImatrixMetadata metadata;
-  metadata.add("general.type", "imatrix")
-      .add_list_of_one("imatrix.datasets", text_name)
-      .add("imatrix.chunk_count", tokens.size() / model.context)
-      .add("imatrix.chunk_size", model.context);
-  return file_of_arrays(
-      arrays, [&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata.made); });
+  GgufModelMetadata metadata;
+  add_gguf_text(metadata, "general.type", "imatrix");
+  add_gguf_texts(metadata, "imatrix.datasets", {text_name});
+  add_gguf_count(metadata, "imatrix.chunk_count", static_cast<std::uint32_t>(tokens.size() / model.context));
+  add_gguf_count(metadata, "imatrix.chunk_size", static_cast<std::uint32_t>(model.context));
+  return file_of_arrays(arrays,
+                        [&](std::vector<OutputTensor>& outputs) { return lay_out_gguf(outputs, metadata); });
 }
 
 bool is_importance_file(const InputFile& file) {

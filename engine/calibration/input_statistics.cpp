@@ -71,19 +71,6 @@ void add_statistics(InputStatistics& total, const InputStatistics& part) {
                  std::max(total.range.below, part.range.below)};
 }
 
-using SiteRanges = std::map<Site, math::Extent>;
-
-SiteRanges ranges_in(const SiteStatistics& calibration) {
-  SiteRanges ranges;
-  for (const auto& [site, statistics] : calibration) ranges[site] = statistics.range;
-  return ranges;
-}
-
-std::optional<math::Extent> range_at(const SiteRanges& ranges, const Site& site) {
-  const auto found = ranges.find(site);
-  return found != ranges.end() ? std::optional(found->second) : std::nullopt;
-}
-
 }  // namespace
 
 double InputStatistics::rms() const {
@@ -100,12 +87,16 @@ double InputStatistics::kurtosis() const {
          (variance * variance);
 }
 
+std::optional<math::Extent> range_at(const SiteStatistics& calibration, const Site& site) {
+  const auto found = calibration.find(site);
+  return found != calibration.end() ? std::optional(found->second.range) : std::nullopt;
+}
+
 SiteStatistics observe_inputs(const std::shared_ptr<const LanguageModel>& model,
                               std::span<const Token> tokens, const ObservationRequest& request,
                               Execution& execution) {
   SiteStatistics all;
   std::map<Site, Site> repeats;
-  const SiteRanges ranges = ranges_in(request.calibration);
   const auto observe = [&](const Site& site, const Site& same_as, DeviceMatrix& values,
                            WorkerQueue& worker) -> Execution::Merge {
     if (site.is_cache && !request.of_caches) return {};
@@ -119,7 +110,8 @@ SiteStatistics observe_inputs(const std::shared_ptr<const LanguageModel>& model,
       found.noise.push_back(NAN);
       if (!format.obstacle(values.columns).empty()) continue;
       const WorkerQueue::Scope scope(worker);
-      const DeviceMatrix restored = restore_activations(values, format, range_at(ranges, site), worker);
+      const DeviceMatrix restored =
+          restore_activations(values, format, range_at(request.calibration, site), worker);
       found.noise.back() = squared_distance(original, values_on_host(restored, worker), values.size());
     }
     return [&all, site, found = std::move(found)] { add_statistics(all[site], found); };
@@ -127,19 +119,6 @@ SiteStatistics observe_inputs(const std::shared_ptr<const LanguageModel>& model,
   observe_model({model, {}, observe}, tokens, execution);
   for (const auto& [site, same_as] : repeats) all[site] = all.at(same_as);
   return all;
-}
-
-Hook quantizing_hook(std::optional<Format> activations, std::optional<Format> cache,
-                     const SiteStatistics& calibration) {
-  if (!activations && !cache) return {};
-  const auto formats = std::make_shared<const std::array<std::optional<Format>, 2>>(
-      std::array{std::move(activations), std::move(cache)});
-  return [formats, ranges = std::make_shared<const SiteRanges>(ranges_in(calibration))](
-             const Site& site, const Site&, DeviceMatrix& values, WorkerQueue& worker) -> Execution::Merge {
-    if (const std::optional<Format>& format = (*formats)[site.is_cache ? 1 : 0])
-      values = restore_activations(values, *format, range_at(*ranges, site), worker);
-    return {};
-  };
 }
 
 }  // namespace quantscope

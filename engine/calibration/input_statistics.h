@@ -23,6 +23,9 @@ struct InputStatistics {
 // A site that no token reached, such as an idle expert, has no entry.
 using SiteStatistics = std::map<Site, InputStatistics>;
 
+// Returns nothing if the site has no entry.
+std::optional<math::Extent> range_at(const SiteStatistics& calibration, const Site& site);
+
 struct ObservationRequest {
   bool of_caches = false;  // whether keys and values are observed too
   // Each is tried on every input whose rows it can hold. Its noise is NaN on the others.
@@ -34,10 +37,5 @@ struct ObservationRequest {
 SiteStatistics observe_inputs(const std::shared_ptr<const LanguageModel>& model,
                               std::span<const Token> tokens, const ObservationRequest& request,
                               Execution& execution);
-
-// Returns a hook that quantizes the inputs of the layers' matrices and the cached keys and values. Either
-// format may be absent. A static scale comes from the calibration, or else from each window.
-Hook quantizing_hook(std::optional<Format> activations, std::optional<Format> cache,
-                     const SiteStatistics& calibration);
 
 }  // namespace quantscope

@@ -47,6 +47,15 @@ void add_config_settings(const Json& object, const std::string& prefix, ModelSet
 ModelSettings settings_in_config(const Json& config) {
   ModelSettings settings;
   add_config_settings(config, "", settings);
+  // Most transforms of compressed-tensors are folded into the weights. The others change what the model
+  // computes.
+  const Json& transforms = json_member(json_member(config, "quantization_config"), "transform_config");
+  for (const Json& group : json_member(transforms, "config_groups")) {
+    for (const Json& use : json_member(group, "apply")) {
+      const std::string location = json_as<std::string>(json_member(use, "location")).value_or("");
+      if (!location.starts_with("weight_")) settings["transform_config.location"] = location;
+    }
+  }
   return settings;
 }
 

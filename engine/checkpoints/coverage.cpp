@@ -36,6 +36,25 @@ std::string Coverage::statement() const {
       printable(largest_left_out_->name), printable(its_obstacle_));
 }
 
+Notices requantization_notices(const Catalog& catalog) {
+  Count weights = 0;
+  Count narrow = 0;
+  const TensorInfo* largest = nullptr;
+  for (const TensorInfo& tensor : catalog.tensors) {
+    if (tensor.kind() != TensorKind::weight || !tensor.has_values()) continue;
+    weights += tensor.elements;
+    if (tensor.bytes >= 2 * tensor.elements || tensor.stored_type.find("sparse") != std::string::npos)
+      continue;
+    narrow += tensor.elements;
+    if (largest == nullptr || tensor.elements > largest->elements) largest = &tensor;
+  }
+  if (largest == nullptr || narrow < weights / 10) return {};
+  return {fmt::format(
+      "The source is already quantized ({}). Errors are measured from its decoded values, so they "
+      "leave out what it has lost, and flatter a format like its own.",
+      printable(largest->stored_type))};
+}
+
 std::string coverage_preface(const Catalog& catalog, const Coverage& coverage) {
   std::string preface = coverage.is_partial() ? coverage.statement() + ' ' : "";
   if (const Notice* incomplete = find_notice(catalog.notes, NoticeKind::incomplete))

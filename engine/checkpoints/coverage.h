@@ -35,6 +35,10 @@ class Coverage {
   std::string its_obstacle_;
 };
 
+// If much of the source is stored in under 16 bits a weight, returns a sentence that says what that means for
+// the errors of further formats.
+Notices requantization_notices(const Catalog& catalog);
+
 // Returns the sentences with which a finding must begin, each followed by a space. They say that the source
 // is only a part of a model, or that the coverage is partial. For a whole model there are none.
 std::string coverage_preface(const Catalog& catalog, const Coverage& coverage);

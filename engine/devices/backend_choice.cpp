@@ -11,6 +11,7 @@
 #include "engine/backends/reference/reference_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/devices/model_checks.h"
 #include "engine/devices/probe_values.h"
 #include "engine/devices/self_check.h"
 #include "engine/quantize/measure.h"
@@ -34,6 +35,10 @@ BackendChoice on_gpu_if_it_can(const Backend& gpu, const Work& work) {
   for (const Format& format : work.formats) {
     if (!can_run(format, gpu)) return on_processor(format.spec + " has no CUDA kernel");
   }
+  if (const std::string difference = work.multiplications > 0 ? large_product_check(gpu) : "";
+      !difference.empty())
+    return on_processor(
+        fmt::format("{} failed its check against the reference ({})", gpu.device(), difference));
   return {&gpu, ""};
 }
 
@@ -60,8 +65,10 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
   if (work.multiplications >= kLeastMultiplicationsForGpu) {
     // A machine without a GPU needs no note that it has none.
     const auto [usable, problem] = gpu_state();
-    const std::scoped_lock lock(mutex_);
-    return usable != nullptr ? on_gpu_if_it_can(*usable, work) : on_processor(gpu_ ? problem : "");
+    if (const std::scoped_lock lock(mutex_); usable == nullptr) return on_processor(gpu_ ? problem : "");
+    if (usable->free_memory() < work.bytes)
+      return on_processor("the GPU has less than " + short_bytes(work.bytes) + " free");
+    return on_gpu_if_it_can(*usable, work);
   }
   const auto values = static_cast<double>(work.values);
   if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace || work.is_comparison)

@@ -24,6 +24,7 @@ struct Work {
   // Set if a model is run. `formats` are then those of its activations, as the processor restores its
   // weights.
   double multiplications = 0;
+  Count bytes = 0;  // of the backend's memory that the run may need
 };
 
 struct BackendChoice {

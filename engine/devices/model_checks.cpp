@@ -22,9 +22,9 @@ struct ModelCase {
   [[nodiscard]] Count width() const { return head_size * heads; }
 };
 
-// The first case is the quick one.
-constexpr auto kModelCases =
-    std::to_array<ModelCase>({{3, 6, 2, 1}, {1, 2, 1, 0}, {35, 64, 2, 2}, {5, 256, 3, 3}, {101, 34, 2, 4}});
+// The first case is the quick one. The products of the last two are large enough for cuBLAS.
+constexpr auto kModelCases = std::to_array<ModelCase>(
+    {{3, 6, 2, 1}, {1, 2, 1, 0}, {35, 64, 2, 2}, {5, 256, 3, 3}, {101, 34, 2, 4}, {23, 128, 2, 5}});
 
 DeviceMatrix add_matrix(CheckBuffers& buffers, Count rows, Count columns, Count seed, float size = 1) {
   std::vector<float> values(rows * columns);
@@ -161,6 +161,12 @@ std::vector<Check> model_checks() {
                       }});
   }
   return checks;
+}
+
+std::string large_product_check(const Backend& backend) {
+  const std::string with_bias = model_difference(kModelKernelChecks.front(), kModelCases.end()[-2], backend);
+  return with_bias.empty() ? model_difference(kModelKernelChecks.front(), kModelCases.back(), backend)
+                           : with_bias;
 }
 
 std::string quick_model_check(const Backend& backend) {

@@ -1,7 +1,7 @@
 // What a language model computes, as a list of operations for each layer. It holds no weights.
 #pragma once
 
-#include <memory>
+#include <future>
 #include <variant>
 #include <vector>
 
@@ -38,7 +38,8 @@ struct Attend {
 
 struct Rotate {
   Count head_size;
-  std::shared_ptr<const std::vector<float>> turns;  // see ModelKernels::rotate()
+  // See ModelKernels::rotate(). They are computed on first use, so that building a graph stays cheap.
+  std::shared_future<std::vector<float>> turns;
 };
 // A second input, if there is one, multiplies the result.
 struct Activate {
@@ -61,6 +62,11 @@ struct Node {
       operation;
   std::vector<ValueId> inputs;
   Count width;  // of its value
+
+  [[nodiscard]] bool overwrites_input() const {
+    return std::holds_alternative<op::Rotate>(operation) || std::holds_alternative<op::Activate>(operation) ||
+           std::holds_alternative<op::Add>(operation) || std::holds_alternative<op::AddExperts>(operation);
+  }
 };
 
 // The value of the last node is the layer's output, and is as wide as its input.

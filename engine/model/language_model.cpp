@@ -78,6 +78,11 @@ LanguageModel load_language_model(std::shared_ptr<const TensorSource> source, Co
                           .settings = (borrows ? *original : stored).settings};
   const RunSettings settings(described);
   if (const std::string obstacle = run_obstacle(described); !obstacle.empty()) settings.fail(obstacle);
+  if (settings.find("transform_config.location")) settings.refuse("transform_config.location");
+  for (const TensorInfo& tensor : stored.tensors) {
+    if (tensor.name.ends_with(".pre_quant_scale"))
+      settings.fail(tensor.name + " scales an input, which is not supported");
+  }
   const Architecture& architecture = *architecture_of(described);
   WeightPlaces places = find_weight_places(architecture, stored, described);
   tie_output_layer(places, stored, described);

@@ -21,7 +21,7 @@ RopeFrequencies plain_frequencies(double base, Count head_size) {
   return rope;
 }
 
-op::Rotate rotation_of(const RopeFrequencies& rope, Count context) {
+std::vector<float> turns_of(const RopeFrequencies& rope, Count context) {
   const Count half = rope.of_pairs.size();
   std::vector<float> turns(context * 2 * half);
   for (Count position = 0; position < context; ++position) {
@@ -31,7 +31,11 @@ op::Rotate rotation_of(const RopeFrequencies& rope, Count context) {
       turns[position * 2 * half + half + i] = static_cast<float>(rope.amplitude * std::sin(angle));
     }
   }
-  return {2 * half, std::make_shared<const std::vector<float>>(std::move(turns))};
+  return turns;
+}
+
+op::Rotate rotation_of(const RopeFrequencies& rope, Count context) {
+  return {2 * rope.of_pairs.size(), std::async(std::launch::deferred, turns_of, rope, context)};
 }
 
 // Reads a rope's own settings, which versions of transformers and GGUF keep in different places.

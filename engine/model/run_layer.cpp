@@ -86,7 +86,7 @@ class LayerRun {
 
   DeviceMatrix operator()(const op::Rotate& rope) {
     kernels_.rotate(input(0), rope.head_size,
-                    worker_.send(rope.turns->data(), input(0).rows * rope.head_size));
+                    worker_.send(rope.turns.get().data(), input(0).rows * rope.head_size));
     return input(0);
   }
 

@@ -1,12 +1,15 @@
 #include "engine/model/run_model.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace quantscope {
 namespace {
 
-// If the states of all windows need more than this, the windows go through in batches.
+// The states of one pass take at most this much, unless a single window of two streams needs more.
 constexpr Count kMostStateBytes = 320'000'000;
+// The values within a layer take at most this much on all threads together, unless one window needs more.
+constexpr Count kMostScratchBytes = 1'000'000'000;
 // Variants share a round of tasks only while their weights are smaller than this.
 constexpr Count kMostWaitingBytes = 128'000'000;
 
@@ -17,12 +20,13 @@ Count step_of(const WeightId& weight, const ModelGraph& graph) {
   return is_last ? graph.layers.size() + 1 : weight.layer + 1;
 }
 
-// The windows on their way through a whole variant, or through the original with one group of a variant.
+// A stream is the hidden state of the windows in one model that is being scored. That model is either a whole
+// variant, or the original with one group of weights from a variant.
 struct Stream {
   std::size_t variant;
   const WeightGroup* group;
   const LanguageModel* model;  // whose graph it follows
-  Count first_step = 0;        // before which it equals the original, and does not exist
+  Count first_step = 0;        // Until this step it equals the original, whose state it then copies.
   std::shared_ptr<DeviceArray> state;
 
   [[nodiscard]] bool changes(const WeightId& weight) const {
@@ -51,19 +55,14 @@ std::vector<Stream> streams_of(const std::vector<ModelVariant>& variants) {
   return streams;
 }
 
-Count shared_vocabulary(const std::vector<ModelVariant>& variants) {
-  Count vocabulary = UINT64_MAX;
-  for (const ModelVariant& variant : variants)
-    vocabulary = std::min(vocabulary, variant.model->graph.vocabulary);
-  return vocabulary;
-}
-
 // Takes one batch of windows through all layers.
 class ModelPass {
  public:
-  ModelPass(const std::vector<ModelVariant>& variants, std::span<const Token> tokens, RunExecution& execution)
+  // The first stream is the original's.
+  ModelPass(const std::vector<ModelVariant>& variants, std::vector<Stream> streams,
+            std::span<const Token> tokens, RunExecution& execution)
       : variants_(variants),
-        streams_(streams_of(variants)),
+        streams_(std::move(streams)),
         tokens_(tokens),
         context_(variants.front().model->context),
         execution_(execution) {
@@ -83,7 +82,8 @@ class ModelPass {
     });
   }
 
-  void score(std::vector<VariantScores>& scores) {
+  void score(std::vector<VariantScores>& scores, bool keeps_original) {
+    TokenScores discarded;
     std::map<std::size_t, std::unique_ptr<WeightReader>> output_layers;
     std::vector<FinalState> states;
     for (const Stream& stream : streams_) {
@@ -95,6 +95,7 @@ class ModelPass {
                             ? &own.whole
                             : &own.groups[stream.group - variants_[stream.variant].groups.data()]});
     }
+    if (!keeps_original) states.front().scores = &discarded;
     score_tokens(states, tokens_, context_, shared_vocabulary(variants_), execution_);
   }
 
@@ -165,46 +166,45 @@ class ModelPass {
           return {};
         });
   }
-
-  [[nodiscard]] Job group_job(const Stream& stream, const Layer& layer,
-                              const std::shared_ptr<const LayerWeights>& original,
+  [[nodiscard]] Job group_job(const Stream& stream, const Layer& layer, LayerWeights mixed,
                               const LayerWeights& own) const {
-    const auto is_changed = [&stream](const WeightId& weight) { return stream.changes(weight); };
-    if (std::ranges::none_of(layer.weights, is_changed)) return {&stream, &layer, original};
-    auto mixed = std::make_shared<LayerWeights>(*original);
-    for (auto& [weight, array] : *mixed) {
-      if (is_changed(weight)) array = own.at(weight);
+    for (auto& [weight, array] : mixed) {
+      if (stream.changes(weight)) array = own.at(weight);
     }
-    const Hook& hook = variants_[stream.variant].hook;
-    if (!hook) return {&stream, &layer, mixed};
-    return {&stream, &layer, mixed,
-            [&hook, is_changed](const Site& site, const Site& same_as, DeviceMatrix& values,
-                                WorkerQueue& worker) {
-              const bool is_own = is_changed(site.weight) ||
-                                  (site.is_cache && is_changed({WeightRole::qkv, false, site.weight.layer}));
-              return is_own ? hook(site, same_as, values, worker) : nullptr;
-            }};
+    Job job{&stream, &layer, std::make_shared<const LayerWeights>(std::move(mixed))};
+    if (const Hook& hook = variants_[stream.variant].hook)
+      job.hook = [&](const Site& site, const Site& same_as, DeviceMatrix& values, WorkerQueue& worker) {
+        return stream.changes(weight_behind(*stream.model, site)) ? hook(site, same_as, values, worker)
+                                                                  : nullptr;
+      };
+    return job;
   }
 
   void take_step(Count step) {
     fork_streams(step);
-    const bool has_groups = streams_.size() > variants_.size();
+    const bool has_groups =
+        std::ranges::any_of(streams_, [](const Stream& stream) { return stream.group != nullptr; });
     std::shared_ptr<const LayerWeights> original;
     std::shared_ptr<const LayerWeights> own;
+    std::optional<std::size_t> loaded;  // the variant that `own` is of
     for (const Stream& stream : streams_) {
       const Layer* layer = stream.layer_at(step);
       if (layer == nullptr) continue;
-      if (stream.group != nullptr) {
-        jobs_.push_back(group_job(stream, *layer, original, *own));
+      if (std::ranges::none_of(layer->weights,
+                               [&](const WeightId& weight) { return stream.changes(weight); })) {
+        jobs_.push_back({&stream, layer, original});
         continue;
       }
-      own.reset();
-      if (jobs_.size() * windows() >= 4 * static_cast<Count>(execution_.device().threads()) ||
-          waiting_bytes_ > kMostWaitingBytes)
-        run_jobs();
-      own = load(stream.variant, *layer);
-      if (stream.variant == 0 && has_groups) original = own;
-      jobs_.push_back({&stream, layer, own, variants_[stream.variant].hook});
+      if (std::exchange(loaded, stream.variant) != stream.variant) {
+        own.reset();
+        const bool has_enough =
+            jobs_.size() * windows() >= 4 * static_cast<Count>(execution_.device().threads());
+        if (has_enough || waiting_bytes_ > kMostWaitingBytes) run_jobs();
+        own = load(stream.variant, *layer);
+        if (stream.variant == 0 && has_groups) original = own;
+      }
+      jobs_.push_back(stream.group != nullptr ? group_job(stream, *layer, *original, *own)
+                                              : Job{&stream, layer, own, variants_[stream.variant].hook});
     }
     run_jobs();
   }
@@ -231,21 +231,69 @@ class ModelPass {
   Count waiting_bytes_ = 0;
 };
 
-void for_each_batch(const std::vector<ModelVariant>& variants, std::span<const Token> tokens,
-                    Execution& execution, const std::function<void(ModelPass&)>& finish) {
-  const Count context = variants.front().model->context;
-  Count window_bytes = 0;
-  for (const Stream& stream : streams_of(variants))
-    window_bytes += context * stream.model->graph.width * sizeof(float);
-  const Count batch = std::max<Count>(kMostStateBytes / window_bytes, 1) * context;
+Count state_bytes(const Stream& stream) {
+  return stream.model->context * stream.model->graph.width * sizeof(float);
+}
+
+// Returns the bytes of all values of the largest layer, for one window.
+Count scratch_bytes(const LanguageModel& model) {
+  Count widest = 1;
+  for (const Layer& layer : model.graph.layers) {
+    Count width = 0;
+    for (const Node& node : layer.nodes) width += node.overwrites_input() ? 0 : node.width;
+    widest = std::max(widest, width);
+  }
+  return widest * model.context * sizeof(float);
+}
+
+// Divides the streams into rounds that each begin with the original, and the windows of a round into batches.
+void for_each_pass(const std::vector<ModelVariant>& variants, std::span<const Token> tokens,
+                   Execution& execution, const std::function<void(ModelPass&, bool is_first_round)>& finish) {
+  const LanguageModel& original = *variants.front().model;
+  execution.limit_tasks(std::max<Count>(kMostScratchBytes / scratch_bytes(original), 1));
   RunExecution run(execution);
-  for (Count first = 0; first < tokens.size(); first += batch) {
-    ModelPass pass(variants, tokens.subspan(first, std::min(batch, tokens.size() - first)), run);
-    finish(pass);
+  const std::vector<Stream> all = streams_of(variants);
+  for (std::size_t next = 1; next == 1 || next < all.size();) {
+    const bool is_first_round = next == 1;
+    std::vector<Stream> round = {all.front()};
+    Count window_bytes = state_bytes(all.front());
+    for (;
+         next < all.size() && (round.size() == 1 || window_bytes + state_bytes(all[next]) <= kMostStateBytes);
+         ++next)
+      window_bytes += state_bytes(round.emplace_back(all[next]));
+    const Count batch = std::max<Count>(kMostStateBytes / window_bytes, 1) * original.context;
+    for (Count first = 0; first < tokens.size(); first += batch) {
+      ModelPass pass(variants, round, tokens.subspan(first, std::min(batch, tokens.size() - first)), run);
+      finish(pass, is_first_round);
+    }
+    if (all.size() == 1) break;
   }
 }
 
 }  // namespace
+
+WeightId weight_behind(const LanguageModel& model, const Site& site) {
+  return model.places.contains(site.weight) ? site.weight
+                                            : WeightId{WeightRole::qkv, false, site.weight.layer};
+}
+
+Count shared_vocabulary(const std::vector<ModelVariant>& variants) {
+  Count vocabulary = UINT64_MAX;
+  for (const ModelVariant& variant : variants)
+    vocabulary = std::min(vocabulary, variant.model->graph.vocabulary);
+  return vocabulary;
+}
+
+Count most_run_bytes(const LanguageModel& model) {
+  Count largest = 0;
+  for (const Layer& layer : model.graph.layers) {
+    Count values = 0;
+    for (const WeightId& weight : layer.weights) values += model.tensor_of(weight).elements;
+    largest = std::max(largest, values * sizeof(float));
+  }
+  return 2 * largest + kMostWaitingBytes + kMostStateBytes +
+         std::max(kMostScratchBytes, scratch_bytes(model));
+}
 
 double scoring_multiplications(const std::vector<ModelVariant>& variants, Count tokens) {
   const Count context = variants.front().model->context;
@@ -271,12 +319,13 @@ std::vector<VariantScores> score_variants(const std::vector<ModelVariant>& varia
                                           std::span<const Token> tokens, Execution& execution) {
   std::vector<VariantScores> scores(variants.size());
   for (std::size_t i = 0; i < variants.size(); ++i) scores[i].groups.resize(variants[i].groups.size());
-  for_each_batch(variants, tokens, execution, [&](ModelPass& pass) { pass.score(scores); });
+  for_each_pass(variants, tokens, execution,
+                [&](ModelPass& pass, bool is_first_round) { pass.score(scores, is_first_round); });
   return scores;
 }
 
 void observe_model(const ModelVariant& variant, std::span<const Token> tokens, Execution& execution) {
-  for_each_batch({variant}, tokens, execution, &ModelPass::show_output_layer);
+  for_each_pass({variant}, tokens, execution, [](ModelPass& pass, bool) { pass.show_output_layer(); });
 }
 
 }  // namespace quantscope

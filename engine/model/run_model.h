@@ -21,6 +21,15 @@ struct ModelVariant {
   std::vector<WeightGroup> groups;
 };
 
+// Returns the matrix whose input a site is, or which gives its keys or values.
+WeightId weight_behind(const LanguageModel& model, const Site& site);
+
+// Returns the number of tokens that all variants have.
+Count shared_vocabulary(const std::vector<ModelVariant>& variants);
+
+// Returns about the most memory of a backend that running the model takes.
+Count most_run_bytes(const LanguageModel& model);
+
 struct VariantScores {
   TokenScores whole;
   std::vector<TokenScores> groups;

@@ -15,22 +15,23 @@ DeviceArray::DeviceArray(const Backend& backend, Count rows, Count columns)
   if (backend.shares_host_memory()) ask_for_huge_pages(buffer);
 }
 
-RunExecution::RunExecution(Execution& execution) : device_(execution) {
-  if (!execution.backend().shares_host_memory())
-    host_.emplace(cpu_backend(), execution.threads(), JobControl{execution.stop_token()});
-}
+RunExecution::RunExecution(Execution& execution)
+    : device_(execution),
+      host_(execution.backend().shares_host_memory() ? execution.backend() : cpu_backend(),
+            execution.threads(), {execution.stop_token()}) {}
 
 std::shared_ptr<DeviceArray> RunExecution::make_array(Count rows, Count columns,
                                                       const std::function<void(float*)>& fill) {
   auto array = std::make_shared<DeviceArray>(device_.backend(), rows, columns);
-  const Buffer staged = host_ ? allocate_on_host(array->matrix.bytes()) : Buffer();
-  fill(host_ ? static_cast<float*>(staged.data()) : array->matrix.data);
-  if (!host_) return array;
-  device_.run_on_workers(1, [&](Count, WorkerQueue& worker) -> Execution::Merge {
-    worker.queue().upload(staged.data(), array->matrix.data, staged.bytes());
-    worker.finish();
-    return {};
-  });
+  if (device_.backend().shares_host_memory()) {
+    fill(array->matrix.data);
+    return array;
+  }
+  const Buffer staged = allocate_on_host(array->matrix.bytes());
+  fill(static_cast<float*>(staged.data()));
+  const std::unique_ptr<Queue> queue = device_.backend().make_queue();
+  queue->upload(staged.data(), array->matrix.data, staged.bytes());
+  queue->finish();
   return array;
 }
 

@@ -17,19 +17,20 @@ struct DeviceArray {
   DeviceMatrix matrix;
 };
 
-// The executions of one run. Weights are always restored on the processor, which has every format.
+// The executions of one run. Weights are always restored on the processor, which has every format. Their
+// workers are apart from those that run the layers, so that only a limited number hold large buffers.
 class RunExecution {
  public:
   explicit RunExecution(Execution& execution);
 
   [[nodiscard]] Execution& device() const { return device_; }
-  [[nodiscard]] Execution& host() { return host_ ? *host_ : device_; }
+  [[nodiscard]] Execution& host() { return host_; }
   // Makes a matrix on the backend, whose values `fill` writes to host memory.
   std::shared_ptr<DeviceArray> make_array(Count rows, Count columns, const std::function<void(float*)>& fill);
 
  private:
   Execution& device_;
-  std::optional<Execution> host_;
+  Execution host_;
 };
 
 class WeightReader {

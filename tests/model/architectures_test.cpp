@@ -80,6 +80,21 @@ class ArchitecturesTest : public QObject {
     QVERIFY(QDir(packed).removeRecursively());
   }
 
+  void gpt2_with_linear_layers_is_the_same_model() {
+    const QString turned = write_changed_model("gpt2", folder_.filePath("turned"), [](NamedTensor& tensor) {
+      if (tensor.shape.size() != 2 || !tensor.name.contains(".h.")) return;
+      const std::vector<float> stored = tensor.values;
+      for (qint64 i = 0; i < std::ssize(stored); ++i)
+        tensor.values[i % tensor.shape[1] * tensor.shape[0] + i / tensor.shape[1]] = stored[i];
+      std::swap(tensor.shape[0], tensor.shape[1]);
+    });
+    QS_CLOSE(evaluate(turned)[0]["perplexity"], peer_scores("gpt2", "original")["perplexity"], 1e-5);
+    QCOMPARE(cells(cli_table({"compare", fixture("models/gpt2"), turned, "--summary"})[0],
+                   "sqnr_db covered_share"),
+             "inf 1");
+    QVERIFY(QDir(turned).removeRecursively());
+  }
+
   void what_cannot_be_run_is_named_data() {
     QTest::addColumn<QString>("model");
     QTest::addColumn<QByteArray>("changes");
@@ -99,6 +114,9 @@ class ArchitecturesTest : public QObject {
     add("hidden_size is missing", "llama", R"({"hidden_size": null})");
     add("k_proj.weight' is 16x16, but the settings give it 32 outputs", "llama",
         R"({"num_key_value_heads": 4})");
+    add("transform_config.location is input", "llama",
+        R"({"quantization_config": {"quant_method": "compressed-tensors", "transform_config":
+            {"config_groups": {"u": {"apply": [{"location": "weight_input"}, {"location": "input"}]}}}}})");
     add("more experts than there are", "qwen3_moe", R"({"num_experts_per_tok": 5})");
   }
 

@@ -3,7 +3,7 @@
 #include "engine/analyses/quality/score_summary.h"
 #include "engine/backends/cuda/cuda_backend.h"
 #include "engine/backends/reference/reference_backend.h"
-#include "engine/calibration/input_statistics.h"
+#include "engine/calibration/quantizing_hook.h"
 #include "engine/formats/registry.h"
 #include "tests/stand_in/gpu/gpu.h"
 #include "tests/support/checks.h"
@@ -29,7 +29,7 @@ class ModelRunTest : public QObject {
     const ModelVariant quantized{
         model,
         recipe,
-        quantizing_hook(parse_format("int5"), parse_format("int4:block=row"), inputs),
+        quantizing_hook({parse_format("int5"), parse_format("int4:block=row"), {}, inputs}),
         {{{WeightRole::attention_output, false, 1}}}};
     const std::vector<VariantScores> scores = score_variants({{model}, quantized}, tokens, execution);
     return {summarize_scores(scores[0].whole).perplexity, summarize_scores(scores[1].whole).kl,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QStringList>
+#include <functional>
 
 #include "tests/support/files.h"
 
@@ -9,6 +10,10 @@ namespace quantscope::test {
 
 // The options that give the windows on which the answers rest.
 QStringList fixture_windows();
+
+// Writes a model again in float32, after `change` has seen each tensor, and returns the folder.
+QString write_changed_model(const QString& model, const QString& folder,
+                            const std::function<void(NamedTensor&)>& change);
 
 // Returns a row of scores.csv.
 CsvRow peer_scores(const QString& model, const QString& variant);

@@ -8,6 +8,7 @@
 
 #include "tests/ui/window_driver.h"
 #include "ui/charts/heat_map_view.h"
+#include "ui/charts/stacked_bars_view.h"
 #include "ui/charts/trade_off_chart.h"
 #include "ui/pages/page.h"
 #include "ui/shell/document.h"
@@ -56,6 +57,27 @@ class QualityPagesTest : public QObject {
     driver.click_cell("Quality table", 2);
     QCOMPARE(shown_page(driver), "tensor");
     QVERIFY(driver.workspace().tensor_name()->starts_with("model.layers.1."));
+  }
+
+  void a_bar_of_another_file_opens_the_error_of_that_file() {
+    WindowDriver driver("sample-lm");
+    const QString other = driver.path("int4.safetensors");
+    const QString saved = driver.path("run.quantscope");
+    QCOMPARE(run_cli({"export", "sample-lm", "--format", "int4", "--output", other}).exit_code, 0);
+    QCOMPARE(
+        run_cli({"evaluate", "--other", other, "--by", "role", "--context", "16", "--save", saved}).exit_code,
+        0);
+    driver.reopen(saved);
+    auto& bars = driver.find<ui::StackedBarsView>();
+    QTest::mouseClick(&bars, Qt::LeftButton, {}, bars.to_pixel({bars.view().x.high / 2, 2}).toPoint());
+    driver.settle();
+    QCOMPARE(shown_page(driver), "tensor");
+    QVERIFY(driver.workspace().tensor_name()->ends_with("k_proj.weight"));
+    QCOMPARE(driver.workspace().compared_spec()->text, other.toStdString());
+
+    driver.reopen(fixture("models/qwen3"));
+    driver.show_view("evaluate");
+    QVERIFY(driver.find<ui::PathButton>("Other files").paths().empty());
   }
 
   void a_long_run_waits_to_be_asked_for() {
@@ -110,3 +132,4 @@ class QualityPagesTest : public QObject {
 
 QTEST_MAIN(QualityPagesTest)
 #include "quality_pages_test.moc"
+#include "ui/charts/stacked_bars_view.h"

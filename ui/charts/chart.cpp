@@ -110,6 +110,9 @@ std::optional<double> Chart::nearest_x(double pixel_x) const {
 
 QString Chart::x_text(double x) const {
   if (data_.describe_x) return qt_text(data_.describe_x(x));
+  if (x >= 0 && x < static_cast<double>(data_.x.names.size()) &&
+      !data_.x.names[static_cast<std::size_t>(x)].empty())
+    return qt_text(data_.x.title + ": " + data_.x.names[static_cast<std::size_t>(x)]);
   const bool is_count = data_.x.scale == PlotAxis::Scale::whole || data_.x.scale == PlotAxis::Scale::log2;
   // Enough digits to tell the two ends of a deep zoom apart.
   const double depth = data_.x.scale == PlotAxis::Scale::linear ? std::abs(x) / view().x.length() : 0;

@@ -98,6 +98,8 @@ std::optional<ReadOut> StackedBarsView::read_out(QPointF pixel) const {
 
 void StackedBarsView::click(QPointF pixel) {
   toggle(series_at(legend_boxes_of(data_.parts, small_font(), width()), pixel));
+  const auto bar = static_cast<qsizetype>(std::round(to_position(pixel).y()));
+  if (area().contains(pixel) && bar >= 0 && bar < std::ssize(data_.bars)) Q_EMIT bar_clicked(bar);
 }
 
 void StackedBarsView::keyPressEvent(QKeyEvent* event) {

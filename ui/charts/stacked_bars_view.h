@@ -17,6 +17,9 @@ class StackedBarsView : public Plot {
   [[nodiscard]] const StackedBars& data() const { return data_; }
   [[nodiscard]] std::optional<ReadOut> read_out(QPointF pixel) const override;
 
+ Q_SIGNALS:
+  void bar_clicked(std::size_t bar);
+
  protected:
   void draw_content(QPainter& painter) override;
   [[nodiscard]] QMarginsF extra_margins() const override;

@@ -91,6 +91,7 @@ Result survey_report(const Survey& survey, const SurveyOptions& options,
                 .tables = {{"formats", invocation_of(options), survey_table(survey)}},
                 .backend = survey.backend,
                 .is_partial = !survey.is_final()};
+  append(result.notes, requantization_notices(catalog));
   append(result.notes, survey.notes);
   if (!view) return result;
   const std::string caption =

@@ -108,6 +108,7 @@ Result model_report(const ModelResult& model, const Invocation& command, std::op
                 .tables = {model_rows(model, command, grouping)},
                 .backend = model.backend,
                 .is_partial = !model.is_complete()};
+  if (!model.is_comparison()) append(result.notes, requantization_notices(model.source->catalog()));
   if (result.is_partial)
     result.finding = fmt::format("After {} of {} tensors: {}", model.tensors.size(), model.selected_tensors,
                                  result.finding);

@@ -39,7 +39,8 @@ std::string nothing_measured(const ModelResult& result) {
   const std::vector<TensorInfo>& tensors = result.source->catalog().tensors;
   if (result.tensors.empty() && std::ranges::count(tensors, TensorKind::optimizer, &TensorInfo::kind) > 0)
     return "This holds optimizer state, and no weights.";
-  return "Nothing here is quantized: every tensor is kept, empty, not a float or not held by these formats.";
+  return "Nothing here is quantized: every tensor is unread, kept, empty, not a float or not held by these "
+         "formats.";
 }
 
 std::string hardest_statement(const Total& total, const std::string& label) {

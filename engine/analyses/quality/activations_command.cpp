@@ -6,6 +6,7 @@
 
 #include "engine/analyses/columns.h"
 #include "engine/analyses/quality/activations_figures.h"
+#include "engine/analyses/quality/run_setup.h"
 #include "engine/analyses/quality/weight_groups.h"
 #include "engine/core/text.h"
 
@@ -52,7 +53,8 @@ Table input_table(std::vector<InputRow> rows) {
                         return std::isnan(row.*figure) ? Cell() : Cell(row.*figure);
                       }});
   for (Field<InputRow>& field : fields)
-    field.column.detail = field.column.name == "rms" || field.column.name == "kurtosis";
+    field.column.detail = field.column.name != "tensor" && field.column.name != "outlier_ratio" &&
+                          field.column.name != "sqnr_db";
   fields.insert(fields.begin() + 1, {column("format"), [](const InputRow& row) { return row.format; }});
   return make_table(std::move(rows), std::move(fields));
 }
@@ -60,9 +62,9 @@ Table input_table(std::vector<InputRow> rows) {
 void describe_inputs(const std::vector<InputRow>& rows, const std::vector<Format>& formats, Result& result) {
   const InputRow& largest = *std::ranges::max_element(
       rows, {}, [](const InputRow& row) { return std::fmax(row.outlier_ratio, 0); });
-  result.finding = fmt::format("The input of {} has the largest outlier: {}, which is {} times its RMS.",
-                               printable(largest.tensor), three_digits(largest.absmax),
-                               three_digits(largest.outlier_ratio));
+  result.finding = fmt::format(
+      "The input of {} has the highest outlier ratio: its largest value, {}, is {} times its RMS.",
+      printable(largest.tensor), three_digits(largest.absmax), three_digits(largest.outlier_ratio));
   Words lowest;
   for (std::size_t format = 0; format < formats.size(); ++format) {
     double decibels = NAN;
@@ -110,7 +112,7 @@ Result run_activations(const ActivationsOptions& options, Context& context) {
       text.calibration_windows(options.calibration, *model, options.formats, result.notes);
   const Count tokens = windows.tokens.size() + (calibration ? calibration->tokens.size() : 0);
   Execution& execution =
-      start_run(context, options.engine, observing_multiplications(*model, tokens), options.formats);
+      start_run(context, options.engine, *model, observing_multiplications(*model, tokens), options.formats);
   ObservationRequest request{.formats = options.formats};
   if (calibration) request.calibration = observe_inputs(model, calibration->tokens, {}, execution);
   const SiteStatistics inputs = observe_inputs(model, windows.tokens, request, execution);
@@ -127,8 +129,9 @@ Result run_activations(const ActivationsOptions& options, Context& context) {
 double activations_seconds(const ActivationsOptions& options,
                            const std::shared_ptr<const TensorSource>& source) {
   const Count windows = options.text.windows + (options.calibration.text ? options.calibration.windows : 0);
-  return estimated_seconds(observing_multiplications(load_language_model(source, options.text.context),
-                                                     windows * options.text.context));
+  const LanguageModel model = load_language_model(source, options.text.context);
+  return estimated_seconds(model, observing_multiplications(model, windows * options.text.context),
+                           options.text.windows);
 }
 
 }  // namespace quantscope

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/analyses/quality/weight_groups.h"
+#include "engine/analyses/quality/group_map.h"
 #include "engine/core/text.h"
 #include "engine/quantize/error_metrics.h"
 
@@ -30,7 +30,6 @@ XyPlot activation_error_plot(const NamedGroups& groups, const SiteStatistics& in
   for (std::size_t i = 0; i < groups.size(); ++i) {
     plot.x.names.push_back(i == 0 || groups[i].layer != groups[i - 1].layer ? std::to_string(*groups[i].layer)
                                                                             : "");
-    plot.tensors.push_back(groups[i].tensors.front());
     names.push_back(printable(groups[i].name));
   }
   std::size_t spare = colours.size();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/analyses/quality/run_setup.h"
 #include "engine/calibration/importance_writer.h"
 #include "engine/core/text.h"
 
@@ -42,7 +43,7 @@ Result run_calibrate(const CalibrateOptions& options, Context& context) {
       ModelText(model->catalog(), context)
           .windows(text, model->graph.vocabulary, !text.text && !text.tokens && text.windows == kUsual);
   Execution& execution =
-      start_run(context, options.engine, observing_multiplications(*model, windows.tokens.size()));
+      start_run(context, options.engine, *model, observing_multiplications(*model, windows.tokens.size()));
   OutputFile file(*options.output, context.inputs(), is_importance_file);
   const SiteStatistics inputs = observe_inputs(model, windows.tokens, {}, execution);
   const bool is_imatrix = lower_case(options.output->extension().string()) == ".gguf";

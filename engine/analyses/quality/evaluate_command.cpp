@@ -4,6 +4,7 @@
 
 #include "engine/analyses/quality/evaluation_figures.h"
 #include "engine/analyses/quality/evaluation_report.h"
+#include "engine/analyses/quality/run_setup.h"
 
 namespace quantscope {
 
@@ -53,19 +54,11 @@ double evaluation_seconds(const EvaluateOptions& options, const std::shared_ptr<
   const auto candidates = static_cast<double>(named == 0 && (options.activations || options.kv) ? 1 : named);
   const Count tokens = options.text.windows * options.text.context;
   const Count calibration = options.calibration.text ? options.calibration.windows * options.text.context : 0;
-  return estimated_seconds(scoring_multiplications({{model}}, tokens) +
-                           candidates * scoring_multiplications({candidate}, tokens) +
-                           observing_multiplications(*model, calibration));
-}
-
-std::vector<std::size_t> tensors_in_group(const std::shared_ptr<const TensorSource>& source,
-                                          const Invocation& command, const std::string& group) {
-  EvaluateOptions options;
-  options.by = command.arguments.at("by").back();
-  const LanguageModel model = load_language_model(source, 1);
-  const auto groups = group_weights(model, options.group_by(), [](const WeightId&) { return true; });
-  const auto found = std::ranges::find(groups, group, &NamedGroup::name);
-  return found != groups.end() ? found->tensors : std::vector<std::size_t>();
+  return estimated_seconds(*model,
+                           scoring_multiplications({{model}}, tokens) +
+                               candidates * scoring_multiplications({candidate}, tokens) +
+                               observing_multiplications(*model, calibration),
+                           options.text.windows, 1 + candidates);
 }
 
 }  // namespace quantscope

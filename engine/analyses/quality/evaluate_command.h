@@ -34,8 +34,4 @@ Result run_evaluate(const EvaluateOptions& options, Context& context);
 // Returns a rough time for that, without opening any other file. Throws if the source cannot be run.
 double evaluation_seconds(const EvaluateOptions& options, const std::shared_ptr<const TensorSource>& source);
 
-// Returns the catalog's places of the tensors in a group of the table `blame`.
-std::vector<std::size_t> tensors_in_group(const std::shared_ptr<const TensorSource>& source,
-                                          const Invocation& command, const std::string& group);
-
 }  // namespace quantscope

@@ -6,8 +6,11 @@
 
 #include "engine/analyses/export/model_export.h"
 #include "engine/analyses/formats/survey_figures.h"
-#include "engine/calibration/input_statistics.h"
+#include "engine/analyses/quality/run_setup.h"
+#include "engine/calibration/quantizing_hook.h"
+#include "engine/checkpoints/coverage.h"
 #include "engine/checkpoints/plan_file.h"
+#include "engine/checkpoints/selection.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
 #include "engine/model/graph_builder.h"
@@ -23,14 +26,11 @@ class EvaluationRun {
     made_.model = std::make_shared<const LanguageModel>(
         load_language_model(context.source(options.model, 0), options.text.context));
     add({"original", "original"}, {made_.model});
+    append(made_.warnings, requantization_notices(made_.model->catalog()));
+    find_kept_weights();
     check_activation_formats();
     context.protect(options.formats);
-    for (const Format& format : options.formats)
-      add({format.spec,
-           format.codebook_levels() > 0 && format.spec.size() > 24 ? short_label(format) : format.spec,
-           format.canonical},
-          {made_.model,
-           uniform_recipe(*made_.model->source, format, options.rules, ExportKind::restored, made_.notes)});
+    for (const Format& format : options.formats) add_format(format);
     context.protect(options.plans);
     for (const std::filesystem::path& plan : options.plans)
       add({plan.string(), plan.filename().string()}, {made_.model, read_plan(plan, made_.model->catalog())});
@@ -47,23 +47,26 @@ class EvaluationRun {
   }
 
   Evaluation run() {
-    Count vocabulary = UINT64_MAX;
-    for (const ModelVariant& variant : variants_)
-      vocabulary = std::min(vocabulary, variant.model->graph.vocabulary);
+    const Count vocabulary = shared_vocabulary(variants_);
     ModelText text(made_.model->catalog(), context_);
     made_.windows = text.windows(options_.text, vocabulary);
     if (options_.per_token || context_.wants_figures) made_.texts = text.texts_of(made_.windows.tokens);
     const std::optional<TextWindows> calibration =
         text.calibration_windows(options_.calibration, *made_.model, activation_formats_, made_.notes);
-    const double work = scoring_multiplications(variants_, made_.windows.tokens.size()) +
-                        observing_multiplications(*made_.model, calibration ? calibration->tokens.size() : 0);
-    Execution& execution = start_run(context_, options_.engine, work, activation_formats_);
+    // Methods such as SmoothQuant change the ranges, so each checkpoint is calibrated by itself.
+    std::map<std::shared_ptr<const LanguageModel>, SiteStatistics> ranges;
+    double work = scoring_multiplications(variants_, made_.windows.tokens.size());
+    for (std::size_t i = 1; calibration && i < variants_.size(); ++i) {
+      if (ranges.try_emplace(variants_[i].model).second)
+        work += observing_multiplications(*variants_[i].model, calibration->tokens.size());
+    }
+    Execution& execution = start_run(context_, options_.engine, *made_.model, work, activation_formats_);
     made_.backend = execution.backend().name();
-    SiteStatistics ranges;
-    if (calibration)
-      ranges = observe_inputs(made_.model, calibration->tokens, {.of_caches = true}, execution);
+    for (auto& [model, inputs] : ranges)
+      inputs = observe_inputs(model, calibration->tokens, {.of_caches = true}, execution);
     for (std::size_t i = 1; i < variants_.size(); ++i)
-      variants_[i].hook = quantizing_hook(options_.activations, options_.kv, ranges);
+      variants_[i].hook =
+          quantizing_hook({options_.activations, options_.kv, kept_, ranges[variants_[i].model]});
     std::vector<VariantScores> scores = score_variants(variants_, made_.windows.tokens, execution);
     for (std::size_t i = 0; i < scores.size(); ++i) {
       Evaluated& row = made_.rows[i];
@@ -80,9 +83,10 @@ class EvaluationRun {
  private:
   void add(Evaluated row, ModelVariant variant) {
     const Catalog& catalog = variant.model->catalog();
-    for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
+    std::set<std::size_t> used;
+    for (const auto& [weight, place] : variant.model->places) used.insert(place.tensor);
+    for (const std::size_t i : used) {
       const TensorInfo& tensor = catalog.tensors[i];
-      if (!tensor.is_parameter()) continue;
       const Treatment treatment = variant.recipe.weights.empty() ? Treatment() : variant.recipe.weights[i];
       row.elements += tensor.elements;
       row.bytes +=
@@ -93,6 +97,35 @@ class EvaluationRun {
     if (variants_.empty() || variant.model != made_.model) append(made_.warnings, variant.model->warnings);
     made_.rows.push_back(std::move(row));
     variants_.push_back(std::move(variant));
+  }
+
+  void add_format(const Format& format) {
+    const Catalog& catalog = made_.model->catalog();
+    Recipe recipe =
+        uniform_recipe(*made_.model->source, format, options_.rules, ExportKind::restored, made_.notes);
+    Coverage coverage;
+    for (const auto& [weight, place] : made_.model->places) {
+      const bool repeats = weight.role == WeightRole::output &&
+                           place.tensor == made_.model->places.at({WeightRole::embedding}).tensor;
+      if (!kept_.contains(weight) && !repeats)
+        coverage.add(catalog.tensors[place.tensor], recipe.weights[place.tensor].format ? "" : "not held");
+    }
+    const bool is_long = format.codebook_levels() > 0 && format.spec.size() > 24;
+    add({.label = format.spec,
+         .name = is_long ? short_label(format) : format.spec,
+         .key = format.canonical,
+         .covered_share = coverage.share().value_or(1)},
+        {made_.model, std::move(recipe)});
+  }
+
+  void find_kept_weights() {
+    std::set<std::size_t> quantized;
+    for (const SelectedTensor& tensor : select_tensors(made_.model->catalog(), options_.rules).tensors) {
+      if (!tensor.kept) quantized.insert(tensor.index);
+    }
+    for (const auto& [weight, place] : made_.model->places) {
+      if (!quantized.contains(place.tensor)) kept_.insert(weight);
+    }
   }
 
   void add_other(const SourceSpec& spec) {
@@ -118,6 +151,8 @@ class EvaluationRun {
       made_.notes.emplace_back(
           "Another checkpoint runs with its decoded weights in float32, even if its runtime also rounds "
           "activations.");
+    for (const Notice& note : other->catalog().notes)
+      made_.notes.emplace_back(printable(short_spec(spec.text)) + ": " + note.text);
     add({spec.text, short_spec(spec.text)}, {other});
     require_fitting_rows(*other);
   }
@@ -136,7 +171,7 @@ class EvaluationRun {
         throw Error(fmt::format("{} cannot hold {}: {}", format->spec, what, obstacle));
     };
     for (const auto& [weight, place] : model.places) {
-      if (is_layer_matrix(model, weight))
+      if (is_layer_matrix(model, weight) && !kept_.contains(weight))
         require(options_.activations, shape_of(model.catalog(), place).inputs,
                 "the input of " + model.tensor_of(weight).name);
     }
@@ -156,7 +191,8 @@ class EvaluationRun {
       if (!variant.recipe.weights.empty() && variant.recipe.weights[original.places.at(weight).tensor].format)
         return true;
       const bool feeds_cache = weight.role == key || weight.role == value || weight.role == qkv;
-      return is_layer_matrix(original, weight) && (options_.activations || (options_.kv && feeds_cache));
+      return is_layer_matrix(original, weight) &&
+             ((options_.activations && !kept_.contains(weight)) || (options_.kv && feeds_cache));
     };
     const auto is_alike = [&](const auto& ours, const auto& theirs) {
       return ours.first == theirs.first &&
@@ -179,6 +215,7 @@ class EvaluationRun {
   const EvaluateOptions& options_;
   Context& context_;
   std::vector<Format> activation_formats_;
+  WeightGroup kept_;  // by the rules, or as vectors
   std::vector<ModelVariant> variants_;
   Evaluation made_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/analyses/quality/evaluation_report.h"
+#include "engine/analyses/quality/group_map.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -14,7 +15,7 @@ constexpr const char* kKlUnit = "KL (nats)";
 
 TradeOffPlot kl_against_size(const Evaluation& evaluation, const std::vector<std::size_t>& colours) {
   TradeOffPlot plot{.x = {"Bits per weight, all counted"},
-                    .y = {"KL from the original (nats), ± one standard error", PlotAxis::Scale::log10},
+                    .y = {"KL ± standard error", PlotAxis::Scale::log10},
                     .placeholder = "No candidate differs from the original."};
   for (std::size_t i = 0; i < evaluation.candidates().size(); ++i) {
     const Evaluated& candidate = evaluation.candidates()[i];
@@ -22,8 +23,10 @@ TradeOffPlot kl_against_size(const Evaluation& evaluation, const std::vector<std
     if (!(summary.kl > 0)) continue;
     const double error = summary.kl_error > 0 ? summary.kl_error : 0;
     plot.points.push_back({.at = {candidate.bits(), summary.kl},
-                           .label = printable(candidate.name),
+                           .label = printable(candidate.name) +
+                                    (candidate.is_partial() ? " · " + percent(candidate.covered_share) : ""),
                            .group = plot.groups.size(),
+                           .is_hollow = candidate.is_partial(),
                            .y_error = Span{summary.kl - error, summary.kl + error},
                            .details = {{"KL", number_text(summary.kl) + " ± " + number_text(error)},
                                        {"Perplexity", number_text(summary.perplexity)},
@@ -57,22 +60,26 @@ ShadedText text_by_kl(const Evaluation& evaluation, const Evaluated& candidate) 
   return text;
 }
 
-XyPlot kl_bars(const Evaluated& candidate, GroupBy by, std::size_t colour) {
-  XyPlot plot{.x = {by == GroupBy::layer ? "Layer" : "Role", PlotAxis::Scale::whole},
-              .y = {"KL with only this quantized (nats)"},
+XyPlot kl_by_layer(const Evaluated& candidate, std::size_t colour) {
+  XyPlot plot{.x = {"Layer", PlotAxis::Scale::whole},
+              .y = {"KL of this alone"},
               .series = {{.name = "KL", .kind = Series::Kind::bars, .colour = colour, .bar_width = 0.8}},
               .y_from_zero = true};
-  Words names;
   for (std::size_t i = 0; i < candidate.groups.size(); ++i) {
-    const NamedGroup& group = candidate.groups[i];
-    names.push_back(printable(group.name));
-    // The last part of a role is enough, unless it repeats, as GPT-2's c_proj does.
-    const std::string last = split(names.back(), '.').back();
-    const auto ends_alike = [&](const NamedGroup& other) { return other.name.ends_with('.' + last); };
-    plot.x.names.push_back(std::ranges::count_if(candidate.groups, ends_alike) > 1 ? names.back() : last);
+    plot.x.names.push_back(printable(split(candidate.groups[i].name, '.').back()));
     plot.series[0].points.push_back({static_cast<double>(i), candidate.group_summaries[i].kl});
   }
-  plot.describe_x = [names](double x) { return names[static_cast<std::size_t>(x)]; };
+  return plot;
+}
+
+StackedBars kl_by_role(const Evaluated& candidate, std::size_t colour) {
+  StackedBars plot{
+      .parts = {{"KL", Series::Kind::bars, colour}}, .title = "KL of this role alone", .unit = "nats"};
+  for (std::size_t i = 0; i < candidate.groups.size(); ++i) {
+    if (!candidate.group_summaries[i].is_finite()) continue;
+    plot.bars.push_back(printable(candidate.groups[i].name));
+    plot.parts[0].points.push_back({0, candidate.group_summaries[i].kl});
+  }
   return plot;
 }
 
@@ -104,8 +111,10 @@ std::vector<Figure> evaluation_figures(const Evaluation& evaluation, const Evalu
       for (const ScoreSummary& group : candidate.group_summaries) values.push_back(group.kl);
       if (options.group_by() == GroupBy::tensor) {
         figure.plot = layer_role_map(candidate.groups, values, kKlUnit);
+      } else if (options.group_by() == GroupBy::role) {
+        figure.plot = kl_by_role(candidate, places[i]);
       } else {
-        figure.plot = kl_bars(candidate, options.group_by(), places[i]);
+        figure.plot = kl_by_layer(candidate, places[i]);
       }
     }
     figures.push_back(

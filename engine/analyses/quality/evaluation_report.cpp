@@ -38,6 +38,9 @@ Table quality_table(const SharedEvaluation& evaluation, const EvaluateOptions& o
     fields.push_back(
         {column(name), [figure = member](Row row) { return finite_cell(row->summary.*figure); }});
   fields.push_back({column("backend"), [backend](Row) { return backend; }});
+  fields.push_back({column("covered_share"), [](Row row) { return row->covered_share; }});
+  fields.back().column.is_idle = fields.back().column.detail =
+      std::ranges::none_of(rows, &Evaluated::is_partial);
   for (const auto& [name, format] : {std::pair("activations", options.activations), {"kv", options.kv}}) {
     fields.push_back({column(name), [spec = format ? Cell(format->spec) : Cell(), original = rows.front()](
                                         Row row) { return row == original ? Cell() : spec; }});
@@ -90,54 +93,79 @@ std::string with_error(double value, double error) {
   return fmt::format("{:.{}f} ± {:.{}f}", value, decimals, error, decimals);
 }
 
-std::string kl_statement(const Evaluated& candidate) {
-  return fmt::format("a KL of {} at {:.2f} bits",
-                     with_error(candidate.summary.kl, candidate.summary.kl_error), candidate.bits());
+std::string kl_statement(const Evaluated& candidate, const Evaluated& original) {
+  const std::string kl = "a KL of " + with_error(candidate.summary.kl, candidate.summary.kl_error);
+  return candidate.bytes == original.bytes ? kl : fmt::format("{} at {:.2f} bits", kl, candidate.bits());
 }
 
-std::string ranking_statement(const Evaluation& evaluation) {
-  const ScoreSummary& original = evaluation.rows.front().summary;
-  std::vector<const Evaluated*> ranked;
+std::string coverage_statement(const Evaluation& evaluation) {
+  std::string statement;
   for (const Evaluated& candidate : evaluation.candidates()) {
-    if (candidate.summary.is_finite()) ranked.push_back(&candidate);
+    if (candidate.is_partial())
+      statement += fmt::format("{} can hold only {} of the weights, and leaves the rest unquantized. ",
+                               printable(candidate.name), percent(candidate.covered_share));
   }
-  if (ranked.empty())
-    return "The original's perplexity is " + with_error(original.perplexity, original.perplexity_error) + ".";
-  std::ranges::stable_sort(ranked, {}, [](const Evaluated* candidate) { return candidate->summary.kl; });
-  const Evaluated& best = *ranked.front();
-  const Evaluated& worst = *ranked.back();
-  const auto effect_of = [&](const Evaluated& candidate) {
-    return fmt::format("{} has {}, and takes perplexity from {} to {}.", printable(candidate.name),
-                       kl_statement(candidate), number_text(original.perplexity),
-                       number_text(candidate.summary.perplexity));
-  };
-  if (ranked.size() == 1) return effect_of(best);
-  Words tied;
-  for (const Evaluated* candidate : ranked) {
-    if (!kl_differs(best.scores.whole, candidate->scores.whole)) tied.push_back(printable(candidate->name));
-  }
-  std::string statement =
-      tied.size() == 1
-          ? fmt::format("{} stays closest to the original, with {}.", tied.front(), kl_statement(best))
-          : fmt::format(
-                "{} tie for closest to the original: their KL, of about {}, differs by less than the noise.",
-                join_as_prose(tied), three_digits(best.summary.kl));
-  if (kl_differs(best.scores.whole, worst.scores.whole)) statement += ' ' + effect_of(worst);
   return statement;
 }
 
-Notices breakage_warnings(const Evaluation& evaluation) {
+// A format that quantizes only a part of the model is not ranked among others.
+std::string ranking_statement(const Evaluation& evaluation) {
+  const Evaluated& original = evaluation.rows.front();
+  std::vector<const Evaluated*> ranked;
+  for (const Evaluated& candidate : evaluation.candidates()) {
+    if (candidate.summary.is_finite() && (!candidate.is_partial() || evaluation.candidates().size() == 1))
+      ranked.push_back(&candidate);
+  }
+  if (ranked.empty())
+    return "The original's perplexity is " +
+           with_error(original.summary.perplexity, original.summary.perplexity_error) + ".";
+  std::ranges::stable_sort(ranked, {}, [](const Evaluated* candidate) { return candidate->summary.kl; });
+  const Evaluated& best = *ranked.front();
+  const auto perplexity_of = [](const Evaluated& row) {
+    return row.summary.perplexity < 1000 ? number_text(row.summary.perplexity)
+                                         : three_digits(row.summary.perplexity);
+  };
+  const auto effect_of = [&](const Evaluated& candidate) {
+    return fmt::format("{} has {}, and takes perplexity from {} to {}.", printable(candidate.name),
+                       kl_statement(candidate, original), perplexity_of(original), perplexity_of(candidate));
+  };
+  if (ranked.size() == 1) return effect_of(best);
+  Words tied;
+  double highest = 0;
+  for (const Evaluated* candidate : ranked) {
+    if (kl_differs(best.scores.whole, candidate->scores.whole)) continue;
+    tied.push_back(printable(candidate->name));
+    highest = candidate->summary.kl;
+  }
+  std::string statement =
+      tied.size() == 1
+          ? fmt::format("{} stays closest to the original, with {}.", tied.front(),
+                        kl_statement(best, original))
+          : fmt::format("{} tie for closest to the original, within the noise: their KL is {} to {}.",
+                        join_as_prose(tied), three_digits(best.summary.kl), three_digits(highest));
+  if (kl_differs(best.scores.whole, ranked.back()->scores.whole))
+    statement += ' ' + effect_of(*ranked.back());
+  return statement;
+}
+
+Notices candidate_warnings(const Evaluation& evaluation) {
   const double original = evaluation.rows.front().summary.perplexity;
   Notices warnings;
+  Words broken;
   for (const Evaluated& candidate : evaluation.candidates()) {
-    if (!candidate.summary.is_finite()) {
-      warnings.emplace_back("Under " + printable(candidate.name) + ", the model's output is not finite.");
-    } else if (candidate.summary.perplexity > 2 * original) {
-      warnings.emplace_back(fmt::format("{} breaks the model: its perplexity is {} times the original's.",
-                                        printable(candidate.name),
-                                        three_digits(candidate.summary.perplexity / original)));
-    }
+    const std::string name = printable(candidate.name);
+    if (!candidate.summary.is_finite())
+      warnings.emplace_back("Under " + name + ", the model's output is not finite.");
+    if (candidate.summary.perplexity > 2 * original)
+      broken.push_back(fmt::format("{} times as high under {}",
+                                   three_digits(candidate.summary.perplexity / original), name));
+    if (candidate.groups_cancel())
+      warnings.emplace_back("The groups of " + name +
+                            " have far more KL apart than together, so none can be blamed. "
+                            "Methods such as AWQ move scales from one group to another.");
   }
+  if (!broken.empty())
+    warnings.emplace_back("The model breaks: its perplexity is " + join_as_prose(broken) + ".");
   return warnings;
 }
 
@@ -145,18 +173,22 @@ Notices breakage_warnings(const Evaluation& evaluation) {
 
 std::string blame_statement(const Evaluated& candidate) {
   const double sum = candidate.kl_of_groups();
-  if (!(sum > 0)) return {};
+  if (!(sum > 0) || candidate.groups_cancel()) return {};
   const std::size_t top = std::ranges::max_element(candidate.group_summaries, {}, &ScoreSummary::kl) -
                           candidate.group_summaries.begin();
   Words tied = {printable(candidate.groups[top].name)};
+  double lowest = candidate.group_summaries[top].kl;
   for (std::size_t i = 0; i < candidate.groups.size(); ++i) {
-    if (i != top && !kl_differs(candidate.scores.groups[top], candidate.scores.groups[i]))
-      tied.push_back(printable(candidate.groups[i].name));
+    if (i == top || kl_differs(candidate.scores.groups[top], candidate.scores.groups[i])) continue;
+    tied.push_back(printable(candidate.groups[i].name));
+    lowest = std::min(lowest, candidate.group_summaries[i].kl);
   }
-  return fmt::format("Under {}, {} {} the most KL, {} {} of the groups' sum.", printable(candidate.name),
-                     some_of(tied), tied.size() == 1 ? "causes" : "tie for",
-                     tied.size() == 1 ? "with" : "each with about",
-                     percent(candidate.group_summaries[top].kl / sum));
+  const std::string share = percent(candidate.group_summaries[top].kl / sum);
+  if (tied.size() == 1)
+    return fmt::format("Under {}, {} causes the most KL: {} of the groups' sum.", printable(candidate.name),
+                       tied.front(), share);
+  return fmt::format("Under {}, {} tie for the most KL: {} to {} of the groups' sum.",
+                     printable(candidate.name), some_of(tied), percent(lowest / sum), share);
 }
 
 Result evaluation_report(const SharedEvaluation& evaluation, const EvaluateOptions& options) {
@@ -174,10 +206,11 @@ Result evaluation_report(const SharedEvaluation& evaluation, const EvaluateOptio
   if (options.kv) also.push_back("keys and values in " + options.kv->spec);
   if (!also.empty() && options.formats.size() + options.plans.size() + options.others.size() > 0)
     result.finding.insert(0, "With " + join_as_prose(also) + ": ");
+  result.finding.insert(0, coverage_statement(*evaluation));
   const auto worst =
       std::ranges::max_element(evaluation->rows, {}, [](const Evaluated& row) { return row.kl_of_groups(); });
   if (const std::string blame = blame_statement(*worst); !blame.empty()) result.finding += ' ' + blame;
-  append(result.warnings, breakage_warnings(*evaluation));
+  append(result.warnings, candidate_warnings(*evaluation));
   // Each format repeats the notes on the rules.
   for (const Notice& note : evaluation->notes) {
     if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);

@@ -56,7 +56,7 @@ OptionFields CalibrationOptions::fields(const char* help) {
   return {option(text, "calibration", "FILE", help).shown_as("Calibration"),
           option(windows, "calibration-windows", "N", "Windows from the start of that text (default 32)")
               .within(1, kMostWindows)
-              .shown_as("Its length", "Windows from the start of the calibration text")};
+              .shown_as("· windows", "Windows from the start of the calibration text")};
 }
 
 TextOptions CalibrationOptions::as_text(Count context) const {
@@ -125,7 +125,7 @@ TextWindows ModelText::windows(const TextOptions& options, Count vocabulary, boo
                            : tokenize(std::nullopt),
                     options.context, file ? file->filename().string() : "the built-in text", !file};
   if (found.count() < (takes_fewer ? 1 : options.windows))
-    throw Error(fmt::format("{} has {}, which fill {} of {}; {} would need {}",
+    throw Error(fmt::format("{} has {}, which fill {} of {}; {} would need {}, so ask for fewer",
                             file ? file->string() : found.name, counted(found.tokens.size(), "token"),
                             counted(found.count(), "window"), options.context,
                             counted(options.windows, "window"), with_thousands(wanted)));
@@ -147,12 +147,12 @@ std::optional<TextWindows> ModelText::calibration_windows(const CalibrationOptio
   const bool is_needed = std::ranges::any_of(formats, has_static_scale);
   if (is_needed && options.text) {
     TextWindows found = windows(options.as_text(model.context), model.graph.vocabulary);
-    notes.emplace_back("Per-tensor scales of activations are static, from " + found.description() + ".");
+    notes.emplace_back("Per-tensor scales within the model are static, from " + found.description() + ".");
     return found;
   }
   if (is_needed)
     notes.emplace_back(
-        "With no calibration text, per-tensor scales of activations come from each window itself.");
+        "With no calibration text, per-tensor scales within the model come from each window itself.");
   if (options.text) {
     context_.protect(Paths{*options.text});
     notes.emplace_back(
@@ -169,24 +169,6 @@ Words ModelText::texts_of(const Tokens& tokens) {
     for (const Token token : tokens) ids.push_back(fmt::format("[{}]", token));
     return ids;
   }
-}
-
-Execution& start_run(Context& context, const EngineOptions& engine, double multiplications,
-                     std::vector<Format> formats) {
-  Execution& execution =
-      context.start(engine, {.formats = std::move(formats), .multiplications = multiplications});
-  execution.expect(static_cast<Count>(multiplications));
-  return execution;
-}
-
-double estimated_seconds(double multiplications) {
-  constexpr double kPerThreadAndSecond = 4.5e10;
-  return multiplications / kPerThreadAndSecond / default_thread_count();
-}
-
-void require_activation_format(const Format& format) {
-  if (const std::string obstacle = activation_obstacle(format); !obstacle.empty())
-    throw Error(fmt::format("{} is only for weights: {}", format.spec, obstacle));
 }
 
 }  // namespace quantscope

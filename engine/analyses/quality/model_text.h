@@ -74,14 +74,4 @@ class ModelText {
   std::shared_ptr<const Tokenizer> tokenizer_;
 };
 
-// Chooses a backend for a run of this many multiplications, in which activations get these formats.
-Execution& start_run(Context& context, const EngineOptions& engine, double multiplications,
-                     std::vector<Format> formats = {});
-
-// Returns a rough time for a run of this many multiplications on this machine's processor.
-double estimated_seconds(double multiplications);
-
-// Throws unless a runtime could apply the format to activations, keys or values.
-void require_activation_format(const Format& format);
-
 }  // namespace quantscope

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/model/run_model.h"
-#include "engine/results/figure.h"
 
 namespace quantscope {
 
@@ -24,9 +23,5 @@ std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
 
 // Returns whether the weight is a matrix that multiplies an input within a layer.
 bool is_layer_matrix(const LanguageModel& model, const WeightId& weight);
-
-// Lays out groups that were made by GroupBy::tensor. Those outside the layers get a column of their own.
-HeatMap layer_role_map(const std::vector<NamedGroup>& groups, const std::vector<double>& values,
-                       const std::string& unit);
 
 }  // namespace quantscope

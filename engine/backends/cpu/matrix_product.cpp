@@ -5,20 +5,23 @@
 #include <new>
 
 // OpenMP's header comes with each compiler, and the linter's may lack it.
+extern "C" int omp_get_max_threads();
 extern "C" void omp_set_num_threads(int threads);
 
 namespace quantscope::cpu {
 
 void compute(const MatrixProduct& product) {
   // This setting belongs to the calling thread, and keeps oneDNN from starting a second pool of threads.
+  const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const auto size = [](Count count) { return static_cast<dnnl_dim_t>(count); };
-  // The arguments are valid, so only a lack of memory can make it fail.
-  if (dnnl_sgemm('N', product.transposes_right ? 'T' : 'N', size(product.rows), size(product.columns),
+  const dnnl_status_t status =
+      dnnl_sgemm('N', product.transposes_right ? 'T' : 'N', size(product.rows), size(product.columns),
                  size(product.depth), product.scale, product.left, size(product.left_pitch), product.right,
-                 size(product.right_pitch), product.adds ? 1 : 0, product.out,
-                 size(product.out_pitch)) != dnnl_success)
-    throw std::bad_alloc();
+                 size(product.right_pitch), product.adds ? 1 : 0, product.out, size(product.out_pitch));
+  omp_set_num_threads(threads);
+  // The arguments are valid, so only a lack of memory can make it fail.
+  if (status != dnnl_success) throw std::bad_alloc();
 }
 
 }  // namespace quantscope::cpu

@@ -14,7 +14,8 @@ const std::vector<CheckpointLayout>& checkpoint_layouts() {
       gptq_layout(), bitsandbytes_layout(), compressed_tensors_layout(), bit_planes_layout(),
       fp4_weights_layout(), mlx_layout(), scaled_bytes_layout(),
       // These sort out the rest. A stack must be decoded before it is sliced.
-      buffers_layout(), unread_weights_layout(), tied_weights_layout(), expert_stacks_layout()};
+      buffers_layout(), unread_weights_layout(), conv1d_weights_layout(), tied_weights_layout(),
+      expert_stacks_layout()};
   return layouts;
 }
 

@@ -82,6 +82,7 @@ CheckpointLayout bit_planes_layout();
 CheckpointLayout scaled_bytes_layout();
 CheckpointLayout buffers_layout();
 CheckpointLayout unread_weights_layout();
+CheckpointLayout conv1d_weights_layout();
 CheckpointLayout tied_weights_layout();
 CheckpointLayout expert_stacks_layout();
 

@@ -8,22 +8,6 @@
 namespace quantscope {
 namespace {
 
-// The types of metadata values, in the order of their ids.
-enum class GgufValue : std::uint8_t {
-  u8,
-  i8,
-  u16,
-  i16,
-  u32,
-  i32,
-  f32,
-  boolean,
-  string,
-  array,
-  u64,
-  i64,
-  f64
-};
 constexpr std::array<Count, 13> kGgufValueBytes = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
 
 bool is_gguf_value(std::uint32_t type, GgufValue wanted) {

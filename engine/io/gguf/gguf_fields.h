@@ -13,6 +13,23 @@
 
 namespace quantscope {
 
+// The types of metadata values, in the order of their ids.
+enum class GgufValue : std::uint8_t {
+  u8,
+  i8,
+  u16,
+  i16,
+  u32,
+  i32,
+  f32,
+  boolean,
+  string,
+  array,
+  u64,
+  i64,
+  f64
+};
+
 class GgufFields {
  public:
   // Reads the signature and the version, which tells the byte order. The file must outlive this object.

@@ -97,6 +97,57 @@ class EvaluateTest : public QObject {
                 "has 1,030 tokens and the original has 40");
   }
 
+  void a_format_that_holds_a_part_is_not_ranked() {
+    const QStringList command = {"evaluate", "--context", "16", "--format", "q4_k", "--format", "nf4"};
+    QS_CONTAINS(
+        run_cli(command).output,
+        "data. q4_k can hold only 0.0 % of the weights, and leaves the rest unquantized. nf4 has a KL");
+    QCOMPARE(cli_table(command)[1]["covered_share"], "0");
+  }
+
+  void a_source_that_is_already_quantized_is_said_to_be() {
+    const QString packed = folder_.filePath("packed");
+    QCOMPARE(run_cli({"export", fixture("models/qwen2"), "--format", "nf4", "--packed", "--output", packed})
+                 .exit_code,
+             0);
+    QS_CONTAINS(run_cli(QStringList{"evaluate", packed} + fixture_windows()).output,
+                "Warning: The source is already quantized");
+    QS_CONTAINS(run_cli({"analyze", packed}).errors, "note: The source is already quantized");
+    QVERIFY(!run_cli({"analyze", fixture("models/qwen2")}).errors.contains("already"));
+  }
+
+  void the_rules_keep_inputs_too() {
+    const QStringList activations = {"--activations", "int5:block=row"};
+    const auto rows = cli_table(command_on("llama", activations + QStringList{"--by", "role"}));
+    QCOMPARE(row_where(rows, "group", "mlp.down_proj")["kl"],
+             cli_table(command_on("llama", activations + QStringList{"--include", "*down*"}))[1]["kl"]);
+    QCOMPARE(cli_table(command_on("llama", activations + QStringList{"--keep", "*"}))[1]["kl"], "0");
+  }
+
+  // The twin computes the same, with a norm that is 64 times as large, and matrices after it that undo that.
+  void a_rescaled_twin_has_its_own_static_scales_and_no_blame() {
+    const QString twin = write_changed_model("mistral", folder_.filePath("twin"), [](NamedTensor& tensor) {
+      const float factor = tensor.name.contains("post_attention")                         ? 64
+                           : tensor.name.contains("gate_") || tensor.name.contains("up_") ? 1.0F / 64
+                                                                                          : 1;
+      for (float& value : tensor.values) value *= factor;
+    });
+    const QStringList calibrated = {"--activations",         "int5",
+                                    "--calibration",         fixture("models/calibration.npy"),
+                                    "--calibration-windows", "1"};
+    QCOMPARE(cli_table(command_on("mistral", calibrated + QStringList{"--other", twin}))[1]["kl"],
+             cli_table(command_on("mistral", calibrated))[1]["kl"]);
+    const QString split = run_cli(command_on("mistral", {"--other", twin, "--by", "role"})).output;
+    QS_CONTAINS(split, "so none can be blamed");
+    QVERIFY(!split.contains("the most KL"));
+  }
+
+  void a_result_is_saved_even_if_its_reader_leaves_early() {
+    const QString saved = folder_.filePath("early.quantscope");
+    run_program("sh", {"-c", R"("$0" tokenize --save "$1" | head -1)", cli_program(), saved});
+    QS_CONTAINS(read_file(saved), "19,844 tokens");
+  }
+
   void each_token_has_a_row() {
     const auto rows = cli_table(command_on("llama", int4_ + QStringList{"--per-token"}));
     QCOMPARE(rows.size(), 66);

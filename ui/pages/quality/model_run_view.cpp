@@ -93,17 +93,23 @@ void ModelRunView::add_row(const OptionField& field, QWidget* control) {
   lay_out_setting(row, title_of(field))->addWidget(control, 1);
 }
 
-void ModelRunView::add_paths(const OptionField& field, const QString& without, bool takes_folders) {
+PathButton* ModelRunView::add_paths(const OptionField& field, const QString& without, bool takes_folders) {
   auto* button = add_titled(field, new PathButton(field, without, takes_folders));
   bound().add(
       field, [button] { return button->paths(); },
       [button](const Words& paths) { button->set_paths(paths); });
   connect(button, &PathButton::edited, this, &ModelRunView::settings_changed);
+  return button;
+}
+
+PathButton* ModelRunView::forget_with_model(PathButton* button) {
+  connect(&services().workspace, &Workspace::model_replaced, button, [button] { button->set_paths({}); });
+  return button;
 }
 
 void ModelRunView::add_text(const TextOptions& text) {
   add_paths(field(text.text), "built-in");
-  add_paths(field(text.tokens), "from the text");
+  forget_with_model(add_paths(field(text.tokens), "from the text"));
   add_setting(bound().add_number(text.windows));
   add_setting(bound().add_number(text.context));
 }

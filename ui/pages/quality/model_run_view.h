@@ -39,7 +39,9 @@ class ModelRunView : public RunView {
     add_row(field, control);
     return control;
   }
-  void add_paths(const OptionField& field, const QString& without, bool takes_folders = false);
+  PathButton* add_paths(const OptionField& field, const QString& without, bool takes_folders = false);
+  // Clears the button when another model opens.
+  PathButton* forget_with_model(PathButton* button);
   void add_text(const TextOptions& text);
   void add_calibration(const CalibrationOptions& calibration);
   void add_run_controls();

@@ -14,8 +14,11 @@
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
 #include "ui/charts/shaded_text_view.h"
+#include "ui/charts/stacked_bars_view.h"
 #include "ui/charts/trade_off_chart.h"
+#include "ui/pages/quality/blamed_tensor.h"
 #include "ui/widgets/choice_button.h"
+#include "ui/widgets/path_button.h"
 
 namespace quantscope::ui {
 namespace {
@@ -35,13 +38,14 @@ QualityView::QualityView(Services& services)
       details_(new QStackedWidget),
       save_buttons_(new QStackedWidget),
       map_(new HeatMapView(services.exporter, "KL by layer and role")),
-      bars_(new Chart(services.exporter, "KL by group")),
+      layers_(new Chart(services.exporter, "KL by layer")),
+      roles_(new StackedBarsView(services.exporter, "KL by role")),
       text_(new ShadedTextView(services.exporter, "Text shaded by KL")),
       rows_(make_tabs("Rows of the table", {"Candidates", "Groups"})),
       table_(new TablePanel(services, rows_, "Quality table")) {
   QWidget* sizes = make_card(make_label("KL against size", "title"), chart_->make_menu_button(), chart_);
   QWidget* figures = make_splitter(Qt::Horizontal, {{sizes, 38}, {make_detail_card(), 62}});
-  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 62}, {table_, 38}}), 1);
+  body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
   add_notes();
 
   bound().describe(options_.fields());
@@ -62,8 +66,7 @@ QualityView::QualityView(Services& services)
 
 void QualityView::add_settings() {
   add_formats();
-  add_paths(field(options_.plans), "none");
-  add_paths(field(options_.others), "none", true);
+  add_files();
   add_activation_format(options_.activations,
                         {"int8:block=row", "int8", "fp8-e4m3:block=row", "fp8-e4m3", "nvfp4", "mxfp4"});
   add_activation_format(options_.kv, {"fp8-e4m3", "q8_0", "q4_0", "int4:block=row:zero=on"});
@@ -77,6 +80,20 @@ void QualityView::add_settings() {
   add_text(options_.text);
   add_calibration(options_.calibration);
   add_run_controls();
+}
+
+void QualityView::add_files() {
+  forget_with_model(add_paths(field(options_.plans), "none"));
+  PathButton* others = forget_with_model(add_paths(field(options_.others), "none", true));
+  const Workspace* workspace = &services().workspace;
+  // A checkpoint that the user begins to compare with is one that they want to run too.
+  connect(workspace, &Workspace::formats_changed, this, [workspace, others] {
+    Words paths = others->paths();
+    const std::optional<SourceSpec> compared = workspace->compared_spec();
+    if (!compared || std::ranges::count(paths, compared->text) > 0) return;
+    paths.push_back(compared->text);
+    others->set_paths(std::move(paths));
+  });
 }
 
 void QualityView::add_formats() {
@@ -124,7 +141,8 @@ QWidget* QualityView::make_detail_card() {
   candidate_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   candidate_->setMinimumContentsLength(7);
   for (const auto& [view, button] : {std::pair<QWidget*, QWidget*>(map_, map_->make_menu_button()),
-                                     {bars_, bars_->make_menu_button()},
+                                     {layers_, layers_->make_menu_button()},
+                                     {roles_, roles_->make_menu_button()},
                                      {text_, text_->make_menu_button()}}) {
     details_->addWidget(view);
     save_buttons_->addWidget(button);
@@ -135,15 +153,22 @@ QWidget* QualityView::make_detail_card() {
   connect(detail_tabs_, &QTabBar::currentChanged, this, &QualityView::draw_details);
   connect(candidate_, &QComboBox::activated, this, &QualityView::draw_details);
   connect(map_, &HeatMapView::cell_clicked, this, [this](Count row, Count column) {
-    // A saved figure does not know its tensors.
     const HeatMap& map = map_->data();
-    if (map.tensors.empty() || !map.tensors[row * map.columns + column]) return;
-    make_candidate_current();
-    open_tensor(*map.tensors[row * map.columns + column]);
+    if (row >= map.y.names.size() || column >= map.x.names.size()) return;
+    open_blamed(GroupBy::tensor,
+                [role = map.y.names[row], layer = parse_count(map.x.names[column])](const NamedGroup& group) {
+                  return printable(group.role) == role && group.layer == layer;
+                });
   });
-  connect(bars_, &Chart::point_clicked, this, [this](std::size_t, double x) {
-    if (bars_->data().describe_x) open_group(bars_->data().describe_x(x));
+  connect(layers_, &Chart::point_clicked, this, [this](std::size_t, double x) {
+    const Words& names = layers_->data().x.names;
+    if (x < 0 || x >= static_cast<double>(names.size())) return;
+    open_blamed(GroupBy::layer, [name = names[static_cast<std::size_t>(x)]](const NamedGroup& group) {
+      return printable(split(group.name, '.').back()) == name;
+    });
   });
+  connect(roles_, &StackedBarsView::bar_clicked, this,
+          [this](std::size_t bar) { open_group(roles_->data().bars[bar]); });
   return card;
 }
 
@@ -155,9 +180,6 @@ EvaluateOptions QualityView::asked() {
   options.rules = workspace.rules();
   options.engine = workspace.engine();
   if (options.text.tokens) options.text.text.reset();
-  if (const auto compared = workspace.compared_spec();
-      compared && std::ranges::count(options.others, compared->text, &SourceSpec::text) == 0)
-    options.others.push_back(*compared);
   // Another checkpoint may have other shapes, for which there is no split.
   if (split_->currentIndex() == 0 && options.others.empty() &&
       options.formats.size() + options.plans.size() > 0) {
@@ -175,18 +197,18 @@ RunView::Request QualityView::request() {
 void QualityView::draw(bool is_new_run) {
   const Result nothing{.tables = {{}}};
   const Result& shown = result() ? *result() : nothing;
-  if (is_new_run) {
-    const Table& table = shown.table("quality").table;
-    candidates_.clear();
-    candidate_->clear();
-    double highest = -1;
-    for (std::size_t row = 1; row < table.rows; ++row) {
-      candidate_->addItem(name_text(short_spec(candidates_.emplace_back(table.text(row, "candidate")))));
-      if (table.number(row, "kl") > highest) candidate_->setCurrentIndex(candidate_->count() - 1);
-      highest = std::fmax(highest, table.number(row, "kl"));
-    }
-    candidate_->setVisible(!candidates_.empty());
+  const Table& table = shown.table("quality").table;
+  const int before = candidate_->currentIndex();
+  candidates_.clear();
+  candidate_->clear();
+  double highest = -1;
+  for (std::size_t row = 1; row < table.rows; ++row) {
+    candidate_->addItem(name_text(short_spec(candidates_.emplace_back(table.text(row, "candidate")))));
+    if (table.number(row, "kl") > highest) candidate_->setCurrentIndex(candidate_->count() - 1);
+    highest = std::fmax(highest, table.number(row, "kl"));
   }
+  if (!is_new_run && before >= 0 && before < candidate_->count()) candidate_->setCurrentIndex(before);
+  candidate_->setVisible(!candidates_.empty());
   rows_->setTabEnabled(1, shown.table("blame").table.rows > 0);
   result() ? chart_->show_figure(shown.figure("quality"), !is_new_run) : chart_->show_data({});
   table_->show_table(shown, result() == nullptr ? "" : rows_->currentIndex() == 0 ? "quality" : "blame");
@@ -201,16 +223,23 @@ void QualityView::draw_details() {
   };
   const Figure blame = figure("blame");
   map_->show_figure(blame);
+  roles_->show_figure(blame);
   if (blame.has_data()) {
-    bars_->show_figure(blame);
+    layers_->show_figure(blame);
   } else {
-    bars_->show_data(
-        {.placeholder = candidates_.empty() ? " " : "Choose how to split the KL, and run again."});
+    layers_->show_data(
+        {.placeholder =
+             candidates_.empty()
+                 ? " "
+                 : "This run was not split, which takes longer. Set “Split KL by”, and run again."});
   }
-  const int shown = detail_tabs_->currentIndex() == 1             ? 2
-                    : std::holds_alternative<HeatMap>(blame.plot) ? 0
-                                                                  : 1;
-  text_->show_figure(shown == 2 ? figure("text") : Figure());
+  const bool shows_text = detail_tabs_->currentIndex() == 1;
+  const int shown =
+      details_->indexOf(shows_text                                        ? static_cast<QWidget*>(text_)
+                        : std::holds_alternative<HeatMap>(blame.plot)     ? static_cast<QWidget*>(map_)
+                        : std::holds_alternative<StackedBars>(blame.plot) ? static_cast<QWidget*>(roles_)
+                                                                          : layers_);
+  text_->show_figure(shows_text ? figure("text") : Figure());
   details_->setCurrentIndex(shown);
   save_buttons_->setCurrentIndex(shown);
 }
@@ -222,32 +251,22 @@ void QualityView::choose_candidate(const std::string& label) {
   draw_details();
 }
 
-void QualityView::make_candidate_current() {
-  Workspace& workspace = services().workspace;
-  for (const Format& format : workspace.formats()) {
-    if (value_text(format) == candidates_[static_cast<std::size_t>(candidate_->currentIndex())])
-      workspace.make_current(format);
-  }
+void QualityView::open_group(const std::string& name) {
+  const Arguments& arguments = result()->table("blame").command.arguments;
+  if (name.empty() || !arguments.contains("by")) return;
+  open_blamed(EvaluateOptions{.by = arguments.at("by").back()}.group_by(), [name](const NamedGroup& group) {
+    return group.name == name || printable(group.name) == name;
+  });
 }
 
-// Of a group's matrices, the one with the lowest SQNR under the current format is opened.
-void QualityView::open_group(const std::string& group) {
-  if (group.empty() || !shows_open_model()) return;
-  std::vector<std::size_t> tensors;
-  attempt([&] { tensors = tensors_in_group(model(), result()->table("blame").command, group); });
-  std::erase_if(tensors,
-                [this](std::size_t tensor) { return model()->catalog().tensors[tensor].shape.size() < 2; });
-  if (tensors.empty()) return;
-  make_candidate_current();
-  std::pair lowest(HUGE_VAL, tensors.front());
-  const ModelResult& errors = services().model.result();
-  const std::optional<std::size_t> format = services().workspace.current_format_in(errors.candidates);
-  for (const auto& tensor : errors.tensors) {
-    if (format && std::ranges::count(tensors, tensor->selected.index) > 0)
-      lowest =
-          std::min(lowest, {tensor->counted_sqnr_db(*format).value_or(HUGE_VAL), tensor->selected.index});
-  }
-  open_tensor(lowest.second);
+void QualityView::open_blamed(GroupBy by, const std::function<bool(const NamedGroup&)>& is_wanted) {
+  if (!shows_open_model() || candidates_.empty()) return;
+  const Invocation command = result()->tables.front().command;
+  attempt([&] {
+    if (const auto tensor =
+            turn_to_blamed_tensor(services(), command, candidate_->currentIndex(), by, is_wanted))
+      open_tensor(*tensor);
+  });
 }
 
 }  // namespace quantscope::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analyses/quality/evaluate_command.h"
+#include "engine/analyses/quality/weight_groups.h"
 #include "ui/pages/quality/model_run_view.h"
 #include "ui/widgets/table_panel.h"
 
@@ -13,6 +14,7 @@ namespace quantscope::ui {
 class Chart;
 class HeatMapView;
 class ShadedTextView;
+class StackedBarsView;
 class TradeOffChart;
 
 // Shows what each candidate does to the model's output, and which layers are to blame.
@@ -30,14 +32,15 @@ class QualityView : public ModelRunView {
  private:
   void add_settings();
   void add_formats();
+  void add_files();
   void list_formats(bool chooses_all);
   void add_activation_format(const std::optional<Format>& member, const QStringList& examples);
   QWidget* make_detail_card();
   EvaluateOptions asked();
   void draw_details();
   void choose_candidate(const std::string& label);
-  void make_candidate_current();
-  void open_group(const std::string& group);
+  void open_blamed(GroupBy by, const std::function<bool(const NamedGroup&)>& is_wanted);
+  void open_group(const std::string& name);
 
   EvaluateOptions options_;
   ChoiceButton* formats_;
@@ -50,7 +53,8 @@ class QualityView : public ModelRunView {
   QStackedWidget* details_;
   QStackedWidget* save_buttons_;
   HeatMapView* map_;
-  Chart* bars_;
+  Chart* layers_;
+  StackedBarsView* roles_;
   ShadedTextView* text_;
   QTabBar* rows_;
   TablePanel* table_;

@@ -1,0 +1,13 @@
+// Adds entries to the metadata of a GGUF file that is to be written.
+#pragma once
+
+#include "engine/io/gguf/gguf_file.h"
+
+namespace quantscope {
+
+void add_gguf_count(GgufModelMetadata& metadata, const std::string& key, std::uint32_t count);
+void add_gguf_text(GgufModelMetadata& metadata, const std::string& key, const std::string& text);
+void add_gguf_texts(GgufModelMetadata& metadata, const std::string& key,
+                    const std::vector<std::string>& texts);
+
+}  // namespace quantscope
