@@ -2,6 +2,7 @@
 #include <QTemporaryDir>
 #include <numeric>
 
+#include "engine/backends/cpu/vector_kernels.h"
 #include "engine/checkpoints/layouts/transposed_reader.h"
 #include "engine/checkpoints/open_source.h"
 #include "engine/core/text.h"
@@ -87,6 +88,50 @@ class PackingsTest : public QObject {
     for (Count i = 5; i < 2 * kRows * kColumns; i += 997) {
       const Count within = i % (kRows * kColumns);
       QCOMPARE(found[i - 5], i - within + within % kRows * kColumns + within / kRows);
+    }
+  }
+
+  // A band of these weights ends at output 4194, inside a word. The rest of a row is short or long.
+  void awq_may_span_bands() {
+    constexpr int kInputs = 4000;
+    constexpr std::array kNibbleOfOutput = {0U, 4U, 1U, 5U, 2U, 6U, 3U, 7U};
+    for (const int outputs : {4400, 8800}) {
+      std::vector<quint32> words(kInputs * outputs / 8);
+      for (quint32 i = 0; i < words.size(); ++i) words[i] = i * 2654435761U;
+      const QTemporaryDir folder;
+      const auto source =
+          opened(folder,
+                 {{"p.qweight", "I32", {kInputs, outputs / 8}, bytes_of(words)},
+                  {"p.qzeros", "I32", {1, outputs / 8}, bytes_of(std::vector<quint32>(outputs / 8))},
+                  {"p.scales", "F32", {1, outputs}, bytes_of(Floats(outputs, 1))}},
+                 R"({"quant_method": "awq"})");
+      const Floats found = read_floats({*source, 0}, {Count{4180} * kInputs, Count{4210} * kInputs});
+      for (Count i = 0; i < found.size(); i += 7) {
+        const Count output = 4180 + i / kInputs;
+        const quint32 word = words[(i % kInputs * outputs + output) / 8];
+        QCOMPARE(found[i], static_cast<float>((word >> (4 * kNibbleOfOutput[output % 8])) & 15U));
+      }
+    }
+  }
+
+  void shuffled_groups_are_scaled_on_every_vector_target() {
+    for (const cpu::VectorKernels* kernels : cpu::supported_kernels()) {
+      for (const int groups : {1, 7, 17, 32, 33, 128, 129}) {
+        Floats scales(groups + cpu::ShuffledLevels::kPadding);
+        Floats zero_points(scales.size());
+        std::iota(scales.begin(), scales.end(), 1.0F);
+        std::iota(zero_points.begin(), zero_points.end(), 5.0F);
+        std::vector<qint32> group_of;
+        Floats expected;
+        for (int i = 0; i < 147; ++i) {
+          const int group = group_of.emplace_back(i * 5 % groups);
+          expected.push_back(static_cast<float>((9 - (group + 5)) * (group + 1)));
+        }
+        Floats values(expected.size(), 9);
+        kernels->scale_shuffled_levels({values.data(), values.size(), group_of.data(),
+                                        static_cast<Count>(groups), scales.data(), zero_points.data()});
+        QCOMPARE(values, expected);
+      }
     }
   }
 

@@ -108,6 +108,7 @@ std::vector<Figure> evaluation_figures(const Evaluation& evaluation, const Evalu
                                       candidate.label,
                                       blame_statement(candidate)});
       std::vector<double> values;
+      values.reserve(candidate.group_summaries.size());
       for (const ScoreSummary& group : candidate.group_summaries) values.push_back(group.kl);
       if (options.group_by() == GroupBy::tensor) {
         figure.plot = layer_role_map(candidate.groups, values, kKlUnit);

@@ -29,7 +29,7 @@ Tokens read_token_ids(const TensorSource& source, Count wanted) {
   if (!numbers.empty()) float_reader(ids)({0, numbers.size()}, numbers.data());
   Tokens tokens;
   for (const float number : numbers) {
-    if (!(number >= 0 && number < Tokenizer::kLargestVocabulary && number == std::floor(number)))
+    if (number != std::floor(number) || number < 0 || number >= Tokenizer::kLargestVocabulary)
       throw Error(fmt::format("{}: {} is no token's id", catalog.label, number));
     tokens.push_back(static_cast<Token>(number));
   }

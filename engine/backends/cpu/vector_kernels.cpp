@@ -1,7 +1,10 @@
 #include "engine/backends/cpu/vector_kernels.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/backends/cpu/vector_kernels.cpp"
@@ -180,6 +183,57 @@ void scale_levels(ScaledLevels levels) {
   }
 }
 
+// Looks each value's block up in one vector of blocks after another. Returns how many values it has scaled.
+size_t scale_by_permutes(ShuffledLevels levels) {
+  size_t i = 0;
+  for (; i + kLanes <= levels.count; i += kLanes) {
+    const Ints blocks = hn::LoadU(kInts, levels.block_of_value + i);
+    const auto index = hn::IndicesFromVec(kFloats, hn::And(blocks, hn::Set(kInts, kLanes - 1)));
+    Floats scale = hn::TableLookupLanes(load(levels.scales), index);
+    Floats zero = hn::TableLookupLanes(load(levels.zero_points), index);
+    for (size_t first = kLanes; first < levels.blocks; first += kLanes) {
+      const Choice is_later = hn::RebindMask(kFloats, blocks > hn::Set(kInts, static_cast<int>(first) - 1));
+      scale = hn::IfThenElse(is_later, hn::TableLookupLanes(load(levels.scales + first), index), scale);
+      zero = hn::IfThenElse(is_later, hn::TableLookupLanes(load(levels.zero_points + first), index), zero);
+    }
+    store((load(levels.values + i) - zero) * scale, levels.values + i);
+  }
+  return i;
+}
+
+// Puts each block's zero point beside its scale, so that one load fetches both. Returns as the above does.
+size_t scale_by_loads(ShuffledLevels levels) {
+  using Four [[gnu::vector_size(16)]] = float;
+  using TwoPairs [[gnu::vector_size(16)]] = double;
+  thread_local std::vector<double> kept;
+  kept.resize(levels.blocks);
+  double* pairs = kept.data();
+  for (size_t block = 0; block < levels.blocks; ++block)
+    pairs[block] = std::bit_cast<double>(std::array{levels.zero_points[block], levels.scales[block]});
+  size_t i = 0;
+  for (; i + 4 <= levels.count; i += 4) {
+    const std::int32_t* blocks = levels.block_of_value + i;
+    const auto low = reinterpret_cast<Four>(TwoPairs{pairs[blocks[0]], pairs[blocks[1]]});
+    const auto high = reinterpret_cast<Four>(TwoPairs{pairs[blocks[2]], pairs[blocks[3]]});
+    Four four;
+    std::memcpy(&four, levels.values + i, sizeof four);
+    four = (four - __builtin_shufflevector(low, high, 0, 2, 4, 6)) *
+           __builtin_shufflevector(low, high, 1, 3, 5, 7);
+    std::memcpy(levels.values + i, &four, sizeof four);
+  }
+  return i;
+}
+
+void scale_shuffled_levels(ShuffledLevels levels) {
+  // The work of permuting grows with the number of blocks, and shrinks with the square of the vector's
+  // length.
+  size_t i = 2 * levels.blocks <= kLanes * kLanes ? scale_by_permutes(levels) : scale_by_loads(levels);
+  for (; i < levels.count; ++i) {
+    const std::int32_t block = levels.block_of_value[i];
+    levels.values[i] = (levels.values[i] - levels.zero_points[block]) * levels.scales[block];
+  }
+}
+
 const VectorKernels* kernels() {
   const bool is_avx512 = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
   static const VectorKernels table = {is_avx512 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
@@ -190,6 +244,7 @@ const VectorKernels* kernels() {
                                       find_absmax,
                                       look_up_nibbles,
                                       scale_levels,
+                                      scale_shuffled_levels,
                                       coding_kernels(),
                                       sub_block_kernels(),
                                       gradient_kernels(),

@@ -61,7 +61,6 @@ struct CodingKernels {
   void (*decode)(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values);
 };
 
-// All the kernels of one vector target.
 // Levels that become (level - zero point) * scale + offset in place. The last three have an item for each
 // block.
 struct ScaledLevels {
@@ -74,6 +73,20 @@ struct ScaledLevels {
   const float* offsets;      // may be null
 };
 
+// The same for a row whose values each name their block, as under GPTQ's act-order.
+struct ShuffledLevels {
+  static constexpr std::size_t kPadding = 16;
+
+  float* values;
+  std::size_t count;
+  const std::int32_t* block_of_value;
+  std::size_t blocks;
+  // Both have an item for each block, and `kPadding` more that may be read.
+  const float* scales;
+  const float* zero_points;
+};
+
+// All the kernels of one vector target.
 struct VectorKernels {
   const char* target;
   std::uint32_t (*checksum)(const float* values, Count count);
@@ -87,6 +100,7 @@ struct VectorKernels {
   void (*look_up_nibbles)(const std::uint8_t* bytes, std::size_t count, bool is_high_first,
                           const float* levels, float* out);
   void (*scale_levels)(ScaledLevels levels);
+  void (*scale_shuffled_levels)(ShuffledLevels levels);
   const CodingKernels& coding;
   const SubBlockKernels& parts;
   GradientKernels& gradients;

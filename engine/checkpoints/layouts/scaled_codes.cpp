@@ -1,13 +1,11 @@
 #include "engine/checkpoints/layouts/scaled_codes.h"
 
 #include <algorithm>
-#include <vector>
-
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <memory>
 #include <span>
+#include <vector>
+
 #include "engine/backends/cpu/vector_kernels.h"
 #include "engine/math/coding.h"
 
@@ -50,28 +48,28 @@ struct ScaledCodes {
 };
 
 // Returns nothing if the columns are in their usual order, which is faster to decode.
-std::vector<std::uint32_t> read_shuffled_blocks(const BlockScaling& scaling) {
+std::vector<std::int32_t> read_shuffled_blocks(const BlockScaling& scaling) {
   const std::vector<float> stored = floats_in(scaling.block_of_column, {0, scaling.shape.back()});
   const Count length = scaling.block.back();
   const auto blocks = static_cast<float>(math::divide_up(scaling.shape.back(), length));
   // compressed-tensors fills the array with −1 when the order is unchanged.
   if (std::ranges::all_of(stored, [](float block) { return block == -1; })) return {};
-  std::vector<std::uint32_t> found(stored.size());
+  std::vector<std::int32_t> found(stored.size());
   bool is_usual = true;
   for (Count i = 0; i < stored.size(); ++i) {
     if (std::isnan(stored[i]) || stored[i] < 0 || stored[i] >= blocks)
       scaling.file->fail("damaged: a g_idx tensor names a group that has no scale");
-    found[i] = static_cast<std::uint32_t>(stored[i]);
+    found[i] = static_cast<std::int32_t>(stored[i]);
     is_usual = is_usual && i - found[i] * length < length;
   }
-  return is_usual ? std::vector<std::uint32_t>() : found;
+  return is_usual ? std::vector<std::int32_t>() : found;
 }
 
 // A model may have tens of thousands of these arrays, so each thread remembers only the last.
-std::span<const std::uint32_t> shuffled_blocks(const std::shared_ptr<const ScaledCodes>& codes) {
+std::span<const std::int32_t> shuffled_blocks(const std::shared_ptr<const ScaledCodes>& codes) {
   if (!codes->scaling.block_of_column) return {};
   thread_local std::weak_ptr<const ScaledCodes> owner;
-  thread_local std::vector<std::uint32_t> blocks;
+  thread_local std::vector<std::int32_t> blocks;
   if (owner.lock() != codes) {
     blocks = read_shuffled_blocks(codes->scaling);
     owner = codes;
@@ -79,30 +77,7 @@ std::span<const std::uint32_t> shuffled_blocks(const std::shared_ptr<const Scale
   return blocks;
 }
 
-// `pairs` holds each block's zero point and then its scale, so that one load fetches both.
-void scale_shuffled(float* values, std::span<const std::uint32_t> blocks, const float* pairs) {
-  using Four [[gnu::vector_size(16)]] = float;
-  using TwoPairs [[gnu::vector_size(16)]] = double;
-  const auto pair_of = [&](Count column) {
-    double pair = 0;
-    std::memcpy(&pair, pairs + Count{2} * blocks[column], sizeof pair);
-    return pair;
-  };
-  Count i = 0;
-  for (; i + 4 <= blocks.size(); i += 4) {
-    const auto low = std::bit_cast<Four>(TwoPairs{pair_of(i), pair_of(i + 1)});
-    const auto high = std::bit_cast<Four>(TwoPairs{pair_of(i + 2), pair_of(i + 3)});
-    Four four;
-    std::memcpy(&four, values + i, sizeof four);
-    four = (four - __builtin_shufflevector(low, high, 0, 2, 4, 6)) *
-           __builtin_shufflevector(low, high, 1, 3, 5, 7);
-    std::memcpy(values + i, &four, sizeof four);
-  }
-  for (; i < blocks.size(); ++i)
-    values[i] = (values[i] - pairs[Count{2} * blocks[i]]) * pairs[Count{2} * blocks[i] + 1];
-}
-
-void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> shuffled, Range values,
+void apply_scaling(const BlockScaling& scaling, std::span<const std::int32_t> shuffled, Range values,
                    float* out) {
   const std::vector<RowPiece> pieces = row_pieces(scaling, values);
   const Count length = scaling.block.back();
@@ -113,18 +88,22 @@ void apply_scaling(const BlockScaling& scaling, std::span<const std::uint32_t> s
     blocks = {std::min(blocks.begin, piece.first_block + spanned.begin / length),
               std::max(blocks.end, piece.first_block + math::divide_up(spanned.end, length))};
   }
-  const std::vector<float> scales = floats_in(scaling.scales, blocks);
+  std::vector<float> scales = floats_in(scaling.scales, blocks);
   std::vector<float> zeros = floats_in(scaling.zero_points, blocks);
   const std::vector<float> offsets = floats_in(scaling.offsets, blocks);
-  if (!shuffled.empty()) zeros.resize(blocks.size());
-  std::vector<float> pairs(shuffled.empty() ? 0 : 2 * blocks.size());
-  for (Count i = 0; i < pairs.size(); ++i) pairs[i] = (i % 2 == 0 ? zeros : scales)[i / 2];
+  if (!shuffled.empty()) {
+    scales.resize(blocks.size() + cpu::ShuffledLevels::kPadding);
+    zeros.resize(scales.size());
+  }
 
   for (const auto& [own, first_block] : pieces) {
-    const Count block = first_block + own.begin / length - blocks.begin;
     if (!shuffled.empty()) {
-      scale_shuffled(out, shuffled.subspan(own.begin, own.size()), &pairs[2 * (first_block - blocks.begin)]);
+      const Count first = first_block - blocks.begin;
+      cpu::widest_kernels().scale_shuffled_levels({out, own.size(), &shuffled[own.begin],
+                                                   math::divide_up(scaling.shape.back(), length),
+                                                   &scales[first], &zeros[first]});
     } else {
+      const Count block = first_block + own.begin / length - blocks.begin;
       const auto from_block = [&](const std::vector<float>& all) {
         return all.empty() ? nullptr : &all[block];
       };
@@ -148,8 +127,8 @@ RangeReader scaled_reader(RangeReader levels, BlockScaling scaling) {
   // Copies of the reader, such as those of a stack's slices, share its parts.
   const auto parts = std::make_shared<const ScaledCodes>(ScaledCodes{std::move(levels), std::move(scaling)});
   return [parts](Range values, void* out) {
-    constexpr Count kPiece = Count{1}
-                             << 17U;  // few enough values to stay in the cache between the two passes
+    // A piece has few enough values to stay in the cache between the two passes.
+    constexpr Count kPiece = Count{1} << 17U;
     for (Count first = values.begin; first < values.end; first += kPiece) {
       const Range piece{first, std::min(first + kPiece, values.end)};
       float* own = static_cast<float*>(out) + (first - values.begin);

@@ -86,7 +86,7 @@ class GgufTokenizerReader {
 
   Token token(const char* key, double usual) {
     const double id = number(key).value_or(usual);
-    if (!(id >= 0 && id < static_cast<double>(made_.pieces.size())))
+    if (std::isnan(id) || id < 0 || id >= static_cast<double>(made_.pieces.size()))
       file_.fail(fmt::format("damaged: its {} is not in its vocabulary", key));
     return static_cast<Token>(id);
   }

@@ -3,6 +3,8 @@
 // the outputs.
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/checkpoints/layouts/packed_weights.h"
@@ -15,49 +17,60 @@ namespace {
 // The output whose code is in each nibble of one of AWQ's words.
 constexpr std::array<unsigned, 8> kAwqOutputs = {0, 2, 4, 6, 1, 3, 5, 7};
 
-// Exchanges the high parts of `upper` with the low parts of `lower`.
-void exchange_parts(std::uint32_t* upper, std::uint32_t* lower, Count count, unsigned bits,
-                    std::uint32_t low) {
-  for (Count i = 0; i < count; ++i) {
-    const std::uint32_t difference = ((upper[i] >> bits) ^ lower[i]) & low;
-    upper[i] ^= difference << bits;
-    lower[i] ^= difference;
+// Exchanges the high parts of each word with the low parts of the word that lies `Apart` further on.
+template <unsigned Apart>
+void exchange_parts(std::array<std::uint32_t, 8>& square, std::uint32_t low_parts) {
+  for (unsigned pair = 0; pair < 4; ++pair) {
+    const unsigned upper = pair / Apart * 2 * Apart + pair % Apart;
+    const std::uint32_t difference = ((square[upper] >> (4 * Apart)) ^ square[upper + Apart]) & low_parts;
+    square[upper] ^= difference << (4 * Apart);
+    square[upper + Apart] ^= difference;
+  }
+}
+
+// Each column of the eight rows of `width` words is a square of nibbles. It becomes the words of eight
+// outputs.
+void transpose_nibbles(const std::uint32_t* __restrict rows, Count pitch, Count width,
+                       std::uint32_t* __restrict outputs) {
+  for (Count column = 0; column < width; ++column) {
+    std::array<std::uint32_t, 8> square{};
+    for (Count row = 0; row < 8; ++row) square[row] = rows[row * pitch + column];
+    exchange_parts<4>(square, 0x0000FFFFU);
+    exchange_parts<2>(square, 0x00FF00FFU);
+    exchange_parts<1>(square, 0x0F0F0F0FU);
+    for (Count nibble = 0; nibble < 8; ++nibble) outputs[8 * column + kAwqOutputs[nibble]] = square[nibble];
   }
 }
 
 // Takes the bytes of AWQ's [inputs, outputs / 8] words, and reads the [inputs / 8, outputs] words in which
-// GPTQ would hold the same codes. The words of eight inputs form a square of nibbles, which is transposed.
+// GPTQ would hold the same codes.
 RangeReader repacked_as_gptq(RangeReader bytes, Count inputs, Count outputs) {
   return [bytes = std::move(bytes), inputs, outputs](Range words, void* out) {
+    constexpr Count kShortGap = 512;
     const Count stored_width = outputs / 8;
     thread_local std::vector<std::uint32_t> squares;
-    std::vector<std::uint32_t> cut;
     for (auto* next = static_cast<std::uint32_t*>(out); !words.empty();) {
       const Count first_input = words.begin / outputs * 8;
       const Count rows = std::min<Count>(8, inputs - first_input);
       const Range wanted{words.begin % outputs, std::min(outputs, words.begin % outputs + words.size())};
       const Count width = math::divide_up(wanted.end, Count{8}) - wanted.begin / 8;
-      squares.resize(8 * width);
-      std::fill(squares.data() + rows * width, squares.data() + 8 * width, 0);
-      const Count rows_at_once = width == stored_width ? rows : 1;
+      // Copying a short gap between two rows costs less than another call of the operating system.
+      const bool is_one_read = stored_width - width <= kShortGap;
+      const Count pitch = is_one_read ? stored_width : width;
+      squares.resize(8 * pitch);
+      std::fill(squares.data() + rows * pitch, squares.data() + 8 * pitch, 0);
+      const Count rows_at_once = is_one_read ? rows : 1;
       for (Count row = 0; row < rows; row += rows_at_once) {
         const Count start = (first_input + row) * stored_width + wanted.begin / 8;
-        bytes({4 * start, 4 * (start + rows_at_once * width)}, &squares[row * width]);
+        bytes({4 * start, 4 * (start + (rows_at_once - 1) * pitch + width)}, &squares[row * pitch]);
       }
-      for (const auto& [apart, low] : {std::pair(4U, 0x0000FFFFU), {2U, 0x00FF00FFU}, {1U, 0x0F0F0F0FU}}) {
-        for (Count row = 0; row < 8; row += Count{2} * apart)
-          exchange_parts(&squares[row * width], &squares[(row + apart) * width], apart * width, 4 * apart,
-                         low);
+      if (wanted.size() == 8 * width) {
+        transpose_nibbles(squares.data(), pitch, width, next);
+      } else {
+        std::vector<std::uint32_t> whole(8 * width);
+        transpose_nibbles(squares.data(), pitch, width, whole.data());
+        std::copy_n(&whole[wanted.begin % 8], wanted.size(), next);
       }
-      const bool is_cut = wanted.size() != 8 * width;
-      cut.resize(is_cut ? 8 * width : 0);
-      std::uint32_t* __restrict repacked = is_cut ? cut.data() : next;
-      const std::uint32_t* __restrict nibbles = squares.data();
-      for (Count i = 0; i < width; ++i) {
-        for (Count nibble = 0; nibble < 8; ++nibble)
-          repacked[8 * i + kAwqOutputs[nibble]] = nibbles[nibble * width + i];
-      }
-      if (is_cut) std::copy_n(&repacked[wanted.begin % 8], wanted.size(), next);
       next += wanted.size();
       words.begin += wanted.size();
     }
@@ -66,14 +79,15 @@ RangeReader repacked_as_gptq(RangeReader bytes, Count inputs, Count outputs) {
 
 // Reads the levels of AWQ's codes in the order of their outputs.
 RangeReader awq_level_reader(RangeReader bytes) {
-  return [nibbles = bit_stream_reader(std::move(bytes), {integer_levels(4)})](Range values, void* out) {
-    const Range whole{values.begin / 8 * 8, math::divide_up(values.end, Count{8}) * 8};
-    std::vector<float> stored(whole.size());
-    std::vector<float> ordered(whole.size());
-    nibbles(whole, stored.data());
-    for (Count i = 0; i < whole.size(); ++i) ordered[i / 8 * 8 + kAwqOutputs[i % 8]] = stored[i];
-    std::copy_n(&ordered[values.begin % 8], values.size(), static_cast<float*>(out));
+  RangeReader ordered_words = [bytes = std::move(bytes)](Range words, void* out) {
+    bytes({4 * words.begin, 4 * words.end}, out);
+    for (std::uint32_t& word : std::span(static_cast<std::uint32_t*>(out), words.size())) {
+      const std::uint32_t stored = std::exchange(word, 0);
+      for (unsigned nibble = 0; nibble < 8; ++nibble)
+        word |= ((stored >> (4 * nibble)) & 0xFU) << (4 * kAwqOutputs[nibble]);
+    }
   };
+  return bit_stream_reader(bytes_of_values(std::move(ordered_words), 4), {integer_levels(4)});
 }
 
 // The arrays that both layouts have. The readers deliver them with the outputs first.
