@@ -56,7 +56,7 @@ OptionFields CalibrationOptions::fields(const char* help) {
   return {option(text, "calibration", "FILE", help).shown_as("Calibration"),
           option(windows, "calibration-windows", "N", "Windows from the start of that text (default 32)")
               .within(1, kMostWindows)
-              .shown_as("· windows", "Windows from the start of the calibration text")};
+              .shown_as("Its windows", "Windows from the start of the calibration text")};
 }
 
 TextOptions CalibrationOptions::as_text(Count context) const {
