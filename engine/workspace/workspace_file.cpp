@@ -196,8 +196,7 @@ SavedWorkspace read_workspace(const fs::path& path) {
     file.fail(
         fmt::format("a workspace may have {} bytes, and this has {}", limits::kWorkspaceBytes, file.size()));
   ResultBulk bulk;
-  const Json root = parse_json_object(file.read_text({0, file.size()}), file, file.size(),
-                                      std::bind_front(&ResultBulk::take, &bulk));
+  const Json root = parse_large_json_object(file, file.size(), std::bind_front(&ResultBulk::take, &bulk));
   const JsonFields fields(root, file, "the workspace");
   if (!fields.has(kWorkspaceKey)) file.fail("this JSON is not a workspace");
   require_version(file, "workspace", json_as<Count>(root[kWorkspaceKey]), kWorkspaceVersion);

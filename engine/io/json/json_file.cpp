@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <istream>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -97,6 +98,36 @@ class BoundedJsonBuilder final : public nlohmann::json_sax<Json> {
   std::vector<Json::array_t> open_ = std::vector<Json::array_t>(1);
 };
 
+template <class Text>
+Json parse_object(Text& text, Count bytes, const InputFile& file, Count most_values, const JsonTaker& take) {
+  BoundedJsonBuilder builder(file, bytes, most_values, take);
+  Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  Json root = builder.take_root();
+  if (!root.is_object()) file.fail("the JSON is not an object");
+  return root;
+}
+
+// Presents a file that is already open as a stream.
+class FileBuffer final : public std::streambuf {
+ public:
+  explicit FileBuffer(const InputFile& file) : file_(file) {}
+
+ protected:
+  int_type underflow() override {
+    constexpr Count kPiece = Count{1} << 16U;
+    if (next_ == file_.size()) return traits_type::eof();
+    piece_ = file_.read_text({next_, std::min(next_ + kPiece, file_.size())});
+    next_ += piece_.size();
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return traits_type::to_int_type(piece_.front());
+  }
+
+ private:
+  const InputFile& file_;
+  Count next_ = 0;
+  std::string piece_;
+};
+
 // The library checks the encoding only when it writes a string, which is slow, so ASCII is accepted first.
 bool is_utf8(const std::string& text) {
   if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return true;
@@ -115,13 +146,14 @@ std::string read_json_text(const InputFile& file) {
   return file.read_text({0, file.size()});
 }
 
-Json parse_json_object(const std::string& text, const InputFile& file, Count most_values,
-                       const JsonTaker& take) {
-  BoundedJsonBuilder builder(file, text.size(), most_values, take);
-  Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  Json root = builder.take_root();
-  if (!root.is_object()) file.fail("the JSON is not an object");
-  return root;
+Json parse_json_object(const std::string& text, const InputFile& file, Count most_values) {
+  return parse_object(text, text.size(), file, most_values, {});
+}
+
+Json parse_large_json_object(const InputFile& file, Count most_values, const JsonTaker& take) {
+  FileBuffer buffer(file);
+  std::istream text(&buffer);
+  return parse_object(text, file.size(), file, most_values, take);
 }
 
 const Json& json_member(const Json& object, const std::string& key) {

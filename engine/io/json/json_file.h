@@ -30,7 +30,9 @@ using JsonTaker = std::function<bool(std::string_view path, Json& value)>;
 // Parses text that came from `file`, which errors name. Comments are allowed, and members are sorted by key.
 // Throws unless the text is an object of at most `most_values` values, within limits::kNesting.
 Json parse_json_object(const std::string& text, const InputFile& file,
-                       Count most_values = limits::kJsonValues, const JsonTaker& take = {});
+                       Count most_values = limits::kJsonValues);
+// Parses a whole file in the same way, and holds only a piece of its text at a time.
+Json parse_large_json_object(const InputFile& file, Count most_values, const JsonTaker& take);
 
 // Returns null if `object` has no such member, or is not an object.
 const Json& json_member(const Json& object, const std::string& key);
