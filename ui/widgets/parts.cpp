@@ -111,7 +111,8 @@ QHBoxLayout* lay_out_setting(QWidget* setting, const QString& title) {
   row->setContentsMargins(0, 0, 0, 0);
   row->setSpacing(6);
   QLabel* label = make_label(title, "muted");
-  label->setFixedWidth(label->fontMetrics().horizontalAdvance("Parameters"));
+  // The controls line up after the longest title.
+  label->setFixedWidth(label->fontMetrics().horizontalAdvance("Its windows"));
   row->addWidget(label);
   return row;
 }
