@@ -53,8 +53,7 @@ std::string importance_file_bytes(const Calibration& calibration) {
   for (const auto& [site, statistics] : inputs) {
     const std::string& name = model.tensor_of(site.weight).name;
     FloatArray& array = arrays[name + ".input"] = {{1, statistics.squares.size()}};
-    if (model.places.at(site.weight).change == WeightChange::transposed && !model.catalog().is_gguf)
-      std::ranges::reverse(array.shape);
+    if (model.places.at(site.weight).has_outputs_last(model.catalog())) std::ranges::reverse(array.shape);
     for (const double sum : statistics.squares)
       array.values.push_back(static_cast<float>(sum / static_cast<double>(statistics.rows)));
     if (site.weight.role == WeightRole::output) arrays[name + ".feeds_softmax"] = {{}, {1}};

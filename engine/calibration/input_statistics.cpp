@@ -6,6 +6,7 @@
 
 #include "engine/core/error.h"
 #include "engine/quantize/activation_format.h"
+#include "engine/quantize/error_metrics.h"
 
 namespace quantscope {
 namespace {
@@ -75,6 +76,10 @@ void add_statistics(InputStatistics& total, const InputStatistics& part) {
 
 double InputStatistics::rms() const {
   return std::sqrt(power_sums[1] / static_cast<double>(rows * squares.size()));
+}
+
+double InputStatistics::sqnr_db(std::size_t format) const {
+  return std::isnan(noise[format]) ? NAN : quantscope::sqnr_db(power_sums[1], noise[format]);
 }
 
 double InputStatistics::kurtosis() const {

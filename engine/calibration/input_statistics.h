@@ -16,6 +16,9 @@ struct InputStatistics {
 
   [[nodiscard]] double largest() const { return std::max(range.above, range.below); }
   [[nodiscard]] double rms() const;
+  [[nodiscard]] double outlier_ratio() const { return largest() / rms(); }
+  // It is NaN if that format cannot hold the input.
+  [[nodiscard]] double sqnr_db(std::size_t format) const;
   // It is 3 for a Gaussian.
   [[nodiscard]] double kurtosis() const;
 };

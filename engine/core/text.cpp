@@ -126,6 +126,14 @@ std::string printable(std::string_view text) {
       [](unsigned char byte) { return fmt::format("\\x{:02x}", byte); });
 }
 
+std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part) {
+  std::string changed;
+  for (std::size_t at = 0; (at = text.find(old_part)) != std::string_view::npos;
+       text.remove_prefix(at + old_part.size()))
+    changed.append(text.substr(0, at)).append(new_part);
+  return changed.append(text);
+}
+
 // fmt knows which characters are wide, so the padding that it adds reveals the width.
 std::size_t display_width(const std::string& text) {
   const std::size_t ample = 2 * text.size();

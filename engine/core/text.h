@@ -19,6 +19,8 @@ std::string some_of(const std::vector<std::string>& names);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
+// `old_part` must not be empty.
+std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part);
 // Replaces control characters with escapes, so that a name cannot break a line or drive a terminal.
 std::string printable(std::string_view text);
 // Returns the width in the cells of a terminal.

@@ -85,6 +85,9 @@ struct ModelGraph {
   std::vector<Layer> layers;
   Layer final_norm;
   float logit_cap = 0;  // 0 if the logits have no soft cap
+
+  // Returns all weights, in the order of their use.
+  [[nodiscard]] std::vector<WeightId> weights() const;
 };
 
 }  // namespace quantscope

@@ -15,8 +15,7 @@ namespace quantscope {
 WeightShape shape_of(const Catalog& catalog, const WeightPlace& place) {
   const TensorInfo& info = catalog.tensors[place.tensor];
   const WeightShape stored{place.rows.size(), info.elements / std::max<Count>(info.shape.front(), 1)};
-  const bool is_transposed = place.change == WeightChange::transposed && !catalog.is_gguf;
-  return is_transposed ? WeightShape{stored.inputs, stored.outputs} : stored;
+  return place.has_outputs_last(catalog) ? WeightShape{stored.inputs, stored.outputs} : stored;
 }
 
 GraphBuilder::GraphBuilder(const Architecture& architecture, const TensorSource& source,

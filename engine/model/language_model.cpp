@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/model/graph_builder.h"
@@ -21,20 +19,14 @@ void tie_output_layer(WeightPlaces& places, const Catalog& stored, const Catalog
 }
 
 WeightPlaces used_places(const WeightPlaces& all, const ModelGraph& graph) {
-  std::vector<WeightId> weights = graph.final_norm.weights;
-  weights.insert(weights.end(), {{WeightRole::embedding}, {WeightRole::output}});
-  if (graph.has_position_embeddings) weights.push_back({WeightRole::positions});
-  for (const Layer& layer : graph.layers)
-    weights.insert(weights.end(), layer.weights.begin(), layer.weights.end());
   WeightPlaces used;
-  for (const WeightId& weight : weights) used[weight] = all.at(weight);
+  for (const WeightId& weight : graph.weights()) used[weight] = all.at(weight);
   return used;
 }
 
 Notices run_warnings(const LanguageModel& model, const RunSettings& settings) {
   const Catalog& catalog = model.catalog();
-  std::set<std::size_t> used;
-  for (const auto& [weight, place] : model.places) used.insert(place.tensor);
+  const std::set<std::size_t> used = model.used_tensors();
   std::vector<std::string> idle;
   for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
     if (catalog.tensors[i].is_parameter() && !used.contains(i)) idle.push_back(catalog.tensors[i].name);
@@ -52,6 +44,12 @@ Notices run_warnings(const LanguageModel& model, const RunSettings& settings) {
 }
 
 }  // namespace
+
+std::set<std::size_t> LanguageModel::used_tensors() const {
+  std::set<std::size_t> used;
+  for (const auto& [weight, place] : places) used.insert(place.tensor);
+  return used;
+}
 
 std::string run_obstacle(const Catalog& catalog) {
   const Architecture* architecture = architecture_of(catalog);

@@ -1,6 +1,8 @@
 // A checkpoint that can be run.
 #pragma once
 
+#include <set>
+
 #include "engine/model/graph.h"
 #include "engine/model/weight_places.h"
 
@@ -18,6 +20,9 @@ struct LanguageModel {
   [[nodiscard]] const TensorInfo& tensor_of(const WeightId& weight) const {
     return catalog().tensors[places.at(weight).tensor];
   }
+  [[nodiscard]] bool is_matrix(const WeightId& weight) const { return tensor_of(weight).shape.size() == 2; }
+  // Returns the places in the catalog of the tensors that hold its weights.
+  [[nodiscard]] std::set<std::size_t> used_tensors() const;
 };
 
 // Returns why a source of this architecture cannot be run, or an empty string. load_language_model() may

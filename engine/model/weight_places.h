@@ -13,6 +13,11 @@ struct WeightPlace {
   Range rows;
   WeightChange change = WeightChange::none;
   Count head_rows = 0;  // for paired_rows; see rows_per_head()
+
+  // Returns whether the catalog stores it in by out, as GPT-2 does until it is converted to GGUF.
+  [[nodiscard]] bool has_outputs_last(const Catalog& stored) const {
+    return change == WeightChange::transposed && !stored.is_gguf;
+  }
 };
 
 using WeightPlaces = std::map<WeightId, WeightPlace>;

@@ -39,14 +39,14 @@ WeightReader::WeightReader(const LanguageModel& model, const Recipe& recipe, con
                            Execution& host) {
   const WeightPlace& place = model.places.at(weight);
   const bool is_gguf = model.catalog().is_gguf;
-  const int output_axis = place.change == WeightChange::transposed && !is_gguf ? 1 : 0;
+  const int output_axis = place.has_outputs_last(model.catalog()) ? 1 : 0;
   const WeightShape shape = shape_of(model.catalog(), place);
   rows_ = output_axis == 0 ? place.rows : Range{0, shape.outputs};
   columns_ = shape.inputs;
   if (place.change == WeightChange::paired_rows && is_gguf) paired_head_rows_ = place.head_rows;
   adds_one_ = place.change == WeightChange::plus_one && !is_gguf;
 
-  const Treatment treatment = recipe.weights.empty() ? Treatment() : recipe.weights[place.tensor];
+  const Treatment treatment = recipe.treatment_of(place.tensor);
   view_.emplace(*model.source, place.tensor, treatment.format ? treatment.axis : output_axis);
   if (treatment.format) quantizer_ = prepare_quantizers(*view_, {{*treatment.format}}, host).front();
   if (view_->axis() != output_axis) restore_whole(host);

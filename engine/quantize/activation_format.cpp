@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/backends/chunking.h"
+#include "engine/quantize/quantizer.h"
 
 namespace quantscope {
 
@@ -26,8 +27,7 @@ DeviceMatrix restore_activations(DeviceMatrix values, const Format& format, std:
   if (format.has_tensor_scale()) {
     if (!range) worker.queue().block_absmax(all, all.count, math::Side::both, worker.receive(&absmax, 1));
     worker.finish();
-    coding.tensor_scale =
-        std::min(absmax, coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
+    coding.tensor_scale = tensor_scale_for(coding, absmax);
   } else if (range && has_static_scale(format)) {
     coding.known = coding.family == math::Family::affine ? *range : math::Extent{absmax};
   }

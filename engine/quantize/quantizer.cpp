@@ -76,9 +76,7 @@ void scan_for_all(const TensorView& view, const std::vector<Trial>& trials,
   scan_block_absmax(view, scans, execution, [&](std::size_t which, std::span<const float> absmax) {
     for (const std::size_t i : users[which]) {
       math::CodingArgs& coding = quantizers[i].coding;
-      if (trials[i].format.has_tensor_scale())
-        coding.tensor_scale =
-            std::min(absmax[0], coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
+      if (trials[i].format.has_tensor_scale()) coding.tensor_scale = tensor_scale_for(coding, absmax[0]);
       // The scan reports long blocks one at a time.
       if (std::vector<math::Extent>& extents = quantizers[i].long_block_extents;
           chunking.is_long(quantizers[i].blocks)) {
@@ -189,6 +187,10 @@ std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vec
       search_long_extents(view, quantizer, execution);
   }
   return quantizers;
+}
+
+float tensor_scale_for(const math::Coding& coding, float absmax) {
+  return std::min(absmax, coding.clip) / (math::Minifloat().largest * coding.minifloat.largest);
 }
 
 }  // namespace quantscope

@@ -43,4 +43,7 @@ Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, co
 std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vector<Trial>& trials,
                                           Execution& execution);
 
+// Returns the scale that all blocks share, in a format that has one, for a tensor of this largest magnitude.
+float tensor_scale_for(const math::Coding& coding, float absmax);
+
 }  // namespace quantscope

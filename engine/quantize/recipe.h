@@ -25,6 +25,11 @@ struct Treatment {
 
 struct Recipe {
   std::vector<Treatment> weights;  // one for each tensor of the model's catalog, in the same order
+
+  // A recipe without weights leaves every tensor as it is.
+  [[nodiscard]] Treatment treatment_of(std::size_t tensor) const {
+    return weights.empty() ? Treatment() : weights[tensor];
+  }
 };
 
 }  // namespace quantscope

@@ -1,6 +1,7 @@
 // A result as rows and columns. Cells are made on demand, so a table is cheap to build and to copy.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -25,6 +26,11 @@ inline Cell seed_cell(std::uint64_t seed) {
 
 inline Cell optional_cell(const std::optional<double>& value) {
   return value ? Cell(*value) : Cell();
+}
+
+// NaN gives an empty cell.
+inline Cell defined_cell(double value) {
+  return std::isnan(value) ? Cell() : Cell(value);
 }
 
 // The double whose shortest spelling is that of the float: 0.1, not 0.10000000149011612.

@@ -1,6 +1,7 @@
 // The ids are those that `tokenizers` and SentencePiece gave in tests/peers/make_tokenizer_fixtures.py.
 #include <QTemporaryDir>
 
+#include "engine/core/text.h"
 #include "engine/io/text/plain_text.h"
 #include "engine/model/tokenizer/tokenizer.h"
 #include "tests/support/checks.h"

@@ -35,8 +35,7 @@ std::vector<InputRow> input_rows(const LanguageModel& model, const SiteStatistic
       const InputStatistics& input = found->second;
       for (std::size_t i = 0; i < formats.size(); ++i)
         rows.push_back({model.tensor_of(weight).name, formats[i].spec, input.rms(), input.largest(),
-                        input.largest() / input.rms(), input.kurtosis(),
-                        std::isnan(input.noise[i]) ? NAN : sqnr_db(input.power_sums[1], input.noise[i])});
+                        input.outlier_ratio(), input.kurtosis(), input.sqnr_db(i)});
     }
   }
   return rows;
@@ -49,9 +48,8 @@ Table input_table(std::vector<InputRow> rows) {
                                      {"outlier_ratio", &InputRow::outlier_ratio},
                                      {"kurtosis", &InputRow::kurtosis},
                                      {"sqnr_db", &InputRow::sqnr_db}})
-    fields.push_back({column(name), [figure = member](const InputRow& row) {
-                        return std::isnan(row.*figure) ? Cell() : Cell(row.*figure);
-                      }});
+    fields.push_back(
+        {column(name), [figure = member](const InputRow& row) { return defined_cell(row.*figure); }});
   for (Field<InputRow>& field : fields)
     field.column.detail = field.column.name != "tensor" && field.column.name != "outlier_ratio" &&
                           field.column.name != "sqnr_db";

@@ -5,7 +5,6 @@
 
 #include "engine/analyses/quality/group_map.h"
 #include "engine/core/text.h"
-#include "engine/quantize/error_metrics.h"
 
 namespace quantscope {
 namespace {
@@ -37,9 +36,8 @@ XyPlot activation_error_plot(const NamedGroups& groups, const SiteStatistics& in
     const std::string& key = formats[i].canonical;
     Series& series = plot.series.emplace_back(
         Series{formats[i].spec, Series::Kind::dots, colours.contains(key) ? colours.at(key) : spare++});
-    for (const double negated : highest_in_groups(groups, inputs, [i](const InputStatistics& input) {
-           return -sqnr_db(input.power_sums[1], input.noise[i]);
-         }))
+    for (const double negated :
+         highest_in_groups(groups, inputs, [i](const InputStatistics& input) { return -input.sqnr_db(i); }))
       series.points.push_back({static_cast<double>(series.points.size()), -negated});
   }
   plot.describe_x = [names](double x) { return names[static_cast<std::size_t>(x)]; };
@@ -87,8 +85,7 @@ std::vector<Figure> activations_figures(const LanguageModel& model, const SiteSt
   const NamedGroups groups = group_weights(model, GroupBy::tensor, [&](const WeightId& weight) {
     return is_layer_matrix(model, weight) && inputs.contains({weight});
   });
-  const auto ratios = highest_in_groups(
-      groups, inputs, [](const InputStatistics& input) { return input.largest() / input.rms(); });
+  const auto ratios = highest_in_groups(groups, inputs, &InputStatistics::outlier_ratio);
   std::vector<Figure> figures = {
       {"outliers", "Outliers by layer and role", caption, layer_role_map(groups, ratios, "Largest over RMS")},
       {"errors", "SQNR of each input", caption, activation_error_plot(groups, inputs, formats, colours)}};

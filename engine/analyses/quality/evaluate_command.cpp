@@ -46,9 +46,8 @@ Result run_evaluate(const EvaluateOptions& options, Context& context) {
 double evaluation_seconds(const EvaluateOptions& options, const std::shared_ptr<const TensorSource>& source) {
   const auto model = std::make_shared<const LanguageModel>(load_language_model(source, options.text.context));
   ModelVariant candidate{model};
-  const auto is_matrix = [&](const WeightId& weight) { return model->tensor_of(weight).shape.size() == 2; };
   for (const NamedGroup& group :
-       options.by ? group_weights(*model, options.group_by(), is_matrix) : std::vector<NamedGroup>())
+       options.by ? group_matrices(*model, options.group_by()) : std::vector<NamedGroup>())
     candidate.groups.push_back(group.weights);
   const std::size_t named = options.formats.size() + options.plans.size() + options.others.size();
   const auto candidates = static_cast<double>(named == 0 && (options.activations || options.kv) ? 1 : named);

@@ -83,11 +83,9 @@ class EvaluationRun {
  private:
   void add(Evaluated row, ModelVariant variant) {
     const Catalog& catalog = variant.model->catalog();
-    std::set<std::size_t> used;
-    for (const auto& [weight, place] : variant.model->places) used.insert(place.tensor);
-    for (const std::size_t i : used) {
+    for (const std::size_t i : variant.model->used_tensors()) {
       const TensorInfo& tensor = catalog.tensors[i];
-      const Treatment treatment = variant.recipe.weights.empty() ? Treatment() : variant.recipe.weights[i];
+      const Treatment treatment = variant.recipe.treatment_of(i);
       row.elements += tensor.elements;
       row.bytes +=
           treatment.format
@@ -114,7 +112,7 @@ class EvaluationRun {
     add({.label = format.spec,
          .name = is_long ? short_label(format) : format.spec,
          .key = format.canonical,
-         .covered_share = coverage.share().value_or(1)},
+         .coverage = coverage},
         {made_.model, std::move(recipe)});
   }
 
@@ -186,10 +184,8 @@ class EvaluationRun {
     const GroupBy by = options_.group_by();
     const auto is_changed = [&](const WeightId& weight) {
       using enum WeightRole;
-      if (variant.model != made_.model)
-        return by == GroupBy::layer || original.tensor_of(weight).shape.size() == 2;
-      if (!variant.recipe.weights.empty() && variant.recipe.weights[original.places.at(weight).tensor].format)
-        return true;
+      if (variant.model != made_.model) return by == GroupBy::layer || original.is_matrix(weight);
+      if (variant.recipe.treatment_of(original.places.at(weight).tensor).format) return true;
       const bool feeds_cache = weight.role == key || weight.role == value || weight.role == qkv;
       return is_layer_matrix(original, weight) &&
              ((options_.activations && !kept_.contains(weight)) || (options_.kv && feeds_cache));

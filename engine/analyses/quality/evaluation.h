@@ -4,6 +4,7 @@
 #include "engine/analyses/quality/evaluate_command.h"
 #include "engine/analyses/quality/score_summary.h"
 #include "engine/analyses/quality/weight_groups.h"
+#include "engine/checkpoints/coverage.h"
 
 namespace quantscope {
 
@@ -13,15 +14,16 @@ struct Evaluated {
   std::string key;    // of its colour
   Count bytes = 0;
   Count elements = 0;
-  // Of the weights that a format was meant for, the share whose rows it can hold. The rest stay as they are.
-  double covered_share = 1;
+  // Of the weights that a format was meant for. Those whose rows it cannot hold stay as they are.
+  Coverage coverage;
   std::vector<NamedGroup> groups;
   VariantScores scores;
   ScoreSummary summary;
   std::vector<ScoreSummary> group_summaries;
 
   [[nodiscard]] double bits() const { return 8 * static_cast<double>(bytes) / static_cast<double>(elements); }
-  [[nodiscard]] bool is_partial() const { return covered_share < 0.99; }
+  [[nodiscard]] double covered_share() const { return coverage.share().value_or(1); }
+  [[nodiscard]] bool is_partial() const { return coverage.is_partial(); }
   [[nodiscard]] double kl_of_groups() const;
   // Returns whether the groups' errors largely cancel in the whole, so that they say nothing about it.
   [[nodiscard]] bool groups_cancel() const { return kl_of_groups() > 3 * summary.kl; }

@@ -22,17 +22,18 @@ TradeOffPlot kl_against_size(const Evaluation& evaluation, const std::vector<std
     const ScoreSummary& summary = candidate.summary;
     if (!(summary.kl > 0)) continue;
     const double error = summary.kl_error > 0 ? summary.kl_error : 0;
-    plot.points.push_back({.at = {candidate.bits(), summary.kl},
-                           .label = printable(candidate.name) +
-                                    (candidate.is_partial() ? " · " + percent(candidate.covered_share) : ""),
-                           .group = plot.groups.size(),
-                           .is_hollow = candidate.is_partial(),
-                           .y_error = Span{summary.kl - error, summary.kl + error},
-                           .details = {{"KL", number_text(summary.kl) + " ± " + number_text(error)},
-                                       {"Perplexity", number_text(summary.perplexity)},
-                                       {"Same top token", percent(summary.same_top_share)},
-                                       {"Size", short_bytes(candidate.bytes)}},
-                           .key = i});
+    plot.points.push_back(
+        {.at = {candidate.bits(), summary.kl},
+         .label = printable(candidate.name) +
+                  (candidate.is_partial() ? " · " + percent(candidate.covered_share()) : ""),
+         .group = plot.groups.size(),
+         .is_hollow = candidate.is_partial(),
+         .y_error = Span{summary.kl - error, summary.kl + error},
+         .details = {{"KL", number_text(summary.kl) + " ± " + number_text(error)},
+                     {"Perplexity", number_text(summary.perplexity)},
+                     {"Same top token", percent(summary.same_top_share)},
+                     {"Size", short_bytes(candidate.bytes)}},
+         .key = i});
     plot.groups.push_back({printable(candidate.name), Series::Kind::dots, colours[i]});
   }
   std::ranges::stable_sort(plot.points, {}, [](const TradeOff& point) { return point.at.x; });
@@ -58,6 +59,13 @@ ShadedText text_by_kl(const Evaluation& evaluation, const Evaluated& candidate) 
     text.values.push_back(NAN);
   }
   return text;
+}
+
+HeatMap kl_by_layer_and_role(const Evaluated& candidate) {
+  std::vector<double> values;
+  values.reserve(candidate.group_summaries.size());
+  for (const ScoreSummary& group : candidate.group_summaries) values.push_back(group.kl);
+  return layer_role_map(candidate.groups, values, kKlUnit);
 }
 
 XyPlot kl_by_layer(const Evaluated& candidate, std::size_t colour) {
@@ -107,11 +115,8 @@ std::vector<Figure> evaluation_figures(const Evaluation& evaluation, const Evalu
                                       {},
                                       candidate.label,
                                       blame_statement(candidate)});
-      std::vector<double> values;
-      values.reserve(candidate.group_summaries.size());
-      for (const ScoreSummary& group : candidate.group_summaries) values.push_back(group.kl);
       if (options.group_by() == GroupBy::tensor) {
-        figure.plot = layer_role_map(candidate.groups, values, kKlUnit);
+        figure.plot = kl_by_layer_and_role(candidate);
       } else if (options.group_by() == GroupBy::role) {
         figure.plot = kl_by_role(candidate, places[i]);
       } else {

@@ -13,12 +13,7 @@ namespace {
 
 using SharedEvaluation = std::shared_ptr<const Evaluation>;
 
-Cell finite_cell(double value) {
-  return std::isnan(value) ? Cell() : Cell(value);
-}
-
-Table quality_table(const SharedEvaluation& evaluation, const EvaluateOptions& options,
-                    const std::string& backend) {
+Table quality_table(const SharedEvaluation& evaluation, const EvaluateOptions& options) {
   using Row = const Evaluated*;
   std::vector<Row> rows;
   for (const Evaluated& row : evaluation->rows) rows.push_back(&row);
@@ -36,9 +31,9 @@ Table quality_table(const SharedEvaluation& evaluation, const EvaluateOptions& o
                                      {"kl_max", &ScoreSummary::kl_max},
                                      {"same_top_share", &ScoreSummary::same_top_share}})
     fields.push_back(
-        {column(name), [figure = member](Row row) { return finite_cell(row->summary.*figure); }});
-  fields.push_back({column("backend"), [backend](Row) { return backend; }});
-  fields.push_back({column("covered_share"), [](Row row) { return row->covered_share; }});
+        {column(name), [figure = member](Row row) { return defined_cell(row->summary.*figure); }});
+  fields.push_back({column("backend"), [evaluation](Row) { return evaluation->backend; }});
+  fields.push_back({column("covered_share"), [](Row row) { return row->covered_share(); }});
   fields.back().column.is_idle = fields.back().column.detail =
       std::ranges::none_of(rows, &Evaluated::is_partial);
   for (const auto& [name, format] : {std::pair("activations", options.activations), {"kv", options.kv}}) {
@@ -60,10 +55,10 @@ Table blame_table(const SharedEvaluation& evaluation) {
       std::move(rows),
       {{column("candidate"), [evaluation](Row row) { return row.first->label; }},
        {column("group"), [](Row row) { return row.first->groups[row.second].name; }},
-       {column("kl"), [summary](Row row) { return finite_cell(summary(row).kl); }},
+       {column("kl"), [summary](Row row) { return defined_cell(summary(row).kl); }},
        {column("kl_share"),
-        [summary](Row row) { return finite_cell(summary(row).kl / row.first->kl_of_groups()); }},
-       {column("kl_error"), [summary](Row row) { return finite_cell(summary(row).kl_error); }}});
+        [summary](Row row) { return defined_cell(summary(row).kl / row.first->kl_of_groups()); }},
+       {column("kl_error"), [summary](Row row) { return defined_cell(summary(row).kl_error); }}});
 }
 
 // The original's KL is always zero, so it has rows only if there is no candidate.
@@ -80,8 +75,8 @@ Table token_table(const SharedEvaluation& evaluation) {
     const Count context = evaluation->windows.context;
     return std::array{Cell(candidate.label),           count_cell(token / context),
                       count_cell(token % context - 1), count_cell(evaluation->windows.tokens[token]),
-                      Cell(evaluation->texts[token]),  finite_cell(score.kl),
-                      finite_cell(score.nll)}[place];
+                      Cell(evaluation->texts[token]),  defined_cell(score.kl),
+                      defined_cell(score.nll)}[place];
   };
   return table;
 }
@@ -103,7 +98,7 @@ std::string coverage_statement(const Evaluation& evaluation) {
   for (const Evaluated& candidate : evaluation.candidates()) {
     if (candidate.is_partial())
       statement += fmt::format("{} can hold only {} of the weights, and leaves the rest unquantized. ",
-                               printable(candidate.name), percent(candidate.covered_share));
+                               printable(candidate.name), percent(candidate.covered_share()));
   }
   return statement;
 }
@@ -219,7 +214,7 @@ Result evaluation_report(const SharedEvaluation& evaluation, const EvaluateOptio
   if (options.by) result.tables.push_back({"blame", command, blame_table(evaluation)});
   if (options.per_token) result.tables.push_back({"tokens", command, token_table(evaluation)});
   result.tables.push_back({"quality", with_argument(with_argument(command, "by", ""), "per-token", ""),
-                           quality_table(evaluation, options, evaluation->backend)});
+                           quality_table(evaluation, options)});
   return result;
 }
 

@@ -24,14 +24,9 @@ std::string shared_role(const TensorInfo& tensor) {
 
 std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
                                       const std::function<bool(const WeightId&)>& is_wanted) {
-  std::vector<WeightId> weights = {{WeightRole::embedding}};
-  if (model.graph.has_position_embeddings) weights.push_back({WeightRole::positions});
-  for (const Layer& layer : model.graph.layers) std::ranges::copy(layer.weights, std::back_inserter(weights));
-  std::ranges::copy(model.graph.final_norm.weights, std::back_inserter(weights));
-  weights.push_back({WeightRole::output});
   std::vector<NamedGroup> groups;
   std::map<std::string, std::size_t> places;
-  for (const WeightId& weight : weights) {
+  for (const WeightId& weight : model.graph.weights()) {
     if (!is_wanted(weight)) continue;
     const TensorInfo& tensor = model.tensor_of(weight);
     const bool is_outside = is_outside_layers(weight.role);
@@ -47,8 +42,12 @@ std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
   return groups;
 }
 
+std::vector<NamedGroup> group_matrices(const LanguageModel& model, GroupBy by) {
+  return group_weights(model, by, [&](const WeightId& weight) { return model.is_matrix(weight); });
+}
+
 bool is_layer_matrix(const LanguageModel& model, const WeightId& weight) {
-  return !is_outside_layers(weight.role) && !weight.is_bias && model.tensor_of(weight).shape.size() == 2;
+  return !is_outside_layers(weight.role) && !weight.is_bias && model.is_matrix(weight);
 }
 
 }  // namespace quantscope

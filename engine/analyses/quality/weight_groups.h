@@ -20,6 +20,8 @@ struct NamedGroup {
 // are one group, and so is each other tensor outside the layers.
 std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
                                       const std::function<bool(const WeightId&)>& is_wanted);
+// Does the same for all matrices.
+std::vector<NamedGroup> group_matrices(const LanguageModel& model, GroupBy by);
 
 // Returns whether the weight is a matrix that multiplies an input within a layer.
 bool is_layer_matrix(const LanguageModel& model, const WeightId& weight);

@@ -6,6 +6,7 @@
 #include "engine/checkpoints/layouts/gguf_layout.h"
 #include "engine/checkpoints/layouts/gguf_scales.h"
 #include "engine/formats/gguf_types.h"
+#include "engine/io/append_number.h"
 
 namespace quantscope {
 namespace {

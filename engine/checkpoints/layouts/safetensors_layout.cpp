@@ -9,6 +9,7 @@
 
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
+#include "engine/io/append_number.h"
 #include "engine/io/json/json_file.h"
 #include "engine/io/limits.h"
 

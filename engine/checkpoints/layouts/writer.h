@@ -96,12 +96,6 @@ class Writer {
   OutputFile* file_ = nullptr;
 };
 
-// Appends a number to a header, in little-endian byte order.
-template <class T>
-void append_number(std::string& bytes, T number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
-}
-
 inline Count rounded_up(Count value, Count step) {
   return math::divide_up(value, step) * step;
 }

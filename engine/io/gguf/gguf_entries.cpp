@@ -1,44 +1,45 @@
 #include "engine/io/gguf/gguf_entries.h"
 
+#include "engine/io/append_number.h"
 #include "engine/io/gguf/gguf_fields.h"
 
 namespace quantscope {
 namespace {
 
-template <class T>
-std::string gguf_field(T number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
+void append_gguf_type(std::string& bytes, GgufValue type) {
+  append_number(bytes, static_cast<std::uint32_t>(type));
 }
 
-std::string gguf_field(GgufValue type) {
-  return gguf_field(static_cast<std::uint32_t>(type));
+void append_gguf_text(std::string& bytes, const std::string& text) {
+  append_number<Count>(bytes, text.size());
+  bytes += text;
 }
 
-std::string gguf_field(const std::string& text) {
-  return gguf_field(Count{text.size()}) + text;
-}
-
-void add_gguf_entry(GgufModelMetadata& metadata, const std::string& key, GgufValue type,
-                    const std::string& value) {
+// The caller appends the value.
+void begin_gguf_entry(GgufModelMetadata& metadata, const std::string& key, GgufValue type) {
   ++metadata.entries;
-  metadata.bytes += gguf_field(key) + gguf_field(type) + value;
+  append_gguf_text(metadata.bytes, key);
+  append_gguf_type(metadata.bytes, type);
 }
 
 }  // namespace
 
 void add_gguf_count(GgufModelMetadata& metadata, const std::string& key, std::uint32_t count) {
-  add_gguf_entry(metadata, key, GgufValue::u32, gguf_field(count));
+  begin_gguf_entry(metadata, key, GgufValue::u32);
+  append_number(metadata.bytes, count);
 }
 
 void add_gguf_text(GgufModelMetadata& metadata, const std::string& key, const std::string& text) {
-  add_gguf_entry(metadata, key, GgufValue::string, gguf_field(text));
+  begin_gguf_entry(metadata, key, GgufValue::string);
+  append_gguf_text(metadata.bytes, text);
 }
 
 void add_gguf_texts(GgufModelMetadata& metadata, const std::string& key,
                     const std::vector<std::string>& texts) {
-  std::string list = gguf_field(GgufValue::string) + gguf_field(Count{texts.size()});
-  for (const std::string& text : texts) list += gguf_field(text);
-  add_gguf_entry(metadata, key, GgufValue::array, list);
+  begin_gguf_entry(metadata, key, GgufValue::array);
+  append_gguf_type(metadata.bytes, GgufValue::string);
+  append_number<Count>(metadata.bytes, texts.size());
+  for (const std::string& text : texts) append_gguf_text(metadata.bytes, text);
 }
 
 }  // namespace quantscope

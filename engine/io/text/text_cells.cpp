@@ -14,11 +14,6 @@ namespace {
 constexpr std::string_view kBlanks = " \t";
 constexpr std::size_t kLongestNumber = 800;  // any double, written out in full
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-}
-
 // Removes the marks between groups of three digits. Returns false if the digits are grouped in any other way.
 bool remove_digit_groups(std::string& text, char decimal) {
   const std::size_t begin = text.starts_with('-') ? 1 : 0;
@@ -88,10 +83,11 @@ std::optional<double> number_in_cell(std::string_view cell, const TextDialect& d
                                    {"．", "."},
                                    {"－", "-"},
                                    {"＋", "+"}})
-      replace_all(text, from, to);
+      text = replace_all(text, from, to);
     // East Asian keyboards type the full-width digits U+FF10 to U+FF19.
     for (char digit = 0; digit < 10; ++digit)
-      replace_all(text, std::string("\xEF\xBC") + static_cast<char>(0x90 + digit), std::to_string(digit));
+      text =
+          replace_all(text, std::string("\xEF\xBC") + static_cast<char>(0x90 + digit), std::to_string(digit));
     text = trim(text);
   }
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);

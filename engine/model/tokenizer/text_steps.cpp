@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
@@ -106,14 +107,6 @@ std::optional<std::string> characters_as_bytes(std::string_view text) {
     text.remove_prefix(character_length(text[0]));
   }
   return bytes;
-}
-
-std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part) {
-  std::string changed;
-  for (std::size_t at = 0; (at = text.find(old_part)) != std::string_view::npos;
-       text.remove_prefix(at + old_part.size()))
-    changed.append(text.substr(0, at)).append(new_part);
-  return changed.append(text);
 }
 
 Normalizer unicode_normalizer(const std::string& form) {

@@ -20,8 +20,6 @@ std::size_t character_length(char first);
 std::string bytes_as_characters(std::string_view bytes);
 std::optional<std::string> characters_as_bytes(std::string_view text);
 
-std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part);
-
 using Normalizer = std::function<std::string(std::string text)>;
 
 // `form` is NFC, NFD, NFKC or NFKD.

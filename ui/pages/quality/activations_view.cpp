@@ -7,6 +7,7 @@
 #include <QSplitter>
 
 #include "engine/analyses/quality/calibrate_command.h"
+#include "engine/model/language_model.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
 #include "ui/widgets/choice_button.h"
@@ -112,7 +113,7 @@ void ActivationsView::save_importance() {
   CalibrateOptions options{.model = shown.model, .engine = shown.engine};
   options.text = shown.calibration.text ? shown.calibration.as_text(shown.text.context) : shown.text;
   options.calibration.windows = options.text.windows;
-  activations_seconds(shown, model());  // It throws if the model cannot be run.
+  load_language_model(model(), shown.text.context);  // It throws if the model cannot be run.
   Workspace& workspace = services().workspace;
   services().exporter.ask(
       this, "importance.safetensors", [=, this, &workspace](const std::string& path) mutable {

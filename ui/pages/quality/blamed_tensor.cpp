@@ -28,8 +28,7 @@ std::optional<std::size_t> turn_to_blamed_tensor(Services& services, const Invoc
                                                  const std::function<bool(const NamedGroup&)>& is_wanted) {
   Workspace& workspace = services.workspace;
   const LanguageModel model = load_language_model(workspace.source(), 1);
-  const auto groups = group_weights(
-      model, by, [&](const WeightId& weight) { return model.tensor_of(weight).shape.size() == 2; });
+  const auto groups = group_matrices(model, by);
   const auto group = std::ranges::find_if(groups, is_wanted);
   if (group == groups.end()) return std::nullopt;
   // The candidates are the formats, then the plans, and then the other checkpoints.

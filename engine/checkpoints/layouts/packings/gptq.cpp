@@ -46,7 +46,7 @@ void transpose_nibbles(const std::uint32_t* __restrict rows, Count pitch, Count 
 // GPTQ would hold the same codes.
 RangeReader repacked_as_gptq(RangeReader bytes, Count inputs, Count outputs) {
   return [bytes = std::move(bytes), inputs, outputs](Range words, void* out) {
-    constexpr Count kShortGap = 512;
+    constexpr Count kShortGap = 512;  // words
     const Count stored_width = outputs / 8;
     thread_local std::vector<std::uint32_t> squares;
     for (auto* next = static_cast<std::uint32_t*>(out); !words.empty();) {
