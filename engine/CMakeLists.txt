@@ -47,8 +47,9 @@ add_engine_part(engine_vector_kernels "/vector_")
 # These leave some of their loops to the compiler's vectoriser.
 add_engine_part(engine_vectorised
   "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|stored_tensor|code_readers)[.]cpp"
-  "/(scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map|input_statistics)[.]cpp")
-compile_in_batches(engine_vectorised)
+  "/(scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map|input_statistics)[.]cpp"
+  "^calibration/(methods/|calibrate_model|sensitivities|trial_costs)")
+compile_in_batches(engine_vectorised calibration)
 foreach(part engine_vector_kernels engine_vectorised)
   target_compile_options(${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endforeach()
@@ -60,13 +61,13 @@ add_engine_part(engine_commands
   "^analyses/(export|memory|quality|selftest)/"
   "_(command|figures|report|check|checks|choice|settings)[.]cpp"
   "^calibration/importance_writer"
-  "/(adam_comparison|adam_timing|benchmark|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
+  "/(adam_comparison|adam_timing|benchmark|calibrated_grid|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
   "^core/(machine|notice|option_fields|quantities|spec)"
   "^formats/(estimators|families|optimizers|registry)"
   "^model/(architectures|conversion|graph|hyperparameters|language_model|rope|run_|weight_places)"
   "^model/tokenizer/(gguf|json)"
   "^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets)"
-  "^checkpoints/(quantization_config|source_spec)")
+  "^checkpoints/(quantization_config|runtimes|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")
 compile_in_batches(engine_commands "results|workspace|checkpoints")

@@ -86,8 +86,11 @@ std::vector<Command> analysis_commands() {
            .is_verdict = true}),
       command_of<ExportOptions, run_export>(
           {.title = "Export",
-           .summary = "Write a checkpoint under one format or a plan",
-           .examples = {"sample --format nf4 --packed --output sample-nf4.safetensors",
+           .summary = "Write a quantized model for a runtime, or its restored values",
+           .examples = {"sample-lm --runtime llama.cpp --mixture Q4_K_M --output sample-lm.gguf",
+                        "hf:openai-community/gpt2 --runtime llama.cpp --size 80MB --calibration book.txt "
+                        "--output gpt2.gguf",
+                        "sample --format nf4 --packed --output sample-nf4.safetensors",
                         "hf:openai-community/gpt2 --plan plan.json --output gpt2-planned",
                         "model.gguf --plan plan.json --llama-quantize --output types.txt"},
            .has_table = false,

@@ -1,5 +1,6 @@
 #include "engine/calibration/apply_recipe.h"
 
+#include "engine/calibration/calibrated_source.h"
 #include "engine/core/text.h"
 #include "engine/quantize/packed_stream.h"
 #include "engine/quantize/restored_stream.h"
@@ -18,16 +19,27 @@ Count tasks_within_memory(const TensorView& view, const Backend& backend) {
 WrittenOddities apply_treatment(const TensorSource& source, std::size_t tensor, const Treatment& treatment,
                                 const TensorSink& sink, Execution& execution) {
   const TensorInfo& info = source.catalog().tensors[tensor];
-  const Format* format = treatment.format.get();
+  const auto* calibrated = dynamic_cast<const CalibratedSource*>(&source);
+  const bool is_done = calibrated != nullptr && calibrated->is_packed(tensor);
+  const Format* format = is_done ? nullptr : treatment.format.get();
   const auto* values = std::get_if<ValueSink>(&sink);
-  if (values != nullptr && format == nullptr && (!info.has_values() || values->dtype == info.dtype)) {
+  if (values != nullptr && format == nullptr && values->first_axis == 0 &&
+      (!info.has_values() || values->dtype == info.dtype)) {
     stream_unchanged(source, tensor, values->bytes, execution);
     return {};
   }
-  const TensorView view(source, tensor, format != nullptr ? treatment.axis : 0);
+  const TensorView view(source, tensor, treatment.format ? treatment.axis : values->first_axis);
   execution.limit_tasks(tasks_within_memory(view, execution.backend()));
   if (values != nullptr) return stream_restored(view, format, *values, execution);
-  return {.underflows = stream_packed(view, *treatment.format, std::get<PackedSink>(sink), execution)};
+  const auto& packed = std::get<PackedSink>(sink);
+  WrittenOddities odd;
+  if (is_done) {
+    calibrated->send_packed(tensor, packed);
+  } else {
+    odd.underflows = stream_packed(view, *format, packed, execution);
+  }
+  if (packed.finish) packed.finish();
+  return odd;
 }
 
 }  // namespace
@@ -49,6 +61,7 @@ Notices apply_recipe(const TensorSource& source, const Recipe& recipe, const Wri
   std::vector<std::string> saturated;
   std::vector<std::string> underflowing;
   for (const std::size_t i : written) {
+    execution.check_stop();
     const WrittenOddities odd = apply_treatment(source, i, recipe.weights[i], writer.sink(i), execution);
     if (odd.nonfinite > 0) nonfinite.push_back(tensors[i].name);
     if (odd.underflows > 0) underflowing.push_back(tensors[i].name);

@@ -1,5 +1,5 @@
 // Importance says how much each channel of a model's tensors matters. It weights the errors that are
-// measured, and does not change which codes are chosen.
+// measured.
 #pragma once
 
 #include <filesystem>

@@ -36,27 +36,18 @@ std::string file_of_arrays(const FloatArrays& arrays,
 
 }  // namespace
 
-std::string importance_file_bytes(const Calibration& calibration) {
-  const auto& [model, inputs, tokens, text_name] = calibration;
+std::string importance_file_bytes(const Catalog& catalog,
+                                  const std::map<std::size_t, TensorImportance>& tensors) {
   FloatArrays arrays;
-  // The input of an embedding is one-hot, so its mean square is how often each row is used.
-  for (const WeightRole role : {WeightRole::embedding, WeightRole::positions}) {
-    if (!model.places.contains({role})) continue;
-    const TensorInfo& tensor = model.tensor_of({role});
-    std::vector<float> shares(tensor.shape.front());
-    for (Count i = 0; i < tokens.size(); ++i)
-      ++shares[role == WeightRole::embedding ? tokens[i] : i % model.context];
-    for (float& share : shares) share /= static_cast<float>(tokens.size());
-    arrays[tensor.name + ".input"] = {{shares.size(), 1}, shares};
-  }
-  // A tied embedding is described as the output layer, so it replaces the entry above.
-  for (const auto& [site, statistics] : inputs) {
-    const std::string& name = model.tensor_of(site.weight).name;
-    FloatArray& array = arrays[name + ".input"] = {{1, statistics.squares.size()}};
-    if (model.places.at(site.weight).has_outputs_last(model.catalog())) std::ranges::reverse(array.shape);
-    for (const double sum : statistics.squares)
-      array.values.push_back(static_cast<float>(sum / static_cast<double>(statistics.rows)));
-    if (site.weight.role == WeightRole::output) arrays[name + ".feeds_softmax"] = {{}, {1}};
+  for (const auto& [tensor, importance] : tensors) {
+    const std::string& name = catalog.tensors[tensor].name;
+    for (const auto& [ending, weights] : {std::pair(".input", &importance.input),
+                                          {".input_by_loss", &importance.input_by_loss},
+                                          {".output_sensitivity", &importance.output_sensitivity}}) {
+      FloatArray& array = arrays[name + ending] = {{1, 1}, weights->values};
+      array.shape[*weights->axis] = array.values.size();
+    }
+    if (importance.feeds_softmax) arrays[name + ".feeds_softmax"] = {{}, {1}};
   }
   return file_of_arrays(arrays, [](std::vector<OutputTensor>& outputs) {
     return lay_out_safetensors(outputs, {{kImportanceMark, "1"}});

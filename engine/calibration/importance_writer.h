@@ -1,6 +1,7 @@
-// Writes the mean squares of a model's inputs as an importance file.
+// Writes importance files.
 #pragma once
 
+#include "engine/calibration/importance.h"
 #include "engine/calibration/input_statistics.h"
 #include "engine/io/input_file.h"
 
@@ -13,8 +14,9 @@ struct Calibration {
   std::string text_name;
 };
 
-// Returns the bytes of our own file. It covers every matrix, but has no sensitivities.
-std::string importance_file_bytes(const Calibration& calibration);
+// Returns the bytes of our own file. The keys are places in the catalog.
+std::string importance_file_bytes(const Catalog& catalog,
+                                  const std::map<std::size_t, TensorImportance>& tensors);
 
 // Returns the bytes of llama.cpp's imatrix, as GGUF. Like llama-imatrix, it covers only the layers' matrices.
 std::string imatrix_bytes(const Calibration& calibration);

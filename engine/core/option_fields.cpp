@@ -78,9 +78,10 @@ OptionField& OptionField::shown_as(std::string its_title, std::string its_hint,
 }
 
 void parse_value(const OptionField& field, const std::string& text, std::string& value) {
-  if (!field.choices.empty() && std::ranges::count(field.choices, text) == 0)
+  const auto choice = std::ranges::find(field.choices, lower_case(text), lower_case);
+  if (!field.choices.empty() && choice == field.choices.end())
     throw UsageError(fmt::format("{}: {} not in {{{}}}", field.spelling(), text, join(field.choices, ",")));
-  value = text;
+  value = field.choices.empty() ? text : *choice;
 }
 
 void parse_value(const OptionField& /*field*/, const std::string& text, std::filesystem::path& value) {

@@ -59,6 +59,13 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+Shape strides_by_rows(Shape shape, int axis) {
+  std::rotate(shape.begin(), shape.begin() + axis, shape.begin() + axis + 1);
+  Shape strides = row_major_strides(shape);
+  std::rotate(strides.begin(), strides.begin() + 1, strides.begin() + axis + 1);
+  return strides;
+}
+
 void set_strides(TensorInfo& tensor, Shape strides) {
   const Shape plain = row_major_strides(tensor.shape);
   for (std::size_t axis = 0; axis < plain.size(); ++axis) {

@@ -62,6 +62,8 @@ inline Count columns_of(const TensorInfo& tensor, int axis) {
   return tensor.elements / (tensor.shape.size() > 1 ? tensor.shape[axis] : 1);
 }
 Shape row_major_strides(const Shape& shape);
+// Returns the strides of values that lie with `axis` moved to the front, as packed values do.
+Shape strides_by_rows(Shape shape, int axis);
 // Stores the strides, or clears them if they amount to row-major order.
 void set_strides(TensorInfo& tensor, Shape strides);
 // Marks weights that are stored in a form that cannot be decoded. The remark tells the user why.

@@ -31,6 +31,7 @@ BackendChoice on_processor(const std::string& reason = {}) {
 }
 
 BackendChoice on_gpu_if_it_can(const Backend& gpu, const Work& work) {
+  if (work.calibrates) return on_processor("calibration runs only on the processor");
   if (work.is_comparison) return on_processor("a comparison has no CUDA kernel");
   for (const Format& format : work.formats) {
     if (!can_run(format, gpu)) return on_processor(format.spec + " has no CUDA kernel");
@@ -62,6 +63,7 @@ BackendChoice Backends::choose(std::string_view name, const Work& work, int thre
 }
 
 BackendChoice Backends::choose_faster(const Work& work, int threads) {
+  if (work.calibrates) return on_processor();
   if (work.multiplications >= kLeastMultiplicationsForGpu) {
     // A machine without a GPU needs no note that it has none.
     const auto [usable, problem] = gpu_state();

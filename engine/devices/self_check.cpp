@@ -107,6 +107,7 @@ std::vector<std::string> format_variants() {
     };
     add(plain);
     for (const OptionInfo& option : entry.options) {
+      if (option.key == kRotateOption) continue;  // No kernel sees it.
       std::vector<std::string> values = option.words;
       if (option.number == OptionInfo::Number::whole)
         values.insert(values.end(), {"2", "8", "64", "100", "256", "1024", "3000"});

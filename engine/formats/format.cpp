@@ -35,6 +35,8 @@ Blocks Format::blocks(Count elements, Count columns) const {
 }
 
 std::string Format::obstacle(Count columns) const {
+  if (columns % rotation != 0)
+    return fmt::format("rows of {} do not divide into rotations of {}", columns, rotation);
   const BlockRule block = block_rule();
   if (block.kind != BlockRule::Kind::whole || columns % block.size == 0) return {};
   return fmt::format("rows of {} do not divide into blocks of {}", columns, block.size);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -54,6 +55,10 @@ struct Format {
   std::vector<std::filesystem::path> files;  // that the definition was read from, and no output may replace
   Storage storage;
   std::string note;  // tells the user how those files were read, where that was inferred
+  // Each run of this many values in a row is multiplied by a Hadamard matrix before it is quantized.
+  Count rotation = 1;
+  // If this is set, a scale for the whole tensor comes from it. Matrices that a runtime fuses share theirs.
+  std::optional<float> fixed_absmax;
 
   // Returns null for a GGUF type.
   [[nodiscard]] const ScaledFormat* scaled() const { return std::get_if<ScaledFormat>(&storage); }
@@ -90,7 +95,7 @@ struct Format {
   // True if encoding tries several scales for each block, which is much slower than rounding once.
   [[nodiscard]] bool searches() const;
   // True if there are no GPU kernels for the format.
-  [[nodiscard]] bool needs_processor() const { return is_gguf() || searches(); }
+  [[nodiscard]] bool needs_processor() const { return is_gguf() || searches() || rotation > 1; }
 };
 
 // Returns the bytes of codes that a kernel writes for `count` values. For a GGUF type these are whole blocks,

@@ -96,6 +96,30 @@ struct CodecOf {
     const auto [step, offset] = block_at<Block>(stored, 0).line(0);
     return step * level(code) + offset;
   }
+
+  static constexpr bool kHasMinimum = requires { &Block::minimum; };
+  static constexpr bool kHasMinima = requires { &Block::scale_of_minima; };
+
+  static void assemble(const GgufScales& scales, const std::uint8_t* codes, std::uint8_t* out) {
+    const auto stored = [](math::Half unit, const std::array<int, 16>& multiples) {
+      gguf::Multiples<kGeometry.sub_blocks()> own{unit};
+      for (unsigned i = 0; i < own.counts.size(); ++i)
+        own.counts[i] = static_cast<std::uint8_t>(multiples[i] + kGeometry.multiple_centre);
+      return own;
+    };
+    Block block{};
+    if constexpr (kHasMinima) {
+      block.set_multiples(stored(scales.unit, scales.multiples),
+                          stored(scales.offset_unit, scales.offset_multiples));
+    } else if constexpr (kGeometry.multiple_bits > 0) {
+      block.set_multiples(stored(scales.unit, scales.multiples));
+    } else {
+      block.scale = scales.unit;
+    }
+    if constexpr (kHasMinimum) block.minimum = scales.offset_unit;
+    block.set_codes(codes);
+    std::memcpy(out, &block, sizeof block);
+  }
 };
 
 template <class Block>
@@ -113,7 +137,12 @@ constexpr GgufType format_type(std::uint32_t id, std::string_view name) {
                 Codec::encode,
                 Codec::codes,
                 Codec::level,
-                Codec::value};
+                Codec::value,
+                kGeometry.sub_block,
+                Codec::kHasMinimum || Codec::kHasMinima,
+                -kGeometry.multiple_centre,
+                (1 << kGeometry.multiple_bits) - 1 - kGeometry.multiple_centre,
+                Codec::assemble};
   if constexpr (requires { &Block::decode; }) {
     type.decode = decode_each_block<Block, kGeometry.values>;
   } else {
@@ -148,7 +177,7 @@ constexpr auto kGgufTypes = std::to_array<GgufType>({
     format_type<gguf::Iq4Nl>(20, "iq4_nl"),
     decoded_type<gguf::Iq3S>(21, "iq3_s"),
     decoded_type<gguf::Iq2S>(22, "iq2_s"),
-    decoded_type<gguf::Iq4Xs>(23, "iq4_xs"),
+    format_type<gguf::Iq4Xs>(23, "iq4_xs"),
     {24, "i8", 1, 1},
     {25, "i16", 1, 2},
     {26, "i32", 1, 4},

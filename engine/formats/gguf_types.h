@@ -6,8 +6,18 @@
 #include <string_view>
 
 #include "engine/formats/sub_block_kernels.h"
+#include "engine/math/floats.h"
 
 namespace quantscope {
+
+// The scales of one block, as it stores them. Without multiples, the units are its step and its offset.
+// With them, a sub-block's step is unit * multiple, and its offset is -(offset_unit * offset_multiple).
+struct GgufScales {
+  math::Half unit;
+  math::Half offset_unit;
+  std::array<int, 16> multiples;
+  std::array<int, 16> offset_multiples;
+};
 
 struct GgufType {
   std::uint32_t id;  // the number that stands for this type in a file
@@ -31,6 +41,13 @@ struct GgufType {
   float (*level)(int code) = nullptr;
   // Returns the value that a code stands for in the first sub-block of the block at `stored`.
   float (*value)(const std::uint8_t* stored, int code) = nullptr;
+
+  Count sub_block_values = 0;
+  bool has_offsets = false;
+  int lowest_multiple = 0;
+  int highest_multiple = 0;  // 0 if a block is one sub-block
+  // Makes one block from scales and codes that were chosen elsewhere. The codes count from the lowest level.
+  void (*assemble)(const GgufScales& scales, const std::uint8_t* codes, std::uint8_t* out) = nullptr;
 };
 
 // The name must be that of a known type, in lower case.

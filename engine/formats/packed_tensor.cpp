@@ -7,6 +7,10 @@
 
 namespace quantscope {
 
+std::string unpackable(const Format& format) {
+  return format.spec + " cannot be packed: rotate is only for analysis and restored values";
+}
+
 Count PackedTensor::bytes() const {
   const Count constants =
       (group_absmax.empty() ? 0 : 1) + (format.has_tensor_scale() && elements() > 0 ? 1 : 0);

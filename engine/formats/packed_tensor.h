@@ -7,6 +7,9 @@
 
 namespace quantscope {
 
+// Returns why a format that rotates has no packed form.
+std::string unpackable(const Format& format);
+
 // A quantized tensor in memory, as its format stores it, with its rows laid end to end.
 struct PackedTensor {
   Format format;

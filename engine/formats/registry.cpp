@@ -1,5 +1,7 @@
 #include "engine/formats/registry.h"
 
+#include <bit>
+
 #include <fmt/core.h>
 
 #include "engine/core/error.h"
@@ -18,6 +20,9 @@ std::vector<FormatEntry> every_entry() {
   for (float& level : fp4) level /= 12;
   constexpr math::Minifloat kE2M1{2, 1, 6};
   constexpr math::Minifloat kE4M3{4, 3, 448};
+  FormatEntry iq4_xs =
+      gguf_entry("iq4_xs", "256 codes into the levels of iq4_nl, with a searched scale for each 32");
+  iq4_xs.surveyed.clear();  // Scripts rely on the default list of formats.
   return {
       integer_entry(8),
       integer_entry(7),
@@ -47,6 +52,7 @@ std::vector<FormatEntry> every_entry() {
       gguf_entry("q4_0", "32 four-bit codes and a scale"),
       gguf_entry("q4_1", "32 four-bit codes, a scale and a minimum"),
       gguf_entry("iq4_nl", "32 codes into 16 uneven levels, and a searched scale"),
+      iq4_xs,
       gguf_entry("q6_k", "256 six-bit codes, with a searched scale for each 16"),
       gguf_entry("q5_k", "256 five-bit codes, with a searched scale and minimum for each 32"),
       gguf_entry("q4_k", "256 four-bit codes, with a searched scale and minimum for each 32"),
@@ -55,10 +61,30 @@ std::vector<FormatEntry> every_entry() {
   };
 }
 
+std::vector<FormatEntry> with_rotation(std::vector<FormatEntry> entries) {
+  for (FormatEntry& entry : entries)
+    entry.options.push_back(
+        {kRotateOption,
+         "Hadamard rotation",
+         "none",
+         {"none"},
+         OptionInfo::Number::whole,
+         "Rotates each N values of a row before quantizing, and back after. N is a power of two"});
+  return entries;
+}
+
+Count rotation_in(const std::string& typed) {
+  constexpr Count kLongest = 65'536;
+  const Count length = parse_count(typed).value_or(1);
+  if (!std::has_single_bit(length) || length > kLongest)
+    throw Error(fmt::format("rotate must be a power of two up to {}, not {}", kLongest, typed));
+  return length;
+}
+
 }  // namespace
 
 const std::vector<FormatEntry>& format_registry() {
-  static const std::vector<FormatEntry> registry = every_entry();
+  static const std::vector<FormatEntry> registry = with_rotation(every_entry());
   return registry;
 }
 
@@ -81,7 +107,8 @@ Format parse_format(std::string_view spec) {
     return {.spec = std::string(spec),
             .canonical = parsed.text(),
             .family = parsed.entry->family,
-            .storage = parsed.entry->build(parsed.values)};
+            .storage = parsed.entry->build(parsed.values),
+            .rotation = rotation_in(parsed.values.at(kRotateOption))};
   } catch (const Error& failure) {
     throw Error(fmt::format("format '{}': {}", spec, failure.what()));
   }

@@ -14,6 +14,8 @@ namespace quantscope {
 
 // The option that holds the levels of a user's own codebook. load_format() also accepts a file in its place.
 inline constexpr const char* kLevelsOption = "levels";
+// Every entry has this option, and none of their `build` functions reads it.
+inline constexpr const char* kRotateOption = "rotate";
 
 struct FormatEntry {
   std::string name;

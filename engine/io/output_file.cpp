@@ -134,7 +134,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::reserve(Count bytes) {
-  if (target_.empty()) {
+  if (target_.empty() && waiting_ == nullptr) {
     const char* folder = std::getenv("TMPDIR");
     std::string name =
         std::string(folder != nullptr && *folder != 0 ? folder : "/var/tmp") + "/quantscope-XXXXXX";

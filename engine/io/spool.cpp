@@ -24,7 +24,7 @@ std::string spool_folder() {
 
 [[noreturn]] void fail_to_spool() {
   const std::string cause = last_system_error();
-  throw Error(spool_folder() + ": cannot keep unpacked values there: " + cause +
+  throw Error(spool_folder() + ": cannot keep temporary values there: " + cause +
               "; set TMPDIR to a folder with room");
 }
 

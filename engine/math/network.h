@@ -27,6 +27,22 @@ QS_HOST_DEVICE float activate(Activation activation, float x) {
   return activation.cap * tanhf(x / activation.cap);
 }
 
+// Returns the derivative of activate().
+QS_HOST_DEVICE float activation_slope(Activation activation, float x) {
+  using Kind = Activation::Kind;
+  if (activation.kind == Kind::relu) return x > 0 ? 1 : 0;
+  if (activation.kind == Kind::gelu)
+    return 0.5F * (1 + erff(x * 0.70710678F)) + 0.39894228F * x * exponential(-0.5F * x * x);
+  if (activation.kind == Kind::soft_cap) {
+    const float share = tanhf(x / activation.cap);
+    return 1 - share * share;
+  }
+  const float linear = activation.kind == Kind::silu ? 1 : kGeluLinear;
+  const float bend = activation.kind == Kind::silu ? 0 : kGeluCubic * x * x;
+  const float gate = 1 / (1 + exponential(-x * (linear + bend)));
+  return gate * (1 + x * (1 - gate) * (linear + 3 * bend));
+}
+
 // What a softmax needs to know of some of one position's logits.
 struct LogitSums {
   double sum = 0;  // of exp(logit - top); it is NaN if a logit is not finite

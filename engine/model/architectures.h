@@ -119,6 +119,7 @@ struct WeightId {
   Count layer = 0;
   std::optional<Count> expert;  // empty also for a whole stack
 
+  [[nodiscard]] WeightId bias() const { return {role, true, layer, expert}; }
   auto operator<=>(const WeightId&) const = default;
 };
 

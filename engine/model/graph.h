@@ -75,6 +75,13 @@ struct Layer {
   std::vector<Node> nodes;
   std::vector<WeightId> weights;  // all that the nodes use, biases and experts included
   double multiplications = 0;     // for each token
+
+  // The value must not be the layer's input.
+  [[nodiscard]] const Node& source_of(ValueId value) const { return nodes[value - 1]; }
+  // Returns the matrices of the Linear nodes that read a value.
+  [[nodiscard]] std::vector<WeightId> readers_of(ValueId value) const;
+  // Returns the index of the last node that reads a value, or the number of nodes if none does.
+  [[nodiscard]] std::size_t last_use(ValueId value) const;
 };
 
 struct ModelGraph {

@@ -181,6 +181,10 @@ std::string setting_text(const std::optional<ModelSetting>& value) {
   return fmt::format("[{:.7g}]", fmt::join(numbers, ", "));
 }
 
+std::string gguf_key(Hyperparameter which) {
+  return std::ranges::find(hyperparameter_keys(), which, &HyperparameterKeys::which)->gguf.front();
+}
+
 std::string hyperparameter_key(const Catalog& model, Hyperparameter which) {
   const auto entry = std::ranges::find(hyperparameter_keys(), which, &HyperparameterKeys::which);
   for (const std::string& key : stored_keys_of(model, *entry)) {

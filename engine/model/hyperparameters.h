@@ -11,6 +11,9 @@ std::optional<ModelSetting> hyperparameter(const Catalog& model, Hyperparameter 
 // Returns the key under which the model has this setting, or else the usual one, for messages.
 std::string hyperparameter_key(const Catalog& model, Hyperparameter which);
 
+// Returns the key under which a GGUF file stores it, without the architecture's name.
+std::string gguf_key(Hyperparameter which);
+
 // Spells a value for the user, in a few words.
 std::string setting_text(const std::optional<ModelSetting>& value);
 

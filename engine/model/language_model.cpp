@@ -45,10 +45,26 @@ Notices run_warnings(const LanguageModel& model, const RunSettings& settings) {
 
 }  // namespace
 
+Count LanguageModel::stored_row(const WeightId& weight, Count row) const {
+  const WeightPlace& place = places.at(weight);
+  const bool is_paired =
+      place.change == WeightChange::paired_rows && catalog().is_gguf && place.head_rows > 0;
+  return place.rows.begin + (is_paired ? paired_row(row, place.head_rows, Naming::hugging_face) : row);
+}
+
 std::set<std::size_t> LanguageModel::used_tensors() const {
   std::set<std::size_t> used;
   for (const auto& [weight, place] : places) used.insert(place.tensor);
   return used;
+}
+
+bool is_outside_layers(WeightRole role) {
+  using enum WeightRole;
+  return role == embedding || role == positions || role == output_norm || role == output;
+}
+
+bool is_layer_matrix(const LanguageModel& model, const WeightId& weight) {
+  return !is_outside_layers(weight.role) && !weight.is_bias && model.is_matrix(weight);
 }
 
 std::string run_obstacle(const Catalog& catalog) {

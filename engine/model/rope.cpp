@@ -160,7 +160,25 @@ class RopeScaling {
   double context_;
 };
 
+RopeFrequencies global_frequencies(const RunSettings& settings, Count context) {
+  return RopeScaling(
+             settings,
+             {"rope_parameters.full_attention.", "rope_parameters.", "rope.scaling.", "rope_scaling."},
+             settings.positive(Hyperparameter::rope_base), context)
+      .frequencies();
+}
+
 }  // namespace
+
+std::vector<float> rope_divisors(const RunSettings& settings) {
+  const RopeFrequencies plain = plain_frequencies(settings.positive(Hyperparameter::rope_base),
+                                                  settings.count(Hyperparameter::head_size));
+  std::vector<float> divisors(plain.of_pairs.size());
+  std::ranges::transform(
+      plain.of_pairs, global_frequencies(settings, 1).of_pairs, divisors.begin(),
+      [](double unscaled, double scaled) { return static_cast<float>(unscaled / scaled); });
+  return divisors;
+}
 
 op::Rotate scaled_rope(const RunSettings& settings, Count context, std::span<const float> divisors) {
   const Count head_size = settings.count(Hyperparameter::head_size);
@@ -168,11 +186,7 @@ op::Rotate scaled_rope(const RunSettings& settings, Count context, std::span<con
       static_cast<double>(head_size))
     settings.refuse("rope.dimension_count");
   settings.refuse_if_set({"rope.scale_linear"});
-  RopeFrequencies rope =
-      RopeScaling(settings,
-                  {"rope_parameters.full_attention.", "rope_parameters.", "rope.scaling.", "rope_scaling."},
-                  settings.positive(Hyperparameter::rope_base), context)
-          .frequencies();
+  RopeFrequencies rope = global_frequencies(settings, context);
   if (!divisors.empty() && divisors.size() != rope.of_pairs.size())
     settings.fail("rope_freqs.weight does not fit the size of a head");
   for (Count i = 0; i < divisors.size(); ++i) rope.of_pairs[i] /= divisors[i];

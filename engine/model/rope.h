@@ -12,6 +12,9 @@ namespace quantscope {
 // rope_freqs tensor, and are otherwise empty.
 op::Rotate scaled_rope(const RunSettings& settings, Count context, std::span<const float> divisors);
 
+// Returns what each pair's plain frequency is divided by, as a rope_freqs tensor holds it.
+std::vector<float> rope_divisors(const RunSettings& settings);
+
 // Returns the rotation of the layers with a sliding window, for models in which those have one of their own.
 op::Rotate local_rope(const RunSettings& settings, Count context);
 

@@ -3,35 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/model/routing.h"
+
 namespace quantscope {
 namespace {
-
-// The tokens that the router sends to one expert, with the share of that expert in each one's mixture.
-struct ExpertLoad {
-  std::vector<std::uint32_t> tokens;
-  std::vector<float> shares;
-};
-
-std::vector<ExpertLoad> route_tokens(std::span<const float> logits, Count experts,
-                                     const op::AddExperts& mixture) {
-  std::vector<ExpertLoad> loads(experts);
-  std::vector<std::pair<float, Count>> ranked(experts);
-  const auto used = static_cast<std::ptrdiff_t>(mixture.used);
-  for (Count token = 0; token < logits.size() / experts; ++token) {
-    // The logits are negated, so that the first of two equal experts wins.
-    for (Count i = 0; i < experts; ++i) ranked[i] = {-math::finite_or_zero(logits[token * experts + i]), i};
-    std::partial_sort(ranked.begin(), ranked.begin() + used, ranked.end());
-    const auto share_of = [&](Count rank) { return std::exp(ranked[0].first - ranked[rank].first); };
-    float total = 0;
-    for (Count rank = 0; rank < (mixture.renormalises ? mixture.used : experts); ++rank)
-      total += share_of(rank);
-    for (Count rank = 0; rank < mixture.used; ++rank) {
-      loads[ranked[rank].second].tokens.push_back(static_cast<std::uint32_t>(token));
-      loads[ranked[rank].second].shares.push_back(share_of(rank) / total);
-    }
-  }
-  return loads;
-}
 
 // Each call operator runs one kind of node, and returns its value.
 class LayerRun {
@@ -52,6 +27,19 @@ class LayerRun {
     return Execution::in_turn(std::move(merges_));
   }
 
+  void run_one(const Node& node, std::span<const DeviceMatrix> inputs, DeviceMatrix out) {
+    node_ = &node;
+    out_ = out;
+    values_.resize(layer_.nodes.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) values_[node.inputs[i]] = inputs[i];
+    if (node.overwrites_input() && out.data != input(0).data) {
+      worker_.queue().copy(input(0).data, out.data, out.bytes());
+      values_[node.inputs[0]] = out;
+    }
+    std::visit(*this, node.operation);
+    worker_.finish();
+  }
+
   DeviceMatrix operator()(const op::Linear& linear) {
     const WeightId& first_reader = readers_.try_emplace(node_->inputs[0], linear.weight).first->second;
     return multiply(input(0), linear.weight, first_reader);
@@ -61,7 +49,7 @@ class LayerRun {
     const DeviceMatrix weight = weights_.at(norm.weight)->matrix;
     const DeviceMatrix out = make(input(0).rows, node_->width);
     kernels_.normalize({input(0).data, out.size() / weight.rows, weight.rows},
-                       {weight.data, bias_of(norm.weight), norm.epsilon, norm.centres}, out.data);
+                       {weight.data, bias_in(weights_, norm.weight), norm.epsilon, norm.centres}, out.data);
     return out;
   }
 
@@ -115,12 +103,8 @@ class LayerRun {
   [[nodiscard]] DeviceMatrix input(std::size_t which) const { return values_[node_->inputs[which]]; }
 
   DeviceMatrix make(Count rows, Count columns) {
+    if (out_) return *std::exchange(out_, std::nullopt);
     return {worker_.backend_array<float>(rows * columns), rows, columns};
-  }
-
-  [[nodiscard]] const float* bias_of(WeightId weight) const {
-    weight.is_bias = true;
-    return weights_.contains(weight) ? weights_.at(weight)->matrix.data : nullptr;
   }
 
   DeviceMatrix hooked(const Site& site, const Site& same_as, DeviceMatrix values) {
@@ -132,7 +116,7 @@ class LayerRun {
     const DeviceMatrix weight = weights_.at(id)->matrix;
     const DeviceMatrix out = make(inputs.rows, weight.rows);
     const WorkerQueue::Scope scope(worker_);
-    kernels_.multiply(hooked({id}, {first_reader}, inputs), weight, bias_of(id), out.data);
+    kernels_.multiply(hooked({id}, {first_reader}, inputs), weight, bias_in(weights_, id), out.data);
     if (hook_) worker_.finish();  // The hook's memory is about to be reused.
     return out;
   }
@@ -162,6 +146,7 @@ class LayerRun {
   WorkerQueue& worker_;
   ModelKernels& kernels_;
   const Node* node_ = nullptr;
+  std::optional<DeviceMatrix> out_;  // where the one node that is run must write
   std::vector<DeviceMatrix> values_;
   std::map<ValueId, WeightId> readers_;  // the first matrix that reads each value
   std::vector<Execution::Merge> merges_;
@@ -172,6 +157,12 @@ class LayerRun {
 Execution::Merge run_layer(const Layer& layer, const LayerWeights& weights, DeviceMatrix state,
                            const Hook& hook, WorkerQueue& worker, const Execution& execution) {
   return LayerRun(layer, weights, hook, worker).run(state, execution);
+}
+
+void run_node(const Layer& layer, const Node& node, const LayerWeights& weights,
+              std::span<const DeviceMatrix> inputs, DeviceMatrix out, WorkerQueue& worker) {
+  const Hook none;
+  LayerRun(layer, weights, none, worker).run_one(node, inputs, out);
 }
 
 }  // namespace quantscope

@@ -122,20 +122,10 @@ class ModelPass {
     const auto own_reader = [&](WeightRole role) {
       return reader(stream.changes({role}) ? stream.variant : 0, {role});
     };
-    std::vector<float> positions(context_ * graph.width);
-    if (graph.has_position_embeddings)
-      own_reader(WeightRole::positions)->read({0, context_}, positions.data(), execution_.host());
+    const auto positions = graph.has_position_embeddings ? own_reader(WeightRole::positions) : nullptr;
     const auto embeddings = own_reader(WeightRole::embedding);
     stream.state = execution_.make_array(tokens_.size(), graph.width, [&](float* out) {
-      execution_.host().run_on_workers(windows(), [&](Count window, WorkerQueue& worker) -> Execution::Merge {
-        float* own = out + window * positions.size();
-        for (Count i = 0; i < context_; ++i) {
-          const Count token = tokens_[window * context_ + i];
-          embeddings->read({token, token + 1}, own + i * graph.width, worker);
-        }
-        for (Count i = 0; i < positions.size(); ++i) own[i] = own[i] * graph.embedding_scale + positions[i];
-        return {};
-      });
+      embed_tokens(*stream.model, *embeddings, positions.get(), tokens_, out, execution_.host());
     });
   }
 

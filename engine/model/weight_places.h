@@ -18,6 +18,10 @@ struct WeightPlace {
   [[nodiscard]] bool has_outputs_last(const Catalog& stored) const {
     return change == WeightChange::transposed && !stored.is_gguf;
   }
+  // Returns whether the model adds 1 to each stored value, as Gemma's norms do until they are converted.
+  [[nodiscard]] bool lacks_one(const Catalog& stored) const {
+    return change == WeightChange::plus_one && !stored.is_gguf;
+  }
 };
 
 using WeightPlaces = std::map<WeightId, WeightPlace>;

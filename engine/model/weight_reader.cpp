@@ -38,13 +38,13 @@ std::shared_ptr<DeviceArray> RunExecution::make_array(Count rows, Count columns,
 WeightReader::WeightReader(const LanguageModel& model, const Recipe& recipe, const WeightId& weight,
                            Execution& host) {
   const WeightPlace& place = model.places.at(weight);
-  const bool is_gguf = model.catalog().is_gguf;
-  const int output_axis = place.has_outputs_last(model.catalog()) ? 1 : 0;
+  const int output_axis = model.output_axis(weight);
   const WeightShape shape = shape_of(model.catalog(), place);
   rows_ = output_axis == 0 ? place.rows : Range{0, shape.outputs};
   columns_ = shape.inputs;
-  if (place.change == WeightChange::paired_rows && is_gguf) paired_head_rows_ = place.head_rows;
-  adds_one_ = place.change == WeightChange::plus_one && !is_gguf;
+  if (place.change == WeightChange::paired_rows && model.catalog().is_gguf)
+    paired_head_rows_ = place.head_rows;
+  adds_one_ = place.lacks_one(model.catalog());
 
   const Treatment treatment = recipe.treatment_of(place.tensor);
   view_.emplace(*model.source, place.tensor, treatment.format ? treatment.axis : output_axis);
@@ -85,6 +85,24 @@ void WeightReader::read(Range rows, float* out, WorkerQueue& worker) const {
                       worker);
   }
   if (adds_one_) std::for_each_n(out, rows.size() * columns_, [](float& value) { value += 1; });
+}
+
+void embed_tokens(const LanguageModel& model, const WeightReader& embeddings, const WeightReader* positions,
+                  std::span<const Token> tokens, float* out, Execution& host) {
+  const ModelGraph& graph = model.graph;
+  std::vector<float> added(model.context * graph.width);
+  if (positions != nullptr) positions->read({0, model.context}, added.data(), host);
+  host.run_on_workers(tokens.size() / model.context,
+                      [&](Count window, WorkerQueue& worker) -> Execution::Merge {
+                        float* own = out + window * added.size();
+                        for (Count i = 0; i < model.context; ++i) {
+                          const Count token = tokens[window * model.context + i];
+                          embeddings.read({token, token + 1}, own + i * graph.width, worker);
+                        }
+                        for (Count i = 0; i < added.size(); ++i)
+                          own[i] = own[i] * graph.embedding_scale + added[i];
+                        return {};
+                      });
 }
 
 }  // namespace quantscope

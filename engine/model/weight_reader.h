@@ -4,6 +4,7 @@
 
 #include "engine/backends/model_kernels.h"
 #include "engine/model/language_model.h"
+#include "engine/model/tokenizer/token.h"
 #include "engine/quantize/quantizer.h"
 #include "engine/quantize/recipe.h"
 
@@ -59,5 +60,9 @@ class WeightReader {
   Count paired_head_rows_ = 0;
   bool adds_one_ = false;
 };
+
+// Writes the first layer's input for whole windows of tokens to host memory. `positions` may be null.
+void embed_tokens(const LanguageModel& model, const WeightReader& embeddings, const WeightReader* positions,
+                  std::span<const Token> tokens, float* out, Execution& host);
 
 }  // namespace quantscope

@@ -4,11 +4,13 @@
 
 #include "engine/backends/chunking.h"
 #include "engine/quantize/quantizer.h"
+#include "engine/quantize/rotation.h"
 
 namespace quantscope {
 
 std::string activation_obstacle(const Format& format) {
   if (format.fitting() != Fitting::none) return "it fits its scales or levels to a whole tensor";
+  if (format.rotation > 1 && has_static_scale(format)) return "it rotates under a scale for the whole tensor";
   return format.is_double_quantized() ? "it quantizes its scales over a whole tensor" : "";
 }
 
@@ -19,6 +21,12 @@ bool has_static_scale(const Format& format) {
 
 DeviceMatrix restore_activations(DeviceMatrix values, const Format& format, std::optional<math::Extent> range,
                                  WorkerQueue& worker) {
+  // A format that rotates runs only on the processor.
+  if (format.rotation > 1) {
+    values.data =
+        std::copy_n(values.data, values.size(), worker.backend_array<float>(values.size())) - values.size();
+    rotate_runs({values.data, values.size()}, format.rotation);
+  }
   const Values all{values.data, DType::f32, values.size()};
   const Blocks blocks = format.blocks(all.count, values.columns);
   math::CodingArgs coding{format.coding()};
@@ -41,6 +49,7 @@ DeviceMatrix restore_activations(DeviceMatrix values, const Format& format, std:
     worker.queue().restore(codes, scales, coding, positions.size(), DType::f32,
                            restored.data + positions.begin);
   }
+  if (format.rotation > 1) rotate_runs({restored.data, restored.size()}, format.rotation);
   return restored;
 }
 

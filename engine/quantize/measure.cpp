@@ -1,5 +1,7 @@
 #include "engine/quantize/measure.h"
 
+#include "engine/backends/host_backend.h"
+#include "engine/quantize/round_trip.h"
 #include "engine/quantize/row_statistics.h"
 
 namespace quantscope {
@@ -13,6 +15,18 @@ RunRows measure_run(const Values& values, const Run& run, Count columns, const Q
   worker.queue().measure(values, quantizer.coding_for(run, values, worker), cut,
                          worker.receive(rows.data(), rows.size()));
   worker.finish();
+  return {rows, cut.first_column == 0};
+}
+
+// No kernel rotates, so the values are restored first.
+RunRows measure_rotated_run(const TensorView& view, const Values& values, const Run& run,
+                            const Quantizer& quantizer, WorkerQueue& worker) {
+  const WorkerQueue::Scope scope(worker);
+  const RowCut cut{view.columns(), run.positions.begin % view.columns()};
+  const auto rows = worker.host_array<math::ErrorSums>(cut.rows_touched(values.count));
+  float* restored = worker.host_array<float>(values.count).data();
+  restore_positions(view, &quantizer, run.positions, restored, worker);
+  dynamic_cast<HostQueue&>(worker.queue()).measure_restored(values, restored, cut, rows.data());
   return {rows, cut.first_column == 0};
 }
 
@@ -36,7 +50,9 @@ std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Tria
       execution.check_stop();
       for (const Run& run : chunking.runs(chunk, blocks[trial])) {
         const Values part = values.slice(run.positions.begin - window.begin, run.positions.size());
-        results.emplace_back(trial, measure_run(part, run, view.columns(), quantizers[trial], worker));
+        results.emplace_back(trial, quantizers[trial].rotated
+                                        ? measure_rotated_run(view, part, run, quantizers[trial], worker)
+                                        : measure_run(part, run, view.columns(), quantizers[trial], worker));
       }
     }
     worker.finish();

@@ -18,16 +18,6 @@ namespace {
 
 constexpr Count kPackedPiece = Count{1} << 16U;
 
-std::vector<float> constants_of(const Format& format, const Quantizer& quantizer) {
-  std::vector<float> constants;
-  if (format.has_tensor_scale()) constants.push_back(quantizer.coding.tensor_scale);
-  if (format.has_fitted_levels())
-    std::ranges::copy(quantizer.coding.codebook.levels, std::back_inserter(constants));
-  if (format.is_double_quantized()) constants.push_back(quantizer.coding.scale_offset);
-  std::ranges::copy(quantizer.group_absmax, std::back_inserter(constants));
-  return constants;
-}
-
 void pad_last_block(const math::Coding& coding, Range bytes, const ByteSink& codes) {
   const int zero = coding.codebook.zero_code;
   const std::vector<std::uint8_t> zeros(kPackedPiece, math::pack_nibbles(zero, zero, coding.nibbles));
@@ -42,6 +32,14 @@ PackedSizes packed_sizes(const Format& format, Count rows, Count columns) {
   const Count rest =
       stored_size(format, shape.elements(), columns).total() - shape.code_bytes() - shape.scale_bytes();
   return {shape.code_bytes(), shape.scale_bytes(), rest / sizeof(float)};
+}
+
+std::vector<float> constants_of(const PackedTensor& packed) {
+  std::vector<float> constants = packed.levels;
+  if (packed.format.has_tensor_scale()) constants.push_back(packed.tensor_scale);
+  if (packed.format.is_double_quantized()) constants.push_back(packed.scale_offset);
+  std::ranges::copy(packed.group_absmax, std::back_inserter(constants));
+  return constants;
 }
 
 Count stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
@@ -76,7 +74,9 @@ Count stream_packed(const TensorView& view, const Format& format, const PackedSi
                     packed_sizes(format, view.rows(), view.columns()).code_bytes},
                    sink.codes);
   }
-  send(sink.constants, 0, constants_of(format, quantizer));
+  PackedTensor constants{.format = format};
+  quantizer.copy_constants(constants);
+  send(sink.constants, 0, constants_of(constants));
   return underflows;
 }
 

@@ -26,6 +26,9 @@ PackedSizes packed_sizes(const Format& format, Count rows, Count columns);
 Count stream_packed(const TensorView& view, const Format& format, const PackedSink& sink,
                     Execution& execution);
 
+// Returns the floats that PackedSink::constants takes.
+std::vector<float> constants_of(const PackedTensor& packed);
+
 // Restores any range of a packed tensor. Several threads may use it at once.
 class PackedReader {
  public:

@@ -62,6 +62,7 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
     throw Error(
         fmt::format("tensor '{}' is empty, and cannot be packed as {}", view.info().name, format.spec));
   }
+  if (format.rotation > 1) throw Error(unpackable(format));
   packed.format = format;
   packed.rows = view.rows();
   packed.columns = view.columns();
@@ -76,11 +77,7 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
   execution.expect(view.size() * passes);
   const Quantizer quantizer = std::move(prepare_quantizers(view, trials, execution).front());
   const math::CodingArgs& coding = quantizer.coding;
-  packed.group_absmax = quantizer.group_absmax;
-  packed.scale_offset = coding.scale_offset;
-  packed.tensor_scale = coding.tensor_scale;
-  if (format.has_fitted_levels())
-    packed.levels.assign(std::begin(coding.codebook.levels), std::end(coding.codebook.levels));
+  quantizer.copy_constants(packed);
   const int zero = coding.codebook.zero_code;
   if (is_packed_tightly(coding)) {
     std::ranges::fill(packed.codes, 0);

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "engine/core/error.h"
+#include "engine/formats/packed_tensor.h"
 #include "engine/quantize/absmax_scan.h"
 #include "engine/quantize/extent_search.h"
 #include "engine/quantize/finite_values.h"
 #include "engine/quantize/fitted_levels.h"
 #include "engine/quantize/percentile.h"
+#include "engine/quantize/rotation.h"
 
 namespace quantscope {
 namespace {
@@ -50,6 +52,7 @@ class ScaleGroups {
 // Returns the absmax scans that a format needs before it can code this view.
 std::vector<AbsmaxScan> scans_for(const Format& format, const TensorView& view, const Chunking& chunking) {
   const Blocks blocks = format.blocks(view.size(), view.columns());
+  if (format.rotation > 1 || format.fixed_absmax) return {};
   if (format.has_tensor_scale()) return {{view.size()}};
   if (!chunking.is_long(blocks) && !format.is_double_quantized()) return {};
   if (format.coding().family != math::Family::affine) return {{blocks}};
@@ -91,7 +94,7 @@ void scan_for_all(const TensorView& view, const std::vector<Trial>& trials,
     seen[which] += absmax.size();
   });
   for (std::size_t i = 0; i < trials.size(); ++i) {
-    if (trials[i].format.is_double_quantized()) groups[i].finish(quantizers[i]);
+    if (trials[i].format.is_double_quantized() && !quantizers[i].rotated) groups[i].finish(quantizers[i]);
   }
 }
 
@@ -117,7 +120,22 @@ void search_long_extents(const TensorView& view, Quantizer& quantizer, Execution
     extents[block] = ExtentSearch(quantizer.coding, extents[block]).best(totals[block]);
 }
 
+Quantizer rotating_quantizer(const TensorView& view, Trial trial, Execution& execution) {
+  auto rotated = std::make_shared<const RotatedSource>(view, std::exchange(trial.format.rotation, 1));
+  Quantizer quantizer = std::move(prepare_quantizers(rotated->view(), {trial}, execution).front());
+  quantizer.rotated = std::move(rotated);
+  return quantizer;
+}
+
 }  // namespace
+
+void Quantizer::copy_constants(PackedTensor& packed) const {
+  packed.group_absmax = group_absmax;
+  packed.scale_offset = coding.scale_offset;
+  packed.tensor_scale = coding.tensor_scale;
+  if (fitting == Fitting::levels_and_scales)
+    packed.levels.assign(std::begin(coding.codebook.levels), std::end(coding.codebook.levels));
+}
 
 math::CodingArgs Quantizer::decoding_for(const Run& run, WorkerQueue& worker) const {
   math::CodingArgs result = coding;
@@ -174,8 +192,17 @@ std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vec
                                                                      : "it runs only on the processor";
     if (!problem.empty())
       throw Error(format.spec + " cannot hold tensor '" + view.info().name + "': " + problem);
+    if (format.rotation > 1) {
+      quantizers.push_back(rotating_quantizer(view, {format, clip}, execution));
+      continue;
+    }
     quantizers.push_back({{format.coding()}, format.blocks(view.size(), view.columns()), format.fitting()});
     math::CodingArgs& coding = quantizers.back().coding;
+    if (format.fixed_absmax && format.has_tensor_scale()) {
+      coding.tensor_scale = tensor_scale_for(coding, *format.fixed_absmax);
+    } else if (format.fixed_absmax) {
+      quantizers.back().long_block_extents = {{*format.fixed_absmax}};
+    }
     coding.clip = std::min(clip, format.fitting() == Fitting::percentile
                                      ? percentile_magnitude(view, format.scaled()->percentile, execution)
                                      : coding.clip);
@@ -183,7 +210,8 @@ std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vec
   }
   scan_for_all(view, trials, quantizers, execution);
   for (Quantizer& quantizer : quantizers) {
-    if (quantizer.fitting == Fitting::least_error_scales && !quantizer.long_block_extents.empty())
+    if (quantizer.fitting == Fitting::least_error_scales && !quantizer.long_block_extents.empty() &&
+        !quantizer.rotated)
       search_long_extents(view, quantizer, execution);
   }
   return quantizers;

@@ -10,6 +10,9 @@
 
 namespace quantscope {
 
+class RotatedSource;
+struct PackedTensor;
+
 // A format, and the threshold at which values are clipped before it sees them.
 struct Trial {
   Format format;
@@ -23,7 +26,11 @@ struct Quantizer {
   Fitting fitting = Fitting::none;
   std::vector<math::Extent> long_block_extents;  // one for each block, if blocks are longer than a chunk
   std::vector<float> group_absmax;               // one for each group of double-quantized scales
+  // If the format rotates, all else here is about these values, and only round_trip.h undoes the rotation.
+  std::shared_ptr<const RotatedSource> rotated;
 
+  // Sets all of a packed tensor that belongs to the whole of it.
+  void copy_constants(PackedTensor& packed) const;
   // Returns the arguments with which a kernel on this worker restores the run.
   [[nodiscard]] math::CodingArgs decoding_for(const Run& run, WorkerQueue& worker) const;
   // Returns the arguments with which a kernel quantizes the run, after searching its scales if the format

@@ -25,6 +25,7 @@ struct Treatment {
 
 struct Recipe {
   std::vector<Treatment> weights;  // one for each tensor of the model's catalog, in the same order
+  std::string mixture;             // the name of the mixture of llama.cpp that it is, if it is one
 
   // A recipe without weights leaves every tensor as it is.
   [[nodiscard]] Treatment treatment_of(std::size_t tensor) const {

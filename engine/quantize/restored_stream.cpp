@@ -34,10 +34,11 @@ T narrowed(float value) {
 template <class T>
 class BandWriter {
  public:
-  BandWriter(const TensorView& view, const ByteSink& sink)
-      : sink_(sink), rows_(view.rows()), columns_(view.columns()) {
+  BandWriter(const TensorView& view, const ValueSink& sink)
+      : sink_(sink.bytes), rows_(view.rows()), columns_(view.columns()) {
     const Shape& shape = view.info().shape;
-    before_ = std::accumulate(shape.begin(), shape.begin() + view.axis(), Count{1}, std::multiplies());
+    if (sink.first_axis != view.axis())
+      before_ = std::accumulate(shape.begin(), shape.begin() + view.axis(), Count{1}, std::multiplies());
     after_ = columns_ / before_;
     if (before_ > 1) band_.reserve(std::min(view.size(), kBandValues));
   }
@@ -120,7 +121,7 @@ class SpareBuffers {
 
 template <class T>
 WrittenOddities write_as(const TensorView& view, const Format* format, const Quantizer* quantizer,
-                         const ByteSink& sink, Execution& execution) {
+                         const ValueSink& sink, Execution& execution) {
   constexpr float kOverflowsHalf = 65520;
   BandWriter<T> writer(view, sink);
   // A chunk reaches to the end of its last block.
@@ -156,7 +157,7 @@ WrittenOddities stream_restored(const TensorView& view, const Format* format, co
   const std::vector<Quantizer> quantizers =
       format != nullptr ? prepare_quantizers(view, {{*format}}, execution) : std::vector<Quantizer>();
   return visit_dtype(sink.dtype, [&]<class T>(T) {
-    return write_as<T>(view, format, quantizers.empty() ? nullptr : quantizers.data(), sink.bytes, execution);
+    return write_as<T>(view, format, quantizers.empty() ? nullptr : quantizers.data(), sink, execution);
   });
 }
 

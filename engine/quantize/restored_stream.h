@@ -15,7 +15,7 @@ struct WrittenOddities {
 };
 
 // Quantizes and restores the view, and converts it to the sink's type. With a null format, it only converts.
-// The view must not be empty.
+// The view must not be empty, and must have the sink's first axis unless that is 0.
 WrittenOddities stream_restored(const TensorView& view, const Format* format, const ValueSink& sink,
                                 Execution& execution);
 

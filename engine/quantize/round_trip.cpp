@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/quantize/rotation.h"
+
 namespace quantscope {
 namespace {
 
@@ -23,14 +25,48 @@ void quantize_and_restore(const Values& values, const math::CodingArgs& coding, 
   trip.restored = restored;
 }
 
+// Codes the view's values as they are, whether or not the quantizer rotates.
+void restore_blocks(const TensorView& view, const Quantizer& quantizer, Range positions, float* out,
+                    WorkerQueue& worker) {
+  const WorkerQueue::Scope scope(worker);
+  const Blocks& blocks = quantizer.blocks;
+  const bool are_long = !quantizer.long_block_extents.empty();
+  const Range window =
+      are_long ? positions
+               : Range{blocks.begin_of(blocks.index_at(positions.begin)),
+                       std::min(blocks.begin_of(blocks.begun_before(positions.end)), view.size())};
+  const Values all = worker.read(view, window, {});
+  for (const Run& run : runs_of(window, blocks, are_long)) {
+    const WorkerQueue::Scope of_run(worker);
+    const Values values = all.slice(run.positions.begin - window.begin, run.positions.size());
+    RoundTrip trip;
+    quantize_and_restore(values, quantizer.coding_for(run, values, worker), worker, trip);
+    const Range own{std::max(run.positions.begin, positions.begin),
+                    std::min(run.positions.end, positions.end)};
+    std::copy_n(&trip.restored[own.begin - run.positions.begin], own.size(),
+                out + (own.begin - positions.begin));
+  }
+}
+
+// Returns the restored values of a quantizer that rotates, in the worker's memory.
+std::span<const float> rotated_back(const Quantizer& quantizer, Range positions, WorkerQueue& worker) {
+  const Range whole = quantizer.rotated->runs_around(positions);
+  const std::span<float> restored = worker.host_array<float>(whole.size());
+  restore_blocks(quantizer.rotated->view(), quantizer, whole, restored.data(), worker);
+  rotate_runs(restored, quantizer.rotated->length());
+  return restored.subspan(positions.begin - whole.begin, positions.size());
+}
+
 // `all` holds the values from the position `first` on.
 Execution::Merge visit_run(const Values& all, Count first, const Run& run, const Quantizer* quantizer,
                            WorkerQueue& worker, const RoundTripVisitor& visit) {
   const WorkerQueue::Scope scope(worker);
-  const Values values = all.slice(run.positions.begin - first, run.positions.size());
+  Values values = all.slice(run.positions.begin - first, run.positions.size());
   RoundTrip trip{.first = run.positions.begin, .original = worker.as_floats(values)};
-  if (quantizer != nullptr)
-    quantize_and_restore(values, quantizer->coding_for(run, values, worker), worker, trip);
+  if (quantizer == nullptr) return visit(trip);
+  if (quantizer->rotated) values = worker.read(quantizer->rotated->view(), run.positions, {});
+  quantize_and_restore(values, quantizer->coding_for(run, values, worker), worker, trip);
+  if (quantizer->rotated) trip.restored = rotated_back(*quantizer, run.positions, worker);
   return visit(trip);
 }
 
@@ -72,21 +108,8 @@ void restore_positions(const TensorView& view, const Quantizer* quantizer, Range
                        WorkerQueue& worker) {
   const WorkerQueue::Scope scope(worker);
   if (quantizer == nullptr) return convert_to_float(worker.read(view, positions, {}), out);
-  const Blocks& blocks = quantizer->blocks;
-  const bool are_long = !quantizer->long_block_extents.empty();
-  const Range window =
-      are_long ? positions
-               : Range{blocks.begin_of(blocks.index_at(positions.begin)),
-                       std::min(blocks.begin_of(blocks.begun_before(positions.end)), view.size())};
-  const Values all = worker.read(view, window, {});
-  const auto keep_wanted = [&](const RoundTrip& trip) -> Execution::Merge {
-    const Range own{std::max(trip.first, positions.begin),
-                    std::min(trip.first + trip.restored.size(), positions.end)};
-    std::copy_n(&trip.restored[own.begin - trip.first], own.size(), out + (own.begin - positions.begin));
-    return {};
-  };
-  for (const Run& run : runs_of(window, blocks, are_long))
-    visit_run(all, window.begin, run, quantizer, worker, keep_wanted);
+  if (!quantizer->rotated) return restore_blocks(view, *quantizer, positions, out, worker);
+  std::ranges::copy(rotated_back(*quantizer, positions, worker), out);
 }
 
 void stream_round_trips(

@@ -18,6 +18,7 @@ using ByteSink = std::function<void(Count offset, std::span<const std::uint8_t> 
 struct ValueSink {
   DType dtype;  // in which floats are wanted; other tensors keep their stored type
   ByteSink bytes;
+  int first_axis = 0;  // the axis that is moved to the front of that order
 };
 
 // Takes a tensor in its quantized form. The three arrays have the sizes that packed_sizes() gives, and the
@@ -25,7 +26,8 @@ struct ValueSink {
 struct PackedSink {
   ByteSink codes;
   ByteSink scales;
-  ByteSink constants;
+  ByteSink constants;            // It gets its array in one piece.
+  std::function<void()> finish;  // If this is set, it must be called once all three arrays have been given.
 };
 
 // Gives `values` to the sink at an offset in bytes, unless there are none.

@@ -9,7 +9,7 @@
 
 namespace quantscope::ui {
 
-ChoiceButton::ChoiceButton() {
+ChoiceButton::ChoiceButton(QString without) : without_(std::move(without)) {
   setProperty("role", "menu");
 
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -57,7 +57,7 @@ void ChoiceButton::resizeEvent(QResizeEvent* /*event*/) {
 }
 
 void ChoiceButton::show_chosen() {
-  const QString all = chosen().empty() ? "none" : qt_text(join(chosen(), ", "));
+  const QString all = chosen().empty() ? without_ : qt_text(join(chosen(), ", "));
   setText(fontMetrics().elidedText(all, Qt::ElideRight, width() - 38));
   setToolTip(all);
 }

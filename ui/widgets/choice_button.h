@@ -11,7 +11,8 @@ class ChoiceButton : public QPushButton {
   Q_OBJECT
 
  public:
-  ChoiceButton();
+  // `without` is shown while none is picked.
+  explicit ChoiceButton(QString without = "none");
 
   void set_choices(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
   // Picks these names, and adds any that the menu lacks.
@@ -26,6 +27,8 @@ class ChoiceButton : public QPushButton {
 
  private:
   void show_chosen();
+
+  QString without_;
 };
 
 }  // namespace quantscope::ui

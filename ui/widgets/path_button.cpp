@@ -7,6 +7,7 @@
 #include "ui/models/qt_text.h"
 #include "ui/widgets/bindings.h"
 #include "ui/widgets/file_dialogs.h"
+#include "ui/widgets/settings_column.h"
 
 namespace quantscope::ui {
 
@@ -48,6 +49,16 @@ void PathButton::show_paths() {
   const QString all = names.empty() ? without_ : name_text(join(names, ", "));
   setText(menu_text(fontMetrics().elidedText(all, Qt::ElideMiddle, width() - 38)));
   setToolTip(tooltip_text(qt_text(join(paths_, "\n"))));
+}
+
+PathButton* add_paths(Settings& settings, Bindings& bindings, const OptionField& field,
+                      const QString& without, bool takes_folders) {
+  auto* button = new PathButton(field, without, takes_folders);
+  settings.add_titled(field, button);
+  bindings.add(
+      field, [button] { return button->paths(); },
+      [button](const Words& paths) { button->set_paths(paths); });
+  return button;
 }
 
 }  // namespace quantscope::ui

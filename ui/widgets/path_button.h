@@ -6,6 +6,9 @@
 
 namespace quantscope::ui {
 
+class Bindings;
+class Settings;
+
 // Holds the paths of an option, and has a menu for choosing and removing them.
 class PathButton : public QPushButton {
   Q_OBJECT
@@ -29,5 +32,9 @@ class PathButton : public QPushButton {
   QString without_;
   Words paths_;
 };
+
+// Adds such a button to the settings, and binds it to its field.
+PathButton* add_paths(Settings& settings, Bindings& bindings, const OptionField& field,
+                      const QString& without, bool takes_folders = false);
 
 }  // namespace quantscope::ui

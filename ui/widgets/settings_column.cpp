@@ -12,6 +12,14 @@ Settings::Settings() {
   column->setSpacing(5);
 }
 
+void Settings::add_titled(const OptionField& field, QWidget* control) {
+  control->setObjectName(title_of(field));
+  control->setAccessibleName(title_of(field));
+  QWidget* row = add(new QWidget);
+  row->setToolTip(tooltip_of(field));
+  lay_out_setting(row, title_of(field))->addWidget(control, 1);
+}
+
 QComboBox* Settings::add_choice(const QString& title, const QString& help, const QStringList& choices) {
   auto* box = new QComboBox;
   box->addItems(choices);

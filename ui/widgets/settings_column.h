@@ -17,6 +17,8 @@ class Settings : public QWidget {
     layout()->addWidget(widget);
     return widget;
   }
+  // Adds a control in a row with the title and the tooltip of a field.
+  void add_titled(const OptionField& field, QWidget* control);
   // Adds a titled drop-down. Its parent widget is the row, so hiding that hides the title too.
   QComboBox* add_choice(const QString& title, const QString& help, const QStringList& choices);
   // The same, with the title, the tooltip and the choices of a field.

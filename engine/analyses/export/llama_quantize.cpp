@@ -20,7 +20,9 @@ std::string ggml_type_of(const TensorInfo& tensor, const Treatment& treatment) {
     problem = "has no such type";
   } else if (!llama_quantize_converts(tensor)) {
     problem = "leaves that tensor as it is";
-  } else if (treatment.axis != 0 || !format.obstacle(tensor.shape.back()).empty()) {
+  } else if (format.rotation > 1) {
+    problem = "does not rotate";
+  } else if (treatment.axis != 0 || !llama_quantize_holds(tensor, format)) {
     problem = "makes its blocks along the last axis";
   } else {
     return format.canonical;
@@ -30,10 +32,11 @@ std::string ggml_type_of(const TensorInfo& tensor, const Treatment& treatment) {
 }
 
 // --tensor-type takes a regular expression, so the name's dots must be escaped.
-std::string type_option(const std::string& name, const std::string& type) {
+std::string type_option(const std::string& name, const std::string& type, bool has_second_embedding) {
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") != std::string::npos)
     throw Error(fmt::format("tensor '{}': llama-quantize cannot be given this name", name));
-  if (name == "token_embd.weight") return "--token-embedding-type " + type;
+  // --token-embedding-type would set the type of per_layer_token_embd too.
+  if (name == "token_embd.weight" && !has_second_embedding) return "--token-embedding-type " + type;
   if (name == "output.weight") return "--output-tensor-type " + type;
   return fmt::format("--tensor-type ^{}$={}", join(split(name, '.'), "\\."), type);
 }
@@ -61,6 +64,10 @@ bool llama_quantize_converts(const TensorInfo& tensor) {
          std::ranges::none_of(kCopied, [&](const char* pattern) { return glob_matches(pattern, name); });
 }
 
+bool llama_quantize_holds(const TensorInfo& tensor, const Format& format) {
+  return format.obstacle(tensor.shape.back()).empty();
+}
+
 std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recipe) {
   if (!catalog.is_gguf)
     throw Error(catalog.label +
@@ -68,6 +75,8 @@ std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recip
   std::map<std::string, std::string> types;
   std::string text;
   bool requantizes = false;
+  const bool has_second_embedding =
+      std::ranges::count(catalog.tensors, "per_layer_token_embd.weight", &TensorInfo::name) > 0;
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const TensorInfo& tensor = catalog.tensors[i];
     const std::string type = ggml_type_of(tensor, recipe.weights[i]);
@@ -77,7 +86,7 @@ std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recip
     if (known->second != type)
       throw Error(fmt::format("the experts of '{}' must share a type, but are to be {} and {}", name,
                               known->second, type));
-    if (is_new) text += type_option(name, type) + '\n';
+    if (is_new) text += type_option(name, type, has_second_embedding) + '\n';
     requantizes = requantizes || (type != tensor.stored_type && tensor.stored_type != name_of(tensor.dtype));
   }
   return (requantizes ? "--allow-requantize\n" : "") + text;

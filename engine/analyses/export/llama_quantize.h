@@ -9,6 +9,9 @@ namespace quantscope {
 // False for the tensors that llama-quantize copies unchanged, whatever its arguments say.
 bool llama_quantize_converts(const TensorInfo& tensor);
 
+// llama-quantize makes its blocks along the last axis alone, even in a tensor of three axes.
+bool llama_quantize_holds(const TensorInfo& tensor, const Format& format);
+
 // Returns one option on each line, with nothing that a shell would split or expand. Throws if the source is
 // not GGUF, or if llama-quantize cannot apply the recipe.
 std::string llama_quantize_arguments(const Catalog& catalog, const Recipe& recipe);

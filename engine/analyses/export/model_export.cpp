@@ -7,11 +7,13 @@
 #include <set>
 
 #include <map>
+#include "engine/analyses/export/deployment.h"
+#include "engine/analyses/export/export_output.h"
 #include "engine/analyses/export/llama_quantize.h"
-#include "engine/analyses/files_behind.h"
 #include "engine/calibration/apply_recipe.h"
-#include "engine/checkpoints/layouts/export_folder.h"
-#include "engine/checkpoints/layouts/export_mark.h"
+#include "engine/calibration/calibrate_model.h"
+#include "engine/calibration/input_statistics.h"
+#include "engine/checkpoints/layouts/checkpoint_layout.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -47,12 +49,48 @@ Recipe with_tied_copies(Recipe recipe, const Catalog& catalog) {
   return recipe;
 }
 
-void refuse_misleading_name(const std::filesystem::path& output, const std::string& extension) {
-  constexpr std::array kKnown = {".npy",  ".npz", ".pt",  ".pth",  ".bin", ".ckpt",
-                                 ".onnx", ".csv", ".txt", ".json", ".gguf"};
-  if (output.extension() != extension && std::ranges::count(kKnown, output.extension()) > 0)
-    throw Error(
-        fmt::format("{0}: this export is {1}; end its name in .{1}", output.string(), extension.substr(1)));
+// An expert that the text has not reached gets the widest range of its layer's experts.
+InputAbsmax input_absmax(const std::shared_ptr<const LanguageModel>& model, const Tokens& tokens,
+                         Execution& execution) {
+  execution.expect(static_cast<Count>(observing_multiplications(*model, tokens.size())));
+  const SiteStatistics inputs = observe_inputs(model, tokens, {}, execution);
+  std::map<WeightId, float> widest;
+  for (const auto& [site, found] : inputs) {
+    float& own = widest[{site.weight.role, false, site.weight.layer}];
+    own = std::max(own, static_cast<float>(found.largest()));
+  }
+  InputAbsmax absmax;
+  for (const auto& [weight, place] : model->places)
+    absmax[place.tensor] = inputs.contains({weight}) ? static_cast<float>(inputs.at({weight}).largest())
+                                                     : widest[{weight.role, false, weight.layer}];
+  return absmax;
+}
+
+PreparedModel prepare_export(const ExportRequest& request, Execution& execution) {
+  if (calibrates(request.method, request.recipe))
+    execution.expect(static_cast<Count>(
+        calibration_multiplications(*request.model, request.method, request.calibration.size())));
+  return prepare_model(request.model, request.recipe, request.runtime.get(), request.method,
+                       request.calibration, execution);
+}
+
+ExportOutcome export_for_runtime(const ExportRequest& request, Execution& execution) {
+  const Runtime& runtime = *request.runtime;
+  Notices warnings = runtime.require(request.recipe);
+  ExportOutput output(request);
+  // A full disk is better found before the calibration.
+  output.weights().reserve(runtime.file_bytes(request.recipe));
+  const PreparedModel prepared = prepare_export(request, execution);
+  const std::unique_ptr<Writer> writer = runtime.open_writer(
+      prepared.recipe, request.has_input_scales ? input_absmax(prepared.model, request.calibration, execution)
+                                                : InputAbsmax());
+  writer->begin(output.weights());
+  append(warnings, prepared.warnings);
+  append(warnings, apply_recipe(*prepared.model->source, prepared.recipe, *writer, execution));
+  output.commit();
+  return {warnings,
+          {fmt::format("Wrote {} ({} bytes) for {} to {}.", short_bytes(writer->file_bytes()),
+                       with_thousands(writer->file_bytes()), runtime.name(), request.output.string())}};
 }
 
 }  // namespace
@@ -71,7 +109,8 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
     recipe.weights[tensor.index] = {};
     if (tensor.kept || !info.has_values()) continue;
     if (kind == ExportKind::llama_quantize && !llama_quantize_converts(info)) continue;
-    if (format.obstacle(TensorView(source, tensor.index, tensor.axis).columns()).empty()) {
+    const bool is_held = kind != ExportKind::llama_quantize || llama_quantize_holds(info, format);
+    if (is_held && format.obstacle(TensorView(source, tensor.index, tensor.axis).columns()).empty()) {
       recipe.weights[tensor.index] = {shared, tensor.axis};
     } else {
       unheld.push_back(info.name);
@@ -83,15 +122,18 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
   return recipe;
 }
 
-std::string suggested_export_name(const Catalog& catalog, ExportKind kind) {
+std::string suggested_export_name(const Catalog& catalog, const ExportRequest& request) {
+  if (request.runtime) return request.runtime->loads_folder() ? "quantized" : "quantized.gguf";
+  const ExportKind kind = request.kind;
   if (kind == ExportKind::llama_quantize) return "types.txt";
   std::string stem = kind == ExportKind::packed ? "packed" : "restored";
   if (catalog.is_folder) return stem;
   return stem + (catalog.is_gguf && kind == ExportKind::restored ? ".gguf" : ".safetensors");
 }
 
-Work export_work(const Catalog& catalog, const Recipe& recipe) {
-  Work work;
+Work export_work(const Catalog& catalog, const ExportRequest& request) {
+  const Recipe& recipe = request.recipe;
+  Work work{.calibrates = calibrates(request.method, recipe) || request.has_input_scales};
   std::set<const Format*> seen;
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const Format* format = recipe.weights[i].format.get();
@@ -103,38 +145,29 @@ Work export_work(const Catalog& catalog, const Recipe& recipe) {
 }
 
 ExportOutcome export_model(const TensorSource& source, const ExportRequest& request, Execution& execution) {
+  if (request.runtime) return export_for_runtime(request, execution);
   const Catalog& catalog = source.catalog();
   const std::filesystem::path& output = request.output;
-  Paths inputs = files_behind(catalog, export_work(catalog, request.recipe).formats, nullptr);
-  std::ranges::copy(request.inputs, std::back_inserter(inputs));
   if (request.kind == ExportKind::llama_quantize) {
-    save_file(llama_quantize_arguments(catalog, request.recipe), output, inputs);
+    save_file(llama_quantize_arguments(catalog, request.recipe), output, protected_files(catalog, request));
     return {.notes = {"Now run: " + llama_quantize_usage(output, catalog)}};
   }
 
   const CheckpointLayout layout = layout_for(catalog, request);
-  refuse_misleading_name(output, layout.extension);
   if (const std::optional<Notice> refusal = layout.refuses(request.recipe, catalog))
     throw Error(refusal->text);
   const Recipe recipe = with_tied_copies(request.recipe, catalog);
   const std::unique_ptr<Writer> writer = layout.open_writer({catalog, recipe, request.dtype});
   Notices notes = {fmt::format("Wrote {} of {} weights to {}.", short_bytes(writer->file_bytes()),
                                request.kind == ExportKind::packed ? "packed" : "restored", output.string())};
-  Notices warnings;
-  const auto write_into = [&](OutputFile& file) {
-    writer->begin(file);
-    warnings = apply_recipe(source, recipe, *writer, execution);
-  };
-  if (goes_to_folder(catalog, output)) {
-    ExportFolder folder(output, writer->file_name(), catalog, inputs);
-    folder.copy_model_files(request.dtype);
-    write_into(folder.weights());
-    folder.commit();
-  } else {
-    OutputFile file(output, inputs, layout.extension == ".gguf" ? is_gguf_export : is_export);
-    write_into(file);
-    file.commit();
-  }
+  ExportOutput target(catalog, request, layout.extension,
+                      goes_to_folder(catalog, output) ? writer->file_name() : "");
+  writer->begin(target.weights());
+  const PreparedModel prepared = prepare_export(request, execution);
+  Notices warnings = prepared.warnings;
+  append(warnings,
+         apply_recipe(prepared.model ? *prepared.model->source : source, recipe, *writer, execution));
+  target.commit();
   append(notes, writer->notes());
   std::vector<std::string> left_out;
   for (const TensorInfo& info : catalog.tensors) {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "engine/backends/execution.h"
+#include "engine/calibration/methods/method.h"
+#include "engine/checkpoints/runtimes/runtime.h"
 #include "engine/core/notice.h"
 #include "engine/core/tensor_source.h"
 #include "engine/devices/backend_choice.h"
 #include "engine/io/output_file.h"
+#include "engine/model/tokenizer/token.h"
 #include "engine/quantize/recipe.h"
 
 namespace quantscope {
@@ -23,6 +26,14 @@ struct ExportRequest {
   ExportKind kind = ExportKind::restored;
   std::optional<DType> dtype;  // of the floats that are written; without it, each tensor keeps its own
   Paths inputs;  // files that the output must not replace, besides those of the source and the formats
+
+  std::shared_ptr<const Runtime>
+      runtime;  // If this is set, it decides the layout, and not `kind` or `dtype`.
+  std::shared_ptr<const LanguageModel>
+      model;  // It may be null if there is no runtime and no calibration text.
+  Method method = Method::nearest;
+  Tokens calibration;
+  bool has_input_scales = false;  // whether the runtime stores static scales for activations
 };
 
 // Gives `format` to every tensor that the rules select and that it can hold. Appends to `notes` which tensors
@@ -31,10 +42,10 @@ Recipe uniform_recipe(const TensorSource& source, const Format& format, const Ru
                       Notices& notes);
 
 // Returns a name for the output's file or folder, for a dialog to propose.
-std::string suggested_export_name(const Catalog& catalog, ExportKind kind);
+std::string suggested_export_name(const Catalog& catalog, const ExportRequest& request);
 
 // Describes the work of an export, so that a backend can be chosen for it.
-Work export_work(const Catalog& catalog, const Recipe& recipe);
+Work export_work(const Catalog& catalog, const ExportRequest& request);
 
 struct ExportOutcome {
   Notices warnings;  // of values that could not be written in the usual way

@@ -29,6 +29,9 @@ struct ErrorGrid {
   Notices notes;
   std::string backend;
   SharedImportance importance;
+  // If this is not empty, the costs are predicted KL divergences, and it says what they rest on.
+  std::string calibration;
+  Notices warnings;
 
   [[nodiscard]] const TensorInfo& info(std::size_t tensor) const {
     return source->catalog().tensors[tensors[tensor].index];

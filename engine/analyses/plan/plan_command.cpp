@@ -1,5 +1,6 @@
 #include "engine/analyses/plan/plan_command.h"
 
+#include "engine/analyses/plan/calibrated_grid.h"
 #include "engine/analyses/plan/plan_figures.h"
 #include "engine/analyses/plan/plan_report.h"
 #include "engine/core/quantities.h"
@@ -18,20 +19,23 @@ std::string value_text(const PlanRule& value) {
 
 OptionFields PlanOptions::fields() {
   return source_fields(source, seed) +
+         OptionFields{option(bits, "bits", "B", "The budget, in bits per weight with everything counted")
+                          .without({"size"})
+                          .shown_as("Bits", {}, Slide{2, 10}),
+                      option(size, "size", "BYTES", "The budget, such as 70000000, 70MB or 4GiB")
+                          .parsed_by(parse_byte_size)
+                          .shown_as("Size"),
+                      option(runtime, "runtime", "NAME",
+                             "Choose among its formats, and within its limits: " +
+                                 join_as_prose(plan_runtime_names(), "or") +
+                                 ". Default: llama.cpp for GGUF, or else all")
+                          .one_of(plan_runtime_names()),
+                      option(formats, "format", "SPEC", "Choose among these instead; keep is one. May repeat")
+                          .spelled_by(with_levels_inlined),
+                      importance_field(importance).without({"calibration"})} +
+         method.fields() +
          OptionFields{
-             option(bits, "bits", "B", "The budget, in bits per weight with everything counted")
-                 .without({"size"})
-                 .shown_as("Bits", {}, Slide{2, 10}),
-             option(size, "size", "BYTES", "The budget, such as 70000000, 70MB or 4GiB")
-                 .parsed_by(parse_byte_size)
-                 .shown_as("Size"),
-             option(runtime, "runtime", "NAME",
-                    "Choose among its formats: " + join_as_prose(runtime_names(), "or") +
-                        ". Default: llama.cpp for GGUF, or else all")
-                 .one_of(runtime_names()),
-             option(formats, "format", "SPEC", "Choose among these instead; keep is one. May repeat")
-                 .spelled_by(with_levels_inlined),
-             importance_field(importance),
+             refine_field(refine),
              option(fixed, "rule", "GLOB=SPEC",
                     "Give the tensors that match this format, or keep or ignore them; the last match wins")
                  .shown_as("Rules", "GLOB=SPEC, GLOB=keep or GLOB=ignore on each line; the last match wins"),
@@ -42,7 +46,22 @@ OptionFields PlanOptions::fields() {
          rule_fields(rules) + engine.fields();
 }
 
-PlanSettings PlanOptions::settings(const Catalog& catalog) const {
+OptionField refine_field(bool& refine) {
+  return option(refine, "refine", "",
+                "Run a first plan on the calibration text, and correct the costs that were predicted badly")
+      .shown_as("Refine by measurement");
+}
+
+PlanSettings PlanOptions::settings(const std::shared_ptr<const TensorSource>& model) const {
+  PlanSettings chosen = plain_settings(model->catalog());
+  // A GGUF source has llama.cpp's formats even if no runtime is named, but its budget is then that of its
+  // tensors.
+  if (runtime || method.calibration.text)
+    apply_runtime(chosen, runtime.value_or(default_runtime(model->catalog())), model, !formats.empty());
+  return chosen;
+}
+
+PlanSettings PlanOptions::plain_settings(const Catalog& catalog) const {
   PlanSettings chosen = plan_settings(catalog, runtime.value_or(default_runtime(catalog)), formats);
   chosen.rules = fixed;
   chosen.ties = ties;
@@ -63,24 +82,38 @@ Result plan_result(const Plan& plan, PlanOptions options) {
           .is_partial = plan.is_preview};
 }
 
-Result run_plan(const PlanOptions& options, Context& context) {
-  if (!options.bits && !options.size) throw UsageError("give a budget, with --bits or --size");
+ErrorGrid measure_for_plan(const PlanOptions& options, const PlanSettings& settings, Context& context,
+                           const std::function<void(const ErrorGrid&)>& on_stage) {
   if (options.bits && *options.bits <= 0)
     throw UsageError("--bits must be above 0, not '" + value_text(*options.bits) + "'");
+  const bool has_text = options.method.chosen() != Method::nearest || options.method.calibration.text;
+  if (options.refine && !has_text) throw UsageError("refining a plan needs a calibration text");
   const auto source = context.source(options.source, options.seed);
-  const PlanSettings settings = options.settings(source->catalog());
   const GridRequest request{.formats = settings.formats(),
                             .rules = options.rules,
                             .cache = context.cache.get(),
-                            .importance = context.importance(options.importance)};
+                            .importance = context.importance(options.importance),
+                            .on_stage = on_stage};
   context.protect(request.formats);
-  Execution& execution = context.start(options.engine, grid_work(source->catalog(), request));
+  if (settings.runtime) context.protect(settings.runtime->files());
+  if (has_text) context.protect(Paths{*options.method.calibration.text});
+  context.start();
   if (options.output) check_writable(*options.output, context.inputs());
-  // A budget or a rule that cannot hold is refused before the wait.
-  const Planner unmeasured(unmeasured_grid(source, request), settings);
-  std::ignore = unmeasured.solve(options.budget(unmeasured));
+  ErrorGrid grid = unmeasured_grid(source, request);
+  // The window keeps what is measured for other budgets and rules.
+  if (!on_stage) {
+    const Planner unmeasured(grid, settings);
+    const Plan first = unmeasured.solve(options.budget(unmeasured));
+    if (settings.runtime) settings.runtime->require(first.recipe());
+  }
+  if (has_text) return calibrate_grid(std::move(grid), options, settings, context);
+  return measure_grid(source, request, context.start(options.engine, grid_work(source->catalog(), request)));
+}
 
-  const Planner planner(measure_grid(source, request, execution), settings);
+Result run_plan(const PlanOptions& options, Context& context) {
+  if (!options.bits && !options.size) throw UsageError("give a budget, with --bits or --size");
+  const PlanSettings settings = options.settings(context.source(options.source, options.seed));
+  const Planner planner(measure_for_plan(options, settings, context), settings);
   const auto plan = std::make_shared<const Plan>(planner.solve(options.budget(planner)));
   if (options.output) save_file(plan_text(*plan), *options.output, context.inputs());
   Result result = plan_result(*plan, options);

@@ -50,6 +50,16 @@ TradeOffPlot cost_curve(const Planner& planner, const Plan& plan) {
          .key = uniform.total.bytes});
     if (!uniform.holds_all) plot.points.back().details.push_back({"Not held", "some tensors are kept"});
   }
+  if (!planner.mixture_plans().empty())
+    plot.groups.push_back({"llama.cpp's mixtures", Series::Kind::dots, 2});
+  for (const MixturePlan& mixture : planner.mixture_plans()) {
+    if (mixture.total.cost > 0)
+      plot.points.push_back({.at = point_at(mixture.total),
+                             .label = mixture.name,
+                             .group = 2,
+                             .details = details_of(mixture.total),
+                             .key = mixture.total.bytes});
+  }
   if (plan.total.cost > 0)
     plot.points.push_back({.at = point_at(plan.total),
                            .label = "This plan",

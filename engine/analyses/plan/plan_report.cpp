@@ -42,7 +42,7 @@ Table plan_table(const Plan& plan) {
       {column("bits_per_weight"),
        [](Row row) { return optional_cell(bits_per_weight(row.offer.bytes, row.info->elements)); }},
       {column("sqnr_db"), [](Row row) { return optional_cell(row.sqnr_db); }}};
-  if (plan.basis != CostBasis::weight_error)
+  if (plan.basis != CostBasis::weight_error && plan.calibration.empty())
     fields.push_back(
         {column("weighted_sqnr_db"), [](Row row) { return optional_cell(row.weighted_sqnr_db); }});
   fields.push_back({main_column("cost"), [](Row row) { return row.offer.cost; }});
@@ -56,7 +56,12 @@ std::string plan_finding(const Plan& plan) {
       "The plan takes {} ({:.2f} bits per weight), with a {} of {:.3g}", short_bytes(plan.total.bytes),
       bits_per_weight(plan.total.bytes, plan.elements).value_or(0), cost_name(plan.basis), plan.total.cost);
   if (plan.basis == CostBasis::loss) text += " nats per token";
-  if (plan.best_uniform && plan.best_uniform->total.cost > plan.total.cost) {
+  if (plan.best_mixture && plan.best_mixture->total.cost > plan.total.cost) {
+    text +=
+        fmt::format(". That is {} of the cost of {}, the best of llama.cpp's usual mixtures that fits ({})",
+                    percent(plan.total.cost / plan.best_mixture->total.cost), plan.best_mixture->name,
+                    short_bytes(plan.best_mixture->total.bytes));
+  } else if (plan.best_uniform && plan.best_uniform->total.cost > plan.total.cost) {
     text +=
         fmt::format(". That is {} of the cost of {}, the best single format that fits",
                     percent(plan.total.cost / plan.best_uniform->total.cost), plan.best_uniform->format.spec);
@@ -71,7 +76,7 @@ Notices plan_warnings(const Plan& plan) {
     if (tensor.has_nonfinite) nonfinite.push_back(tensor.info->name);
     if (tensor.underflows) underflowing.push_back(tensor.info->name);
   }
-  Notices warnings;
+  Notices warnings = plan.warnings;
   if (!nonfinite.empty())
     warnings.emplace_back("There are non-finite values in " + printable(some_of(nonfinite)) +
                           ". They are left out of the cost, and no format can hold them.");
@@ -85,6 +90,11 @@ Notices plan_warnings(const Plan& plan) {
 
 Notices plan_notes(const Plan& plan) {
   Notices notes;
+  if (!plan.calibration.empty()) notes.emplace_back(NoticeKind::caveat, plan.calibration);
+  if (plan.runtime)
+    notes.emplace_back(
+        fmt::format("The file for {} has exactly {} bytes, of which {} belong to no planned tensor.",
+                    plan.runtime->name(), with_thousands(plan.total.bytes), short_bytes(plan.overhead)));
   if (plan.basis == CostBasis::weight_error)
     notes.emplace_back(
         std::string("With no importance that applies, this plan rests on weight error alone. ") +
@@ -95,7 +105,7 @@ Notices plan_notes(const Plan& plan) {
   if (std::ranges::any_of(
           plan.tensors,
           [](const PlannedTensor& tensor) { return tensor.sqnr_db && !tensor.weighted_sqnr_db; }) &&
-      plan.basis != CostBasis::weight_error)
+      plan.basis != CostBasis::weight_error && plan.calibration.empty())
     notes.emplace_back("Tensors without importance are costed as the median tensor is.");
   if (std::ranges::any_of(plan.tensors, [](const PlannedTensor& tensor) {
         return tensor.treatment.format && tensor.treatment.format->has_fitted_levels();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/analyses/export/llama_quantize.h"
 #include "engine/checkpoints/load_format.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -12,14 +13,13 @@
 namespace quantscope {
 namespace {
 
-constexpr const char* kLlamaRuntime = "llama.cpp";
-
 std::vector<std::string> runtime_specs(const std::string& runtime) {
   if (runtime == "all") return surveyed_format_specs();
-  if (runtime == "bitsandbytes") return {"nf4:scale=dq", "nf4", "fp4", "int8:block=row", "bf16", "f16"};
-  if (runtime != kLlamaRuntime)
-    throw Error(
-        fmt::format("unknown runtime '{}'; the runtimes are {}", runtime, join_as_prose(runtime_names())));
+  if (runtime == kCompressedTensors) return compressed_tensors_specs();
+  if (runtime == kBitsandbytes) return {"nf4:scale=dq", "nf4", "fp4", "int8:block=row", "bf16", "f16"};
+  if (runtime != kLlamaCpp)
+    throw Error(fmt::format("unknown runtime '{}'; the runtimes are {}", runtime,
+                            join_as_prose(plan_runtime_names())));
   std::vector<std::string> specs = {"f16"};
   for (const std::string& spec : surveyed_format_specs()) {
     if (parse_format(spec).is_gguf()) specs.push_back(spec);
@@ -29,6 +29,24 @@ std::vector<std::string> runtime_specs(const std::string& runtime) {
 
 void add_new_format(std::vector<Format>& formats, const Format& format) {
   if (std::ranges::count(formats, format.canonical, &Format::canonical) == 0) formats.push_back(format);
+}
+
+// Throws unless every plan under these settings can be loaded.
+void require_loadable(const PlanSettings& settings, const Runtime& runtime) {
+  const std::vector<Format> formats = settings.formats();
+  for (const Format& format : formats) runtime.require(format);
+  if (formats.size() > 1 && !runtime.mixes_formats())
+    throw Error(runtime.name() + " gives all quantized layers one format");
+  const std::vector<TensorInfo>& tensors = runtime.model().catalog().tensors;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const PlanRule* rule = settings.rule_for(tensors[i]);
+    if (rule == nullptr || !rule->treatment.format || tensors[i].shape.size() < 2 ||
+        !tensors[i].is_parameter())
+      continue;
+    if (const std::string problem = runtime.obstacle(i, *rule->treatment.format); !problem.empty())
+      throw Error(fmt::format("{} cannot load '{}' as {}: {}", runtime.name(), tensors[i].name,
+                              rule->treatment.text(), problem));
+  }
 }
 
 }  // namespace
@@ -62,19 +80,19 @@ std::vector<Format> PlanSettings::formats() const {
   return all;
 }
 
-const std::vector<std::string>& runtime_names() {
-  static const std::vector<std::string> names = {"all", "bitsandbytes", kLlamaRuntime};
+const std::vector<std::string>& plan_runtime_names() {
+  static const std::vector<std::string> names = {"all", kBitsandbytes, kLlamaCpp, kCompressedTensors};
   return names;
 }
 
 std::string default_runtime(const Catalog& catalog) {
-  return catalog.is_gguf ? kLlamaRuntime : runtime_names().front();
+  return catalog.is_gguf ? kLlamaCpp : plan_runtime_names().front();
 }
 
 PlanSettings plan_settings(const Catalog& catalog, const std::string& runtime,
                            const std::vector<std::string>& specs) {
   PlanSettings settings{.may_keep = specs.empty(),
-                        .obeys_llama_quantize = catalog.is_gguf && runtime == kLlamaRuntime};
+                        .obeys_llama_quantize = catalog.is_gguf && runtime == kLlamaCpp};
   for (const std::string& spec : specs.empty() ? runtime_specs(runtime) : specs) {
     if (lower_case(trim(spec)) == kKeepWord) {
       settings.may_keep = true;
@@ -83,6 +101,40 @@ PlanSettings plan_settings(const Catalog& catalog, const std::string& runtime,
     }
   }
   return settings;
+}
+
+const PlanRule* PlanSettings::rule_for(const TensorInfo& tensor) const {
+  const auto found =
+      std::find_if(rules.rbegin(), rules.rend(), [&](const PlanRule& each) { return each.matches(tensor); });
+  return found != rules.rend() ? &*found : nullptr;
+}
+
+bool PlanSettings::forbids(const Catalog& catalog, std::size_t tensor, const Format& format) const {
+  if (runtime) return !runtime->obstacle(tensor, format).empty();
+  return obeys_llama_quantize && !llama_quantize_holds(catalog.tensors[tensor], format);
+}
+
+PlanSettings runtime_settings(std::shared_ptr<const Runtime> runtime) {
+  return {
+      .candidates = parse_formats(runtime->planned_specs()), .may_keep = true, .runtime = std::move(runtime)};
+}
+
+void apply_runtime(PlanSettings& settings, const std::string& runtime,
+                   const std::shared_ptr<const TensorSource>& source, bool has_own_formats) {
+  if (runtime == plan_runtime_names().front() || architecture_name(source->catalog()).empty()) return;
+  try {
+    PlanSettings limited = settings;
+    limited.runtime =
+        open_runtime(runtime, std::make_shared<const LanguageModel>(load_language_model(source, 1)));
+    if (!has_own_formats) limited.candidates = parse_formats(limited.runtime->planned_specs());
+    require_loadable(limited, *limited.runtime);
+    append(limited.warnings, limited.runtime->warnings());
+    settings = std::move(limited);
+  } catch (const Error& failure) {
+    settings.warnings.emplace_back(
+        fmt::format("This plan cannot be exported for {}, and its size is not that of a file: {}.", runtime,
+                    failure.what()));
+  }
 }
 
 }  // namespace quantscope

@@ -7,6 +7,7 @@
 
 #include "engine/analyses/export/llama_quantize.h"
 #include "engine/analyses/plan/ties.h"
+#include "engine/checkpoints/runtimes/mixtures.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/formats/registry.h"
@@ -19,7 +20,9 @@ Recipe Plan::recipe() const {
   return {std::move(all)};
 }
 
-Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move(grid)) {
+Planner::Planner(ErrorGrid grid, const PlanSettings& settings)
+    : grid_(std::move(grid)), runtime_(settings.runtime) {
+  append(grid_.warnings, settings.warnings);
   for (const Format& format : grid_.formats) formats_.push_back(std::make_shared<const Format>(format));
   choose_basis();
   note_idle_rules(settings.rules);
@@ -42,19 +45,39 @@ Planner::Planner(ErrorGrid grid, const PlanSettings& settings) : grid_(std::move
     }
   }
   for (std::vector<std::size_t>& members :
-       tie_groups(grid_.source->catalog(), infos, settings.ties, grid_.notes)) {
+       tie_groups(grid_.source->catalog(), infos, settings.ties,
+                  runtime_ ? runtime_->fused_tensors() : std::vector<TensorGroup>(), grid_.notes)) {
     for (std::size_t& member : members) member = tieable[member];
     add_group(std::move(members), settings);
   }
   std::vector<std::vector<Offer>> offers(groups_.size());
   std::ranges::transform(groups_, offers.begin(), &Group::offers);
   knapsack_ = Knapsack(std::move(offers));
+  if (runtime_) overhead_ = allocate(knapsack_.least_bytes()).overhead;
   for (std::size_t format = 0; format < settings.candidates.size(); ++format)
     uniform_.push_back(uniform_plan(format));
   std::ranges::stable_sort(uniform_, {}, [](const UniformPlan& plan) { return plan.total.bytes; });
+  if (!runtime_ || runtime_->name() != kLlamaCpp) return;
+  for (const char* name : {"Q2_K", "Q3_K_M", "IQ4_XS", "Q4_K_S", "Q4_K_M", "Q5_K_M", "Q6_K"})
+    add_mixture(name);
+}
+
+// A mixture that needs a type which was not measured is left out.
+void Planner::add_mixture(const std::string& name) {
+  const Recipe recipe = mixture_recipe(runtime_->model(), name, basis_ != CostBasis::weight_error);
+  MixturePlan plan{name, {runtime_->file_bytes(recipe)}};
+  for (const Member& member : members_) {
+    const auto& format = recipe.weights[grid_.tensors[member.row].index].format;
+    if (!format) continue;
+    const auto found = std::ranges::find(grid_.formats, format->canonical, &Format::canonical);
+    if (found == grid_.formats.end() || !member.is_quantizable) return;
+    plan.total.cost += offer_of(member, found - grid_.formats.begin()).cost;
+  }
+  mixtures_.push_back(plan);
 }
 
 void Planner::choose_basis() {
+  if (!grid_.calibration.empty()) basis_ = CostBasis::loss;
   std::vector<std::size_t> covered;
   for (std::size_t row = 0; grid_.importance && row < grid_.tensors.size(); ++row) {
     const std::size_t index = grid_.tensors[row].index;
@@ -79,9 +102,10 @@ void Planner::note_idle_rules(const std::vector<PlanRule>& rules) {
 
 void Planner::add_member(std::size_t row, const PlanSettings& settings) {
   const TensorInfo& info = grid_.info(row);
-  const auto rule = std::find_if(settings.rules.rbegin(), settings.rules.rend(),
-                                 [&](const PlanRule& each) { return each.matches(info); });
-  const Treatment* ruled = rule != settings.rules.rend() ? &rule->treatment : nullptr;
+  const std::size_t tensor = grid_.tensors[row].index;
+  const PlanRule* rule = settings.rule_for(info);
+  const Treatment* ruled = rule != nullptr ? &rule->treatment : nullptr;
+  if (runtime_ && runtime_->kept_bytes(tensor) == 0) return;
   if (!grid_.tensors[row].counts || (ruled != nullptr && ruled->is_ignored)) return;
   const std::string unread = grid_.obstacle(row);
   if (!unread.empty()) return coverage_.add(info, unread);
@@ -91,6 +115,8 @@ void Planner::add_member(std::size_t row, const PlanSettings& settings) {
     member.status = obstacle(info);
   } else if (settings.obeys_llama_quantize && !llama_quantize_converts(info)) {
     member.status = "llama-quantize leaves it as it is";
+  } else if (runtime_ && runtime_->keeps(tensor) && ruled == nullptr) {
+    member.status = runtime_->name() + " leaves it as it is";
   } else if (ruled == nullptr) {
     member.fixed.reset();
   } else {
@@ -127,7 +153,10 @@ void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& se
   Group& group = groups_.emplace_back(Group{.members = std::move(members), .is_fixed = fixed.has_value()});
   const auto unheld_by = [&](std::size_t format) {
     return std::ranges::find_if(group.members, [&](std::size_t i) {
-      return grid_.at(members_[i].row, format).state == GridCell::State::unheld;
+      const std::size_t row = members_[i].row;
+      return grid_.at(row, format).state == GridCell::State::unheld ||
+             (!fixed &&
+              settings.forbids(grid_.source->catalog(), grid_.tensors[row].index, grid_.formats[format]));
     });
   };
   if (const Choice format = fixed.value_or(Choice()); format && unheld_by(*format) != group.members.end()) {
@@ -155,7 +184,7 @@ void Planner::add_group(std::vector<std::size_t> members, const PlanSettings& se
 Offer Planner::offer_of(const Member& member, Choice choice) const {
   constexpr double kRuinous = 1e100;  // stands in for an overflow, and can still be added up
   const TensorInfo& info = grid_.info(member.row);
-  if (!choice) return {info.bytes, 0};
+  if (!choice) return {runtime_ ? runtime_->kept_bytes(grid_.tensors[member.row].index) : info.bytes, 0};
   const GridCell& cell = grid_.at(member.row, *choice);
   const double cost = cell.weighted ? cell.weighted->cost : cell.noise * uncovered_cost_;
   return {stored_size(grid_.formats[*choice], info.elements, grid_.view(member.row).columns()).total(),
@@ -163,7 +192,7 @@ Offer Planner::offer_of(const Member& member, Choice choice) const {
 }
 
 UniformPlan Planner::uniform_plan(std::size_t format) const {
-  UniformPlan plan{grid_.formats[format]};
+  UniformPlan plan{grid_.formats[format], {overhead_}};
   for (const Group& group : groups_) {
     const auto found =
         group.is_fixed ? group.choices.begin() : std::ranges::find(group.choices, Choice(format));
@@ -187,7 +216,7 @@ Count Planner::usual_budget() const {
                               : stored_size(usual, info.elements, info.elements).total();
     }
   }
-  return std::max(bytes, knapsack_.least_bytes());
+  return std::max(bytes, knapsack_.least_bytes()) + overhead_;
 }
 
 Count Planner::bytes_for(double bits) const {
@@ -215,7 +244,7 @@ PlannedTensor Planner::planned(const Member& member, const Group& group, Choice 
     tensor.underflows = cell.has_dead_rows && grid_.formats[*choice].has_narrow_scales();
     if (tensor.has_nonfinite) remarks.emplace_back("non-finite values");
     if (tensor.underflows) remarks.emplace_back("scales underflow");
-    if (cell.weighted) tensor.weighted_sqnr_db = cell.weighted->sqnr_db();
+    if (cell.weighted && grid_.calibration.empty()) tensor.weighted_sqnr_db = cell.weighted->sqnr_db();
     if (grid_.importance && !cell.weighted)
       remarks.push_back(grid_.importance->obstacle(selected.index, grid_.view(member.row)));
   }
@@ -224,7 +253,7 @@ PlannedTensor Planner::planned(const Member& member, const Group& group, Choice 
 }
 
 void Planner::refuse_budget(Count budget) const {
-  const Count least = knapsack_.least_bytes();
+  const Count least = knapsack_.least_bytes() + overhead_;
   Count unheld = 0;
   for (const Group& group : groups_) unheld += group.is_unheld() ? group.members.size() : 0;
   throw Error(fmt::format(
@@ -234,23 +263,47 @@ void Planner::refuse_budget(Count budget) const {
       unheld > 0 ? fmt::format(", with {} that no candidate holds", counted(unheld, "tensor")) : ""));
 }
 
-Plan Planner::solve(Count budget) const {
-  if (budget < knapsack_.least_bytes()) refuse_budget(budget);
-  const Allocation allocation = knapsack_.solve(budget);
+std::vector<Offer> Planner::frontier() const {
+  std::vector<Offer> corners = knapsack_.frontier();
+  for (Offer& corner : corners) corner.bytes += overhead_;
+  return corners;
+}
+
+Plan Planner::allocate(Count room) const {
+  const Allocation allocation = knapsack_.solve(room);
   Plan plan{.source = grid_.source,
             .tensors = std::vector<PlannedTensor>(members_.size()),
             .coverage = coverage_,
             .elements = elements_,
-            .budget = budget,
             .total = allocation.total,
             .least_possible_cost = allocation.least_possible_cost,
             .basis = basis_,
             .is_preview = std::ranges::count(grid_.cells, GridCell::State::sampled, &GridCell::state) > 0,
+            .runtime = runtime_,
+            .calibration = grid_.calibration,
+            .warnings = grid_.warnings,
             .notes = grid_.notes};
 
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     for (const std::size_t member : groups_[i].members)
       plan.tensors[member] = planned(members_[member], groups_[i], groups_[i].choices[allocation.picks[i]]);
+  }
+  if (runtime_) plan.overhead = runtime_->file_bytes(plan.recipe()) - plan.total.bytes;
+  plan.total.bytes += plan.overhead;
+  return plan;
+}
+
+Plan Planner::solve(Count budget) const {
+  const Count least = knapsack_.least_bytes();
+  if (budget < least + overhead_) refuse_budget(budget);
+  // A header's size depends a little on the formats, so a plan may have to be made again with less room.
+  Plan plan = allocate(budget - overhead_);
+  while (plan.total.bytes > budget) plan = allocate(std::max(budget, least + plan.overhead) - plan.overhead);
+  plan.budget = budget;
+  for (const MixturePlan& mixture : mixtures_) {
+    if (mixture.total.bytes <= budget &&
+        (!plan.best_mixture || mixture.total.cost < plan.best_mixture->total.cost))
+      plan.best_mixture = mixture;
   }
   for (const UniformPlan& uniform : uniform_) {
     if (uniform.holds_all && uniform.total.bytes <= budget &&

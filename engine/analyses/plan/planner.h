@@ -34,6 +34,12 @@ struct UniformPlan {
   bool holds_all = true;  // if false, the tensors that it cannot hold are kept
 };
 
+// The size and cost of one of llama.cpp's mixtures, under the same method as the plan.
+struct MixturePlan {
+  std::string name;
+  Offer total;
+};
+
 // The choices for a whole model. A preview rests on samples of the tensors.
 struct Plan {
   std::shared_ptr<const TensorSource> source;
@@ -46,6 +52,12 @@ struct Plan {
   CostBasis basis = CostBasis::weight_error;
   bool is_preview = false;
   std::optional<UniformPlan> best_uniform;  // the best that holds all tensors within the budget
+  std::optional<MixturePlan> best_mixture;  // the best within the budget
+  // If this is set, the total is the size of its file, of which `overhead` belongs to no tensor.
+  std::shared_ptr<const Runtime> runtime;
+  Count overhead = 0;
+  std::string calibration;  // see ErrorGrid
+  Notices warnings;
   Notices notes;
 
   [[nodiscard]] Recipe recipe() const;
@@ -64,8 +76,10 @@ class Planner {
   [[nodiscard]] Count bytes_for(double bits) const;
   // `budget` is in bytes. If it is too small, this throws an error that gives the smallest possible size.
   [[nodiscard]] Plan solve(Count budget) const;
-  [[nodiscard]] std::vector<Offer> frontier() const { return knapsack_.frontier(); }
+  [[nodiscard]] std::vector<Offer> frontier() const;
   [[nodiscard]] const std::vector<UniformPlan>& uniform_plans() const { return uniform_; }
+  // Only a plan for llama.cpp has these.
+  [[nodiscard]] const std::vector<MixturePlan>& mixture_plans() const { return mixtures_; }
 
  private:
   // An index into the grid's formats, or nothing to keep the tensor.
@@ -96,6 +110,9 @@ class Planner {
   [[nodiscard]] Offer offer_of(const Member& member, Choice choice) const;
   [[nodiscard]] PlannedTensor planned(const Member& member, const Group& group, Choice choice) const;
   [[nodiscard]] UniformPlan uniform_plan(std::size_t format) const;
+  void add_mixture(const std::string& name);
+  // Spends at most `room` bytes on the tensors.
+  [[nodiscard]] Plan allocate(Count room) const;
 
   ErrorGrid grid_;
   std::vector<std::shared_ptr<const Format>> formats_;
@@ -107,6 +124,9 @@ class Planner {
   Coverage coverage_;
   Knapsack knapsack_{{}};
   std::vector<UniformPlan> uniform_;
+  std::vector<MixturePlan> mixtures_;
+  std::shared_ptr<const Runtime> runtime_;
+  Count overhead_ = 0;  // of the smallest plan
 };
 
 }  // namespace quantscope

@@ -34,7 +34,9 @@ std::string tie_key(const std::string& tie, const TensorInfo& tensor) {
 
 std::vector<std::vector<std::size_t>> tie_groups(const Catalog& catalog,
                                                  const std::vector<const TensorInfo*>& tensors,
-                                                 const std::vector<std::string>& ties, Notices& notes) {
+                                                 const std::vector<std::string>& ties,
+                                                 const std::vector<std::vector<std::size_t>>& fused,
+                                                 Notices& notes) {
   std::vector<std::size_t> leaders(tensors.size());
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto leader_of = [&](std::size_t i) {
@@ -54,6 +56,12 @@ std::vector<std::vector<std::size_t>> tie_groups(const Catalog& catalog,
     return ties_any;
   };
   tie_by([](const TensorInfo& tensor) { return tensor.stack_index ? stack_name(tensor) : ""; });
+  std::map<const TensorInfo*, std::string> fused_keys;
+  for (const std::vector<std::size_t>& group : fused) {
+    for (const std::size_t tensor : group)
+      fused_keys[&catalog.tensors[tensor]] = std::to_string(group.front());
+  }
+  tie_by([&](const TensorInfo& tensor) { return fused_keys[&tensor]; });
   if (catalog.ties_embeddings && tie_by(std::bind_front(tie_key, kTieEmbeddings)))
     notes.emplace_back("The embeddings share a format, as the config ties them. Each stored copy counts.");
   for (const std::string& tie : ties) {

@@ -107,7 +107,10 @@ Result run_activations(const ActivationsOptions& options, Context& context) {
                 ". Each input is quantized alone, so it does not say what happens to the model's output."}}),
       .extent = counted(windows.tokens.size(), "token")};
   const std::optional<TextWindows> calibration =
-      text.calibration_windows(options.calibration, *model, options.formats, result.notes);
+      text.scale_windows(options.calibration, *model, options.formats, result.notes);
+  if (options.calibration.text && !calibration)
+    result.notes.emplace_back(
+        "No format of activations has a per-tensor scale, so the calibration text was not used.");
   const Count tokens = windows.tokens.size() + (calibration ? calibration->tokens.size() : 0);
   Execution& execution =
       start_run(context, options.engine, *model, observing_multiplications(*model, tokens), options.formats);

@@ -4,15 +4,18 @@
 
 #include "engine/analyses/quality/run_setup.h"
 #include "engine/calibration/importance_writer.h"
+#include "engine/calibration/sensitivities.h"
 #include "engine/core/text.h"
+#include "engine/model/backward.h"
 
 namespace quantscope {
 namespace {
 
-Notices idle_expert_warnings(const LanguageModel& model, const SiteStatistics& inputs) {
+Notices idle_expert_warnings(const LanguageModel& model,
+                             const std::function<bool(const WeightId&)>& is_covered) {
   Count idle = 0;
   for (const auto& [weight, place] : model.places) {
-    if (weight.role == WeightRole::expert_down && !weight.is_bias && !inputs.contains({weight})) ++idle;
+    if (weight.role == WeightRole::expert_down && !weight.is_bias && !is_covered(weight)) ++idle;
   }
   if (idle == 0) return {};
   return {fmt::format("No token reached {}, so the file does not cover those. Use more text.",
@@ -42,19 +45,29 @@ Result run_calibrate(const CalibrateOptions& options, Context& context) {
   const TextWindows windows =
       ModelText(model->catalog(), context)
           .windows(text, model->graph.vocabulary, !text.text && !text.tokens && text.windows == kUsual);
-  Execution& execution =
-      start_run(context, options.engine, *model, observing_multiplications(*model, windows.tokens.size()));
-  OutputFile file(*options.output, context.inputs(), is_importance_file);
-  const SiteStatistics inputs = observe_inputs(model, windows.tokens, {}, execution);
   const bool is_imatrix = lower_case(options.output->extension().string()) == ".gguf";
-  const Calibration calibration{*model, inputs, windows.tokens, windows.name};
-  file.write(is_imatrix ? imatrix_bytes(calibration) : importance_file_bytes(calibration));
+  const double work =
+      (is_imatrix ? observing_multiplications : backward_multiplications)(*model, windows.tokens.size());
+  Execution& execution = start_run(context, options.engine, *model, work, {}, !is_imatrix);
+  OutputFile file(*options.output, context.inputs(), is_importance_file);
+  Notices idle;
+  if (is_imatrix) {
+    const SiteStatistics inputs = observe_inputs(model, windows.tokens, {}, execution);
+    file.write(imatrix_bytes({*model, inputs, windows.tokens, windows.name}));
+    idle = idle_expert_warnings(*model, [&](const WeightId& weight) { return inputs.contains({weight}); });
+  } else {
+    const auto tensors = measure_sensitivities(*model, windows.tokens, execution);
+    file.write(importance_file_bytes(model->catalog(), tensors));
+    idle = idle_expert_warnings(
+        *model, [&](const WeightId& weight) { return tensors.contains(model->places.at(weight).tensor); });
+  }
   file.commit();
+
   Result result{.warnings = model->warnings,
                 .notes = {fmt::format("Wrote {} to {}, from {}.", is_imatrix ? "an imatrix" : "importance",
                                       options.output->string(), windows.description())},
                 .tables = {{"calibrate", invocation_of(options)}}};
-  append(result.warnings, idle_expert_warnings(*model, inputs));
+  append(result.warnings, idle);
   return result;
 }
 

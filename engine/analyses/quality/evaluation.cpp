@@ -7,6 +7,7 @@
 #include "engine/analyses/export/model_export.h"
 #include "engine/analyses/formats/survey_figures.h"
 #include "engine/analyses/quality/run_setup.h"
+#include "engine/calibration/calibrate_model.h"
 #include "engine/calibration/quantizing_hook.h"
 #include "engine/checkpoints/coverage.h"
 #include "engine/checkpoints/plan_file.h"
@@ -29,11 +30,21 @@ class EvaluationRun {
     append(made_.warnings, requantization_notices(made_.model->catalog()));
     find_kept_weights();
     check_activation_formats();
+    if (options.runtime) {
+      const bool stores_activations = options.runtime == kCompressedTensors;
+      runtime_ = open_runtime(*options.runtime, made_.model,
+                              stores_activations ? options.activations : std::nullopt);
+      context.protect(runtime_->files());
+    }
     context.protect(options.formats);
     for (const Format& format : options.formats) add_format(format);
     context.protect(options.plans);
     for (const std::filesystem::path& plan : options.plans)
-      add({plan.string(), plan.filename().string()}, {made_.model, read_plan(plan, made_.model->catalog())});
+      add_recipe({plan.string(), plan.filename().string()},
+                 [&](Method) { return read_plan(plan, made_.model->catalog()); });
+    for (const std::string& name : options.mixtures)
+      add_recipe({name, name},
+                 [&](Method method) { return mixture_recipe(*made_.model, name, method, options.rules); });
     for (const SourceSpec& other : options.others) add_other(other);
     if (variants_.size() == 1 && !activation_formats_.empty()) {
       Words specs;
@@ -51,22 +62,42 @@ class EvaluationRun {
     ModelText text(made_.model->catalog(), context_);
     made_.windows = text.windows(options_.text, vocabulary);
     if (options_.per_token || context_.wants_figures) made_.texts = text.texts_of(made_.windows.tokens);
-    const std::optional<TextWindows> calibration =
-        text.calibration_windows(options_.calibration, *made_.model, activation_formats_, made_.notes);
-    // Methods such as SmoothQuant change the ranges, so each checkpoint is calibrated by itself.
-    std::map<std::shared_ptr<const LanguageModel>, SiteStatistics> ranges;
+    const std::optional<TextWindows> for_scales =
+        text.scale_windows(options_.calibration, *made_.model, activation_formats_, made_.notes);
+    const Tokens for_methods = method_tokens(text);
+    if (options_.calibration.text && !for_scales && for_methods.empty())
+      made_.notes.emplace_back(
+          "No method and no static scale needs the calibration text, so it was not used.");
+
+    // Methods change the ranges of activations, so each changed model is observed by itself.
+    std::set<const LanguageModel*> observed;
     double work = scoring_multiplications(variants_, made_.windows.tokens.size());
-    for (std::size_t i = 1; calibration && i < variants_.size(); ++i) {
-      if (ranges.try_emplace(variants_[i].model).second)
-        work += observing_multiplications(*variants_[i].model, calibration->tokens.size());
+    for (std::size_t i = 1; i < variants_.size(); ++i) {
+      const Method method = made_.rows[i].method.value_or(Method::nearest);
+      if (method != Method::nearest)
+        work += calibration_multiplications(*made_.model, method, for_methods.size());
+      if (for_scales && (method != Method::nearest || observed.insert(variants_[i].model.get()).second))
+        work += observing_multiplications(*variants_[i].model, for_scales->tokens.size());
     }
-    Execution& execution = start_run(context_, options_.engine, *made_.model, work, activation_formats_);
+    Execution& execution =
+        start_run(context_, options_.engine, *made_.model, work, activation_formats_, !for_methods.empty());
     made_.backend = execution.backend().name();
-    for (auto& [model, inputs] : ranges)
-      inputs = observe_inputs(model, calibration->tokens, {.of_caches = true}, execution);
-    for (std::size_t i = 1; i < variants_.size(); ++i)
-      variants_[i].hook =
-          quantizing_hook({options_.activations, options_.kv, kept_, ranges[variants_[i].model]});
+    std::map<std::shared_ptr<const LanguageModel>, SiteStatistics> ranges;
+    for (std::size_t i = 1; i < variants_.size(); ++i) {
+      ModelVariant& variant = variants_[i];
+      const WeightGroup kept = inputs_kept_by(variant.recipe);
+      if (const std::optional<Method> method = made_.rows[i].method) {
+        const PreparedModel prepared =
+            prepare_model(made_.model, variant.recipe, runtime_.get(), *method, for_methods, execution);
+        std::tie(variant.model, variant.recipe) = std::tie(prepared.model, prepared.rest);
+        add_new(made_.warnings, prepared.warnings);
+      }
+      if (for_scales && !ranges.contains(variant.model))
+        ranges[variant.model] =
+            observe_inputs(variant.model, for_scales->tokens, {.of_caches = true}, execution);
+      variant.hook = quantizing_hook({options_.activations, options_.kv, kept, ranges[variant.model]});
+    }
+
     std::vector<VariantScores> scores = score_variants(variants_, made_.windows.tokens, execution);
     for (std::size_t i = 0; i < scores.size(); ++i) {
       Evaluated& row = made_.rows[i];
@@ -81,6 +112,59 @@ class EvaluationRun {
   }
 
  private:
+  static void add_new(Notices& notices, const Notices& more) {
+    for (const Notice& notice : more) {
+      if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
+    }
+  }
+
+  // Returns the calibration text, if any candidate's method needs it.
+  Tokens method_tokens(ModelText& text) {
+    const auto needs_text = [](const Evaluated& row) {
+      return row.method.value_or(Method::nearest) != Method::nearest;
+    };
+    if (std::ranges::none_of(made_.rows, needs_text)) return {};
+    TextWindows windows = text.calibration_windows(options_.calibration, *made_.model, made_.warnings);
+    made_.notes.emplace_back("The methods are calibrated on " + windows.description() + ".");
+    const auto first_scored = std::span(made_.windows.tokens).subspan(1, made_.windows.context - 1);
+    if (!std::ranges::search(windows.tokens, first_scored).empty())
+      made_.warnings.emplace_back(
+          "The calibration text holds the text that is scored, which flatters the methods. Score another "
+          "text.");
+    return std::move(windows.tokens);
+  }
+
+  // A runtime quantizes the input of only those matrices that it quantizes.
+  [[nodiscard]] WeightGroup inputs_kept_by(const Recipe& recipe) const {
+    WeightGroup kept = kept_;
+    for (const auto& [weight, place] : made_.model->places) {
+      if (runtime_ && !recipe.weights.empty() && !recipe.weights[place.tensor].format) kept.insert(weight);
+    }
+    return kept;
+  }
+
+  // Adds a candidate for each method. One whose formats suit no method is rounded plainly, and only once.
+  void add_recipe(const Evaluated& plain, const std::function<Recipe(Method)>& recipe_under) {
+    const std::vector<Method> methods = options_.chosen_methods();
+    for (const Method method : methods) {
+      Recipe recipe = recipe_under(method);
+      if (runtime_) add_new(made_.warnings, runtime_->require(recipe));
+      const bool has_choice = calibrates(kBestMethod, recipe);
+      Evaluated row = plain;
+      row.method = has_choice ? method : Method::nearest;
+      if (row.method != method)
+        made_.notes.emplace_back(fmt::format("No other method than nearest suits {}.", printable(row.name)));
+      if (methods.size() > 1) row.label = with_method(row.label, *row.method);
+      if (methods.size() > 1 || row.method != Method::nearest) row.name = with_method(row.name, *row.method);
+      if (method != methods.front()) row.key.clear();
+      const std::optional<Count> bytes =
+          runtime_ ? std::optional(runtime_->file_bytes(recipe)) : std::nullopt;
+      add(std::move(row), {made_.model, std::move(recipe)});
+      if (bytes) made_.rows.back().bytes = *bytes;
+      if (!has_choice) return;
+    }
+  }
+
   void add(Evaluated row, ModelVariant variant) {
     const Catalog& catalog = variant.model->catalog();
     for (const std::size_t i : variant.model->used_tensors()) {
@@ -99,21 +183,21 @@ class EvaluationRun {
 
   void add_format(const Format& format) {
     const Catalog& catalog = made_.model->catalog();
-    Recipe recipe =
-        uniform_recipe(*made_.model->source, format, options_.rules, ExportKind::restored, made_.notes);
+    const Recipe recipe = runtime_ ? runtime_recipe(*runtime_, format, options_.rules, made_.notes)
+                                   : uniform_recipe(*made_.model->source, format, options_.rules,
+                                                    ExportKind::restored, made_.notes);
     Coverage coverage;
     for (const auto& [weight, place] : made_.model->places) {
-      const bool repeats = weight.role == WeightRole::output &&
-                           place.tensor == made_.model->places.at({WeightRole::embedding}).tensor;
-      if (!kept_.contains(weight) && !repeats)
+      const bool repeats = weight.role == WeightRole::output && made_.model->ties_embeddings();
+      if (!kept_.contains(weight) && !repeats && (!runtime_ || !runtime_->keeps(place.tensor)))
         coverage.add(catalog.tensors[place.tensor], recipe.weights[place.tensor].format ? "" : "not held");
     }
     const bool is_long = format.codebook_levels() > 0 && format.spec.size() > 24;
-    add({.label = format.spec,
-         .name = is_long ? short_label(format) : format.spec,
-         .key = format.canonical,
-         .coverage = coverage},
-        {made_.model, std::move(recipe)});
+    add_recipe({.label = format.spec,
+                .name = is_long ? short_label(format) : format.spec,
+                .key = format.canonical,
+                .coverage = coverage},
+               [&](Method) { return recipe; });
   }
 
   void find_kept_weights() {
@@ -184,6 +268,7 @@ class EvaluationRun {
     const GroupBy by = options_.group_by();
     const auto is_changed = [&](const WeightId& weight) {
       using enum WeightRole;
+      if (row.method == Method::awq && !original.is_matrix(weight)) return !is_outside_layers(weight.role);
       if (variant.model != made_.model) return by == GroupBy::layer || original.is_matrix(weight);
       if (variant.recipe.treatment_of(original.places.at(weight).tensor).format) return true;
       const bool feeds_cache = weight.role == key || weight.role == value || weight.role == qkv;
@@ -204,12 +289,14 @@ class EvaluationRun {
     if (!std::ranges::equal(ours, theirs, is_alike))
       throw Error(row.label +
                   " has other weights or shapes than the original, so its KL cannot be split among them");
+    row.shares_errors = row.method == Method::gptq || (row.method == Method::awq && by != GroupBy::layer);
     row.groups = group_weights(original, by, is_changed);
     for (const NamedGroup& group : row.groups) variant.groups.push_back(group.weights);
   }
 
   const EvaluateOptions& options_;
   Context& context_;
+  std::shared_ptr<const Runtime> runtime_;  // null if none is named
   std::vector<Format> activation_formats_;
   WeightGroup kept_;  // by the rules, or as vectors
   std::vector<ModelVariant> variants_;

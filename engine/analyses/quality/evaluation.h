@@ -9,14 +9,16 @@
 namespace quantscope {
 
 struct Evaluated {
-  std::string label;  // the spec or the path, as it was typed
-  std::string name;   // the same, but short enough for a chart
-  std::string key;    // of its colour
+  std::string label;             // the spec or the path, as it was typed
+  std::string name;              // the same, but short enough for a chart
+  std::string key;               // of its colour
+  std::optional<Method> method;  // empty for the original and for other checkpoints
   Count bytes = 0;
   Count elements = 0;
   // Of the weights that a format was meant for. Those whose rows it cannot hold stay as they are.
   Coverage coverage;
   std::vector<NamedGroup> groups;
+  bool shares_errors = false;  // whether its method lets one group make up for another
   VariantScores scores;
   ScoreSummary summary;
   std::vector<ScoreSummary> group_summaries;
@@ -26,7 +28,7 @@ struct Evaluated {
   [[nodiscard]] bool is_partial() const { return coverage.is_partial(); }
   [[nodiscard]] double kl_of_groups() const;
   // Returns whether the groups' errors largely cancel in the whole, so that they say nothing about it.
-  [[nodiscard]] bool groups_cancel() const { return kl_of_groups() > 3 * summary.kl; }
+  [[nodiscard]] bool groups_cancel() const { return shares_errors || kl_of_groups() > 3 * summary.kl; }
 };
 
 struct Evaluation {

@@ -41,6 +41,9 @@ Table quality_table(const SharedEvaluation& evaluation, const EvaluateOptions& o
                                         Row row) { return row == original ? Cell() : spec; }});
     fields.back().column.is_idle = !format;
   }
+  fields.push_back(
+      {column("method"), [](Row row) { return row->method ? Cell(name_of(*row->method)) : Cell(); }});
+  fields.back().column.is_idle = !options.calibration.text;
   return make_table(std::move(rows), std::move(fields));
 }
 
@@ -155,9 +158,11 @@ Notices candidate_warnings(const Evaluation& evaluation) {
       broken.push_back(fmt::format("{} times as high under {}",
                                    three_digits(candidate.summary.perplexity / original), name));
     if (candidate.groups_cancel())
-      warnings.emplace_back("The groups of " + name +
-                            " have far more KL apart than together, so none can be blamed. "
-                            "Methods such as AWQ move scales from one group to another.");
+      warnings.emplace_back(
+          "The groups of " + name +
+          (candidate.shares_errors ? " make up for each other" : " have far more KL apart than together") +
+          ", so none can be blamed. Methods such as AWQ and GPTQ move scales or errors from one group to "
+          "another.");
   }
   if (!broken.empty())
     warnings.emplace_back("The model breaks: its perplexity is " + join_as_prose(broken) + ".");
@@ -199,7 +204,8 @@ Result evaluation_report(const SharedEvaluation& evaluation, const EvaluateOptio
   Words also;
   if (options.activations) also.push_back("activations in " + options.activations->spec);
   if (options.kv) also.push_back("keys and values in " + options.kv->spec);
-  if (!also.empty() && options.formats.size() + options.plans.size() + options.others.size() > 0)
+  if (!also.empty() &&
+      options.formats.size() + options.plans.size() + options.mixtures.size() + options.others.size() > 0)
     result.finding.insert(0, "With " + join_as_prose(also) + ": ");
   result.finding.insert(0, coverage_statement(*evaluation));
   const auto worst =

@@ -44,9 +44,7 @@ OptionFields TextOptions::fields() {
       option(tokens, "tokens", "FILE", "Token ids as .npy, in the place of a text")
           .without({"text"})
           .shown_as("Token ids"),
-      option(context, "context", "N", "Tokens in a window (default 512)")
-          .within(4, kLongestContext)
-          .shown_as("Context"),
+      context_field(context),
       option(windows, "windows", "N", fmt::format("Windows from the start of the text (default {})", windows))
           .within(1, kMostWindows)
           .shown_as("Windows")};
@@ -69,6 +67,12 @@ OptionFields model_fields(SourceSpec& model) {
   return {
       positional(model, "model", "A model's folder, a GGUF file, hf:OWNER/NAME or sample-lm (the default)")
           .links(kSourceLink)};
+}
+
+OptionField context_field(Count& context) {
+  return option(context, "context", "N", "Tokens in a window (default 512)")
+      .within(4, kLongestContext)
+      .shown_as("Context");
 }
 
 OptionField text_field(std::optional<std::filesystem::path>& text) {
@@ -140,10 +144,20 @@ TextWindows ModelText::windows(const TextOptions& options, Count vocabulary, boo
   return found;
 }
 
-std::optional<TextWindows> ModelText::calibration_windows(const CalibrationOptions& options,
-                                                          const LanguageModel& model,
-                                                          const std::vector<Format>& formats,
-                                                          Notices& notes) {
+TextWindows ModelText::calibration_windows(const CalibrationOptions& options, const LanguageModel& model,
+                                           Notices& warnings) {
+  TextWindows found = windows(options.as_text(model.context), model.graph.vocabulary, true);
+  if (found.count() < options.windows)
+    warnings.emplace_back(
+        fmt::format("The calibration text fills only {} of the {} that were asked for. A longer text gives a "
+                    "better model.",
+                    found.count(), counted(options.windows, "window")));
+  return found;
+}
+
+std::optional<TextWindows> ModelText::scale_windows(const CalibrationOptions& options,
+                                                    const LanguageModel& model,
+                                                    const std::vector<Format>& formats, Notices& notes) {
   const bool is_needed = std::ranges::any_of(formats, has_static_scale);
   if (is_needed && options.text) {
     TextWindows found = windows(options.as_text(model.context), model.graph.vocabulary);
@@ -153,11 +167,7 @@ std::optional<TextWindows> ModelText::calibration_windows(const CalibrationOptio
   if (is_needed)
     notes.emplace_back(
         "With no calibration text, per-tensor scales within the model come from each window itself.");
-  if (options.text) {
-    context_.protect(Paths{*options.text});
-    notes.emplace_back(
-        "No format of activations has a per-tensor scale, so the calibration text was not used.");
-  }
+  if (options.text) context_.protect(Paths{*options.text});
   return std::nullopt;
 }
 

@@ -34,6 +34,7 @@ struct CalibrationOptions {
 };
 
 OptionFields model_fields(SourceSpec& model);
+OptionField context_field(Count& context);
 OptionField text_field(std::optional<std::filesystem::path>& text);
 
 struct TextWindows {
@@ -57,11 +58,13 @@ class ModelText {
   // Cuts the start of the text into windows. Throws if it has too few, unless `takes_fewer` is set and it has
   // one.
   TextWindows windows(const TextOptions& options, Count vocabulary, bool takes_fewer = false);
+  // There must be a calibration text. If it has fewer windows than are asked for, this adds a warning.
+  TextWindows calibration_windows(const CalibrationOptions& options, const LanguageModel& model,
+                                  Notices& warnings);
   // Returns the text from which these formats of activations take their static scales, if they have any and
   // there is such a text. It adds a note that says where those scales come from.
-  std::optional<TextWindows> calibration_windows(const CalibrationOptions& options,
-                                                 const LanguageModel& model,
-                                                 const std::vector<Format>& formats, Notices& notes);
+  std::optional<TextWindows> scale_windows(const CalibrationOptions& options, const LanguageModel& model,
+                                           const std::vector<Format>& formats, Notices& notes);
   // Without a tokenizer that we can read, these are the ids in brackets.
   Words texts_of(const Tokens& tokens);
 

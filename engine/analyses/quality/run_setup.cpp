@@ -10,10 +10,11 @@
 namespace quantscope {
 
 Execution& start_run(Context& context, const EngineOptions& engine, const LanguageModel& model,
-                     double multiplications, std::vector<Format> formats) {
-  Execution& execution = context.start(
-      engine,
-      {.formats = std::move(formats), .multiplications = multiplications, .bytes = most_run_bytes(model)});
+                     double multiplications, std::vector<Format> formats, bool calibrates) {
+  Execution& execution = context.start(engine, {.formats = std::move(formats),
+                                                .multiplications = multiplications,
+                                                .bytes = most_run_bytes(model),
+                                                .calibrates = calibrates});
   execution.expect(static_cast<Count>(multiplications));
   return execution;
 }

@@ -6,9 +6,10 @@
 
 namespace quantscope {
 
-// Chooses a backend for a run of this many multiplications, in which activations get these formats.
+// Chooses a backend for a run of this many multiplications, in which activations get these formats. One
+// that calibrates stays on the processor.
 Execution& start_run(Context& context, const EngineOptions& engine, const LanguageModel& model,
-                     double multiplications, std::vector<Format> formats = {});
+                     double multiplications, std::vector<Format> formats = {}, bool calibrates = false);
 
 // Returns a rough time for such a run on this machine's processor. It reads the weights once for each
 // variant.

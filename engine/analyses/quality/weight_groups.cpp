@@ -8,11 +8,6 @@
 namespace quantscope {
 namespace {
 
-bool is_outside_layers(WeightRole role) {
-  using enum WeightRole;
-  return role == embedding || role == positions || role == output_norm || role == output;
-}
-
 // Returns the tensor's role without the number of its expert.
 std::string shared_role(const TensorInfo& tensor) {
   std::vector<std::string> parts = split(split_name(stack_name(tensor)).role, '.');
@@ -44,10 +39,6 @@ std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
 
 std::vector<NamedGroup> group_matrices(const LanguageModel& model, GroupBy by) {
   return group_weights(model, by, [&](const WeightId& weight) { return model.is_matrix(weight); });
-}
-
-bool is_layer_matrix(const LanguageModel& model, const WeightId& weight) {
-  return !is_outside_layers(weight.role) && !weight.is_bias && model.is_matrix(weight);
 }
 
 }  // namespace quantscope

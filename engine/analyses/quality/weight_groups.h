@@ -23,7 +23,4 @@ std::vector<NamedGroup> group_weights(const LanguageModel& model, GroupBy by,
 // Does the same for all matrices.
 std::vector<NamedGroup> group_matrices(const LanguageModel& model, GroupBy by);
 
-// Returns whether the weight is a matrix that multiplies an input within a layer.
-bool is_layer_matrix(const LanguageModel& model, const WeightId& weight);
-
 }  // namespace quantscope

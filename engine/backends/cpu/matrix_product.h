@@ -3,6 +3,10 @@
 
 #include "engine/core/count.h"
 
+namespace quantscope {
+class Execution;
+}
+
 namespace quantscope::cpu {
 
 // All three matrices are row-major. A pitch is the distance between two rows, counted in values.
@@ -19,9 +23,13 @@ struct MatrixProduct {
   Count out_pitch;
   float scale = 1;
   bool adds = false;
+  bool transposes_left = false;
 };
 
 // Works on the calling thread alone, so the order of its sums does not depend on the number of threads.
 void compute(const MatrixProduct& product);
+
+// Shares tiles of the result among the threads. The tiles depend only on the shape.
+void compute(const MatrixProduct& product, Execution& execution);
 
 }  // namespace quantscope::cpu

@@ -84,8 +84,9 @@ ExportFolder::~ExportFolder() {
   if (is_new_) std::filesystem::remove(path_, ignored);  // only while it is empty
 }
 
-void ExportFolder::copy_model_files(std::optional<DType> dtype) {
+void ExportFolder::copy_model_files(std::optional<DType> dtype, const std::string& config) {
   constexpr Count kPiece = Count{1} << 20U;
+  if (!config.empty()) add("config.json").write(config);
   if (model_.empty()) return;
   std::error_code ignored;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(model_, ignored)) {
@@ -93,6 +94,7 @@ void ExportFolder::copy_model_files(std::optional<DType> dtype) {
     if (!entry.is_regular_file(ignored) || !describes_model(name)) continue;
     const InputFile original(entry.path());
     inputs_.push_back(entry.path());
+    if (name == "config.json" && !config.empty()) continue;
     OutputFile& copy = add(name);
     if (name == "config.json") {
       copy.write(adjusted_config(original, dtype));

@@ -20,8 +20,8 @@ class ExportFolder {
   ~ExportFolder();
 
   // Copies the source's config, tokenizer and licence. The copied config no longer says that the weights are
-  // quantized, and names `dtype` if that is given.
-  void copy_model_files(std::optional<DType> dtype);
+  // quantized, and names `dtype` if that is given. A `config` that is not empty takes its place.
+  void copy_model_files(std::optional<DType> dtype, const std::string& config = {});
   OutputFile& weights() { return files_.front(); }
   void commit();
 

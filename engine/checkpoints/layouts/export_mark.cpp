@@ -23,7 +23,9 @@ bool is_gguf_export(const InputFile& file) {
   try {
     if (detect_kind(file) != FileKind::gguf) return false;
     const ModelSettings settings = read_gguf(std::make_shared<const InputFile>(file.path())).settings;
-    return !settings.contains("general.file_type") && !settings.contains("imatrix.chunk_count");
+    const auto type = settings.find("general.file_type");
+    if (type == settings.end()) return !settings.contains("imatrix.chunk_count");
+    return settings.contains(kGgufExportMark) && settings.at(kGgufExportMark) == type->second;
   } catch (const Error&) {
     return false;
   }

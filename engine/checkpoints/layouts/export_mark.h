@@ -8,8 +8,12 @@ namespace quantscope {
 
 // A safetensors export has kExportMark in its metadata.
 bool is_export(const InputFile& file);
-// A GGUF export lacks general.file_type, which llama.cpp's converter and llama-quantize always write, and is
-// no imatrix.
+// An export for llama.cpp repeats general.file_type under this key. llama-quantize copies the key but changes
+// the type, so what it makes of an export is no export.
+inline constexpr const char* kGgufExportMark = "quantscope.file_type";
+
+// Any other GGUF export lacks general.file_type, which llama.cpp's converter and llama-quantize always write,
+// and is no imatrix.
 bool is_gguf_export(const InputFile& file);
 
 }  // namespace quantscope

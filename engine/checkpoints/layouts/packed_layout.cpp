@@ -10,6 +10,7 @@
 #include "engine/checkpoints/layouts/tensor_finder.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/formats/packed_tensor.h"
 #include "engine/formats/registry.h"
 #include "engine/io/json/json_fields.h"
 #include "engine/quantize/packed_stream.h"
@@ -63,18 +64,12 @@ class Unpacker {
   static Format format_of(const JsonFields& fields) {
     const std::string spec = fields.get<std::string>("format");
     try {
-      return parse_format(spec);
+      Format format = parse_format(spec);
+      if (format.rotation > 1) throw Error(unpackable(format));
+      return format;
     } catch (const Error& failure) {
       fields.reject(failure.what());
     }
-  }
-
-  // Packed values lie row by row, that is, with `axis` moved to the front.
-  static Shape strides_by_rows(Shape shape, int axis) {
-    std::rotate(shape.begin(), shape.begin() + axis, shape.begin() + axis + 1);
-    Shape strides = row_major_strides(shape);
-    std::rotate(strides.begin(), strides.begin() + 1, strides.begin() + axis + 1);
-    return strides;
   }
 
   RangeReader part(const JsonFields& fields, const std::string& name, const char* type, Count elements) {
@@ -150,6 +145,13 @@ void add_size_notes(const Catalog& catalog, const Recipe& recipe, Writer& writer
                     short_bytes(widened)));
 }
 
+std::optional<Notice> refuse_unpackable(const Recipe& recipe, const Catalog& catalog) {
+  for (const Treatment& treatment : recipe.weights) {
+    if (treatment.format && treatment.format->rotation > 1) return unpackable(*treatment.format);
+  }
+  return refuse_undecoded(recipe, catalog);
+}
+
 std::unique_ptr<Writer> open_packed_writer(const ExportTarget& target) {
   auto writer = std::make_unique<Writer>(target.catalog, kPackedFileName);
   Json contents = {{"packed", Json::array()}, {"slices", Json::array()}};
@@ -188,7 +190,7 @@ CheckpointLayout packed_layout() {
               [](const RawCheckpoint& checkpoint) { return checkpoint.metadata.contains(kPackedVersionKey); },
           .decode = decode_packed,
           .extension = ".safetensors",
-          .refuses = refuse_undecoded,
+          .refuses = refuse_unpackable,
           .open_writer = open_packed_writer};
 }
 

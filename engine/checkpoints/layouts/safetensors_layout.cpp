@@ -25,7 +25,7 @@ std::string restored_file_name(const Catalog& catalog) {
   }
   return names.size() == 1 && names[0] != kPackedFileName && sibling_shards(names[0]).empty()
              ? names[0]
-             : "model.safetensors";
+             : kWeightsFileName;
 }
 
 std::unique_ptr<Writer> open_safetensors_writer(const ExportTarget& target) {

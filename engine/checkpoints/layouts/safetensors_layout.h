@@ -7,6 +7,8 @@ namespace quantscope {
 
 // This key is in the metadata of every safetensors file that we export.
 inline constexpr const char* kExportMark = "quantscope_export";
+// The name under which transformers looks for the weights in a folder.
+inline constexpr const char* kWeightsFileName = "model.safetensors";
 // The name of a packed export in a folder. Under the usual name, transformers would load it as a model whose
 // weights are missing.
 inline constexpr const char* kPackedFileName = "packed.safetensors";

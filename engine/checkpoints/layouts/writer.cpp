@@ -44,6 +44,11 @@ ByteSink Writer::add_output(OutputTensor output) {
   return sink_into(outputs_.size() - 1, 0);
 }
 
+void Writer::add_constant(OutputTensor output, std::string bytes) {
+  output.bytes = bytes.size();
+  constants_.emplace_back(add_output(std::move(output)), std::move(bytes));
+}
+
 void Writer::add_values(std::size_t tensor, DType dtype) {
   set_sink(tensor, ValueSink{dtype, add_output(values_output(tensor, dtype))});
 }
@@ -72,6 +77,7 @@ void Writer::begin(OutputFile& file) {
   file_ = &file;
   file.reserve(file_bytes());
   file.write_at(0, header_.bytes.data(), header_.bytes.size());
+  for (const auto& [sink, bytes] : constants_) send(sink, 0, bytes);
 }
 
 OutputTensor Writer::values_output(std::size_t tensor, DType dtype) const {

@@ -58,10 +58,12 @@ class Writer {
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
 
-  // A layout plans the file with the next six functions, and calls set_header() last.
+  // A layout plans the file with the next functions, and calls set_header() last.
 
   // Adds an array to the file, and returns the sink that fills it.
   ByteSink add_output(OutputTensor output);
+  // Adds an array whose values are known already.
+  void add_constant(OutputTensor output, std::string bytes);
   void set_sink(std::size_t tensor, TensorSink sink) { sinks_[tensor] = std::move(sink); }
   // Stores a tensor as plain values, under its own name.
   void add_values(std::size_t tensor, DType dtype);
@@ -91,10 +93,17 @@ class Writer {
   std::vector<TensorSink> sinks_;
   std::vector<OutputTensor> outputs_;
   std::map<std::string, std::size_t> stacks_;  // indices into outputs_
+  std::vector<std::pair<ByteSink, std::string>> constants_;
   FileHeader header_;
   Notices notes_;
   OutputFile* file_ = nullptr;
 };
+
+template <class Values>
+std::string bytes_of_array(const Values& values) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 inline Count rounded_up(Count value, Count step) {
   return math::divide_up(value, step) * step;

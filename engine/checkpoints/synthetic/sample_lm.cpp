@@ -45,7 +45,9 @@ std::unique_ptr<TensorSource> open_sample_lm() {
   add("model.norm", {kWidth});
   return make_generated_source(kSampleLm, std::move(tensors),
                                {{"model_type", std::string("mistral")},
+                                {"vocab_size", kVocabulary},
                                 {"hidden_size", kWidth},
+                                {"intermediate_size", kHidden},
                                 {"num_hidden_layers", kLayers},
                                 {"num_attention_heads", kWidth / kHead},
                                 {"num_key_value_heads", std::int64_t{1}},

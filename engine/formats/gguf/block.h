@@ -22,6 +22,9 @@ struct Geometry {
   unsigned bits;
   int centre;  // the code of level 0
   bool searches = false;
+  // A sub-block's step is a multiple of its block's unit, which is stored in this many bits around a centre.
+  unsigned multiple_bits = 0;
+  int multiple_centre = 0;
 
   [[nodiscard]] constexpr unsigned sub_blocks() const { return values / sub_block; }
   [[nodiscard]] constexpr EvenCodes codes() const {

@@ -23,9 +23,12 @@ struct Iq4Nl {
   [[nodiscard]] Line line(unsigned /*sub_block*/) const { return {to_float(scale)}; }
   void decode(float* out) const { kLevelPairs.decode(nibbles, to_float(scale), out); }
 
-  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Iq4Nl* blocks,
-                     std::uint8_t* codes) {
-    static const math::Codebook levels = make_codebook({kLevels.begin(), kLevels.end()});
+  static const math::Codebook& levels() {
+    static const math::Codebook rising = make_codebook({kLevels.begin(), kLevels.end()});
+    return rising;
+  }
+
+  static PerSubBlock search_steps(SubBlocks sub_blocks, const SubBlockKernels& kernels) {
     static constexpr auto kReaches = reaches_from<15>(127, -134, 1);
     PerSubBlock steps;
     PerSubBlock offsets;
@@ -33,10 +36,16 @@ struct Iq4Nl {
                    {.method = ScaleSearch::Method::step,
                     .weight = ScaleSearch::Weight::square,
                     .reaches = kReaches,
-                    .codebook = &levels},
+                    .codebook = &levels()},
                    steps, offsets);
+    return steps;
+  }
+
+  static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Iq4Nl* blocks,
+                     std::uint8_t* codes) {
+    PerSubBlock steps = search_steps(sub_blocks, kernels);
     set_scales(steps, sub_blocks.count, blocks);
-    kernels.nearest_codes(sub_blocks, levels, steps, codes);
+    kernels.nearest_codes(sub_blocks, levels(), steps, codes);
   }
 };
 static_assert(sizeof(Iq4Nl) == 18);

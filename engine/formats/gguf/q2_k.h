@@ -7,7 +7,7 @@ namespace quantscope::gguf {
 // 16 sub-blocks of 16 two-bit codes. Each sub-block has a four-bit scale and, above it, a four-bit minimum.
 struct Q2K {
   static constexpr Geometry kGeometry{
-      .values = 256, .sub_block = 16, .bits = 2, .centre = 0, .searches = true};
+      .values = 256, .sub_block = 16, .bits = 2, .centre = 0, .searches = true, .multiple_bits = 4};
 
   Bytes<16> fields;
   Bytes<64> bits;
@@ -23,8 +23,9 @@ struct Q2K {
   }
 
   void set_lines(const float* steps, const float* offsets) {
-    const Multiples<16> scales = unsigned_multiples<16>(steps, 1, 15);
-    const Multiples<16> minima = unsigned_multiples<16>(offsets, -1, 15);
+    set_multiples(unsigned_multiples<16>(steps, 1, 15), unsigned_multiples<16>(offsets, -1, 15));
+  }
+  void set_multiples(const Multiples<16>& scales, const Multiples<16>& minima) {
     fields = joined<4>(scales.counts, minima.counts);
     scale_of_scales = scales.unit;
     scale_of_minima = minima.unit;

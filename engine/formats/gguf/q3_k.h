@@ -6,8 +6,13 @@ namespace quantscope::gguf {
 
 // 16 sub-blocks of 16 three-bit codes around 4. Each sub-block has a six-bit scale around 32.
 struct Q3K {
-  static constexpr Geometry kGeometry{
-      .values = 256, .sub_block = 16, .bits = 3, .centre = 4, .searches = true};
+  static constexpr Geometry kGeometry{.values = 256,
+                                      .sub_block = 16,
+                                      .bits = 3,
+                                      .centre = 4,
+                                      .searches = true,
+                                      .multiple_bits = 6,
+                                      .multiple_centre = 32};
 
   Bytes<32> top_bits;
   Bytes<64> low_bits;
@@ -28,7 +33,9 @@ struct Q3K {
   }
 
   void set_lines(const float* steps, const float* /*offsets*/) {
-    const Multiples<16> scales = signed_multiples<16>(steps, 32);
+    set_multiples(signed_multiples<16>(steps, 32));
+  }
+  void set_multiples(const Multiples<16>& scales) {
     pack<4, 8>(scales.counts.data(), scale_low_bits);
     pack<2, 4, 4>(scales.counts.data(), scale_top_bits);
     scale_of_scales = scales.unit;

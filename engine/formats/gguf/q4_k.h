@@ -7,7 +7,7 @@ namespace quantscope::gguf {
 // 8 sub-blocks of 32 four-bit codes.
 struct Q4K : SixBitLines {
   static constexpr Geometry kGeometry{
-      .values = 256, .sub_block = 32, .bits = 4, .centre = 0, .searches = true};
+      .values = 256, .sub_block = 32, .bits = 4, .centre = 0, .searches = true, .multiple_bits = 6};
 
   Bytes<128> nibbles;
 

@@ -7,7 +7,7 @@ namespace quantscope::gguf {
 // Q4_K with a fifth bit for each code.
 struct Q5K : SixBitLines {
   static constexpr Geometry kGeometry{
-      .values = 256, .sub_block = 32, .bits = 5, .centre = 0, .searches = true};
+      .values = 256, .sub_block = 32, .bits = 5, .centre = 0, .searches = true, .multiple_bits = 6};
 
   Bytes<32> top_bits;
   Bytes<128> low_bits;

@@ -6,8 +6,13 @@ namespace quantscope::gguf {
 
 // 16 sub-blocks of 16 six-bit codes around 32. Each sub-block has a signed byte as its scale.
 struct Q6K {
-  static constexpr Geometry kGeometry{
-      .values = 256, .sub_block = 16, .bits = 6, .centre = 32, .searches = true};
+  static constexpr Geometry kGeometry{.values = 256,
+                                      .sub_block = 16,
+                                      .bits = 6,
+                                      .centre = 32,
+                                      .searches = true,
+                                      .multiple_bits = 8,
+                                      .multiple_centre = 128};
 
   Bytes<128> low_bits;
   Bytes<64> top_bits;
@@ -24,7 +29,9 @@ struct Q6K {
   }
 
   void set_lines(const float* steps, const float* /*offsets*/) {
-    const Multiples<16> rounded = signed_multiples<16>(steps, 128);
+    set_multiples(signed_multiples<16>(steps, 128));
+  }
+  void set_multiples(const Multiples<16>& rounded) {
     for (unsigned sub_block = 0; sub_block < 16; ++sub_block)
       scales[sub_block] = static_cast<std::int8_t>(rounded.counts[sub_block] - 128);
     scale_of_scales = rounded.unit;

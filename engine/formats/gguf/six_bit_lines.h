@@ -21,8 +21,11 @@ struct SixBitLines {
   }
 
   void set_lines(const float* steps, const float* offsets) {
-    const auto [scale_unit, scales] = unsigned_multiples<8>(steps, 1, 63);
-    const auto [minimum_unit, minima] = unsigned_multiples<8>(offsets, -1, 63);
+    set_multiples(unsigned_multiples<8>(steps, 1, 63), unsigned_multiples<8>(offsets, -1, 63));
+  }
+  void set_multiples(const Multiples<8>& steps, const Multiples<8>& offsets) {
+    const auto& [scale_unit, scales] = steps;
+    const auto& [minimum_unit, minima] = offsets;
     scale_of_scales = scale_unit;
     scale_of_minima = minimum_unit;
     for (unsigned i = 0; i < 4; ++i) {

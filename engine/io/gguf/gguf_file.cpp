@@ -135,7 +135,7 @@ GgufSection read_gguf_section(const SharedFile& file, std::string_view prefix, C
   return section;
 }
 
-GgufModelMetadata read_gguf_model_metadata(const SharedFile& file) {
+GgufModelMetadata read_gguf_model_metadata(const SharedFile& file, const std::vector<std::string>& outdated) {
   GgufFields fields(file);
   GgufModelMetadata metadata{.was_big_endian = fields.is_big_endian()};
   fields.next<Count>();  // the number of tensors
@@ -145,6 +145,8 @@ GgufModelMetadata read_gguf_model_metadata(const SharedFile& file) {
     fields.value();
     const std::string entry = fields.end_copy();
     if (key.starts_with("split.") || key == "general.alignment" || key == "general.file_type") continue;
+    if (std::ranges::any_of(outdated, [&](const std::string& start) { return key.starts_with(start); }))
+      continue;
     metadata.bytes += entry;
     ++metadata.entries;
   }

@@ -33,6 +33,8 @@ struct GgufModelMetadata {
   bool was_big_endian = false;
 };
 
-GgufModelMetadata read_gguf_model_metadata(const SharedFile& file);
+// Leaves out the keys that begin with any of `outdated`, too.
+GgufModelMetadata read_gguf_model_metadata(const SharedFile& file,
+                                           const std::vector<std::string>& outdated = {});
 
 }  // namespace quantscope

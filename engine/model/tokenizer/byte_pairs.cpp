@@ -29,6 +29,17 @@ std::optional<Token> BytePairs::find(const std::string& piece) const {
   return found != pieces_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+std::vector<std::array<Token, 3>> BytePairs::ranked_merges() const {
+  std::vector<std::pair<std::uint64_t, Merge>> all(merges_.begin(), merges_.end());
+  std::ranges::sort(all, {}, [](const auto& each) { return std::pair(each.second.rank, each.first); });
+  std::vector<std::array<Token, 3>> ranked(all.size());
+  std::ranges::transform(all, ranked.begin(), [](const auto& each) {
+    return std::array{static_cast<Token>(each.first >> 32U), static_cast<Token>(each.first),
+                      each.second.result};
+  });
+  return ranked;
+}
+
 Tokens BytePairs::characters_of(const std::string& word) const {
   Tokens tokens;
   bool follows_unknown = false;

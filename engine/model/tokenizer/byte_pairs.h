@@ -2,6 +2,7 @@
 // first.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -24,6 +25,8 @@ class BytePairs {
   bool add_merge(const std::string& left, const std::string& right, float rank);
 
   [[nodiscard]] std::optional<Token> find(const std::string& piece) const;
+  // Returns the left token, the right token and the result of each merge, the best-ranked first.
+  [[nodiscard]] std::vector<std::array<Token, 3>> ranked_merges() const;
   // Appends the word's tokens.
   void encode(const std::string& word, Tokens& tokens) const;
 

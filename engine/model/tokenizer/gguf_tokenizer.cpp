@@ -19,6 +19,14 @@ struct GgufPreTokenizer {
   bool splits_as_gpt2 = false;
   bool composes = false;        // whether the text is put in NFC
   bool is_like_llama3 = false;  // with a start token, and whole words before merges
+
+  void add_steps_to(Tokenizer& tokenizer) const {
+    if (composes) tokenizer.normalizers.push_back(unicode_normalizer("NFC"));
+    if (!pattern.empty()) tokenizer.splitters.push_back(pattern_splitter(pattern));
+    tokenizer.splitters.push_back(byte_level_splitter(splits_as_gpt2));
+    tokenizer.is_byte_level = true;
+    tokenizer.pairs.ignores_merges = is_like_llama3;
+  }
 };
 
 const std::vector<GgufPreTokenizer>& gguf_pre_tokenizers() {
@@ -100,11 +108,7 @@ class GgufTokenizerReader {
     if (known == gguf_pre_tokenizers().end())
       file_.fail(name.empty() ? "it does not name its pre-tokenizer"
                               : fmt::format("the pre-tokenizer '{}' is not supported", name));
-    if (known->composes) made_.normalizers.push_back(unicode_normalizer("NFC"));
-    if (!known->pattern.empty()) made_.splitters.push_back(pattern_splitter(known->pattern));
-    made_.splitters.push_back(byte_level_splitter(known->splits_as_gpt2));
-    made_.is_byte_level = true;
-    made_.pairs.ignores_merges = known->is_like_llama3;
+    known->add_steps_to(made_);
     float rank = 0;
     for (const ModelSetting& item : metadata_["merges"]) {
       const std::string& merge = text_in(item);
@@ -138,6 +142,28 @@ class GgufTokenizerReader {
 };
 
 }  // namespace
+
+std::optional<std::string> gguf_pre_tokenizer(const Tokenizer& tokenizer) {
+  // Each pair of known patterns splits this text differently.
+  const std::string probe =
+      "We'LL say it's 12345, or 1.5e3!\n\n  CamelCase/path_name\t(x+y)=z?\r\n naïve 中文 Ελλάδα ٣٤ 🙂   end  "
+      "\n";
+  const auto words_of = [](const Tokenizer& each, const std::string& text) {
+    return each.words_of(each.normalized(text), true);
+  };
+  std::optional<std::string> found;
+  for (const GgufPreTokenizer& known : gguf_pre_tokenizers()) {
+    Tokenizer theirs;
+    known.add_steps_to(theirs);
+    if (words_of(theirs, probe) != words_of(tokenizer, probe) ||
+        theirs.pairs.ignores_merges != tokenizer.pairs.ignores_merges)
+      continue;
+    // llama.cpp composes no characters, so that only decides between names with the same pattern.
+    if (!found || words_of(theirs, "e\u0301") == words_of(tokenizer, "e\u0301")) found = known.names.front();
+  }
+  // With no merges, it does not matter where words end.
+  return found || !tokenizer.pairs.ranked_merges().empty() ? found : "gpt-2";
+}
 
 Tokenizer read_gguf_tokenizer(const SharedFile& file) {
   return GgufTokenizerReader(file).read();

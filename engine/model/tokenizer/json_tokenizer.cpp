@@ -98,7 +98,7 @@ class JsonTokenizerReader {
     if (flag(token, "single_word")) refuse("an added token with single_word");
     made_.added.push_back({text, add_piece(text, json_member(token.json(), "id")),
                            flag(token, "normalized", !flag(token, "special")), flag(token, "lstrip"),
-                           flag(token, "rstrip")});
+                           flag(token, "rstrip"), flag(token, "special")});
   }
 
   static std::string pattern_in(const JsonFields& step) {

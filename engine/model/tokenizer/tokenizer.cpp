@@ -91,11 +91,22 @@ Tokenizer byte_tokenizer() {
 
 }  // namespace
 
+std::string Tokenizer::normalized(std::string text) const {
+  for (const Normalizer& normalize : normalizers) text = normalize(std::move(text));
+  return text;
+}
+
+std::vector<std::string> Tokenizer::words_of(std::string_view text, bool is_first) const {
+  std::vector<std::string> words = {std::string(text)};
+  for (const Splitter& split : splitters) {
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < words.size(); ++i) split(std::move(words[i]), is_first && i == 0, parts);
+    words = std::move(parts);
+  }
+  return words;
+}
+
 Tokens Tokenizer::encode(std::string_view text, const std::stop_token& stop) const {
-  const auto normalized = [&](std::string part) {
-    for (const Normalizer& normalize : normalizers) part = normalize(std::move(part));
-    return part;
-  };
   AddedTokenFinder before;
   AddedTokenFinder after;
   for (const AddedToken& token : added)
@@ -103,13 +114,7 @@ Tokens Tokenizer::encode(std::string_view text, const std::stop_token& stop) con
 
   Tokens tokens = first;
   const auto encode_words = [&](std::string_view part, bool is_first) {
-    std::vector<std::string> words = {std::string(part)};
-    for (const Splitter& split : splitters) {
-      std::vector<std::string> parts;
-      for (std::size_t i = 0; i < words.size(); ++i) split(std::move(words[i]), is_first && i == 0, parts);
-      words = std::move(parts);
-    }
-    for (const std::string& word : words) {
+    for (const std::string& word : words_of(part, is_first)) {
       if (stop.stop_requested()) throw Cancelled();
       pairs.encode(word, tokens);
     }

@@ -19,6 +19,7 @@ struct AddedToken {
   bool is_normalized = false;  // It is sought after the text has been normalized.
   bool strips_left = false;    // It takes in the white space on that side.
   bool strips_right = false;
+  bool is_special = false;  // It steers the model, and is no part of a text.
 };
 
 struct Tokenizer {
@@ -36,6 +37,9 @@ struct Tokenizer {
 
   // The text must be valid UTF-8.
   [[nodiscard]] Tokens encode(std::string_view text, const std::stop_token& stop = {}) const;
+  // These are its first steps. The second takes a normalized text, and whether that begins the whole.
+  [[nodiscard]] std::string normalized(std::string text) const;
+  [[nodiscard]] std::vector<std::string> words_of(std::string_view text, bool is_first) const;
   // Returns the text of each token. A character that is spread over several tokens goes to the last of them.
   [[nodiscard]] std::vector<std::string> texts_of(std::span<const Token> tokens) const;
 };
@@ -47,5 +51,8 @@ Tokenizer load_tokenizer(const Catalog& model);
 // The two readers behind it.
 Tokenizer read_json_tokenizer(const InputFile& file);
 Tokenizer read_gguf_tokenizer(const SharedFile& file);
+
+// Returns the name of the pre-tokenizer with which llama.cpp splits a text as this byte-level tokenizer does.
+std::optional<std::string> gguf_pre_tokenizer(const Tokenizer& tokenizer);
 
 }  // namespace quantscope

@@ -7,6 +7,7 @@
 #include "engine/core/quantities.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/number_control.h"
+#include "ui/widgets/path_button.h"
 
 namespace quantscope::ui {
 
@@ -15,8 +16,9 @@ PlanControls::PlanControls(const Workspace& workspace, Bindings& bindings, const
       bits_(add(bindings.add_number(options.bits))),
       size_(add(bindings.add_number(options.size))),
       runtime_(add_choice("Formats", "Those of a runtime, or those in the bar above", {})) {
-  for (const std::string& name : runtime_names()) runtime_->addItem(qt_text(name));
+  for (const std::string& name : plan_runtime_names()) runtime_->addItem(qt_text(name));
   runtime_->addItem("those in the bar");
+  add_calibration(bindings, options);
   rules_ = add_lines(bindings.field(options.fixed), "*embed*=q8_0", 3);
   ties_ = add_lines(bindings.field(options.ties), "*.q_proj.*, *.k_proj.*", 2);
   tie_embeddings_ = add(new QCheckBox("Tie the embeddings"));
@@ -39,6 +41,28 @@ PlanControls::PlanControls(const Workspace& workspace, Bindings& bindings, const
   bind(bindings, options);
 }
 
+void PlanControls::add_calibration(Bindings& bindings, const PlanOptions& options) {
+  calibration_ = add_paths(*this, bindings, bindings.field(options.method.calibration.text), "none");
+  // These say how the text is used, so they appear with it.
+  auto* details = add(new Settings);
+  const OptionField& method = bindings.field(options.method.name);
+  QComboBox* methods = details->add_choice(method);
+  methods->setCurrentText(qt_text(name_of(kBestMethod)));
+  bindings.add(method, methods).by_default({name_of(kBestMethod)});
+  for (const Count* number : {&options.method.calibration.windows, &options.method.context})
+    connect(details->add(bindings.add_number(*number)), &NumberControl::edited, this, &PlanControls::edited);
+  auto* refine = details->add(new QCheckBox(title_of(bindings.field(options.refine))));
+  refine->setToolTip(tooltip_of(bindings.field(options.refine)));
+  bindings.add(bindings.field(options.refine), refine);
+  details->hide();
+  connect(calibration_, &PathButton::edited, this, [this, details] {
+    details->setVisible(!calibration_->paths().empty());
+    Q_EMIT edited();
+  });
+  connect(methods, &QComboBox::currentIndexChanged, this, &PlanControls::edited);
+  connect(refine, &QCheckBox::toggled, this, &PlanControls::edited);
+}
+
 QPlainTextEdit* PlanControls::add_lines(const OptionField& option, const QString& example, int lines) {
   layout()->addItem(new QSpacerItem(0, 4));
   add(make_label(title_of(option), "title"));
@@ -50,7 +74,7 @@ QPlainTextEdit* PlanControls::add_lines(const OptionField& option, const QString
 }
 
 void PlanControls::bind(Bindings& bindings, const PlanOptions& options) {
-  Words choices = runtime_names();
+  Words choices = plan_runtime_names();
   choices.emplace_back("own");
   Binding& formats = bindings.add("formats", runtime_, choices);
   formats.initial = {};  // reset_for() has chosen
@@ -78,6 +102,7 @@ Words PlanControls::ties() const {
 
 void PlanControls::reset_for(const Catalog& catalog) {
   const QSignalBlocker quiet(this);
+  calibration_->set_paths({});
   rules_->clear();
   ties_->clear();
   if (!size_->text().isEmpty()) size_->set_text({});
@@ -98,12 +123,18 @@ PlanOptions PlanControls::completed(PlanOptions options) const {
   const std::string runtime = runtime_->currentText().toStdString();
   if (runtime_->currentIndex() == runtime_->count() - 1) {
     options.formats = OptionValue<std::vector<Format>>::text(workspace_.formats());
-  } else if (runtime != default_runtime(workspace_.source()->catalog())) {
+  } else if (const Catalog& catalog = workspace_.source()->catalog();
+             runtime != default_runtime(catalog) || (catalog.is_gguf && run_obstacle(catalog).empty())) {
     options.runtime = runtime;
   }
   if (options.size) options.bits.reset();
   options.source = {workspace_.source_spec()};
-  options.importance = workspace_.importance_spec();
+  if (!options.method.calibration.text) {
+    options.importance = workspace_.importance_spec();
+    options.method = {};
+    options.refine = false;
+  }
+  if (options.method.name == name_of(kBestMethod)) options.method.name.reset();
   options.rules = workspace_.rules();
   options.engine = workspace_.engine();
   return options;

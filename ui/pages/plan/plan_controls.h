@@ -13,13 +13,14 @@ class QPlainTextEdit;
 namespace quantscope::ui {
 
 class NumberControl;
+class PathButton;
 
 class PlanControls : public Settings {
   Q_OBJECT
  public:
   // The controls are bound to these options, which the bindings describe.
   PlanControls(const Workspace& workspace, Bindings& bindings, const PlanOptions& options);
-  // Clears the rules and ties, because they name the tensors of one model.
+  // Clears the rules and ties, which name the tensors of one model, and the text, which starts a long run.
   void reset_for(const Catalog& catalog);
   void set_size(Count bytes);
   // Sets the budget that applies while the field is empty.
@@ -35,6 +36,7 @@ class PlanControls : public Settings {
 
  private:
   void bind(Bindings& bindings, const PlanOptions& options);
+  void add_calibration(Bindings& bindings, const PlanOptions& options);
   [[nodiscard]] Words ties() const;
   QPlainTextEdit* add_lines(const OptionField& option, const QString& example, int lines);
 
@@ -42,6 +44,7 @@ class PlanControls : public Settings {
   NumberControl* bits_;
   NumberControl* size_;
   QComboBox* runtime_;
+  PathButton* calibration_ = nullptr;
   QPlainTextEdit* rules_ = nullptr;
   QPlainTextEdit* ties_ = nullptr;
   QCheckBox* tie_embeddings_ = nullptr;

@@ -10,6 +10,7 @@ PlanExports::PlanExports(Services& services) : services_(services) {
   using enum ExportKind;
   layout()->addItem(new QSpacerItem(0, 8));
   add(make_label("Hand it on", "title"));
+  for_runtime_ = add_button("Export for a runtime…", {}, [this] { export_as(restored, true); });
   add_button("Save the plan…", "As JSON, which the export command reads", [this] {
     services_.exporter.save(this, "plan.json", inputs_,
                             [plan = plan_](const auto& path, const Paths& inputs, const JobControl&) {
@@ -38,26 +39,44 @@ QPushButton* PlanExports::add_button(const QString& text, const QString& help,
   return button;
 }
 
-void PlanExports::offer(std::shared_ptr<const Plan> plan, Paths inputs) {
+void PlanExports::offer(std::shared_ptr<const Plan> plan, Paths inputs, const MethodOptions& method) {
+  method_ = method;
   plan_ = std::move(plan);
   inputs_ = std::move(inputs);
   setEnabled(plan_ != nullptr);
+  const Runtime* runtime = plan_ ? plan_->runtime.get() : nullptr;
+  for_runtime_->setEnabled(runtime != nullptr);
+  if (plan_)
+    for_runtime_->setText("Export for " + (runtime != nullptr ? qt_text(runtime->name()) : "a runtime") +
+                          "…");
+  for_runtime_->setToolTip(runtime != nullptr
+                               ? "The quantized model, at the plan's size, as that runtime loads it"
+                               : "Open a language model, and choose a runtime's formats above");
   const auto& source = services_.workspace.source();
   arguments_->setVisible(source && source->catalog().is_gguf);
 }
 
-void PlanExports::export_as(ExportKind kind) {
-  const auto write = [plan = plan_, kind, dtype = dtype_named(dtype_->currentText().toStdString()),
+void PlanExports::export_as(ExportKind kind, bool is_for_runtime) {
+  ExportRequest asked{
+      .recipe = plan_->recipe(), .kind = kind, .runtime = is_for_runtime ? plan_->runtime : nullptr};
+  if (!is_for_runtime) asked.dtype = dtype_named(dtype_->currentText().toStdString());
+  const auto write = [asked, source = plan_->source,
+                      method = kind != ExportKind::llama_quantize ? method_ : MethodOptions(),
                       engine = services_.workspace.engine()](const auto& path, const Paths& inputs,
                                                              const JobControl& control) {
-    const ExportRequest request{plan->recipe(), path, kind, dtype, inputs};
     EngineCall call({}, control);
-    Execution& execution = call.start(engine, export_work(plan->source->catalog(), request.recipe));
-    ExportOutcome outcome = export_model(*plan->source, request, execution);
+    ExportRequest request = asked;
+    request.output = path;
+    request.inputs = inputs;
+    Notices notes;
+    add_calibration(request, source, method, call, notes, notes);
+    Execution& execution = call.start(engine, export_work(source->catalog(), request));
+    ExportOutcome outcome = export_model(*source, request, execution);
+    append(outcome.notes, notes);
     append(outcome.notes, outcome.warnings);
     return name_text(join(texts_of(outcome.notes), " "));
   };
-  services_.exporter.save(this, qt_text(suggested_export_name(plan_->source->catalog(), kind)), inputs_,
+  services_.exporter.save(this, qt_text(suggested_export_name(plan_->source->catalog(), asked)), inputs_,
                           write);
 }
 

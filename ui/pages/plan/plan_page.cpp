@@ -4,7 +4,6 @@
 #include <QSplitter>
 
 #include "engine/analyses/files_behind.h"
-#include "engine/analyses/formats/survey_command.h"
 #include "engine/analyses/plan/plan_figures.h"
 #include "engine/analyses/plan/plan_report.h"
 #include "ui/charts/heat_map_view.h"
@@ -18,27 +17,29 @@ namespace quantscope::ui {
 // All that the page shows, prepared by a job. A new budget reuses the planner.
 struct PlanPage::View {
   std::shared_ptr<const ErrorGrid> grid;
-  Request request;
+  PlanOptions options;
   std::shared_ptr<const Planner> planner;
   std::shared_ptr<const Plan> plan;
   SharedResult result;
 
   void prepare(const View* earlier) {
     // Two requests pose the same problem when only their budgets differ.
-    const auto problem_of = [](PlanOptions options) {
-      options.bits.reset();
-      options.size.reset();
-      return invocation_of(options);
+    const auto problem_of = [](PlanOptions asked) {
+      asked.bits.reset();
+      asked.size.reset();
+      return invocation_of(asked);
     };
-    const bool is_same_problem = earlier != nullptr && earlier->grid == grid &&
-                                 problem_of(earlier->request.options) == problem_of(request.options);
-    planner = is_same_problem ? earlier->planner : std::make_shared<const Planner>(*grid, request.settings);
-    plan = std::make_shared<const Plan>(planner->solve(request.options.budget(*planner)));
-    Result made = plan_result(*plan, request.options);
+    const bool is_same_problem =
+        earlier != nullptr && earlier->grid == grid && problem_of(earlier->options) == problem_of(options);
+    planner = is_same_problem ? earlier->planner
+                              : std::make_shared<const Planner>(*grid, options.settings(grid->source));
+    plan = std::make_shared<const Plan>(planner->solve(options.budget(*planner)));
+    Result made = plan_result(*plan, options);
     made.figures = plan_figures(
         *planner, plan,
         earlier != nullptr ? std::get_if<HeatMap>(&earlier->result->figure("plan-map").plot) : nullptr);
     made.inputs = files_behind(plan->source->catalog(), grid->formats, grid->importance.get());
+    if (options.method.calibration.text) made.inputs.push_back(*options.method.calibration.text);
     result = std::make_shared<const Result>(std::move(made));
   }
 };
@@ -115,7 +116,7 @@ void PlanPage::refresh() {
   const bool is_understood = attempt([&] {
     bound().read_options();
     request.options = controls_->completed(options_);
-    request.settings = request.options.settings(workspace.source()->catalog());
+    request.settings = request.options.plain_settings(workspace.source()->catalog());
   });
   if (!is_understood) {
     request_.reset();
@@ -129,17 +130,24 @@ void PlanPage::refresh() {
 
 void PlanPage::start_measuring(const Request& request) {
   const Workspace& workspace = services_.workspace;
-  // The grid is that of a survey of the plan's formats.
+  // The grid depends on the formats, but not on the budget, the ties or which tensors the rules match. Only
+  // refining it needs those.
   const PlanOptions& asked = request.options;
-  const SurveyOptions survey{.source = asked.source,
-                             .formats = request.settings.formats(),
-                             .importance = asked.importance,
-                             .rules = asked.rules,
-                             .engine = asked.engine};
-  if (const Invocation command = invocation_of(survey); std::exchange(measured_, command) == command) return;
+  PlanOptions measured = asked;
+  if (!asked.refine) {
+    measured.formats = OptionValue<std::vector<Format>>::text(request.settings.formats());
+    measured.bits.reset();
+    measured.size.reset();
+    measured.ties.clear();
+    // A rule can lift a runtime's limits, which changes its formats.
+    std::erase_if(measured.fixed,
+                  [&](const PlanRule& rule) { return !asked.runtime || !rule.treatment.format; });
+  }
+  if (const Invocation command = invocation_of(measured); std::exchange(measured_, command) == command)
+    return;
   grid_.reset();
   grid_failure_.reset();
-  const auto work = [this, survey, inputs = workspace.shared_inputs()](const JobContext& job) {
+  const auto work = [this, asked, inputs = workspace.shared_inputs()](const JobContext& job) {
     EngineCall call(inputs, job.control);
     const auto delivery = [&](const ErrorGrid& grid) -> Delivery {
       return [this, shared = std::make_shared<const ErrorGrid>(grid),
@@ -149,9 +157,10 @@ void PlanPage::start_measuring(const Request& request) {
         start_planning();
       };
     };
-    return delivery(measure_survey(survey, call, [&](const ErrorGrid& grid) {
-      if (grid.has_every_figure()) job.deliver(delivery(grid));
-    }));
+    return delivery(
+        measure_for_plan(asked, asked.settings(call.open.source), call, [&](const ErrorGrid& grid) {
+          if (grid.has_every_figure()) job.deliver(delivery(grid));
+        }));
   };
   measuring_.run({work, [this](const JobFailure& failure) {
                     set_failure(grid_failure_ = failure);
@@ -161,10 +170,13 @@ void PlanPage::start_measuring(const Request& request) {
 
 void PlanPage::start_planning() {
   if (!request_) return;
-  if (!grid_) return withdraw(grid_failure_ ? "Nothing has been measured." : "Measuring…");
-  const auto work = [this, grid = grid_, request = *request_,
+  if (!grid_)
+    return withdraw(grid_failure_                               ? "Nothing has been measured."
+                    : request_->options.method.calibration.text ? "Running the model on the calibration text…"
+                                                                : "Measuring…");
+  const auto work = [this, grid = grid_, options = request_->options,
                      earlier = view_](const JobContext&) -> Delivery {
-    const auto view = std::make_shared<View>(View{grid, request});
+    const auto view = std::make_shared<View>(View{grid, options});
     view->prepare(earlier.get());
     return [this, view] { show_view(view); };
   };
@@ -198,7 +210,7 @@ void PlanPage::show_view(const std::shared_ptr<const View>& view) {
   map_->show_figure(made.figure("plan-map"), keeps_view);
   fading_->setEnabled(false);
   table_->show_table(made);
-  exports_->offer(plan.is_preview ? nullptr : view->plan, made.inputs);
+  exports_->offer(plan.is_preview ? nullptr : view->plan, made.inputs, view->options.method);
   announce_result();
 }
 

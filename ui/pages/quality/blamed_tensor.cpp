@@ -24,24 +24,36 @@ std::size_t tensor_with_lowest_sqnr(const Services& services, const std::vector<
 }  // namespace
 
 std::optional<std::size_t> turn_to_blamed_tensor(Services& services, const Invocation& command,
-                                                 std::size_t candidate, GroupBy by,
+                                                 const std::string& candidate, GroupBy by,
                                                  const std::function<bool(const NamedGroup&)>& is_wanted) {
   Workspace& workspace = services.workspace;
   const LanguageModel model = load_language_model(workspace.source(), 1);
   const auto groups = group_matrices(model, by);
   const auto group = std::ranges::find_if(groups, is_wanted);
   if (group == groups.end()) return std::nullopt;
-  // The candidates are the formats, then the plans, and then the other checkpoints.
   const auto options = options_from<EvaluateOptions>(command.arguments);
-  if (candidate < options.formats.size()) workspace.add_format(options.formats[candidate]);
-  const std::size_t tensor = tensor_with_lowest_sqnr(services, group->tensors);
-  const std::size_t plan = candidate - options.formats.size();
-  const std::size_t other = plan - options.plans.size();
-  if (plan < options.plans.size()) {
-    if (const auto format = read_plan(options.plans[plan], model.catalog()).weights[tensor].format)
-      workspace.add_format(*format);
+  const auto is_candidate = [&](const std::string& typed) {
+    return candidate == typed || std::ranges::any_of(method_names(), [&](const std::string& method) {
+             return candidate == with_method(typed, method_named(method));
+           });
+  };
+  for (const Format& format : options.formats) {
+    if (is_candidate(format.spec)) workspace.add_format(format);
   }
-  if (other < options.others.size()) workspace.compare_with(options.others[other].text);
+  const std::size_t tensor = tensor_with_lowest_sqnr(services, group->tensors);
+  const auto turn_to = [&](const Recipe& recipe) {
+    if (const auto& format = recipe.weights[tensor].format) workspace.add_format(*format);
+  };
+  for (const std::filesystem::path& plan : options.plans) {
+    if (is_candidate(plan.string())) turn_to(read_plan(plan, model.catalog()));
+  }
+  for (const std::string& name : options.mixtures) {
+    if (is_candidate(name))
+      turn_to(mixture_recipe(model, name, options.chosen_methods().front(), options.rules));
+  }
+  for (const SourceSpec& other : options.others) {
+    if (candidate == other.text) workspace.compare_with(other.text);
+  }
   return tensor;
 }
 

@@ -10,7 +10,7 @@ namespace quantscope::ui {
 // also makes the workspace show the error of this candidate of the command: its format for that tensor, or
 // its checkpoint. Throws if a plan cannot be read.
 std::optional<std::size_t> turn_to_blamed_tensor(Services& services, const Invocation& command,
-                                                 std::size_t candidate, GroupBy by,
+                                                 const std::string& candidate, GroupBy by,
                                                  const std::function<bool(const NamedGroup&)>& is_wanted);
 
 }  // namespace quantscope::ui

@@ -85,19 +85,8 @@ void ModelRunView::showEvent(QShowEvent* event) {
   if (error().isEmpty()) settings_changed();
 }
 
-void ModelRunView::add_row(const OptionField& field, QWidget* control) {
-  control->setObjectName(title_of(field));
-  control->setAccessibleName(title_of(field));
-  QWidget* row = settings()->add(new QWidget);
-  row->setToolTip(tooltip_of(field));
-  lay_out_setting(row, title_of(field))->addWidget(control, 1);
-}
-
 PathButton* ModelRunView::add_paths(const OptionField& field, const QString& without, bool takes_folders) {
-  auto* button = add_titled(field, new PathButton(field, without, takes_folders));
-  bound().add(
-      field, [button] { return button->paths(); },
-      [button](const Words& paths) { button->set_paths(paths); });
+  PathButton* button = ui::add_paths(*settings(), bound(), field, without, takes_folders);
   connect(button, &PathButton::edited, this, &ModelRunView::settings_changed);
   return button;
 }

@@ -36,7 +36,7 @@ class ModelRunView : public RunView {
   // These add settings.
   template <class Widget>
   Widget* add_titled(const OptionField& field, Widget* control) {
-    add_row(field, control);
+    settings()->add_titled(field, control);
     return control;
   }
   PathButton* add_paths(const OptionField& field, const QString& without, bool takes_folders = false);
@@ -53,8 +53,6 @@ class ModelRunView : public RunView {
   void open_tensor(std::size_t tensor);
 
  private:
-  void add_row(const OptionField& field, QWidget* control);
-
   Banner* offer_;
   QLabel* estimate_;
 };

@@ -66,7 +66,9 @@ QualityView::QualityView(Services& services)
 
 void QualityView::add_settings() {
   add_formats();
+  add_choices(options_.mixtures, "none");
   add_files();
+  add_runtime();
   add_activation_format(options_.activations,
                         {"int8:block=row", "int8", "fp8-e4m3:block=row", "fp8-e4m3", "nvfp4", "mxfp4"});
   add_activation_format(options_.kv, {"fp8-e4m3", "q8_0", "q4_0", "int4:block=row:zero=on"});
@@ -79,7 +81,26 @@ void QualityView::add_settings() {
   connect(split_, &QComboBox::currentIndexChanged, this, &QualityView::settings_changed);
   add_text(options_.text);
   add_calibration(options_.calibration);
+  add_choices(options_.methods, "the best");
   add_run_controls();
+}
+
+void QualityView::add_choices(const Words& member, const QString& without) {
+  ChoiceButton* button = add_titled(field(member), new ChoiceButton(without));
+  button->set_choices(field(member).choices, {});
+  bound().add(field(member), button).by_default({});
+  connect(button, &ChoiceButton::edited, this, &QualityView::settings_changed);
+}
+
+void QualityView::add_runtime() {
+  const OptionField& runtime = field(options_.runtime);
+  Words names = runtime.choices;
+  names.insert(names.begin(), "none");
+  QComboBox* box = settings()->add_choice(title_of(runtime), tooltip_of(runtime), {});
+  for (const std::string& name : names) box->addItem(qt_text(name));
+  Binding& binding = bound().add(runtime, box, names).by_default({names.front()});
+  binding.for_field = [box, get = binding.get] { return box->currentIndex() == 0 ? Words() : get(); };
+  connect(box, &QComboBox::currentIndexChanged, this, &QualityView::settings_changed);
 }
 
 void QualityView::add_files() {
@@ -180,9 +201,10 @@ EvaluateOptions QualityView::asked() {
   options.rules = workspace.rules();
   options.engine = workspace.engine();
   if (options.text.tokens) options.text.text.reset();
-  // Another checkpoint may have other shapes, for which there is no split.
+  // Another checkpoint may have other shapes, and under awq and gptq one matrix makes up for another.
   if (split_->currentIndex() == 0 && options.others.empty() &&
-      options.formats.size() + options.plans.size() > 0) {
+      std::ranges::max(options.chosen_methods()) < Method::awq &&
+      options.formats.size() + options.plans.size() + options.mixtures.size() > 0) {
     options.by = "tensor";
     if (evaluation_seconds(options, model()) > kQuickSeconds) options.by.reset();
   }
@@ -263,8 +285,8 @@ void QualityView::open_blamed(GroupBy by, const std::function<bool(const NamedGr
   if (!shows_open_model() || candidates_.empty()) return;
   const Invocation command = result()->tables.front().command;
   attempt([&] {
-    if (const auto tensor =
-            turn_to_blamed_tensor(services(), command, candidate_->currentIndex(), by, is_wanted))
+    if (const auto tensor = turn_to_blamed_tensor(services(), command,
+                                                  candidates_[candidate_->currentIndex()], by, is_wanted))
       open_tensor(*tensor);
   });
 }

@@ -33,6 +33,8 @@ class QualityView : public ModelRunView {
   void add_settings();
   void add_formats();
   void add_files();
+  void add_choices(const Words& member, const QString& without);
+  void add_runtime();
   void list_formats(bool chooses_all);
   void add_activation_format(const std::optional<Format>& member, const QStringList& examples);
   QWidget* make_detail_card();

@@ -1,0 +1,46 @@
+// What the runtimes share that `transformers` loads: a folder with model.safetensors, and a config.json that
+// says how its linear layers are quantized.
+#pragma once
+
+#include "engine/checkpoints/runtimes/runtime.h"
+#include "engine/formats/packed_tensor.h"
+#include "engine/io/json/json_file.h"
+
+namespace quantscope {
+
+class FolderRuntime : public Runtime {
+ public:
+  [[nodiscard]] bool keeps(std::size_t tensor) const final { return !reason_to_keep(tensor).empty(); }
+  [[nodiscard]] std::unique_ptr<Writer> open_writer(const Recipe& recipe,
+                                                    const InputAbsmax& inputs) const final;
+  [[nodiscard]] std::string config(const Recipe& recipe) const final;
+
+ protected:
+  FolderRuntime(std::string name, std::shared_ptr<const LanguageModel> model);
+
+  // One matrix that is to be quantized.
+  struct QuantizedLayer {
+    std::string module;  // its name without `.weight`
+    const Format& format;
+    Count rows;
+    Count columns;
+    DType dtype;  // of the source
+    float input_absmax;
+  };
+
+  // Returns why the tensor is no layer that the runtime quantizes, or an empty string.
+  [[nodiscard]] virtual std::string reason_to_keep(std::size_t tensor) const;
+  // Adds the layer's arrays to the file, and returns the sink that fills them.
+  virtual PackedSink add_layer(const QuantizedLayer& layer, Writer& writer) const = 0;
+  [[nodiscard]] virtual Json quantization_config(const Recipe& recipe) const = 0;
+
+  // Returns a tensor's module, as `transformers` names it in a model with an output layer.
+  [[nodiscard]] std::string module_of(std::size_t tensor) const;
+  // Returns the output layer, and the modules of the layers' matrices that the recipe leaves unquantized.
+  [[nodiscard]] std::vector<std::string> kept_modules(const Recipe& recipe) const;
+};
+
+// Returns a sink that gathers an array of this size in `bytes`, for a layout that must see it whole.
+ByteSink gathering_sink(std::shared_ptr<std::string> bytes, Count size);
+
+}  // namespace quantscope
