@@ -130,18 +130,27 @@ inline FoundLine search_by_descent(const UnitSubBlocks& unit, const ScaleSearch&
   return {ratio_or_zero(cross, energy), splat(0)};
 }
 
-inline Floats error_under(const UnitSubBlocks& unit, const SubBlockValues& levels, const FoundLine& line,
-                          bool is_absolute) {
+// Under the absolute error, trials that code an outlier differently often tie, and rounding picks the winner.
+// That moves the SQNR by tenths of a decibel, so this search fuses exactly the operations that GCC fuses in
+// ggml.
+template <bool kIsAbsolute>
+Floats product_plus(Floats a, Floats b, Floats c) {
+  return kIsAbsolute ? fused(a, b, c) : a * b + c;
+}
+
+template <bool kIsAbsolute>
+Floats error_under(const UnitSubBlocks& unit, const SubBlockValues& levels, const FoundLine& line) {
   Floats sum = splat(0);
   for (std::size_t i = 0; i < unit.length; ++i) {
-    const Floats error = line.step * levels[i] + line.offset - unit.values[i];
-    sum = sum + unit.weights[i] * (is_absolute ? Abs(error) : error * error);
+    const Floats error = product_plus<kIsAbsolute>(line.step, levels[i], line.offset) - unit.values[i];
+    sum = product_plus<kIsAbsolute>(unit.weights[i], kIsAbsolute ? Abs(error) : error * error, sum);
   }
   return sum;
 }
 
 // The first trial is the plain range. Each later one is rounded from the best offset so far.
-inline FoundLine search_step_and_offset(const UnitSubBlocks& unit, const ScaleSearch& how) {
+template <bool kIsAbsolute>
+FoundLine search_step_and_offset(const UnitSubBlocks& unit, const ScaleSearch& how) {
   const WholeLevels whole(how);
   const Floats zero = splat(0);
   FoundLine best{zero, zero};
@@ -152,9 +161,11 @@ inline FoundLine search_step_and_offset(const UnitSubBlocks& unit, const ScaleSe
     best.offset = Min(best.offset, unit.values[i]);
     highest = Max(highest, unit.values[i]);
     weights = weights + unit.weights[i];
-    values = values + unit.weights[i] * unit.values[i];
+    values = product_plus<kIsAbsolute>(unit.weights[i], unit.values[i], values);
   }
-  best.step = (highest - best.offset) / splat(how.reaches[0]);
+  const Floats range = highest - best.offset;
+  best.step = kIsAbsolute ? ratio_or_zero(splat(1), ratio_or_zero(splat(how.reaches[0]), range))
+                          : range / splat(how.reaches[0]);
   Floats least_error = zero;
   SubBlockValues levels;
   for (std::size_t trial = 0; trial < how.reaches.size(); ++trial) {
@@ -166,20 +177,23 @@ inline FoundLine search_step_and_offset(const UnitSubBlocks& unit, const ScaleSe
       levels[i] = whole.nearest(unit.values[i] - best.offset, multiplier);
       const Floats weighted = unit.weights[i] * levels[i];
       sum = sum + weighted;
-      cross = cross + weighted * unit.values[i];
-      energy = energy + weighted * levels[i];
+      cross = product_plus<kIsAbsolute>(weighted, unit.values[i], cross);
+      energy = product_plus<kIsAbsolute>(weighted, levels[i], energy);
     }
     if (trial == 0) {
-      least_error = error_under(unit, levels, best, how.by_absolute_error);
+      least_error = error_under<kIsAbsolute>(unit, levels, best);
       continue;
     }
-    const Floats determinant = weights * energy - sum * sum;
-    const Floats offset = ratio_or_zero(energy * values - sum * cross, determinant);
+    const Floats determinant = product_plus<kIsAbsolute>(weights, energy, zero - sum * sum);
+    const Floats offset =
+        ratio_or_zero(product_plus<kIsAbsolute>(energy, values, zero - sum * cross), determinant);
     const auto is_positive = offset > zero;
-    const FoundLine fitted{ratio_or_zero(IfThenElse(is_positive, cross, weights * cross - values * sum),
-                                         IfThenElse(is_positive, energy, determinant)),
-                           IfThenElse(is_positive, zero, offset)};
-    const Floats error = error_under(unit, levels, fitted, how.by_absolute_error);
+    const FoundLine fitted{
+        ratio_or_zero(
+            IfThenElse(is_positive, cross, product_plus<kIsAbsolute>(zero - values, sum, weights * cross)),
+            IfThenElse(is_positive, energy, determinant)),
+        IfThenElse(is_positive, zero, offset)};
+    const Floats error = error_under<kIsAbsolute>(unit, levels, fitted);
     const auto is_better = And(determinant > zero, error < least_error);
     best = {IfThenElse(is_better, fitted.step, best.step), IfThenElse(is_better, fitted.offset, best.offset)};
     least_error = IfThenElse(is_better, error, least_error);
@@ -193,10 +207,11 @@ inline void search_sub_blocks(SubBlocks sub_blocks, const ScaleSearch& how, PerS
   UnitSubBlocks unit;
   for (std::size_t first = 0; first < sub_blocks.count; first += kLanes) {
     gather_sub_blocks(sub_blocks, first, how.weight, unit);
-    const FoundLine line = how.method == step_and_offset ? search_step_and_offset(unit, how)
-                           : how.method == descent       ? search_by_descent(unit, how)
-                           : how.codebook != nullptr     ? search_step(unit, how, RisingLevels(*how.codebook))
-                                                         : search_step(unit, how, WholeLevels(how));
+    const FoundLine line = how.by_absolute_error           ? search_step_and_offset<true>(unit, how)
+                           : how.method == step_and_offset ? search_step_and_offset<false>(unit, how)
+                           : how.method == descent         ? search_by_descent(unit, how)
+                           : how.codebook != nullptr ? search_step(unit, how, RisingLevels(*how.codebook))
+                                                     : search_step(unit, how, WholeLevels(how));
     // The addition takes the sign off a zero, on which Min and Max differ between processors.
     store(Min(Max(line.step * unit.power, splat(-FLT_MAX)), splat(FLT_MAX)) + splat(0), &steps[first]);
     store(Max(line.offset * unit.power, splat(-FLT_MAX)) + splat(0), &offsets[first]);

@@ -137,7 +137,7 @@ class CommandsTest : public QObject {
     QCOMPARE(run_cli({"formats", "--csv", path}).exit_code, 0);
     QCOMPARE(read_file(path), run_cli({"formats", "--csv", "-"}).output);
     QCOMPARE(row_of(parse_csv(read_file(path)), "format", "nf4")["options"],
-             "block=N scale=f32|f16|dq pack=high|low");
+             "block=N scale=f32|f16|dq pack=high|low rotate=N|none");
   }
 
   void the_examples_in_the_help_work() {

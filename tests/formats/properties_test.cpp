@@ -27,6 +27,7 @@ std::string any_spec(const std::vector<std::string>& names = {}) {
                                  : *FormatSpec::parse(*rc::gen::elementOf(names)).entry;
   OptionValues values;
   for (const OptionInfo& option : entry.options) {
+    if (option.key == kRotateOption) continue;  // It has no packed form.
     std::vector<std::string> choices = option.words;
     if (option.number == OptionInfo::Number::whole) {
       for (const int most : {4, 40, 300, 1500}) choices.push_back(std::to_string(2 * between(1, most)));

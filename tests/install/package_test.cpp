@@ -107,7 +107,7 @@ class PackageTest : public QObject {
     QCOMPARE(completed("ste "), "curve probe learn train");
     QCOMPARE(completed("ste probe model --upstream-"), "--upstream-file");
     QCOMPARE(completed("plan --ru"), "--runtime --rule");
-    QCOMPARE(completed("plan model --runtime "), "all bitsandbytes llama.cpp");
+    QCOMPARE(completed("plan model --runtime "), "all bitsandbytes llama.cpp compressed-tensors");
     QCOMPARE(completed("plan mod"), "");
   }
 };

@@ -11,6 +11,7 @@ from pathlib import Path
 PROGRAM = os.environ.get(
     "QUANTSCOPE_CLI", Path(__file__).resolve().parents[2] / "build/release/bin/quantscope-cli"
 )
+SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
 
 def table(*arguments):
@@ -18,6 +19,23 @@ def table(*arguments):
         [PROGRAM, *map(str, arguments), "--csv", "-"], check=True, stdout=subprocess.PIPE, text=True
     )
     return list(csv.DictReader(io.StringIO(output.stdout)))
+
+
+def folder_of(name):
+    from huggingface_hub import snapshot_download  # a machine with a gpu may lack it
+
+    return Path(
+        snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="onnx/*")
+    )
+
+
+def run(*command):
+    """Returns the seconds, the peak megabytes and the output."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", *map(str, command)], check=True, capture_output=True, text=True
+    )
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) * 1.024e-3, done.stdout + done.stderr
 
 
 def median_seconds(work, repeats):
@@ -54,6 +72,9 @@ class Verdicts:
 
     def at_most(self, name, value, target, detail):
         self._report(name, value, value <= target, f"at most {target}", detail)
+
+    def near(self, name, ours, theirs, share):
+        self.at_most(name, abs(float(ours) / theirs - 1), share, f"{float(ours):.6g} against {theirs:.6g}")
 
     def _report(self, name, value, held, target, detail):
         self.missed |= not held

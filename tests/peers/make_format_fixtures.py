@@ -32,6 +32,15 @@ def least_error_db(values, top):
     return 10 * torch.log10(values.double().square().sum() / errors.amin(0).sum()).item()
 
 
+def outlier_fixtures():
+    """Here ties decide the result, so ggml must be a release build by GCC with FMA."""
+    generator = torch.Generator().manual_seed(7)
+    values = torch.randn(8, 512, generator=generator) * 0.02
+    values[:, ::97] *= 30
+    values = values.half()
+    return {"outliers": values, "q2_k|outliers": round_trip(values.float(), "q2_k")[1]}
+
+
 def main():
     torch.manual_seed(0)
     small = torch.randn(4, 256) * torch.tensor([1, 0.02, 3, 1e-3])[:, None]
@@ -40,7 +49,7 @@ def main():
     small[2, 64:96] = small[2, 64:96].abs()
     small[2, 100:102] = torch.tensor([-16, 16])
     large = torch.distributions.StudentT(5).sample((32, 1024)).mul(0.05).bfloat16()
-    tensors = {"small": small, "large": large}
+    tensors = {"small": small, "large": large} | outlier_fixtures()
     for spec in EXACT:
         stored, restored = round_trip(small, spec)
         tensors[f"{spec}|stored"] = stored.float().bfloat16()  # exact for bytes, and a type that we read

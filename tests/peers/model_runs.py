@@ -8,7 +8,6 @@ import json
 import os
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,36 +17,15 @@ import gguf
 import model_reference as peer
 import numpy as np
 import torch
-from harness import PROGRAM, Verdicts, table
-from huggingface_hub import snapshot_download
+from harness import GPT2, PROGRAM, SMOL, Verdicts, folder_of, run, table
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
 
 ROOT = Path(__file__).resolve().parents[2]
 TEXT = ROOT / "resources/data/built-in-text.txt"
 LLAMA_CPP = Path(os.environ["LLAMA_CPP"])
-SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 ROUNDS = 3
 verdicts = Verdicts()
-
-
-def folder_of(name):
-    return Path(
-        snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="onnx/*")
-    )
-
-
-def run(*command):
-    """Returns the seconds, the peak megabytes and the output."""
-    start = time.perf_counter()
-    done = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *map(str, command)], check=True, capture_output=True, text=True
-    )
-    return time.perf_counter() - start, int(done.stderr.split()[-1]) * 1.024e-3, done.stdout + done.stderr
-
-
-def near(name, ours, theirs, share):
-    verdicts.at_most(name, abs(float(ours) / theirs - 1), share, f"{float(ours):.6g} against {theirs:.6g}")
 
 
 def ids_of(model, text):
@@ -107,15 +85,15 @@ def scores(work, programs):
         original, quantized = table("evaluate", folder, "--format", "nf4")
         run(PROGRAM, "export", folder, "--format", "nf4", "--dtype", "f32", "--output", work / folder.name)
         model, windows = peer.load(folder), windows_of(name)
-        near(
+        verdicts.near(
             f"perplexity of {name}",
             original["perplexity"],
             peer.scores(model, model, windows)["perplexity"],
             1e-3,
         )
         expected = peer.scores(model, peer.load(work / folder.name), windows)
-        near("its perplexity under nf4", quantized["perplexity"], expected["perplexity"], 1e-3)
-        near("its KL under nf4", quantized["kl"], expected["kl"], 0.01)
+        verdicts.near("its perplexity under nf4", quantized["perplexity"], expected["perplexity"], 1e-3)
+        verdicts.near("its KL under nf4", quantized["kl"], expected["kl"], 0.01)
 
 
 def speed(work, programs):
@@ -139,7 +117,7 @@ def speed(work, programs):
     verdicts.at_least("speed over transformers", transformers / ours, 1, f"{transformers:.1f} s")
     verdicts.at_most("peak megabytes", megabytes, 600, "SmolLM2")
     theirs = float(re.search(r"Mean +KLD: +([0-9.]+)", output)[1])
-    near(
+    verdicts.near(
         "KL of Q4_0 and llama-perplexity's",
         table("evaluate", half, "--other", quantized)[1]["kl"],
         theirs,

@@ -15,7 +15,7 @@ from torchao.prototype.mx_formats import mx_tensor, nvfp4_tensor
 from torchao.prototype.mx_formats.config import ScaleCalculationMode
 
 FIXED_GGUF = ["q8_0", "q4_0", "q4_1", "q5_0", "q5_1"]
-SEARCHED_GGUF = ["iq4_nl", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]
+SEARCHED_GGUF = ["iq4_nl", "iq4_xs", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]
 FP8 = {"fp8-e4m3": torch.float8_e4m3fn, "fp8-e5m2": torch.float8_e5m2}
 MX = {"mxfp4": torch.float4_e2m1fn_x2, "mxfp8": torch.float8_e4m3fn}
 

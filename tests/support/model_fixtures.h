@@ -15,6 +15,10 @@ QStringList fixture_windows();
 QString write_changed_model(const QString& model, const QString& folder,
                             const std::function<void(NamedTensor&)>& change);
 
+// Writes a Llama with random weights and a vocabulary of 64, whose rows suit every block. Every sixteenth
+// channel of its norms is an outlier. Returns the folder.
+QString write_wide_llama(const QString& folder, int layers, int kv_heads = 1);
+
 // Returns a row of scores.csv.
 CsvRow peer_scores(const QString& model, const QString& variant);
 

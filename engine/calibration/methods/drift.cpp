@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "engine/backends/cpu/matrix_product.h"
-#include "engine/calibration/methods/knob.h"
 
 namespace quantscope {
 
@@ -31,7 +30,7 @@ void correct_drift(BatchRun& batch, const Drift& drift, const Hessian& hessian, 
 
   // Most of an error cannot be predicted, and whatever is fitted to that part is added to it on another text.
   // So the damping is far stronger than that for rounding.
-  const float kRidge = KNOB("RIDGE", 10);
+  constexpr float kRidge = 10;
   std::vector<Count> order(size);
   std::iota(order.begin(), order.end(), 0);
   hessian.factor(order, kRidge * hessian.damping(), execution)

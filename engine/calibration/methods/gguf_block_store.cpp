@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "engine/calibration/methods/block_store.h"
-#include "engine/calibration/methods/knob.h"
 #include "engine/formats/codebooks.h"
 #include "engine/formats/gguf/block.h"
 #include "engine/formats/gguf_types.h"
@@ -23,12 +22,12 @@ class GgufPanelStore final : public PanelStore {
 
   void choose_units(std::span<const StoredLines> wanted) override {
     // The errors that are passed on make later values larger, so the widest line gets room to grow.
-    const float room = 1 + KNOB("ROOM", 0.1F);
+    constexpr float kRoom = 1.1F;
     units_.assign(wanted.size() / per_block_, {});
     const auto unit_for = [&](float largest) {
       // A subnormal unit must not round down by much.
       return math::to_float(
-          gguf::to_half(largest * room / static_cast<float>(type_.highest_multiple) + 0x1p-25F));
+          gguf::to_half(largest * kRoom / static_cast<float>(type_.highest_multiple) + 0x1p-25F));
     };
     for (Count i = 0; i < wanted.size(); ++i) {
       cpu::PanelLines& units = units_[i / per_block_];

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "engine/backends/cpu/matrix_product.h"
-#include "engine/calibration/methods/knob.h"
 
 namespace quantscope {
 
@@ -18,8 +17,7 @@ void Hessian::add(std::span<const float> more) {
 }
 
 float Hessian::damping() const {
-  return 0.01F +
-         KNOB("DAMP", 2) * static_cast<float>(size()) / static_cast<float>(std::max<Count>(tokens, 1));
+  return 0.01F + 2 * static_cast<float>(size()) / static_cast<float>(std::max<Count>(tokens, 1));
 }
 
 std::vector<float> Hessian::damped_diagonal(float share) const {
@@ -28,9 +26,9 @@ std::vector<float> Hessian::damped_diagonal(float share) const {
   std::ranges::copy_if(diagonal, std::back_inserter(live), [](float value) { return value > 0; });
   std::ranges::nth_element(live, live.begin() + std::ssize(live) / 2);
   const float typical = live.empty() ? 1 : std::max(live[live.size() / 2], 1e-30F);
+  constexpr float kOwnShare = 1e-3F;  // This outweighs the rounding errors of a very large channel.
   std::vector<float> damped(size());
-  for (Count i = 0; i < size(); ++i)
-    damped[i] = diagonal[i] * (1 + KNOB("OWN", 0.001F) * share) + share * typical;
+  for (Count i = 0; i < size(); ++i) damped[i] = diagonal[i] * (1 + kOwnShare * share) + share * typical;
   return damped;
 }
 

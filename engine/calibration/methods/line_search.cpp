@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/calibration/methods/knob.h"
-
 namespace quantscope {
 namespace {
 
@@ -66,21 +64,18 @@ class LineSearch {
   }
 
   void try_steps() {
-    const int trials = static_cast<int>(KNOB("TRIALS", 32));
+    constexpr int kTrials = 32;
     const auto [lowest, highest, codebook] = rule_.levels;
     const float widest = -lowest >= highest ? lowest : highest;
-    const auto reach_of = [](int trial, int count) {
-      return 0.8F * std::pow(1.6F, static_cast<float>(trial) / static_cast<float>(count));
-    };
     try_reach(widest, 1);
-    for (int trial = 0; trial < trials; ++trial) try_reach(widest, reach_of(trial, trials));
-    // The other sign gives other codes only if the levels are uneven.
-    for (int trial = 0; rule_.step_may_be_negative && codebook != nullptr && trial < trials; ++trial)
-      try_reach(highest, reach_of(trial, trials));
-    for (int trial = 0; rule_.step_may_be_negative && codebook == nullptr && trial < trials / 4; ++trial)
-      try_reach(highest, reach_of(trial, trials / 4));
+    for (int trial = 0; trial < kTrials; ++trial) {
+      const float reach = 0.8F * std::pow(1.6F, static_cast<float>(trial) / kTrials);
+      try_reach(widest, reach);
+      // Under the other sign, even levels give nearly the same codes, so fewer trials do.
+      if (rule_.step_may_be_negative && (codebook != nullptr || trial % 4 == 0)) try_reach(highest, reach);
+    }
     for (const float reach : {1.35F, 1.5F, 1.7F, 2.0F, 2.4F, 3.0F}) try_reach(widest, reach);
-    for (float change = 0.06F; change > 0.001F; change /= 2) {
+    for (const float change : {0.06F, 0.03F, 0.015F, 0.008F, 0.004F, 0.002F}) {
       for (const float factor : {1 + change, 1 - change})
         attempt([&](Count row) { return std::pair(best_.step[row] * factor, 0.0F); });
     }
@@ -99,16 +94,16 @@ class LineSearch {
     const float steps = rule_.levels.highest;
     // The fewer the levels, the more of the range it pays to cut off.
     const float unit = 0.25F / std::sqrt(steps);
-    const int trials = static_cast<int>(KNOB("GRID", 10));
+    constexpr int kTrials = 10;  // at each end
     const auto share_of = [&](int trial) {
-      return unit * (1.7F * static_cast<float>(trial) / static_cast<float>(trials - 1) - 0.6F);
+      return unit * (1.7F * static_cast<float>(trial) / static_cast<float>(kTrials - 1) - 0.6F);
     };
     try_range(0, 0);
-    for (int below = 0; below < trials; ++below) {
-      for (int above = 0; above < trials; ++above) try_range(share_of(below), share_of(above));
+    for (int below = 0; below < kTrials; ++below) {
+      for (int above = 0; above < kTrials; ++above) try_range(share_of(below), share_of(above));
     }
     for (const float share : {0.12F, 0.18F, 0.24F, 0.3F}) try_range(share, share);
-    for (float change = 0.4F; change > 0.02F; change /= 2) {
+    for (const float change : {0.4F, 0.2F, 0.1F, 0.05F, 0.025F}) {
       for (const float sign : {change, -change}) {
         attempt([&](Count row) {
           return std::pair(best_.step[row], best_.offset[row] + sign * best_.step[row]);

@@ -32,7 +32,12 @@ struct Q2K {
   }
 
   static void encode(SubBlocks sub_blocks, const SubBlockKernels& kernels, Q2K* blocks, std::uint8_t* codes) {
-    static constexpr auto kReaches = reaches_from<16>(3, 2.5F, 0.1F);
+    // These are rounded as in ggml, since their last bits decide ties.
+    static constexpr auto kReaches = [] {
+      std::array<float, 17> reaches{3};
+      for (int i = 0; i < 16; ++i) reaches[i + 1] = static_cast<float>(i * double{0.1F} - 0.5) + 3;
+      return reaches;
+    }();
     encode_by_search(sub_blocks,
                      {.method = ScaleSearch::Method::step_and_offset,
                       .weight = ScaleSearch::Weight::magnitude,
