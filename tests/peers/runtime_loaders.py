@@ -111,7 +111,24 @@ def chat(work, programs):
 
 
 def mixtures(work, programs):
-    names = "Q2_K Q3_K_S Q3_K_M Q3_K_L IQ4_XS IQ4_NL Q4_0 Q4_1 Q4_K_S Q4_K_M Q5_0 Q5_1 Q5_K_S Q5_K_M Q6_K Q8_0".split()
+    names = [
+        "Q2_K",
+        "Q3_K_S",
+        "Q3_K_M",
+        "Q3_K_L",
+        "IQ4_XS",
+        "IQ4_NL",
+        "Q4_0",
+        "Q4_1",
+        "Q4_K_S",
+        "Q4_K_M",
+        "Q5_0",
+        "Q5_1",
+        "Q5_K_S",
+        "Q5_K_M",
+        "Q6_K",
+        "Q8_0",
+    ]
     for kind in ("llama", "qwen3_moe", "gpt2"):
         whole = export(
             small_model(work, kind), work / "whole.gguf", "--runtime", "llama.cpp", "--format", "f16"

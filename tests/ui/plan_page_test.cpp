@@ -8,6 +8,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/trade_off_chart.h"
+#include "ui/widgets/path_button.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
@@ -67,6 +68,26 @@ class PlanPageTest : public QObject {
     app.find<QPlainTextEdit>("Rules").setPlainText("wte.*=int1");
     QTRY_VERIFY(app.window().error().contains("unknown format 'int1'"));
     QS_CONTAINS(app.text("finding"), "no plan");
+  }
+
+  void one_button_writes_the_file_that_the_command_writes() {
+    WindowDriver app("sample-lm");
+    app.click_tab("Plan");
+    QVERIFY(!app.find<QPushButton>("Export for a runtime…").isEnabled());
+    app.choose("Formats", "llama.cpp");
+    app.type(app.find<QLineEdit>("Size"), "170kB");
+    const QString text = project_path("resources/data/built-in-text.txt");
+    app.find<PathButton>("Calibration").set_paths({text.toStdString()});
+    app.type(app.find<QLineEdit>("Its windows"), "2");
+    app.choose("Method", "awq");
+    QS_CONTAINS(app.text("finding"), "predicted KL divergence");
+    QCOMPARE(std::ranges::count(app.find<TradeOffChart>().data().points, "Q4_K_M", &TradeOff::label), 1);
+    QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+    app.click("Export for llama.cpp…");
+    app.answer_file_dialog(app.path("window.gguf"));
+    QCOMPARE(run_cli({"export", "sample-lm", "--runtime", "llama.cpp", "--size", "170kB", "--calibration", text, "--calibration-windows", "2",
+                      "--method", "awq", "--output", app.path("command.gguf")}).exit_code, 0);
+    QVERIFY(read_file(app.path("window.gguf")) == read_file(app.path("command.gguf")));
   }
 
   void importance_shows_on_every_page_until_the_source_changes() {
