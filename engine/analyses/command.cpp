@@ -87,7 +87,7 @@ std::vector<Command> analysis_commands() {
       command_of<ExportOptions, run_export>(
           {.title = "Export",
            .summary = "Write a quantized model for a runtime, or its restored values",
-           .examples = {"sample-lm --runtime llama.cpp --mixture Q4_K_M --output sample-lm.gguf",
+           .examples = {"sample-lm --runtime bitsandbytes --format nf4 --output sample-lm-nf4",
                         "hf:openai-community/gpt2 --runtime llama.cpp --size 80MB --calibration book.txt "
                         "--output gpt2.gguf",
                         "sample --format nf4 --packed --output sample-nf4.safetensors",

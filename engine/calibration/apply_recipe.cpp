@@ -18,6 +18,10 @@ Count tasks_within_memory(const TensorView& view, const Backend& backend) {
 
 WrittenOddities apply_treatment(const TensorSource& source, std::size_t tensor, const Treatment& treatment,
                                 const TensorSink& sink, Execution& execution) {
+  if (const auto* copy = std::get_if<CopySink>(&sink)) {
+    (*copy)(execution);
+    return {};
+  }
   const TensorInfo& info = source.catalog().tensors[tensor];
   const auto* calibrated = dynamic_cast<const CalibratedSource*>(&source);
   const bool is_done = calibrated != nullptr && calibrated->is_packed(tensor);

@@ -57,6 +57,10 @@ class ModelCalibration {
           fmt::format("The calibration text gives fewer tokens than inputs to {}, so H was damped "
                       "heavily there. Use more windows, or a more varied text.",
                       printable(some_of(starved_))));
+    if (const std::vector<std::string> crosswise = crosswise_tensors(); !crosswise.empty())
+      warnings.emplace_back(fmt::format(
+          "Blocks do not run along the inputs of {}, so they are rounded to the nearest code and not by {}.",
+          printable(some_of(crosswise)), name_of(method_)));
     return {made_, warnings};
   }
 
@@ -66,6 +70,16 @@ class ModelCalibration {
     const bool is_ours =
         treatment.format && treatment.format->rotation == 1 && treatment.axis == model_.output_axis(weight);
     return is_ours ? treatment.format.get() : nullptr;
+  }
+
+  [[nodiscard]] std::vector<std::string> crosswise_tensors() const {
+    std::set<std::string> names;
+    for (const auto& [weight, place] : model_.places) {
+      const Treatment& treatment = recipe_.weights[place.tensor];
+      if (treatment.format && treatment.axis != model_.output_axis(weight))
+        names.insert(model_.tensor_of(weight).name);
+    }
+    return {names.begin(), names.end()};
   }
 
   // Returns the mean square of the loss's gradient at each channel of an embedding's row.

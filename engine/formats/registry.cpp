@@ -98,6 +98,8 @@ FormatSpec FormatSpec::parse(std::string_view spec) {
       return {&entry, parse_options(parts, entry.options, fmt::format("format '{}'", spec))};
     names.push_back(entry.name);
   }
+  if (glob_matches("q[2-6]_k_[sml]", name))
+    throw Error(fmt::format("'{}' is no format, but a mixture of formats; give it as a mixture", spec));
   throw Error(fmt::format("unknown format '{}'; the formats are {}", spec, join_as_prose(names)));
 }
 

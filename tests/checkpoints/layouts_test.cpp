@@ -20,22 +20,6 @@ using namespace quantscope::test;
 
 namespace {
 
-// Returns a GGUF file of float32 tensors without metadata, laid out as ggml's specification says.
-QByteArray gguf_file(const std::vector<NamedTensor>& tensors) {
-  const auto pad = [](QByteArray& bytes) { bytes.append(-bytes.size() & 31, '\0'); };
-  QByteArray header = "GGUF" + bytes_of<quint32>({3}) + bytes_of<qint64>({std::ssize(tensors), 0});
-  QByteArray data;
-  for (const auto& [name, shape, values] : tensors) {
-    header += bytes_of<qint64>({name.size()}) + name.toUtf8() +
-              bytes_of<quint32>({static_cast<quint32>(shape.size())}) +
-              bytes_of(std::vector<qint64>(shape.rbegin(), shape.rend())) + bytes_of<quint32>({0}) +
-              bytes_of<qint64>({data.size()});
-    pad(data += bytes_of(values));
-  }
-  pad(header);
-  return header + data;
-}
-
 QString refusal(const CheckpointLayout& layout, const Catalog& catalog) {
   const Recipe keeps_all{std::vector<Treatment>(catalog.tensors.size())};
   return QString::fromStdString(layout.refuses(keeps_all, catalog).value_or("").text);

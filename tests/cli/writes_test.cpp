@@ -26,6 +26,8 @@ class WritesTest : public QObject {
              "export model/model.safetensors --format nf4 --output out",
              "export model/model.safetensors --format nf4 --packed --output out",
              "export model.gguf --format q8_0 --output out",
+             "export sample-lm --runtime llama.cpp --format q8_0 --output out",
+             "export sample-lm --runtime bitsandbytes --format nf4 --output out",
              "export model.gguf --format q8_0 --llama-quantize --output out",
              "adam random:normal:999 --steps 1 --optimizer adam8 --output out"})
       QTest::newRow(qPrintable(command)) << command;

@@ -115,7 +115,6 @@ def windows_of(text, count):
 def gptq(work):
     """Both leave the embeddings as they are. The peer has its default settings, which order the columns."""
     from compressed_tensors.quantization import QuantizationArgs, QuantizationScheme
-    from datasets import Dataset
     from llmcompressor import oneshot
     from llmcompressor.modifiers.quantization import GPTQModifier
 
@@ -128,9 +127,7 @@ def gptq(work):
     oneshot(
         model=model,
         processor=transformers.AutoTokenizer.from_pretrained(folder_of(SMOL)),
-        dataset=Dataset.from_dict(
-            {"input_ids": ids.tolist(), "attention_mask": torch.ones_like(ids).tolist()}
-        ),
+        dataset=torch.utils.data.DataLoader([{"input_ids": row, "attention_mask": torch.ones_like(row)} for row in ids]),
         recipe=recipe,
         max_seq_length=CONTEXT,
         num_calibration_samples=CALIBRATION_WINDOWS,

@@ -118,4 +118,19 @@ QList<CsvRow> parse_csv(const QByteArray& text) {
   return rows;
 }
 
+QByteArray gguf_file(const std::vector<NamedTensor>& tensors) {
+  const auto pad = [](QByteArray& bytes) { bytes.append(-bytes.size() & 31, '\0'); };
+  QByteArray header = "GGUF" + bytes_of<quint32>({3}) + bytes_of<qint64>({std::ssize(tensors), 0});
+  QByteArray data;
+  for (const auto& [name, shape, values] : tensors) {
+    header += bytes_of<qint64>({name.size()}) + name.toUtf8() +
+              bytes_of<quint32>({static_cast<quint32>(shape.size())}) +
+              bytes_of(std::vector<qint64>(shape.rbegin(), shape.rend())) + bytes_of<quint32>({0}) +
+              bytes_of<qint64>({data.size()});
+    pad(data += bytes_of(values));
+  }
+  pad(header);
+  return header + data;
+}
+
 }  // namespace quantscope::test

@@ -38,6 +38,8 @@ struct NamedTensor {
 };
 
 QByteArray safetensors(const std::vector<NamedTensor>& tensors);
+// Returns a GGUF file of float32 tensors without metadata, laid out as ggml's specification says.
+QByteArray gguf_file(const std::vector<NamedTensor>& tensors);
 struct TypedArray {
   QString name;
   QString dtype;  // as safetensors spells it

@@ -73,7 +73,7 @@ class PlanPageTest : public QObject {
   void one_button_writes_the_file_that_the_command_writes() {
     WindowDriver app("sample-lm");
     app.click_tab("Plan");
-    QVERIFY(!app.find<QPushButton>("Export for a runtime…").isEnabled());
+    QVERIFY(!app.find<QPushButton>("Export for a runtime").isEnabled());
     app.choose("Formats", "llama.cpp");
     app.type(app.find<QLineEdit>("Size"), "170kB");
     const QString text = project_path("resources/data/built-in-text.txt");
@@ -85,8 +85,11 @@ class PlanPageTest : public QObject {
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     app.click("Export for llama.cpp…");
     app.answer_file_dialog(app.path("window.gguf"));
-    QCOMPARE(run_cli({"export", "sample-lm", "--runtime", "llama.cpp", "--size", "170kB", "--calibration", text, "--calibration-windows", "2",
-                      "--method", "awq", "--output", app.path("command.gguf")}).exit_code, 0);
+    QCOMPARE(
+        run_cli({"export", "sample-lm", "--runtime", "llama.cpp", "--size", "170kB", "--calibration", text,
+                 "--calibration-windows", "2", "--method", "awq", "--output", app.path("command.gguf")})
+            .exit_code,
+        0);
     QVERIFY(read_file(app.path("window.gguf")) == read_file(app.path("command.gguf")));
   }
 

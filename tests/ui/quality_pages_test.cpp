@@ -13,6 +13,7 @@
 #include "ui/pages/page.h"
 #include "ui/shell/document.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/choice_button.h"
 #include "ui/widgets/path_button.h"
 
 using namespace quantscope;
@@ -36,6 +37,21 @@ class QualityPagesTest : public QObject {
     QVERIFY(plot.points[0].y_error->holds(plot.points[0].at.y));
     driver.click_tab("Text");
     QS_CONTAINS(driver.find<QTextEdit>().toPlainText(), "[window 0] …");
+  }
+
+  void methods_and_mixtures_stand_side_by_side() {
+    WindowDriver driver("sample-lm");
+    driver.use_short_runs();
+    driver.show_view("evaluate");
+    driver.find<ui::ChoiceButton>("Formats").choose({"q4_0"});
+    driver.find<ui::ChoiceButton>("Mixtures").choose({"Q4_K_M"});
+    driver.find<ui::ChoiceButton>("Method").choose({"nearest", "gptq"});
+    driver.find<ui::PathButton>("Calibration").set_paths({fixture("tokenizers/text.txt").toStdString()});
+    driver.type(driver.find<QLineEdit>("Its windows"), "2");
+    driver.click("Run again");
+    QCOMPARE(driver.find<ui::TradeOffChart>().data().points.size(), 4U);
+    QCOMPARE(driver.column("Quality table", "Method").count("gptq"), 2);
+    QCOMPARE(driver.exported_csv(), driver.csv_of_copied_command());
   }
 
   void a_cell_or_a_layer_opens_its_tensor() {

@@ -57,7 +57,8 @@ Recipe runtime_recipe(const Runtime& runtime, const Format& format, const Rules&
   Recipe recipe = uniform_recipe(*runtime.model().source, format, rules, ExportKind::restored, notes);
   Words kept;
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
-    if (!runtime.keeps(i) || !std::exchange(recipe.weights[i].format, nullptr)) continue;
+    if (!runtime.keeps(i) || !recipe.weights[i].format) continue;
+    recipe.weights[i].format = nullptr;
     if (runtime.kept_bytes(i) > 0) kept.push_back(catalog.tensors[i].name);
   }
   if (!kept.empty())
@@ -71,8 +72,11 @@ Recipe runtime_recipe(const Runtime& runtime, const Format& format, const Rules&
   return recipe;
 }
 
-Recipe mixture_recipe(const LanguageModel& model, const std::string& name, Method method,
-                      const Rules& rules) {
+Recipe ruled_mixture(const LanguageModel& model, const Runtime* runtime, const std::string& name,
+                     Method method, const Rules& rules) {
+  if (runtime != nullptr && runtime->name() != kLlamaCpp)
+    throw Error(
+        fmt::format("{} is a mixture of llama.cpp's types, which {} cannot load", name, runtime->name()));
   const Recipe whole = mixture_recipe(model, name, method != Method::nearest);
   Recipe recipe{std::vector<Treatment>(whole.weights.size()), name};
   for (const SelectedTensor& tensor : select_tensors(model.catalog(), rules).tensors) {

@@ -48,8 +48,9 @@ bool calibrates(Method method, const Recipe& recipe);
 // that.
 Recipe runtime_recipe(const Runtime& runtime, const Format& format, const Rules& rules, Notices& notes);
 
-// Returns a mixture's recipe without what the rules keep.
-Recipe mixture_recipe(const LanguageModel& model, const std::string& name, Method method, const Rules& rules);
+// Returns a mixture's recipe without what the rules keep. `runtime` may be null.
+Recipe ruled_mixture(const LanguageModel& model, const Runtime* runtime, const std::string& name,
+                     Method method, const Rules& rules);
 
 // A recipe, as far as it has to be applied before the model can be run or written.
 struct PreparedModel {

@@ -22,7 +22,8 @@ void check_combination(const ExportOptions& options) {
   if ((has_budget || options.activations) && !options.runtime)
     throw UsageError(fmt::format("{} needs --runtime", options.activations ? "--activations" : "a budget"));
   if (options.refine && !has_budget) throw UsageError("--refine needs a budget, with --bits or --size");
-  if (options.activations && has_static_scale(*options.activations) && !options.method.calibration.text)
+  if (options.activations && options.runtime == kCompressedTensors &&
+      has_static_scale(*options.activations) && !options.method.calibration.text)
     throw UsageError(fmt::format("activations in {} have static scales, which need --calibration",
                                  options.activations->spec));
 }
@@ -44,8 +45,8 @@ ExportRequest open_request(const ExportOptions& options, Context& context, Resul
                         .dtype = dtype_named(options.dtype),
                         .has_input_scales = options.activations && has_static_scale(*options.activations)};
   // A mixture is llama.cpp's, so that is what it is written for unless the options ask for another form.
-  const bool implies_runtime =
-      options.mixture && request.kind == ExportKind::restored && options.output->extension() == ".gguf";
+  const bool implies_runtime = options.mixture && request.kind == ExportKind::restored &&
+                               options.output->extension() == ".gguf" && !request.dtype;
   if (options.runtime || options.mixture) request.model = model_for(source, options.method);
   if (options.runtime || implies_runtime) {
     request.runtime = open_runtime(options.runtime.value_or(kLlamaCpp), request.model, options.activations);
@@ -62,7 +63,7 @@ ExportRequest open_request(const ExportOptions& options, Context& context, Resul
 Recipe planned_recipe(const ExportOptions& options, const ExportRequest& request, Context& context,
                       Result& result) {
   // Planning takes a while, so the output is tried first.
-  std::ignore = ExportOutput(request);
+  check_output(request);
   const PlanOptions asked{.source = options.source,
                           .seed = options.seed,
                           .bits = options.bits,
@@ -76,6 +77,7 @@ Recipe planned_recipe(const ExportOptions& options, const ExportRequest& request
   const Planner planner(measure_for_plan(asked, settings, context), settings);
   const Plan plan = planner.solve(asked.budget(planner));
   result.notes.emplace_back(plan_finding(plan));
+  if (plan.ignored_bytes > 0) result.warnings.push_back(ignored_bytes_warning(plan));
   if (!plan.calibration.empty()) result.notes.emplace_back(plan.calibration);
   return plan.recipe();
 }
@@ -84,7 +86,9 @@ Recipe recipe_of(const ExportOptions& options, const ExportRequest& request, Con
                  Result& result) {
   const TensorSource& source = *context.open.source;
   if (options.plan) return read_plan(*options.plan, source.catalog());
-  if (options.mixture) return mixture_recipe(*request.model, *options.mixture, request.method, options.rules);
+  if (options.mixture)
+    return ruled_mixture(*request.model, request.runtime.get(), *options.mixture, request.method,
+                         options.rules);
   if (options.formats.empty()) return planned_recipe(options, request, context, result);
   const Format& format = options.formats.front();
   return request.runtime ? runtime_recipe(*request.runtime, format, options.rules, result.notes)
@@ -103,12 +107,12 @@ OptionFields ExportOptions::fields() {
              option(formats, "format", "SPEC", "One format for every matrix"),
              option(plan, "plan", "FILE", "A format for each tensor, from plan --output")
                  .without({"format", "include", "exclude", "keep", "axis", "no-presets"}),
-             mixture_field(mixture).without({"format", "plan"}),
+             mixture_field(mixture).without({"format", "plan", "axis"}),
              option(bits, "bits", "B", "Plan for this many bits per weight, with everything counted")
                  .without({"format", "plan", "mixture", "size"}),
              option(size, "size", "BYTES", "Plan for a file of at most this size, such as 90MB")
                  .parsed_by(parse_byte_size)
-                 .without({"format", "plan", "mixture"}),
+                 .without({"format", "plan", "mixture", "include", "exclude"}),
              refine_field(refine),
              option(activations, "activations", "SPEC",
                     "The format of the layers' inputs, for compressed-tensors")} +
@@ -147,7 +151,12 @@ Result run_export(const ExportOptions& options, Context& context) {
   request.recipe = recipe_of(options, request, context, result);
   if (calibrates(request.method, request.recipe)) {
     result.notes.emplace_back("The method is " + name_of(request.method) + ".");
-  } else if (request.method != Method::nearest) {
+  } else if (request.method == Method::nearest) {
+    if (request.runtime && !options.method.name && calibrates(kBestMethod, request.recipe))
+      result.notes.emplace_back(
+          "Values are rounded to the nearest code. With --calibration, the model would be closer to the "
+          "original.");
+  } else if (options.method.name || !request.has_input_scales) {
     result.warnings.emplace_back("The method " + name_of(request.method) +
                                  " suits none of these formats, so values are rounded to the nearest code.");
   }

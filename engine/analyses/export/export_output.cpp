@@ -8,6 +8,7 @@
 #include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/layouts/safetensors_layout.h"
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
@@ -17,10 +18,12 @@ void refuse_misleading_name(const std::filesystem::path& output, const std::stri
   constexpr std::array kKnown = {".npy",  ".npz", ".pt",  ".pth",  ".bin",  ".ckpt",
                                  ".onnx", ".csv", ".txt", ".json", ".gguf", ".safetensors"};
   if (output.extension() == extension || std::ranges::count(kKnown, output.extension()) == 0) return;
-  throw Error(extension.empty()
-                  ? output.string() + ": this export is a folder, so give it a name without that ending"
-                  : fmt::format("{0}: this export is {1}; end its name in .{1}", output.string(),
-                                extension.substr(1)));
+  throw Error(
+      extension.empty()
+          ? output.string() + ": this export is a folder, so give it a name without that ending"
+          : fmt::format("{0}: this export is {1}; end its name in .{1}{2}", output.string(),
+                        extension.substr(1),
+                        output.extension() == ".gguf" ? ", or export for the runtime llama.cpp" : ""));
 }
 
 }  // namespace
@@ -42,6 +45,13 @@ ExportOutput::ExportOutput(const Catalog& catalog, const ExportRequest& request,
   }
   folder_.emplace(request.output, file_name, catalog, protected_files(catalog, request));
   folder_->copy_model_files(request.dtype, request.runtime ? request.runtime->config(request.recipe) : "");
+  const std::string stale = printable(some_of(folder_->stale_files()));
+  if (stale.empty()) return;
+  if (request.runtime)
+    throw Error(fmt::format(
+        "{}: cannot write: it holds {}, which would be taken for this model's; give a new or empty folder",
+        request.output.string(), stale));
+  warnings_.emplace_back("The folder already held " + stale + ", which will be taken for this model's.");
 }
 
 ExportOutput::ExportOutput(const ExportRequest& request)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
-#include <map>
 #include "engine/analyses/export/deployment.h"
 #include "engine/analyses/export/export_output.h"
 #include "engine/analyses/export/llama_quantize.h"
@@ -165,6 +165,7 @@ ExportOutcome export_model(const TensorSource& source, const ExportRequest& requ
   writer->begin(target.weights());
   const PreparedModel prepared = prepare_export(request, execution);
   Notices warnings = prepared.warnings;
+  append(warnings, target.warnings());
   append(warnings,
          apply_recipe(prepared.model ? *prepared.model->source : source, recipe, *writer, execution));
   target.commit();

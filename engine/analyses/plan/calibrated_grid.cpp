@@ -132,8 +132,7 @@ ErrorGrid calibrate_grid(ErrorGrid grid, const PlanOptions& options, const PlanS
     refine(grid, planner.solve(options.budget(planner)), model, method, text.tokens, execution);
   } else if (method == Method::awq || method == Method::gptq) {
     grid.calibration +=
-        " They leave out what that method gains between matrices, so they are too high for a text like this "
-        "one.";
+        " They leave out what that method gains between matrices, and what it loses on another text.";
   }
   return grid;
 }

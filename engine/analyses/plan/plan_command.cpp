@@ -19,20 +19,21 @@ std::string value_text(const PlanRule& value) {
 
 OptionFields PlanOptions::fields() {
   return source_fields(source, seed) +
-         OptionFields{option(bits, "bits", "B", "The budget, in bits per weight with everything counted")
-                          .without({"size"})
-                          .shown_as("Bits", {}, Slide{2, 10}),
-                      option(size, "size", "BYTES", "The budget, such as 70000000, 70MB or 4GiB")
-                          .parsed_by(parse_byte_size)
-                          .shown_as("Size"),
-                      option(runtime, "runtime", "NAME",
-                             "Choose among its formats, and within its limits: " +
-                                 join_as_prose(plan_runtime_names(), "or") +
-                                 ". Default: llama.cpp for GGUF, or else all")
-                          .one_of(plan_runtime_names()),
-                      option(formats, "format", "SPEC", "Choose among these instead; keep is one. May repeat")
-                          .spelled_by(with_levels_inlined),
-                      importance_field(importance).without({"calibration"})} +
+         OptionFields{
+             option(bits, "bits", "B", "The budget, in bits per weight with everything counted")
+                 .without({"size"})
+                 .shown_as("Bits", {}, Slide{2, 10}),
+             option(size, "size", "BYTES", "The budget, such as 70000000, 70MB or 4GiB")
+                 .parsed_by(parse_byte_size)
+                 .shown_as("Size"),
+             option(runtime, "runtime", "NAME",
+                    "Choose among its formats, and within its limits: " +
+                        join_as_prose(plan_runtime_names(), "or") +
+                        ". Without it, a GGUF source gets llama.cpp's formats, and any other gets all")
+                 .one_of(plan_runtime_names()),
+             option(formats, "format", "SPEC", "Choose among these instead; keep is one. May repeat")
+                 .spelled_by(with_levels_inlined),
+             importance_field(importance).without({"calibration"})} +
          method.fields() +
          OptionFields{
              refine_field(refine),

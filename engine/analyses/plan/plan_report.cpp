@@ -69,6 +69,12 @@ std::string plan_finding(const Plan& plan) {
   return text + ". " + optimality_text(plan);
 }
 
+Notice ignored_bytes_warning(const Plan& plan) {
+  return fmt::format(
+      "The exported file is {} larger than the plan, because the rules leave tensors out of the budget.",
+      short_bytes(plan.ignored_bytes));
+}
+
 Notices plan_warnings(const Plan& plan) {
   std::vector<std::string> nonfinite;
   std::vector<std::string> underflowing;
@@ -77,6 +83,7 @@ Notices plan_warnings(const Plan& plan) {
     if (tensor.underflows) underflowing.push_back(tensor.info->name);
   }
   Notices warnings = plan.warnings;
+  if (plan.ignored_bytes > 0) warnings.push_back(ignored_bytes_warning(plan));
   if (!nonfinite.empty())
     warnings.emplace_back("There are non-finite values in " + printable(some_of(nonfinite)) +
                           ". They are left out of the cost, and no format can hold them.");

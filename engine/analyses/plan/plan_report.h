@@ -14,6 +14,8 @@ std::string plan_finding(const Plan& plan);
 // Returns notes on what the costs rest on, followed by the plan's own notes.
 Notices plan_notes(const Plan& plan);
 Notices plan_warnings(const Plan& plan);
+// One of those, for a plan that has ignored bytes.
+Notice ignored_bytes_warning(const Plan& plan);
 // Returns the JSON of the plan's file.
 std::string plan_text(const Plan& plan);
 

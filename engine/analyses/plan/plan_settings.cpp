@@ -131,6 +131,8 @@ void apply_runtime(PlanSettings& settings, const std::string& runtime,
     append(limited.warnings, limited.runtime->warnings());
     settings = std::move(limited);
   } catch (const Error& failure) {
+    // The other two names also stand for a set of formats that any model may be planned with.
+    if (runtime == kCompressedTensors) throw;
     settings.warnings.emplace_back(
         fmt::format("This plan cannot be exported for {}, and its size is not that of a file: {}.", runtime,
                     failure.what()));

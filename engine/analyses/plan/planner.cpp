@@ -53,11 +53,16 @@ Planner::Planner(ErrorGrid grid, const PlanSettings& settings)
   std::vector<std::vector<Offer>> offers(groups_.size());
   std::ranges::transform(groups_, offers.begin(), &Group::offers);
   knapsack_ = Knapsack(std::move(offers));
-  if (runtime_) overhead_ = allocate(knapsack_.least_bytes()).overhead;
+  if (runtime_) {
+    std::set<std::size_t> ignored = runtime_->model().used_tensors();
+    for (const Member& member : members_) ignored.erase(grid_.tensors[member.row].index);
+    for (const std::size_t tensor : ignored) ignored_bytes_ += runtime_->kept_bytes(tensor);
+    overhead_ = allocate(knapsack_.least_bytes()).overhead;
+  }
   for (std::size_t format = 0; format < settings.candidates.size(); ++format)
     uniform_.push_back(uniform_plan(format));
   std::ranges::stable_sort(uniform_, {}, [](const UniformPlan& plan) { return plan.total.bytes; });
-  if (!runtime_ || runtime_->name() != kLlamaCpp) return;
+  if (!runtime_ || runtime_->name() != kLlamaCpp || ignored_bytes_ > 0) return;
   for (const char* name : {"Q2_K", "Q3_K_M", "IQ4_XS", "Q4_K_S", "Q4_K_M", "Q5_K_M", "Q6_K"})
     add_mixture(name);
 }
@@ -288,7 +293,8 @@ Plan Planner::allocate(Count room) const {
     for (const std::size_t member : groups_[i].members)
       plan.tensors[member] = planned(members_[member], groups_[i], groups_[i].choices[allocation.picks[i]]);
   }
-  if (runtime_) plan.overhead = runtime_->file_bytes(plan.recipe()) - plan.total.bytes;
+  plan.ignored_bytes = ignored_bytes_;
+  if (runtime_) plan.overhead = runtime_->file_bytes(plan.recipe()) - plan.total.bytes - ignored_bytes_;
   plan.total.bytes += plan.overhead;
   return plan;
 }

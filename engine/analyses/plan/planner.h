@@ -56,6 +56,7 @@ struct Plan {
   // If this is set, the total is the size of its file, of which `overhead` belongs to no tensor.
   std::shared_ptr<const Runtime> runtime;
   Count overhead = 0;
+  Count ignored_bytes = 0;  // of tensors in that file which the rules leave out of the budget and the total
   std::string calibration;  // see ErrorGrid
   Notices warnings;
   Notices notes;
@@ -126,6 +127,7 @@ class Planner {
   std::vector<UniformPlan> uniform_;
   std::vector<MixturePlan> mixtures_;
   std::shared_ptr<const Runtime> runtime_;
+  Count ignored_bytes_ = 0;
   Count overhead_ = 0;  // of the smallest plan
 };
 

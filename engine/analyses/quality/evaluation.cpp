@@ -20,6 +20,13 @@
 namespace quantscope {
 namespace {
 
+Count bytes_of_weight_files(const Catalog& catalog) {
+  Count bytes = 0;
+  for (const std::filesystem::path& file : catalog.files)
+    bytes += file.extension() == ".json" ? 0 : InputFile(file).size();
+  return bytes;
+}
+
 // Collects the candidates, and then runs them together.
 class EvaluationRun {
  public:
@@ -43,8 +50,9 @@ class EvaluationRun {
       add_recipe({plan.string(), plan.filename().string()},
                  [&](Method) { return read_plan(plan, made_.model->catalog()); });
     for (const std::string& name : options.mixtures)
-      add_recipe({name, name},
-                 [&](Method method) { return mixture_recipe(*made_.model, name, method, options.rules); });
+      add_recipe({name, name}, [&](Method method) {
+        return ruled_mixture(*made_.model, runtime_.get(), name, method, options.rules);
+      });
     for (const SourceSpec& other : options.others) add_other(other);
     if (variants_.size() == 1 && !activation_formats_.empty()) {
       Words specs;
@@ -90,6 +98,7 @@ class EvaluationRun {
         const PreparedModel prepared =
             prepare_model(made_.model, variant.recipe, runtime_.get(), *method, for_methods, execution);
         std::tie(variant.model, variant.recipe) = std::tie(prepared.model, prepared.rest);
+        if (runtime_) variant.model = runtime_->as_run(variant.model);
         add_new(made_.warnings, prepared.warnings);
       }
       if (for_scales && !ranges.contains(variant.model))
@@ -236,6 +245,9 @@ class EvaluationRun {
     for (const Notice& note : other->catalog().notes)
       made_.notes.emplace_back(printable(short_spec(spec.text)) + ": " + note.text);
     add({spec.text, short_spec(spec.text)}, {other});
+    // It is compared with whole files.
+    if (const Count bytes = bytes_of_weight_files(other->catalog()); runtime_ && bytes > 0)
+      made_.rows.back().bytes = bytes;
     require_fitting_rows(*other);
   }
 

@@ -129,10 +129,11 @@ TextWindows ModelText::windows(const TextOptions& options, Count vocabulary, boo
                            : tokenize(std::nullopt),
                     options.context, file ? file->filename().string() : "the built-in text", !file};
   if (found.count() < (takes_fewer ? 1 : options.windows))
-    throw Error(fmt::format("{} has {}, which fill {} of {}; {} would need {}, so ask for fewer",
+    throw Error(fmt::format("{} has {}, which fill {} of {}; {} would need {}, so {}",
                             file ? file->string() : found.name, counted(found.tokens.size(), "token"),
                             counted(found.count(), "window"), options.context,
-                            counted(options.windows, "window"), with_thousands(wanted)));
+                            counted(options.windows, "window"), with_thousands(wanted),
+                            found.count() > 0 ? "ask for fewer" : "give a longer text or a shorter context"));
   found.tokens.resize(std::min(found.count(), options.windows) * options.context);
   if (!options.tokens && !tokenizer().first.empty()) {
     for (Count i = 0; i < found.tokens.size(); i += options.context)

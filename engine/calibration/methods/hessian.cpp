@@ -6,6 +6,8 @@
 
 #include "engine/backends/cpu/matrix_product.h"
 
+#include "engine/core/error.h"
+
 namespace quantscope {
 
 bool Hessian::is_finite() const {
@@ -33,7 +35,7 @@ std::vector<float> Hessian::damped_diagonal(float share) const {
 }
 
 Cholesky Hessian::factor(std::span<const Count> order, float share, Execution& execution) const {
-  for (;; share *= 10) {
+  for (; std::isfinite(share); share *= 10) {
     const std::vector<float> damped = damped_diagonal(share);
     std::vector<float> ordered(size() * size());
     for (Count i = 0; i < size(); ++i) {
@@ -42,6 +44,7 @@ Cholesky Hessian::factor(std::span<const Count> order, float share, Execution& e
     }
     if (Cholesky found(std::move(ordered), size(), execution); found.exists()) return found;
   }
+  throw Error("the calibration text gives a matrix inputs or gradients that are not finite");
 }
 
 RoundingOrder Hessian::rounding_order(Count block, Execution& execution) const {

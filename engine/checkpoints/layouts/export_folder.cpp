@@ -105,11 +105,25 @@ void ExportFolder::copy_model_files(std::optional<DType> dtype, const std::strin
   }
 }
 
+std::vector<std::string> ExportFolder::stale_files() const {
+  std::vector<std::string> stale;
+  std::error_code ignored;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(path_, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (describes_model(name) && !name.ends_with(".py") && !name.starts_with("LICENSE") &&
+        !names_.contains(name))
+      stale.push_back(name);
+  }
+  std::ranges::sort(stale);
+  return stale;
+}
+
 OutputFile& ExportFolder::add(const std::string& name) {
   std::error_code ignored;
   const std::filesystem::file_status there = std::filesystem::symlink_status(path_ / name, ignored);
   if (std::filesystem::is_symlink(there) || (std::filesystem::exists(there) && !is_earlier_export_))
     refuse_for(name);
+  names_.insert(name);
   return files_.emplace_back(path_ / name, inputs_, any_file);
 }
 

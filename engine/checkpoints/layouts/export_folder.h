@@ -2,6 +2,7 @@
 
 #include <list>
 #include <optional>
+#include <set>
 
 #include "engine/core/tensor_source.h"
 #include "engine/io/output_file.h"
@@ -22,6 +23,8 @@ class ExportFolder {
   // Copies the source's config, tokenizer and licence. The copied config no longer says that the weights are
   // quantized, and names `dtype` if that is given. A `config` that is not empty takes its place.
   void copy_model_files(std::optional<DType> dtype, const std::string& config = {});
+  // Returns the settings and tokenizer files in the folder that this export does not replace.
+  [[nodiscard]] std::vector<std::string> stale_files() const;
   OutputFile& weights() { return files_.front(); }
   void commit();
 
@@ -33,6 +36,7 @@ class ExportFolder {
   std::filesystem::path model_;
   Paths inputs_;
   std::list<OutputFile> files_;
+  std::set<std::string> names_;  // of those files
   bool is_earlier_export_ = false;
   bool is_new_ = false;
 };

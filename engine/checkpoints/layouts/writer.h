@@ -10,6 +10,8 @@
 
 namespace quantscope {
 
+class Execution;
+
 // Returns whether this is no weight, and is stored in a form that an export cannot copy, such as text or
 // sparse integers. An export leaves it out.
 bool lacks_plain_form(const TensorInfo& tensor);
@@ -45,9 +47,12 @@ struct FileHeader {
   Count data_bytes = 0;  // all that follows the header, with any padding
 };
 
+// Copies a tensor's bytes from its file, without decoding them.
+using CopySink = std::function<void(Execution&)>;
+
 // Says in which form a file takes a tensor. It holds std::monostate if the tensor is left out. Only a tensor
 // to which the recipe gives a format may have a PackedSink.
-using TensorSink = std::variant<std::monostate, ValueSink, PackedSink>;
+using TensorSink = std::variant<std::monostate, ValueSink, PackedSink, CopySink>;
 
 // Every offset is fixed before the first value is written, so tensors may arrive in any order. A writer never
 // quantizes.

@@ -13,10 +13,6 @@ std::string bnb_type(const Format& format) {
   return format.canonical.substr(0, format.canonical.find(':'));
 }
 
-std::string torch_type(DType dtype) {
-  return dtype == DType::bf16 ? "bfloat16" : dtype == DType::f16 ? "float16" : "float32";
-}
-
 class Bitsandbytes final : public FolderRuntime {
  public:
   explicit Bitsandbytes(std::shared_ptr<const LanguageModel> its_model)
@@ -59,7 +55,7 @@ class Bitsandbytes final : public FolderRuntime {
     const std::string state_name = name + ".quant_state.bitsandbytes__" + bnb_type(layer.format);
     Json state = {{"quant_type", bnb_type(layer.format)},
                   {"blocksize", layer.format.block_rule().size},
-                  {"dtype", torch_type(layer.dtype)},
+                  {"dtype", torch_type(kept_type())},
                   {"shape", {layer.rows, layer.columns}}};
     if (!is_nested) {
       writer.add_constant({state_name, {state.dump().size()}, "u8"}, state.dump());
@@ -96,11 +92,11 @@ class Bitsandbytes final : public FolderRuntime {
                    {"load_in_8bit", false},
                    {"bnb_4bit_quant_storage", "uint8"},
                    {"llm_int8_skip_modules", kept_modules(recipe)}};
-    for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
-      if (const auto& format = recipe.weights[i].format)
+    for (const Treatment& treatment : recipe.weights) {
+      if (const auto& format = treatment.format)
         config.update({{"bnb_4bit_quant_type", bnb_type(*format)},
                        {"bnb_4bit_use_double_quant", format->is_double_quantized()},
-                       {"bnb_4bit_compute_dtype", torch_type(catalog().tensors[i].dtype)}});
+                       {"bnb_4bit_compute_dtype", torch_type(kept_type())}});
     }
     return config;
   }

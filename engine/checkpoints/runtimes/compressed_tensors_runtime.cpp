@@ -136,6 +136,12 @@ class CompressedTensors final : public FolderRuntime {
                        group);
   }
 
+  // It unpacks NVFP4 to bfloat16, whatever the model's type.
+  [[nodiscard]] DType compute_type(const Recipe& recipe) const override {
+    const auto is_nvfp4 = [](const Treatment& own) { return own.format && own.format->has_tensor_scale(); };
+    return std::ranges::any_of(recipe.weights, is_nvfp4) ? DType::bf16 : kept_type();
+  }
+
   [[nodiscard]] bool is_packed(const Format& format) const {
     return is_whole_number(format) && !activations_;
   }

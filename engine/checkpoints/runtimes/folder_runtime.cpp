@@ -1,5 +1,6 @@
 #include "engine/checkpoints/runtimes/folder_runtime.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "engine/checkpoints/layouts/safetensors_layout.h"
@@ -41,6 +42,16 @@ std::string FolderRuntime::reason_to_keep(std::size_t tensor) const {
   return {};
 }
 
+DType FolderRuntime::kept_type() const {
+  const DType own = model().tensor_of({WeightRole::embedding}).dtype;
+  return own == DType::bf16 || own == DType::f16 ? own : DType::f32;
+}
+
+Count FolderRuntime::kept_bytes(std::size_t tensor) const {
+  const TensorInfo& info = catalog().tensors[tensor];
+  return info.has_values() ? info.elements * size_of(kept_type()) : info.bytes;
+}
+
 std::string FolderRuntime::module_of(std::size_t tensor) const {
   const WeightId& weight = *weight_in(tensor);
   const std::string name = weight.expert
@@ -67,14 +78,13 @@ std::unique_ptr<Writer> FolderRuntime::open_writer(const Recipe& recipe, const I
     const TensorInfo& info = catalog().tensors[i];
     const Treatment& treatment = recipe.weights[i];
     if (!treatment.format) {
-      if (info.is_parameter()) writer->add_restacked_values(i, info.dtype);
+      if (info.is_parameter()) writer->add_restacked_values(i, kept_type());
       continue;
     }
     const Count columns = columns_of(info, treatment.axis);
-    writer->set_sink(
-        i, add_layer({without_weight_ending(info.name), *treatment.format, info.elements / columns, columns,
-                      info.dtype, inputs.contains(i) ? inputs.at(i) : 1},
-                     *writer));
+    writer->set_sink(i, add_layer({without_weight_ending(info.name), *treatment.format,
+                                   info.elements / columns, columns, inputs.contains(i) ? inputs.at(i) : 1},
+                                  *writer));
   }
   writer->set_header([](std::vector<OutputTensor>& outputs) {
     return lay_out_safetensors(outputs, {{"format", "pt"}, {kExportMark, "1"}});
@@ -84,9 +94,16 @@ std::unique_ptr<Writer> FolderRuntime::open_writer(const Recipe& recipe, const I
 
 std::string FolderRuntime::config(const Recipe& recipe) const {
   Json config = source_config(catalog());
-  for (const char* key : {"compression_config", "quantization"}) config.erase(key);
-  config["quantization_config"] = quantization_config(recipe);
+  for (const char* key : {"compression_config", "quantization", "quantization_config"}) config.erase(key);
+  for (const char* key : {"dtype", "torch_dtype"}) config[key] = torch_type(compute_type(recipe));
+  if (std::ranges::any_of(recipe.weights,
+                          [](const Treatment& treatment) { return treatment.format != nullptr; }))
+    config["quantization_config"] = quantization_config(recipe);
   return config.dump(2) + '\n';
+}
+
+std::string torch_type(DType dtype) {
+  return dtype == DType::bf16 ? "bfloat16" : dtype == DType::f16 ? "float16" : "float32";
 }
 
 ByteSink gathering_sink(std::shared_ptr<std::string> bytes, Count size) {

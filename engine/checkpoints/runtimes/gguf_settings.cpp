@@ -145,13 +145,17 @@ class SettingsTranslation {
     const Count window = std::ranges::max(windows_);
     if (window == 0) return;
     if (name_ != "gemma3") {
+      made_.ignores_windows = true;
       if (static_cast<double>(window) < config_.number(Hyperparameter::context).value_or(INFINITY))
         made_.warnings.emplace_back(
             fmt::format("llama.cpp has no sliding window for this architecture, so after {} tokens "
-                        "it computes something else than the original and our figures.",
+                        "it computes something else than the original. The KL of an evaluation for llama.cpp "
+                        "includes that, and a plan's cost does not.",
                         window));
       return;
     }
+    if (std::ranges::min(windows_) > 0)
+      object("all of its layers have a sliding window, and llama.cpp needs one without");
     set_count(Hyperparameter::sliding_window, window);
     // Older versions of llama.cpp know only a period, after which one layer sees all tokens.
     const auto period = std::ranges::find(windows_, 0) - windows_.begin() + 1;

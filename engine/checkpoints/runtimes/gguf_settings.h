@@ -9,6 +9,8 @@ struct GgufSettings {
   ModelSettings entries;             // under their full keys
   std::vector<float> rope_divisors;  // the tensor rope_freqs.weight, if the model needs it
   Notices warnings;
+  bool ignores_windows =
+      false;             // whether every layer will see all tokens, though the model has a sliding window
   std::string obstacle;  // why llama.cpp would compute something else, or empty
 };
 

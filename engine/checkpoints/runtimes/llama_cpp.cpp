@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/backends/execution.h"
 #include "engine/checkpoints/layouts/export_mark.h"
 #include "engine/checkpoints/layouts/gguf_layout.h"
 #include "engine/checkpoints/runtimes/gguf_settings.h"
@@ -11,6 +12,7 @@
 #include "engine/checkpoints/runtimes/runtime.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/core/text.h"
+#include "engine/formats/gguf_types.h"
 #include "engine/formats/registry.h"
 #include "engine/io/gguf/gguf_entries.h"
 #include "engine/model/graph_builder.h"
@@ -64,6 +66,23 @@ ByteSink adding_one(ByteSink floats) {
   };
 }
 
+// `read` gives the blocks of the tensor, or of the stack that it is a slice of.
+CopySink copying_sink(const TensorInfo& tensor, const RangeReader& read, const ByteSink& sink) {
+  const GgufType& type = gguf_type_named(tensor.stored_type);
+  const Count blocks = tensor.elements / type.block_values;
+  return [=, &type, start = tensor.stack_index.value_or(0) * blocks](Execution& execution) {
+    constexpr Count kPiece = 1U << 14U;
+    for (Count first = 0; first < blocks; first += kPiece) {
+      execution.check_stop();
+      const Count count = std::min(kPiece, blocks - first);
+      std::vector<std::uint8_t> bytes(count * type.block_bytes);
+      read({start + first, start + first + count}, bytes.data());
+      sink(first * type.block_bytes, bytes);
+      execution.advance(count * type.block_values);
+    }
+  };
+}
+
 class LlamaCpp final : public Runtime {
  public:
   explicit LlamaCpp(std::shared_ptr<const LanguageModel> its_model)
@@ -104,7 +123,21 @@ class LlamaCpp final : public Runtime {
   }
 
   [[nodiscard]] Count kept_bytes(std::size_t tensor) const override {
-    return written_.contains(tensor) ? catalog().tensors[tensor].elements * size_of(kept_type(tensor)) : 0;
+    if (!written_.contains(tensor)) return 0;
+    const TensorInfo& info = catalog().tensors[tensor];
+    return stored_blocks_.contains(tensor) ? info.bytes : info.elements * size_of(kept_type(tensor));
+  }
+
+  [[nodiscard]] std::shared_ptr<const LanguageModel> as_run(
+      std::shared_ptr<const LanguageModel> quantized) const override {
+    if (!ignores_windows_) return quantized;
+    const auto changed = std::make_shared<LanguageModel>(*quantized);
+    for (Layer& layer : changed->graph.layers) {
+      for (Node& node : layer.nodes) {
+        if (auto* attend = std::get_if<op::Attend>(&node.operation)) attend->window = changed->context;
+      }
+    }
+    return changed;
   }
 
   [[nodiscard]] std::unique_ptr<Writer> open_writer(const Recipe& recipe,
@@ -118,7 +151,9 @@ class LlamaCpp final : public Runtime {
     for (const GgufTensor& tensor : tensors_) {
       const std::size_t first = tensor.pieces.front().tensor;
       const Format* format = recipe.weights[first].format.get();
-      const std::string type = format != nullptr ? format->canonical : std::string(name_of(kept_type(first)));
+      const std::string type = format != nullptr                ? format->canonical
+                               : stored_blocks_.contains(first) ? catalog().tensors[first].stored_type
+                                                                : std::string(name_of(kept_type(first)));
       const Count rows = tensor.pieces.size() * tensor.pieces.front().rows.size();
       const ByteSink sink =
           writer->add_output({tensor.name, tensor.shape, type, rows * row_bytes(first, format)});
@@ -128,6 +163,10 @@ class LlamaCpp final : public Runtime {
     for (auto& [tensor, own] : pieces) {
       const Format* format = recipe.weights[tensor].format.get();
       ByteSink sink = routing_sink(std::move(own), row_bytes(tensor, format));
+      if (format == nullptr && stored_blocks_.contains(tensor)) {
+        writer->set_sink(tensor, copying_sink(catalog().tensors[tensor], stored_blocks_.at(tensor), sink));
+        continue;
+      }
       if (weight_in(tensor) != nullptr && model().places.at(*weight_in(tensor)).lacks_one(catalog()))
         sink = adding_one(sink);
       writer->set_sink(tensor, format != nullptr ? TensorSink(PackedSink{sink})
@@ -167,7 +206,7 @@ class LlamaCpp final : public Runtime {
     const TensorInfo& info = catalog().tensors[tensor];
     const Count columns = info.elements / info.shape[axis_of(tensor)];
     return format != nullptr ? stored_size(*format, columns, columns).total()
-                             : columns * size_of(kept_type(tensor));
+                             : kept_bytes(tensor) / info.shape[axis_of(tensor)];
   }
 
   void add_piece(const std::string& name, Shape shape, GgufPiece piece, bool is_expert) {
@@ -187,6 +226,23 @@ class LlamaCpp final : public Runtime {
         refuse(fmt::format("'{}' is no array of floats", info.name));
       add_piece(stack_name(info), info.shape, {i, {0, info.shape.front()}}, info.stack_index.has_value());
     }
+    find_stored_blocks();
+  }
+
+  // A matrix that is quantized already keeps its blocks, unless its values also need a scale that lies apart.
+  void find_stored_blocks() {
+    std::map<std::string, RangeReader> readers;
+    for (const std::filesystem::path& path : catalog().files) {
+      for (StoredTensor& stored : read_gguf(std::make_shared<const InputFile>(path)).shard.tensors)
+        readers[stored.info.name] = std::move(stored.read);
+    }
+    for (std::size_t i = 0; i < catalog().tensors.size(); ++i) {
+      const std::string name = stack_name(catalog().tensors[i]);
+      const GgufType* type = find_gguf_type(catalog().tensors[i].stored_type);
+      if (!keeps(i) && type != nullptr && type->block_values > 1 &&
+          !catalog().absorbed.contains(name.substr(0, name.rfind('.')) + ".scale"))
+        stored_blocks_[i] = readers.at(name);
+    }
   }
 
   void convert_source() {
@@ -194,6 +250,7 @@ class LlamaCpp final : public Runtime {
     if (!settings.obstacle.empty()) refuse(settings.obstacle);
     warnings_ = settings.warnings;
     rope_divisors_ = settings.rope_divisors;
+    ignores_windows_ = settings.ignores_windows;
     settings.entries["general.type"] = std::string("model");
     settings.entries["general.name"] = printable(short_spec(catalog().label));
     for (const auto& [key, value] : settings.entries) add_gguf_setting(metadata_, key, value);
@@ -215,8 +272,10 @@ class LlamaCpp final : public Runtime {
   GgufModelMetadata metadata_;
   std::vector<float> rope_divisors_;
   std::vector<GgufTensor> tensors_;
-  std::map<std::string, std::size_t> places_;  // among those, by name
-  std::set<std::size_t> written_;              // of the source's tensors
+  std::map<std::string, std::size_t> places_;         // among those, by name
+  std::set<std::size_t> written_;                     // of the source's tensors
+  std::map<std::size_t, RangeReader> stored_blocks_;  // of those that are quantized already
+  bool ignores_windows_ = false;
 };
 
 }  // namespace

@@ -32,11 +32,6 @@ std::vector<TensorGroup> Runtime::group_by(
   return listed;
 }
 
-Count Runtime::kept_bytes(std::size_t tensor) const {
-  const TensorInfo& info = catalog().tensors[tensor];
-  return info.has_values() ? info.elements * size_of(info.dtype) : info.bytes;
-}
-
 void Runtime::refuse(const std::string& reason) const {
   throw Error(fmt::format("{} cannot load {}: {}", name_, catalog().label, reason));
 }
@@ -49,13 +44,13 @@ void Runtime::require(const Format& format) const {
 
 Notices Runtime::require(const Recipe& recipe) const {
   const auto spec_of = [&](std::size_t tensor) -> std::string {
-    return recipe.weights[tensor].format ? recipe.weights[tensor].format->canonical : kKeepWord;
+    return recipe.weights[tensor].format ? recipe.weights[tensor].format->canonical : "no format";
   };
   const auto name_of = [&](std::size_t tensor) { return catalog().tensors[tensor].name; };
   const auto refuse_pair = [&](std::size_t a, std::size_t b, const char* rule) {
     if (spec_of(a) != spec_of(b))
-      throw Error(fmt::format("{} {}, but '{}' is to be {} and '{}' {}", name_, rule, name_of(a), spec_of(a),
-                              name_of(b), spec_of(b)));
+      throw Error(fmt::format("{} {}, but the recipe gives '{}' {} and '{}' {}", name_, rule, name_of(a),
+                              spec_of(a), name_of(b), spec_of(b)));
   };
   Notices warnings = warnings_;
   std::optional<std::size_t> first;
@@ -95,7 +90,9 @@ std::shared_ptr<const Runtime> open_runtime(const std::string& name,
   if (name == kCompressedTensors) return open_compressed_tensors(std::move(model), activations);
   if (activations)
     throw Error(fmt::format("{} stores no format for activations; only {} does", name, kCompressedTensors));
-  return name == kLlamaCpp ? open_llama_cpp(std::move(model)) : open_bitsandbytes(std::move(model));
+  if (name == kLlamaCpp) return open_llama_cpp(std::move(model));
+  if (name == kBitsandbytes) return open_bitsandbytes(std::move(model));
+  throw Error(fmt::format("unknown runtime '{}'", name));
 }
 
 }  // namespace quantscope

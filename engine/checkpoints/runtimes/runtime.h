@@ -44,7 +44,13 @@ class Runtime {
   // Returns the groups of tensors that it joins into one, which must share a format.
   [[nodiscard]] virtual std::vector<TensorGroup> fused_tensors() const { return {}; }
   // Returns the bytes of a tensor that is not quantized, or 0 if the file leaves it out.
-  [[nodiscard]] virtual Count kept_bytes(std::size_t tensor) const;
+  [[nodiscard]] virtual Count kept_bytes(std::size_t tensor) const = 0;
+
+  // Returns a model with the same weights, which computes what the runtime would.
+  [[nodiscard]] virtual std::shared_ptr<const LanguageModel> as_run(
+      std::shared_ptr<const LanguageModel> quantized) const {
+    return quantized;
+  }
 
   // Throws an error that gives the reason unless the runtime has this format.
   void require(const Format& format) const;

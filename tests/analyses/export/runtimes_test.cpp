@@ -61,6 +61,7 @@ class RuntimesTest : public QObject {
     const QList<CsvRow> rows = cli_table(QStringList{"evaluate", source, "--other", path} +
                                          options.split(' ') + more.mid(0, 4) + fixture_windows());
     QVERIFY2(rows[1]["bytes"].toLongLong() == weight_bytes(path), qPrintable(options));
+    QCOMPARE(rows[2]["bytes"], rows[1]["bytes"]);
     QVERIFY2(rows[1]["kl"].toDouble() > 0, qPrintable(options));
     QVERIFY2(std::abs(rows[2]["kl"].toDouble() / rows[1]["kl"].toDouble() - 1) < 2e-3,
              qPrintable(source + ' ' + options));
@@ -130,6 +131,8 @@ class RuntimesTest : public QObject {
       check_measured_is_written(wide_, QString("--runtime llama.cpp ") + options);
     check_measured_is_written(exported(wide_, "f16.gguf", "--runtime llama.cpp --format f16"),
                               "--runtime llama.cpp --format q4_k --method awq");
+    // llama.cpp ignores this model's sliding window.
+    check_measured_is_written(fixture("models/mistral"), "--runtime llama.cpp --format bf16");
     for (const char* options :
          {"int4:group=32:scale=f16 --method gptq", "int4:group=128:zero=on",
           "int4:block=row:zero=on --method awq", "int8:block=row", "int8:group=64:zero=on", "fp8-e4m3",
@@ -140,6 +143,50 @@ class RuntimesTest : public QObject {
     check_measured_is_written(fixture("models/gpt2"), "--runtime bitsandbytes --format nf4 --method awq");
     check_measured_is_written(fixture("models/qwen3_moe"),
                               "--runtime compressed-tensors --format int4:block=row --method gptq");
+  }
+
+  void a_kept_matrix_of_a_quantized_file_keeps_its_blocks() {
+    const QString first = exported(wide_, "q5.gguf", "--runtime llama.cpp --format q5_k");
+    const QString second = exported(first, "q4.gguf", "--runtime llama.cpp --format q4_0 --keep *ffn*");
+    QCOMPARE(types_in(second)["blk.0.ffn_up.weight"] + types_in(second)["blk.0.attn_q.weight"], "q5_kq4_0");
+    const auto values = [](const QString& path) {
+      const auto source = open_source(path.toStdString());
+      return read_all_floats({*source, source->catalog().index_of("blk.0.ffn_up.weight")});
+    };
+    QCOMPARE(values(second), values(first));
+    check_measured_is_written(first, "--runtime llama.cpp --format q4_0 --keep *ffn* --method awq");
+  }
+
+  void a_folder_has_one_type_of_floats_and_its_config_names_it() {
+    const auto config = [](const QString& folder) {
+      return QJsonDocument::fromJson(read_file(folder + "/config.json"));
+    };
+    // The matrices of a quantized source are read as float32, and its embedding as bfloat16.
+    const QString first = exported(exported(wide_, "bf16", "--format bf16 --dtype bf16"), "int8",
+                                   "--runtime compressed-tensors --format int8:block=row");
+    const QString second = exported(first, "nf4", "--runtime bitsandbytes --format nf4 --keep *mlp*");
+    QCOMPARE(types_in(second)["model.layers.0.mlp.up_proj.weight"] + types_in(second)["model.norm.weight"],
+             "bf16bf16");
+    QCOMPARE(config(second)["dtype"].toString(), "bfloat16");
+    QCOMPARE(
+        config(exported(wide_, "nvfp4", "--runtime compressed-tensors --format nvfp4"))["dtype"].toString(),
+        "bfloat16");
+    QVERIFY(config(exported(wide_, "whole", "--runtime compressed-tensors --size 1GB"))["quantization_config"]
+                .isUndefined());
+  }
+
+  void another_models_tokenizer_is_not_left_beside_an_export() {
+    const QString folder = exported(wide_, "stale", "--runtime bitsandbytes --format nf4");
+    write_file(folder + "/tokenizer.json", "{}");
+    QS_CONTAINS(try_export(wide_, "stale", "--runtime bitsandbytes --format nf4").errors,
+                "it holds tokenizer.json");
+    QS_CONTAINS(try_export(wide_, "stale", "--format nf4").errors, "already held tokenizer.json");
+  }
+
+  void a_method_names_the_matrices_that_it_cannot_serve() {
+    QS_CONTAINS(
+        try_export(wide_, "crosswise", "--format int4:group=32 --axis *up_proj*=1", calibration()).errors,
+        "inputs of model.layers.0.mlp.up_proj.weight, so they are rounded to the nearest code");
   }
 
   void fused_matrices_share_the_scale_of_a_tensor() {
@@ -193,6 +240,11 @@ class RuntimesTest : public QObject {
     }
     QVERIFY(weight_bytes(exported(wide_, "planned.gguf", "--runtime llama.cpp --size 230kB --refine",
                                   calibration())) <= 230'000);
+    // The four matrices of attention, the embedding and the output layer have 196,608 floats.
+    const Outcome partial =
+        run_cli({"plan", wide_, "--runtime", "llama.cpp", "--bits", "5", "--include", "*mlp*", "--csv", "-"});
+    QCOMPARE(partial.exit_code, 0);
+    QS_CONTAINS(partial.errors, "is 790 kB larger than the plan");
     // Formats that the runtime lacks still give a plan, which says that it cannot be exported.
     QS_CONTAINS(run_cli({"plan", wide_, "--runtime", "bitsandbytes", "--bits", "6", "--csv", "-", "--rule",
                          "*embed*=nf4:scale=dq"})
@@ -248,7 +300,8 @@ class RuntimesTest : public QObject {
              {wide_, "compressed-tensors --format int4:group=32 --activations int8:block=row",
               "need weights in int8:block=row"},
              {wide_, "compressed-tensors --format int8:block=row --activations int8", "need --calibration"},
-             {wide_, "compressed-tensors --mixture Q4_K_M", "cannot load q"},
+             {wide_, "compressed-tensors --mixture Q4_K_M", "a mixture of llama.cpp's types"},
+             {wide_, "llama.cpp --format Q4_K_M", "is no format, but a mixture"},
              {models + "gpt2", "compressed-tensors --format int8:block=row", "Conv1D"},
              {models + "llama.gguf", "bitsandbytes --format nf4", "needs a config.json"},
              {wide_, "bitsandbytes --format nf4:scale=f16", "its scales are f32 or dq"}}) {

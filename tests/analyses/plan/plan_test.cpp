@@ -153,6 +153,23 @@ class PlanTest : public QObject {
     QS_CONTAINS(run_cli({"export", model_, "--format", "q4_0", "--llama-quantize", "--output", types}).errors,
                 "takes only GGUF");
   }
+
+  // The blocks of attn_k_b run along its last axis of 32, and not along the 256 values of a head.
+  void llama_quantize_gets_a_type_for_each_embedding_and_for_a_stack_of_heads() {
+    const QString model = write_file(folder_.filePath("heads.gguf"),
+                                     gguf_file({{"token_embd.weight", {4, 256}, gaussian(1024, 1)},
+                                                {"per_layer_token_embd.weight", {4, 256}, gaussian(1024, 2)},
+                                                {"blk.0.attn_k_b.weight", {4, 8, 32}, gaussian(1024, 3)}}));
+    const QString plan = folder_.filePath("heads.json");
+    const QString types = folder_.filePath("heads");
+    cli_table({"plan", model, "--size", "2240", "--format", "q4_k", "--format", "q4_0", "--rule",
+               "token_embd*=q8_0", "--rule", "per_layer*=q4_0", "--output", plan});
+    QCOMPARE(run_cli({"export", model, "--plan", plan, "--llama-quantize", "--output", types}).exit_code, 0);
+    QCOMPARE(read_file(types),
+             "--tensor-type ^blk\\.0\\.attn_k_b\\.weight$=q4_0\n"
+             "--tensor-type ^per_layer_token_embd\\.weight$=q4_0\n"
+             "--tensor-type ^token_embd\\.weight$=q8_0\n");
+  }
 };
 
 QTEST_GUILESS_MAIN(PlanTest)

@@ -11,6 +11,7 @@ PlanExports::PlanExports(Services& services) : services_(services) {
   layout()->addItem(new QSpacerItem(0, 8));
   add(make_label("Hand it on", "title"));
   for_runtime_ = add_button("Export for a runtime…", {}, [this] { export_as(restored, true); });
+  for_runtime_->setObjectName("Export for a runtime");
   add_button("Save the plan…", "As JSON, which the export command reads", [this] {
     services_.exporter.save(this, "plan.json", inputs_,
                             [plan = plan_](const auto& path, const Paths& inputs, const JobControl&) {

@@ -49,7 +49,7 @@ std::optional<std::size_t> turn_to_blamed_tensor(Services& services, const Invoc
   }
   for (const std::string& name : options.mixtures) {
     if (is_candidate(name))
-      turn_to(mixture_recipe(model, name, options.chosen_methods().front(), options.rules));
+      turn_to(ruled_mixture(model, nullptr, name, options.chosen_methods().front(), options.rules));
   }
   for (const SourceSpec& other : options.others) {
     if (candidate == other.text) workspace.compare_with(other.text);

@@ -203,7 +203,8 @@ EvaluateOptions QualityView::asked() {
   if (options.text.tokens) options.text.text.reset();
   // Another checkpoint may have other shapes, and under awq and gptq one matrix makes up for another.
   if (split_->currentIndex() == 0 && options.others.empty() &&
-      std::ranges::max(options.chosen_methods()) < Method::awq &&
+      std::ranges::none_of(options.chosen_methods(),
+                           [](Method method) { return method == Method::awq || method == Method::gptq; }) &&
       options.formats.size() + options.plans.size() + options.mixtures.size() > 0) {
     options.by = "tensor";
     if (evaluation_seconds(options, model()) > kQuickSeconds) options.by.reset();

@@ -65,7 +65,7 @@ TensorPage::TensorPage(Services& services)
     if (!started_) heat_->show_tensor(nullptr);
     set_failure(failure);
   });
-  connect(heat_, &TensorHeatPanel::failed, this, &TensorPage::set_failure);
+  connect(heat_, &TensorHeatPanel::failed, this, &TensorPage::fail_the_rest);
   connect(largest_, &TablePanel::row_activated, this, [this](std::size_t row) {
     if (!results_ || results_->largest() == nullptr) return;
     const Table& values = results_->largest()->tables.front().table;
@@ -148,7 +148,13 @@ void TensorPage::start_the_rest() {
     chart_->redraw();
   };
   largest_slot_.run({command_job(services_.workspace, results_->call_for("largest"), show),
-                     [this](const JobFailure& failure) { set_failure(failure); }});
+                     [this](const JobFailure& failure) { fail_the_rest(failure); }});
+}
+
+// What was cancelled starts again with the next chart.
+void TensorPage::fail_the_rest(const JobFailure& failure) {
+  if (failure.kind == JobFailure::Kind::cancelled) started_ = false;
+  set_failure(failure);
 }
 
 // The page's result is that of the view on show, with the largest values and their finding.

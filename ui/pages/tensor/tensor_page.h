@@ -32,6 +32,7 @@ class TensorPage : public Page {
   std::shared_ptr<TensorResults> results_for_selection();
   // Starts the other panels. They wait for the main chart, so that it has the cores to itself.
   void start_the_rest();
+  void fail_the_rest(const JobFailure& failure);
   void show_largest();
   void show_result();
 
