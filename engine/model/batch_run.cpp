@@ -1,5 +1,7 @@
 #include "engine/model/batch_run.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -43,6 +45,8 @@ SharedMatrix BatchRun::embed(const LanguageModel& variant, std::span<const Token
 }
 
 LayerWeights BatchRun::load(const Layer& layer) {
+  // The allocator would keep more of what the layers before have freed, the more layers there are.
+  malloc_trim(0);
   LayerWeights weights;
   for (const WeightId& weight : layer.weights) {
     const WeightReader reader(model_, {}, weight, execution_);

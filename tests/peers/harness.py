@@ -22,7 +22,7 @@ def table(*arguments):
 
 
 def folder_of(name):
-    from huggingface_hub import snapshot_download  # a machine with a gpu may lack it
+    from huggingface_hub import snapshot_download  # a machine with a GPU may lack it
 
     return Path(
         snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="onnx/*")
@@ -49,7 +49,7 @@ def median_seconds(work, repeats):
 
 
 def nf4_round_trip(values):
-    from bitsandbytes import functional as bnb  # a machine with a gpu may lack it
+    from bitsandbytes import functional as bnb  # a machine with a GPU may lack it
 
     return bnb.dequantize_4bit(*bnb.quantize_4bit(values, blocksize=64, quant_type="nf4"))
 

@@ -127,7 +127,9 @@ def gptq(work):
     oneshot(
         model=model,
         processor=transformers.AutoTokenizer.from_pretrained(folder_of(SMOL)),
-        dataset=torch.utils.data.DataLoader([{"input_ids": row, "attention_mask": torch.ones_like(row)} for row in ids]),
+        dataset=torch.utils.data.DataLoader(
+            [{"input_ids": row, "attention_mask": torch.ones_like(row)} for row in ids]
+        ),
         recipe=recipe,
         max_seq_length=CONTEXT,
         num_calibration_samples=CALIBRATION_WINDOWS,

@@ -51,6 +51,9 @@ class QualityPagesTest : public QObject {
     driver.click("Run again");
     QCOMPARE(driver.find<ui::TradeOffChart>().data().points.size(), 4U);
     QCOMPARE(driver.column("Quality table", "Method").count("gptq"), 2);
+    const StackedBars& bars = driver.find<ui::StackedBarsView>().data();
+    QCOMPARE(bars.bars[1], "q4_0 + gptq");
+    QS_NEAR(bars.parts[1].points[1].y, parse_csv(driver.exported_csv())[2]["kl"].toDouble(), 1e-12);
     QCOMPARE(driver.exported_csv(), driver.csv_of_copied_command());
   }
 

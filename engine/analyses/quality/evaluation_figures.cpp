@@ -91,6 +91,21 @@ StackedBars kl_by_role(const Evaluated& candidate, std::size_t colour) {
   return plot;
 }
 
+// Each bar has only the part of its own method, which gives it that method's colour.
+StackedBars kl_by_method(const Evaluation& evaluation, const std::vector<Method>& methods) {
+  StackedBars plot{.title = "KL divergence", .unit = "nats"};
+  for (const Method method : methods)
+    plot.parts.push_back({name_of(method), Series::Kind::bars, plot.parts.size()});
+  for (const Evaluated& candidate : evaluation.candidates()) {
+    const auto own = std::ranges::find(methods, candidate.method) - methods.begin();
+    if (own == std::ssize(methods) || !candidate.summary.is_finite()) continue;
+    plot.bars.push_back(printable(candidate.name));
+    for (Series& part : plot.parts) part.points.push_back({0, 0});
+    plot.parts[own].points.back().y = candidate.summary.kl;
+  }
+  return plot;
+}
+
 }  // namespace
 
 std::vector<Figure> evaluation_figures(const Evaluation& evaluation, const EvaluateOptions& options,
@@ -104,6 +119,8 @@ std::vector<Figure> evaluation_figures(const Evaluation& evaluation, const Evalu
   if (options.kv) caption += " · KV cache in " + options.kv->spec;
   std::vector<Figure> figures = {
       {"quality", "KL against size", caption, kl_against_size(evaluation, places)}};
+  if (const std::vector<Method> methods = options.chosen_methods(); methods.size() > 1)
+    figures.push_back({"methods", "KL by method", caption, kl_by_method(evaluation, methods)});
   for (std::size_t i = 0; i < places.size(); ++i) {
     const Evaluated& candidate = evaluation.candidates()[i];
     const std::string own_caption = printable(candidate.name) + " · " + caption;

@@ -26,6 +26,8 @@ namespace {
 // These stand in a workspace for "the formats that all pages share", and for "by tensor if that is quick".
 constexpr const char* kAllFormats = "all";
 constexpr const char* kSplitIfQuick = "auto";
+constexpr int kTextTab = 1;
+constexpr int kMethodsTab = 2;
 
 }  // namespace
 
@@ -33,7 +35,7 @@ QualityView::QualityView(Services& services)
     : ModelRunView("quality view", EvaluateOptions::kCommand, services),
       formats_(new ChoiceButton),
       chart_(new TradeOffChart(services.exporter, "KL against size")),
-      detail_tabs_(make_tabs("Detail", {"Where the KL comes from", "Text"})),
+      detail_tabs_(make_tabs("Detail", {"Where the KL comes from", "Text", "Methods"})),
       candidate_(new QComboBox),
       details_(new QStackedWidget),
       save_buttons_(new QStackedWidget),
@@ -41,6 +43,7 @@ QualityView::QualityView(Services& services)
       layers_(new Chart(services.exporter, "KL by layer")),
       roles_(new StackedBarsView(services.exporter, "KL by role")),
       text_(new ShadedTextView(services.exporter, "Text shaded by KL")),
+      methods_(new StackedBarsView(services.exporter, "KL by method")),
       rows_(make_tabs("Rows of the table", {"Candidates", "Groups"})),
       table_(new TablePanel(services, rows_, "Quality table")) {
   QWidget* sizes = make_card(make_label("KL against size", "title"), chart_->make_menu_button(), chart_);
@@ -50,7 +53,8 @@ QualityView::QualityView(Services& services)
 
   bound().describe(options_.fields());
   add_settings();
-  bound().add("detail", detail_tabs_, {"blame", "text"});
+  bound().add("detail", detail_tabs_, {"blame", "text", "methods"});
+  detail_tabs_->setTabVisible(kMethodsTab, false);
   bound().add("table", rows_, {"candidates", "groups"});
   connect(rows_, &QTabBar::currentChanged, this, [this] { draw(false); });
   connect(&services.workspace, &Workspace::rules_changed, this, &QualityView::settings_changed);
@@ -164,7 +168,8 @@ QWidget* QualityView::make_detail_card() {
   for (const auto& [view, button] : {std::pair<QWidget*, QWidget*>(map_, map_->make_menu_button()),
                                      {layers_, layers_->make_menu_button()},
                                      {roles_, roles_->make_menu_button()},
-                                     {text_, text_->make_menu_button()}}) {
+                                     {text_, text_->make_menu_button()},
+                                     {methods_, methods_->make_menu_button()}}) {
     details_->addWidget(view);
     save_buttons_->addWidget(button);
   }
@@ -231,7 +236,13 @@ void QualityView::draw(bool is_new_run) {
     highest = std::fmax(highest, table.number(row, "kl"));
   }
   if (!is_new_run && before >= 0 && before < candidate_->count()) candidate_->setCurrentIndex(before);
-  candidate_->setVisible(!candidates_.empty());
+  const Figure by_method = shown.figure("methods");
+  methods_->show_figure(by_method);
+  if (!by_method.has_data() && result() && detail_tabs_->currentIndex() == kMethodsTab)
+    detail_tabs_->setCurrentIndex(0);
+  detail_tabs_->setTabVisible(kMethodsTab, by_method.has_data());
+  if (is_new_run && by_method.has_data() && shown.table("blame").table.rows == 0)
+    detail_tabs_->setCurrentIndex(kMethodsTab);
   rows_->setTabEnabled(1, shown.table("blame").table.rows > 0);
   result() ? chart_->show_figure(shown.figure("quality"), !is_new_run) : chart_->show_data({});
   table_->show_table(shown, result() == nullptr ? "" : rows_->currentIndex() == 0 ? "quality" : "blame");
@@ -256,9 +267,12 @@ void QualityView::draw_details() {
                  ? " "
                  : "This run was not split, which takes longer. Set “Split KL by”, and run again."});
   }
-  const bool shows_text = detail_tabs_->currentIndex() == 1;
+  const bool shows_text = detail_tabs_->currentIndex() == kTextTab;
+  const bool shows_methods = detail_tabs_->currentIndex() == kMethodsTab;
+  candidate_->setVisible(!candidates_.empty() && !shows_methods);
   const int shown =
       details_->indexOf(shows_text                                        ? static_cast<QWidget*>(text_)
+                        : shows_methods                                   ? static_cast<QWidget*>(methods_)
                         : std::holds_alternative<HeatMap>(blame.plot)     ? static_cast<QWidget*>(map_)
                         : std::holds_alternative<StackedBars>(blame.plot) ? static_cast<QWidget*>(roles_)
                                                                           : layers_);

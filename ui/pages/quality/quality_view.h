@@ -58,6 +58,7 @@ class QualityView : public ModelRunView {
   Chart* layers_;
   StackedBarsView* roles_;
   ShadedTextView* text_;
+  StackedBarsView* methods_;
   QTabBar* rows_;
   TablePanel* table_;
 };
