@@ -88,8 +88,7 @@ std::vector<Command> analysis_commands() {
           {.title = "Export",
            .summary = "Write a quantized model for a runtime, or its restored values",
            .examples = {"sample-lm --runtime bitsandbytes --format nf4 --output sample-lm-nf4",
-                        "hf:openai-community/gpt2 --runtime llama.cpp --size 80MB --calibration book.txt "
-                        "--output gpt2.gguf",
+                        "./model --runtime llama.cpp --size 80MB --calibration book.txt --output q.gguf",
                         "sample --format nf4 --packed --output sample-nf4.safetensors",
                         "hf:openai-community/gpt2 --plan plan.json --output gpt2-planned",
                         "model.gguf --plan plan.json --llama-quantize --output types.txt"},

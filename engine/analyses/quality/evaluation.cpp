@@ -206,7 +206,7 @@ class EvaluationRun {
                 .name = is_long ? short_label(format) : format.spec,
                 .key = format.canonical,
                 .coverage = coverage},
-               [&](Method) { return recipe; });
+               [&](Method) -> const Recipe& { return recipe; });
   }
 
   void find_kept_weights() {
