@@ -19,7 +19,7 @@ class EncoderTest : public QObject {
   Hessian correlated_inputs(Count size) {
     Floats inputs = gaussian(16 * size * size / 4, 1);
     for (Count i = 1; i < inputs.size(); ++i) inputs[i] = 0.9F * inputs[i - 1] + 0.4F * inputs[i];
-    for (Count i = 0; i < inputs.size(); ++i) inputs[i] *= i % size % 16 == 0 ? 5 : 1;
+    for (Count i = 0; i < inputs.size(); ++i) inputs[i] *= i % size % 16 == 0 ? 5.0F : 1.0F;
     return full_hessian({inputs.data(), inputs.size() / size, size}, execution_);
   }
 
