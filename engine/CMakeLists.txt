@@ -10,6 +10,7 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_library(GOMP_LIBRARY libgomp.so.1 REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+find_library(MUPARSER_LIBRARY muparser REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -26,7 +27,8 @@ add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(quantscope_engine PUBLIC engine_headers
-  PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY} ${DNNL_LIBRARY} ${GOMP_LIBRARY} ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
+  PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY} ${DNNL_LIBRARY} ${GOMP_LIBRARY} ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY}
+  ${MUPARSER_LIBRARY})
 
 # The engine is compiled in parts, which differ in how far they are optimised. Each takes the sources that match
 # one of its patterns and that no earlier part has taken.
@@ -48,6 +50,7 @@ add_engine_part(engine_vector_kernels "/vector_")
 add_engine_part(engine_vectorised
   "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|stored_tensor|code_readers)[.]cpp"
   "/(scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map|input_statistics)[.]cpp"
+  "/(strips|format_lines|transformer)[.]cpp"
   "^calibration/(methods/|calibrate_model|sensitivities|trial_costs)")
 compile_in_batches(engine_vectorised calibration)
 foreach(part engine_vector_kernels engine_vectorised)
@@ -58,12 +61,12 @@ endforeach()
 add_engine_part(engine_commands
   "^(results|workspace)/"
   "^analyses/[a-z_]+[.]cpp"
-  "^analyses/(export|memory|quality|selftest)/"
-  "_(command|figures|report|check|checks|choice|settings)[.]cpp"
+  "^analyses/(export|memory|quality|selftest|training)/"
+  "_(command|figures|finding|report|check|checks|choice|options|settings)[.]cpp"
   "^calibration/importance_writer"
   "/(adam_comparison|adam_timing|benchmark|calibrated_grid|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
   "^core/(machine|notice|option_fields|quantities|spec)"
-  "^formats/(estimators|families|optimizers|registry)"
+  "^formats/(estimators|families|formula|optimizers|registry)"
   "^model/(architectures|conversion|graph|hyperparameters|language_model|rope|run_|weight_places)"
   "^model/tokenizer/(gguf|json)"
   "^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets)"

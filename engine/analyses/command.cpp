@@ -5,6 +5,7 @@
 #include "engine/analyses/export/export_command.h"
 #include "engine/analyses/formats/survey_command.h"
 #include "engine/analyses/gradients/ste_command.h"
+#include "engine/analyses/gradients/train_command.h"
 #include "engine/analyses/memory/memory_command.h"
 #include "engine/analyses/model/analyze_command.h"
 #include "engine/analyses/plan/plan_command.h"
@@ -100,6 +101,7 @@ std::vector<Command> analysis_commands() {
       command_of<CurveOptions, run_ste_curve>({"Gradients: Curves",
                                                "The forward staircase and both gradients, as functions of x",
                                                {"--estimator lsq --at -4 --at 1.5 --at 3",
+                                                "--formula 'mine=g*(abs(u)<=2)' --quantizer ternary --at 1.5",
                                                 "--bits 2 --scale 0.5 --from -2 --to 2 --csv curves.csv"}}),
       command_of<ProbeOptions, run_ste_probe>(
           {"Gradients: Probe",
@@ -113,9 +115,11 @@ std::vector<Command> analysis_commands() {
             "sample --tensor embed.weight --estimator lsq-paper --csv path.csv"}}),
       command_of<TrainingOptions, run_ste_train>(
           {.title = "Gradients: Train",
-           .summary = "Train a small network on handwritten digits, with each estimator",
-           .examples = {"--bits 2 --seeds 3 --summary",
-                        "--estimator lsq-paper --estimator ewgs --seeds 5 --csv training.csv"},
+           .summary = "Train with each estimator, on handwritten digits or with a transformer on text",
+           .examples =
+               {"--bits 2 --seeds 3 --scale-rule learned --summary",
+                "--problem text --bits 2 --estimator lsq-paper --formula 'mine=g*(abs(u)<=2)' --summary",
+                "hf:HuggingFaceTB/SmolLM2-135M-Instruct --text book.txt --quantizer nf4 --steps 10"},
            .is_run = true}),
       command_of<AdamOptions, run_adam>(
           {.title = "Adam: Compare",

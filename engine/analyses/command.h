@@ -9,6 +9,8 @@ namespace quantscope {
 struct DescribedOptions {
   std::shared_ptr<void> options;
   OptionFields fields;
+  // If it is set, it spells out the options that others imply, so that two invocations can be compared.
+  std::function<void()> settle;
 };
 
 struct Command {
@@ -35,7 +37,9 @@ Command command_of(Command entry) {
   if (entry.page.empty()) entry.page = entry.name;
   entry.describe = [] {
     const auto options = std::make_shared<Options>();
-    return DescribedOptions{options, options->fields()};
+    DescribedOptions described{options, options->fields()};
+    if constexpr (requires { options->settle(); }) described.settle = [options] { options->settle(); };
+    return described;
   };
   entry.run = [](const Arguments& arguments, Context& context) {
     return context.completed(kFunction(options_from<Options>(arguments), context));

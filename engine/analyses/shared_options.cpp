@@ -62,16 +62,6 @@ std::string with_levels_inlined(const std::string& spec) {
   return lower_case(spec).find("file=") == std::string::npos ? spec : value_text(load_format(spec));
 }
 
-void OptionValue<Estimators>::read(const OptionField& /*field*/, const Words& words, Estimators& values) {
-  values = words.empty() ? Estimators() : parse_estimators(words);
-}
-
-Words OptionValue<Estimators>::text(const Estimators& values) {
-  Words names(values.size());
-  std::ranges::transform(values, names.begin(), &Estimator::name);
-  return names;
-}
-
 void OptionValue<std::vector<Optimizer>>::read(const OptionField& /*field*/, const Words& words,
                                                std::vector<Optimizer>& values) {
   values = words.empty() ? std::vector<Optimizer>() : parse_optimizers(words);

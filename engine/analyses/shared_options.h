@@ -3,7 +3,6 @@
 
 #include "engine/core/option_fields.h"
 #include "engine/core/rules.h"
-#include "engine/formats/estimators.h"
 #include "engine/formats/format.h"
 #include "engine/formats/optimizers.h"
 
@@ -34,15 +33,7 @@ std::string change_path(const ImportanceSpec* type, const std::string& value, co
 // Does the same to a word that may be a format's spec, or something else such as `keep`.
 std::string with_levels_inlined(const std::string& spec);
 
-// These lists are read whole, because one name can stand for two entries and no entry may come twice.
-template <>
-struct OptionValue<Estimators> {
-  using Item = Estimator;
-  static constexpr auto kKind = OptionField::Kind::repeated;
-  static void read(const OptionField& field, const Words& words, Estimators& values);
-  static Words text(const Estimators& values);
-};
-
+// This list is read whole, because no entry may come twice.
 template <>
 struct OptionValue<std::vector<Optimizer>> {
   using Item = Optimizer;

@@ -32,6 +32,7 @@ BackendChoice on_processor(const std::string& reason = {}) {
 
 BackendChoice on_gpu_if_it_can(const Backend& gpu, const Work& work) {
   if (work.calibrates) return on_processor("calibration runs only on the processor");
+  if (!work.lacks_kernel.empty()) return on_processor(work.lacks_kernel + " has no CUDA kernel");
   if (work.is_comparison) return on_processor("a comparison has no CUDA kernel");
   for (const Format& format : work.formats) {
     if (!can_run(format, gpu)) return on_processor(format.spec + " has no CUDA kernel");

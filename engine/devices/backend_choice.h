@@ -24,8 +24,9 @@ struct Work {
   // Set if a model is run. `formats` are then those of its activations, as the processor restores its
   // weights.
   double multiplications = 0;
-  Count bytes = 0;          // of the backend's memory that the run may need
-  bool calibrates = false;  // Methods and the backward pass have no GPU kernels.
+  Count bytes = 0;           // of the backend's memory that the run may need
+  bool calibrates = false;   // Methods and the backward pass have no GPU kernels.
+  std::string lacks_kernel;  // Names any other part of the work that has none.
 };
 
 struct BackendChoice {

@@ -172,7 +172,7 @@ std::vector<float> training_tail(Count head, const Backend& backend) {
   queue->upload(last.data(), values + head, last.size() * sizeof(float));
   // The gradient for x overwrites the forward values, and is what Adam then steps the values by.
   queue->gradients().forward_and_backward(
-      SteSettings().ste(*parse_estimators({"ewgs-paper"}).front(), 1),
+      SteSettings().ste(parse_estimators({"ewgs-paper"}).front(), 1),
       {count, values, values, results, results, static_cast<double*>(sum.data())});
   for (Count step = 1; step <= 2; ++step) {
     queue->adam().step_dynamic({AdamSettings().step(step),
@@ -190,7 +190,8 @@ std::vector<float> training_tail(Count head, const Backend& backend) {
 
 std::vector<Check> training_checks() {
   std::vector<Check> checks;
-  for (const Estimator& estimator : estimator_registry())
+  static const Estimators with_kernels = parse_estimators({});
+  for (const Estimator& estimator : with_kernels)
     checks.push_back(check_at_awkward_counts(estimator.name, estimator, checks.size(), ste_difference));
   std::vector<Optimizer> optimizers = parse_optimizers({});
   for (const char* spec :
@@ -200,7 +201,7 @@ std::vector<Check> training_checks() {
     checks.push_back(check_at_awkward_counts(optimizer.spec, optimizer, checks.size(), adam_difference));
   // This many values give a GPU more partial sums than a single warp can reduce.
   checks.push_back({"kernels: sums of many warps", [](Execution& execution) {
-                      return ste_difference(*parse_estimators({"lsq-paper"}).front(), 530'001, 0,
+                      return ste_difference(parse_estimators({"lsq-paper"}).front(), 530'001, 0,
                                             execution.backend());
                     }});
   return checks;
@@ -217,7 +218,7 @@ Check large_training_check(Count head) {
 }
 
 std::string quick_training_check(const Backend& backend) {
-  std::string difference = ste_difference(*parse_estimators({"lsq-paper"}).front(), 2100, 0, backend);
+  std::string difference = ste_difference(parse_estimators({"lsq-paper"}).front(), 2100, 0, backend);
   for (const Optimizer& optimizer : parse_optimizers({})) {
     if (difference.empty()) difference = adam_difference(optimizer, 300, 0, backend);
   }

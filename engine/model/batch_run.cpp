@@ -20,16 +20,15 @@ SharedMatrix BatchRun::make(Count rows, Count columns) {
 
 SharedMatrix BatchRun::zeros(Count rows, Count columns) {
   SharedMatrix made = make(rows, columns);
-  for_windows(rows, [&](Range own, WorkerQueue&) {
+  for_rows(rows, [&](Range own, WorkerQueue&) {
     std::fill_n(made->matrix.slice(own).data, own.size() * columns, 0.0F);
   });
   return made;
 }
 
-void BatchRun::for_windows(Count rows, const std::function<void(Range, WorkerQueue&)>& work) const {
-  const Count context = model_.context;
-  execution_.run_on_workers(math::divide_up(rows, context), [&](Count window, WorkerQueue& worker) {
-    work({window * context, std::min((window + 1) * context, rows)}, worker);
+void BatchRun::for_parts(Count rows, Count part, const RowWork& work) const {
+  execution_.run_on_workers(math::divide_up(rows, part), [&](Count index, WorkerQueue& worker) {
+    work({index * part, std::min((index + 1) * part, rows)}, worker);
     return Execution::Merge();
   });
 }
@@ -74,12 +73,15 @@ void BatchRun::run(const Layer& layer, const LayerWeights& weights, std::vector<
     if (std::holds_alternative<op::AddExperts>(node.operation)) {
       add_experts(layer, node, weights, values, out->matrix, visit);
     } else {
-      for_windows(rows, [&](Range own, WorkerQueue& worker) {
-        std::vector<DeviceMatrix> inputs(node.inputs.size());
-        std::ranges::transform(node.inputs, inputs.begin(),
-                               [&](ValueId input) { return values[input]->matrix.slice(own); });
-        run_node(layer, node, weights, inputs, out->matrix.slice(own), worker);
-      });
+      const bool needs_positions = std::holds_alternative<op::Attend>(node.operation) ||
+                                   std::holds_alternative<op::Rotate>(node.operation);
+      for_parts(rows, needs_positions ? model_.context : rows_in_part(rows),
+                [&](Range own, WorkerQueue& worker) {
+                  std::vector<DeviceMatrix> inputs(node.inputs.size());
+                  std::ranges::transform(node.inputs, inputs.begin(),
+                                         [&](ValueId input) { return values[input]->matrix.slice(own); });
+                  run_node(layer, node, weights, inputs, out->matrix.slice(own), worker);
+                });
     }
     values.push_back(std::move(out));
     for (const ValueId input : node.inputs) {
@@ -91,7 +93,7 @@ void BatchRun::run(const Layer& layer, const LayerWeights& weights, std::vector<
 
 SharedMatrix BatchRun::gather(DeviceMatrix values, const ExpertLoad& load, const float* factors) {
   SharedMatrix rows = make(load.tokens.size(), values.columns);
-  for_windows(load.tokens.size(), [&](Range own, WorkerQueue& worker) {
+  for_rows(load.tokens.size(), [&](Range own, WorkerQueue& worker) {
     worker.queue().model().move_rows({.from = values,
                                       .to = rows->matrix.slice(own),
                                       .rows = own.size(),
@@ -103,7 +105,7 @@ SharedMatrix BatchRun::gather(DeviceMatrix values, const ExpertLoad& load, const
 
 void BatchRun::scatter(DeviceMatrix rows, const ExpertLoad& load, DeviceMatrix values,
                        const float* factors) const {
-  for_windows(rows.rows, [&](Range own, WorkerQueue& worker) {
+  for_rows(rows.rows, [&](Range own, WorkerQueue& worker) {
     worker.queue().model().move_rows({.from = rows.slice(own),
                                       .to = values,
                                       .rows = own.size(),
@@ -116,7 +118,7 @@ void BatchRun::scatter(DeviceMatrix rows, const ExpertLoad& load, DeviceMatrix v
 SharedMatrix BatchRun::multiply(DeviceMatrix inputs, const WeightId& weight, const LayerWeights& weights) {
   const DeviceMatrix matrix = weights.at(weight)->matrix;
   SharedMatrix out = make(inputs.rows, matrix.rows);
-  for_windows(inputs.rows, [&](Range own, WorkerQueue& worker) {
+  for_rows(inputs.rows, [&](Range own, WorkerQueue& worker) {
     worker.queue().model().multiply(inputs.slice(own), matrix, bias_in(weights, weight),
                                     out->matrix.slice(own).data);
   });
@@ -132,7 +134,7 @@ ExpertValues BatchRun::run_expert(const WeightId& gate, const LayerWeights& weig
   values.gate = multiply(values.inputs->matrix, gate, weights);
   values.up = multiply(values.inputs->matrix, up, weights);
   values.hidden = make(values.up->matrix.rows, values.up->matrix.columns);
-  for_windows(values.hidden->matrix.rows, [&](Range own, WorkerQueue& worker) {
+  for_rows(values.hidden->matrix.rows, [&](Range own, WorkerQueue& worker) {
     const DeviceMatrix hidden = values.hidden->matrix.slice(own);
     std::copy_n(values.gate->matrix.slice(own).data, hidden.size(), hidden.data);
     worker.queue().model().activate(hidden, activation, values.up->matrix.slice(own).data);

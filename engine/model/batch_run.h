@@ -24,6 +24,7 @@ struct ExpertValues {
 class BatchRun {
  public:
   using Visitor = std::function<void(const MatrixInput&)>;
+  using RowWork = std::function<void(Range rows, WorkerQueue&)>;
 
   // Both must outlive this object, and the backend must share the host's memory.
   BatchRun(const LanguageModel& model, Execution& execution) : model_(model), execution_(execution) {}
@@ -34,8 +35,10 @@ class BatchRun {
   // The first leaves the values unset.
   SharedMatrix make(Count rows, Count columns);
   SharedMatrix zeros(Count rows, Count columns);
-  // Calls `work` in parallel on ranges of at most one window's rows.
-  void for_windows(Count rows, const std::function<void(Range, WorkerQueue&)>& work) const;
+  // These call `work` in parallel, on each window's rows or on parts of rows_in_part() rows.
+  void for_windows(Count rows, const RowWork& work) const { for_parts(rows, model_.context, work); }
+  void for_rows(Count rows, const RowWork& work) const { for_parts(rows, rows_in_part(rows), work); }
+  static Count rows_in_part(Count rows) { return rows >= 4096 ? 512 : 256; }
 
   // Uses the embeddings of `variant`, which has this model's graph.
   SharedMatrix embed(const LanguageModel& variant, std::span<const Token> tokens);
@@ -57,6 +60,7 @@ class BatchRun {
                           math::Activation activation, const Visitor& visit = {});
 
  private:
+  void for_parts(Count rows, Count part, const RowWork& work) const;
   SharedMatrix multiply(DeviceMatrix inputs, const WeightId& weight, const LayerWeights& weights);
   void add_experts(const Layer& layer, const Node& node, const LayerWeights& weights,
                    const std::vector<SharedMatrix>& values, DeviceMatrix out, const Visitor& visit);

@@ -73,7 +73,7 @@ OutputGradient output_gradient(BatchRun& batch, DeviceMatrix states, std::span<c
       const SharedMatrix weight = batch.make(tile.size(), states.columns);
       const SharedMatrix at_logits = batch.make(states.rows, tile.size());
       layer.read(tile, weight->matrix.data, batch.execution());
-      batch.for_windows(states.rows, [&](Range own, WorkerQueue& worker) {
+      batch.for_rows(states.rows, [&](Range own, WorkerQueue& worker) {
         const DeviceMatrix logits{worker.backend_array<float>(own.size() * tile.size()), own.size(),
                                   tile.size()};
         worker.queue().model().multiply(states.slice(own), weight->matrix, nullptr, logits.data);

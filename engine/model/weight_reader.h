@@ -10,9 +10,11 @@
 
 namespace quantscope {
 
-// A matrix that owns its memory on a backend.
+// A matrix with its memory on a backend.
 struct DeviceArray {
   DeviceArray(const Backend& backend, Count rows, Count columns);
+  // Refers to memory that it does not own.
+  explicit DeviceArray(DeviceMatrix borrowed) : matrix(borrowed) {}
 
   Buffer buffer;
   DeviceMatrix matrix;

@@ -79,9 +79,7 @@ Magnitudes magnitudes_of(FloatSpan finite) {
 Magnitudes magnitudes_of(const TensorView& view, Execution& execution) {
   Magnitudes total;
   stream_finite(view, execution, [&](FloatSpan values, WorkerQueue&) -> Execution::Merge {
-    return [&total, part = magnitudes_of(values)] {
-      total = {total.count + part.count, total.sum + part.sum, std::max(total.largest, part.largest)};
-    };
+    return [&total, part = magnitudes_of(values)] { total += part; };
   });
   return total;
 }

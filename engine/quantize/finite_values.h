@@ -30,6 +30,9 @@ struct Magnitudes {
   double sum = 0;
   float largest = 0;
 
+  void operator+=(const Magnitudes& other) {
+    *this = {count + other.count, sum + other.sum, largest > other.largest ? largest : other.largest};
+  }
   [[nodiscard]] double mean() const { return count > 0 ? sum / static_cast<double>(count) : 0; }
 };
 

@@ -1,8 +1,8 @@
 #include "engine/training/trainer.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "engine/backends/cpu/strip_kernels.h"
 #include "engine/quantize/finite_values.h"
 #include "engine/training/training_log.h"
 
@@ -22,11 +22,6 @@ double distance_between(const Tensors& a, const Tensors& b) {
   return std::sqrt(sum);
 }
 
-double share_that_differs(const std::vector<float>& a, const std::vector<float>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::not_equal_to()) /
-         static_cast<double>(a.size());
-}
-
 void mark_divergence(RunState& run, Count step, bool stops) {
   run.diverged_at = std::min(run.diverged_at.value_or(step), step);
   if (stops) run.stopped_at = std::min(run.stopped_at.value_or(step), step);
@@ -36,25 +31,33 @@ void mark_divergence(RunState& run, Count step, bool stops) {
 // draws.
 class RunGroup {
  public:
-  RunGroup(std::unique_ptr<Problem> problem, Count seed, std::span<const TrainingVariant> variants,
-           std::size_t first_variant, const Schedule& schedule, Execution& execution)
+  // `progress` is the caller's execution, and `execution` does the work.
+  RunGroup(const ProblemFactory& make_problem, Count seed, std::span<const TrainingVariant> variants,
+           std::size_t first_variant, const Schedule& schedule, Execution& execution, Execution& progress)
       : seed_(seed),
         first_variant_(first_variant),
         schedule_(schedule),
         execution_(execution),
+        progress_(progress),
         worker_(execution.backend()),
-        problem_(std::move(problem)),
-        start_(problem_->start()) {
+        problem_(make_problem(seed, execution)),
+        quantized_(problem_->quantized_tensors()),
+        start_(problem_->start()),
+        first_losses_(variants.size()) {
     for (const TrainingVariant& variant : variants) {
       RunState& run = runs_.emplace_back();
-      run.parameters = start_;
       for (const std::vector<float>& tensor : start_) {
+        execution.check_stop();
+        run.parameters.push_back(tensor);
         run.moments.emplace_back(variant.optimizer, tensor.size(), execution, worker_);
         progress_per_step_ += tensor.size();
       }
       if (variant.weights)
-        run.quantizer.emplace(*variant.weights, problem_->quantized_tensors(), start_, execution, worker_);
+        run.quantizer.emplace(*variant.weights, quantized_, schedule.first_seed + seed, execution, worker_);
+      if (variant.inputs)
+        run.input_quantizer.emplace(*variant.inputs, schedule.first_seed + seed, execution, worker_);
     }
+    if (!schedule.baseline) start_.clear();
   }
 
   void train_to(Count step) {
@@ -65,9 +68,9 @@ class RunGroup {
       for (std::size_t i = 0; i < runs_.size(); ++i)
         losses[i] = runs_[i].stopped_at ? std::nullopt : update(runs_[i], done_ + 1 == step);
       judge(losses);
-      execution_.advance(progress_per_step_);
+      progress_.advance(progress_per_step_);
     }
-    if (done_ < step) execution_.advance((step - done_) * progress_per_step_);
+    if (done_ < step) progress_.advance((step - done_) * progress_per_step_);
     done_ = step;
   }
 
@@ -75,10 +78,8 @@ class RunGroup {
     std::vector<std::optional<Problem::Score>> scores(runs_.size());
     Losses losses(runs_.size());
     for (std::size_t i = 0; i < runs_.size(); ++i) {
-      const RunState& run = runs_[i];
-      if (run.stopped_at) continue;
-      const Problem::Score score = run.quantizer ? problem_->score(run.quantizer->forward(run.parameters))
-                                                 : problem_->score(run.parameters);
+      if (runs_[i].stopped_at) continue;
+      const Problem::Score score = problem_->score(network_of(runs_[i], true));
       losses[i] = score.loss;
       scores[i] = score.if_finite();
     }
@@ -94,19 +95,25 @@ class RunGroup {
         const double apart = distance_between(runs_[i].parameters, baseline->parameters);
         drift = apart == 0 ? 0 : apart / travelled;
       }
-      observer.record({seed_, first_variant_ + i, done_, *problem_, runs_[i], scores[i], drift});
+      observer.record({seed_, first_variant_ + i, done_, *problem_, runs_[i], scores[i], drift, execution_});
     }
   }
 
  private:
   static bool has_stopped(const RunState& run) { return run.stopped_at.has_value(); }
 
+  Network network_of(RunState& run, bool is_scored) {
+    Network network(run.parameters, done_);
+    if (run.quantizer) run.quantizer->forward(network, rounded_, is_scored);
+    if (run.input_quantizer) network.inputs = &*run.input_quantizer;
+    return network;
+  }
+
   // Makes one update, and returns the loss from before it if the problem watches one at this step.
   std::optional<double> update(RunState& run, bool is_recorded) {
-    const Tensors rounded = run.quantizer ? run.quantizer->forward(run.parameters) : Tensors();
-    const Tensors& weights = run.quantizer ? rounded : run.parameters;
-    const Tensors& gradients = problem_->gradients_at(weights);
-    const std::optional<double> loss = problem_->watched_loss(weights, done_);
+    const Network network = network_of(run, false);
+    Tensors& gradients = problem_->gradients_at(network);
+    const std::optional<double> loss = problem_->watched_loss(network);
     const bool needs_finite_gradients = schedule_.stops_at_divergence || run.quantizer;
     if (!std::isfinite(loss.value_or(0)) ||
         (needs_finite_gradients && !std::ranges::all_of(gradients, all_finite))) {
@@ -119,24 +126,25 @@ class RunGroup {
 
   // Steps the run along the problem's gradients, and returns whether everything that it learns is still
   // finite.
-  bool apply(RunState& run, const Tensors& gradients, bool is_recorded) const {
+  bool apply(RunState& run, Tensors& gradients, bool is_recorded) const {
     const math::AdamStep step = schedule_.adam.step(done_ + 1);
-    const bool counts_flips = is_recorded && run.quantizer;
-    const std::vector<float> codes =
-        counts_flips ? run.quantizer->codes(run.parameters) : std::vector<float>();
-    const Tensors estimated =
-        run.quantizer ? run.quantizer->backward(run.parameters, gradients, step) : Tensors();
+    if (run.quantizer) run.quantizer->backward(run.parameters, gradients, done_, step);
+    bool is_finite = !run.quantizer || run.quantizer->has_finite_steps();
+    is_finite = (!run.input_quantizer || run.input_quantizer->learn(step)) && is_finite;
+    run.gradient_squares.resize(quantized_.size());
+    for (std::size_t i = 0; is_recorded && i < quantized_.size(); ++i) {
+      const std::vector<float>& own = gradients[quantized_[i].index];
+      run.gradient_squares[i] = cpu::widest_strip_kernels().dot(own.data(), own.data(), own.size());
+    }
     run.lost_v = 0;
     for (std::size_t i = 0; i < gradients.size(); ++i) {
       Count lost = 0;
-      run.moments[i].step_on_host(step, run.parameters[i], (run.quantizer ? estimated : gradients)[i].data(),
+      run.moments[i].step_on_host(step, run.parameters[i], gradients[i].data(),
                                   is_recorded ? &lost : nullptr);
       run.lost_v += lost;
+      is_finite = is_finite && all_finite(run.parameters[i]);
     }
-    if (!std::ranges::all_of(run.parameters, all_finite)) return false;
-    if (run.quantizer && !all_finite(run.quantizer->steps())) return false;
-    if (counts_flips) run.flip_rate = share_that_differs(codes, run.quantizer->codes(run.parameters));
-    return true;
+    return is_finite;
   }
 
   // Applies the schedule's rule of divergence to the losses that the runs had after `done_` updates.
@@ -145,12 +153,11 @@ class RunGroup {
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       if (!std::isfinite(losses[i].value_or(0))) mark_divergence(runs_[i], done_, true);
     }
-    // Without a baseline, the group has a single run.
-    const std::size_t reference = schedule_.baseline.value_or(0);
-    const double current = runs_[reference].stopped_at ? 0 : losses[reference].value_or(0);
-    if (done_ == 0) first_loss_ = current;
-    const double usual = schedule_.baseline ? std::max(first_loss_, current) : first_loss_;
     for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const std::size_t reference = schedule_.baseline.value_or(i);
+      const double current = runs_[reference].stopped_at ? 0 : losses[reference].value_or(0);
+      if (done_ == 0) first_losses_[i] = current;
+      const double usual = schedule_.baseline ? std::max(first_losses_[i], current) : first_losses_[i];
       if (usual > 0 && losses[i] > kMostLossRatio * usual)
         mark_divergence(runs_[i], done_, schedule_.stops_at_divergence);
     }
@@ -160,13 +167,16 @@ class RunGroup {
   std::size_t first_variant_;
   const Schedule& schedule_;
   Execution& execution_;
+  Execution& progress_;
   WorkerQueue worker_;
   std::unique_ptr<Problem> problem_;
-  Tensors start_;
+  std::vector<QuantizedTensor> quantized_;
+  Tensors start_;    // kept only for the drift from a baseline
+  Tensors rounded_;  // of whichever run is at work
   std::deque<RunState> runs_;
   Count progress_per_step_ = 0;
   Count done_ = 0;
-  double first_loss_ = 0;
+  std::vector<double> first_losses_;
 };
 
 }  // namespace
@@ -174,15 +184,17 @@ class RunGroup {
 void train(const ProblemFactory& make_problem, std::span<const TrainingVariant> variants,
            const Schedule& schedule, const TrainingObserver& observer, Execution& execution) {
   // Variants that are compared with a baseline must keep step with it. Otherwise each is a task of its own.
-  const std::size_t group_size = schedule.baseline ? variants.size() : 1;
+  const std::size_t group_size = schedule.baseline || schedule.shares_problem ? variants.size() : 1;
+  // Kernels count their own progress in other units.
+  Execution quiet(execution.backend(), execution.threads(), {.stop = execution.stop_token()});
   std::deque<RunGroup> groups;
   for (std::size_t first = 0; first < variants.size(); first += group_size) {
     for (Count seed = 0; seed < schedule.seeds; ++seed)
-      groups.emplace_back(make_problem(seed), seed, variants.subspan(first, group_size), first, schedule,
+      groups.emplace_back(make_problem, seed, variants.subspan(first, group_size), first, schedule, quiet,
                           execution);
   }
-  for (const Count step : recorded_steps(schedule.steps)) {
-    execution.run_in_order(groups.size(), [&](Count i) {
+  for (const Count step : recorded_steps(schedule.steps, schedule.record_every)) {
+    quiet.run_in_order(groups.size(), [&](Count i) {
       groups[i].train_to(step);
       groups[i].record(observer);
       return Execution::Merge();

@@ -6,7 +6,8 @@
 #include <memory>
 #include <span>
 
-#include "engine/training/fake_quantizer.h"
+#include "engine/training/rounding/input_quantizer.h"
+#include "engine/training/rounding/weight_quantizer.h"
 
 namespace quantscope {
 
@@ -14,6 +15,7 @@ namespace quantscope {
 struct TrainingVariant {
   Optimizer optimizer;
   std::optional<FakeQuantizer> weights;  // applies to the problem's quantized_tensors()
+  std::optional<FakeQuantizer> inputs;   // applies to what those tensors multiply
 };
 
 // How long to train, and what counts as divergence.
@@ -31,6 +33,10 @@ struct Schedule {
   // If true, a run also stops at a loss that is too large, and before an update whose gradients are not
   // finite.
   bool stops_at_divergence = false;
+  std::uint64_t first_seed = 0;       // for stochastic rounding
+  std::optional<Count> record_every;  // By default there are up to 70 records.
+  // If true, the variants of a seed take turns and share the problem's memory, as they do with a baseline.
+  bool shares_problem = false;
 };
 
 // The state of one variant on one seed. The trainer changes it, and observers read it.
@@ -38,12 +44,13 @@ struct RunState {
   Tensors parameters;                  // never rounded
   std::deque<OptimizerState> moments;  // one for each tensor
   std::optional<WeightQuantizer> quantizer;
+  std::optional<InputQuantizer> input_quantizer;
   // These two count the updates that had been made when the run diverged and when it stopped.
   std::optional<Count> diverged_at;
   std::optional<Count> stopped_at;
   // These two describe the update that led to the latest recorded step.
-  Count lost_v = 0;                 // the number of positive v that were stored as zero
-  std::optional<double> flip_rate;  // the share of the quantized weights whose code changed
+  Count lost_v = 0;                      // the number of positive v that were stored as zero
+  std::vector<double> gradient_squares;  // the sum for each quantized tensor, as Adam received it
 };
 
 // One run at a recorded step. Its references are valid only during the call that receives it.
@@ -51,13 +58,14 @@ struct RunSnapshot {
   Count seed;  // an index from 0
   std::size_t variant;
   Count step;
-  const Problem& problem;
+  Problem& problem;
   const RunState& run;
   // The score with quantized weights. It is absent if the run stopped before it could be scored at this step.
   std::optional<Problem::Score> score;
   // The distance from the baseline's parameters, divided by the distance that the baseline has travelled. It
   // is absent if there is no baseline, or if either run has stopped.
   std::optional<double> drift;
+  Execution& execution;
 };
 
 // The calls that the trainer makes at each of the recorded_steps().
@@ -68,12 +76,14 @@ struct TrainingObserver {
   std::function<void(Count step)> step_reached;
 };
 
-// Makes the problem for a seed's index. It may be called several times for the same seed.
-using ProblemFactory = std::function<std::unique_ptr<Problem>(Count seed)>;
+// Makes the problem for a seed's index. It may be called several times for the same seed. The execution is
+// one that reports no progress.
+using ProblemFactory = std::function<std::unique_ptr<Problem>(Count seed, Execution&)>;
 
 // Trains every variant on every seed, with results that do not depend on the thread count. Seeds run in
-// parallel, and so do variants unless there is a baseline. The progress made is parameters × variants × seeds
-// × steps, which the caller announces with Execution::expect(). Throws Cancelled if the execution is stopped.
+// parallel, and so do variants unless they share a problem. The progress made is parameters × variants ×
+// seeds × steps, which the caller announces with Execution::expect(). Throws Cancelled if the execution is
+// stopped.
 void train(const ProblemFactory& make_problem, std::span<const TrainingVariant> variants,
            const Schedule& schedule, const TrainingObserver& observer, Execution& execution);
 

@@ -2,14 +2,19 @@
 
 namespace quantscope {
 
-std::vector<Count> recorded_steps(Count steps) {
-  constexpr Count kMostStops = 70;
+Count round_interval(Count steps, Count most_parts) {
   Count gap = 1;
-  for (Count power = 1; gap * kMostStops < steps; power *= 10) {
+  for (Count power = 1; gap * most_parts < steps; power *= 10) {
     for (const Count halves : {4, 5, 10, 20}) {
-      if (gap * kMostStops < steps) gap = power * halves / 2;
+      if (gap * most_parts < steps) gap = power * halves / 2;
     }
   }
+  return gap;
+}
+
+std::vector<Count> recorded_steps(Count steps, std::optional<Count> every) {
+  constexpr Count kMostStops = 70;
+  const Count gap = every.value_or(round_interval(steps, kMostStops));
   std::vector<Count> stops;
   for (Count step = 0; step < steps; step += gap) stops.push_back(step);
   stops.push_back(steps);

@@ -14,9 +14,11 @@ namespace quantscope {
 constexpr std::int64_t kMostSeeds = 100;
 constexpr std::int64_t kMostTrainingSteps = 10'000'000;
 
-// Returns the steps at which a run is recorded: up to 70 multiples of a round interval, from 0, and the last
-// step.
-std::vector<Count> recorded_steps(Count steps);
+// Returns the least round interval that divides the steps into at most `most_parts` parts.
+Count round_interval(Count steps, Count most_parts);
+// Returns the steps at which a run is recorded: the multiples of an interval, from 0, and the last step. By
+// default the interval gives up to 70.
+std::vector<Count> recorded_steps(Count steps, std::optional<Count> every = {});
 
 inline Cell step_cell(std::optional<Count> step) {
   return step ? count_cell(*step) : Cell();

@@ -15,6 +15,7 @@ DescribedOptions options_of(const Invocation& invocation) {
 Arguments essential_arguments(const Invocation& invocation) {
   const DescribedOptions described = options_of(invocation);
   read_arguments(described.fields, invocation.arguments);
+  if (described.settle) described.settle();
   Arguments arguments;
   for (const OptionField& field : described.fields) {
     if (!field.is_incidental) std::ranges::sort(arguments[field.name] = field.text());

@@ -4,7 +4,7 @@
 
 #include "engine/analyses/adam/adam_command.h"
 #include "engine/analyses/benchmark/bench_command.h"
-#include "engine/analyses/gradients/ste_command.h"
+#include "engine/analyses/gradients/train_command.h"
 #include "engine/workspace/commands.h"
 #include "engine/workspace/result_json.h"
 
@@ -62,7 +62,7 @@ TrainingResult read_training(const JsonFields& fields) {
                             point.optional<double>("test_accuracy"), point.optional<double>("dead_share"),
                             point.optional<double>("flip_rate")});
     if (run.name != kFloatBaseline && run.name != kRoundedBaseline)
-      stored.check([&] { run.estimator = parse_estimators({run.name}).front(); });
+      stored.check([&] { run.colour = parse_estimators({run.name}).front().colour; });
     if (!run.diverged_at && !run.points.back().test_accuracy) stored.reject("it ends with no test_accuracy");
     result.runs.push_back(std::move(run));
   }

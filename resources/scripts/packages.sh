@@ -6,7 +6,7 @@ build_packages=(
   g++ cmake ninja-build ccache mold
   qt6-base-dev qt6-charts-dev qt6-svg-dev libqt6opengl6-dev libgl-dev qt6-qpa-plugins fonts-inter
   libtbb-dev libhwy-dev nlohmann-json3-dev libcli11-dev libfmt-dev librandom123-dev librapidcheck-dev
-  libeigen3-dev libzip-dev libprotozero-dev libdnnl-dev libpcre2-dev libutf8proc-dev
+  libeigen3-dev libzip-dev libprotozero-dev libdnnl-dev libpcre2-dev libutf8proc-dev libmuparser-dev
 )
 
 install_packages() {

@@ -26,7 +26,7 @@ class EstimatorsTest : public QObject {
   static Pass pass(const std::string& name, const Floats& x, const Floats& g, const SteSettings& settings) {
     Pass out{Floats(x.size()), Floats(x.size())};
     current_engine().backend.make_queue()->gradients().forward_and_backward(
-        settings.ste(*parse_estimators({name}).front(), settings.starting_step(0)),
+        settings.ste(parse_estimators({name}).front(), settings.starting_step(0)),
         {x.size(), x.data(), g.data(), out.forward.data(), out.gradient.data(), &out.step_gradient});
     return out;
   }
@@ -126,7 +126,7 @@ class EstimatorsTest : public QObject {
       const Floats x = peer("x");
       const Floats g = peer("g");
       const SteSettings settings{.bits = bits, .step = peer("step").at(0)};
-      for (const Estimator& estimator : estimator_registry()) {
+      for (const Estimator& estimator : parse_estimators({})) {
         const Floats expected = peer(estimator.name);
         QCOMPARE(expected.size(), 3 * x.size());
         const Pass out = pass(estimator.name, x, g, settings);
@@ -166,7 +166,7 @@ class EstimatorsTest : public QObject {
     const ProbeRequest options{parse_estimators({"clipped", "lsq-paper"}), {}, RandomUpstream{3}};
     const ProbeResult result = probed(gaussian(400'000), options);
     const double step = 2 * std::sqrt(2 / std::numbers::pi) / std::sqrt(3);
-    QS_NEAR(result.tensors[0].step, step, 5e-3);
+    QS_NEAR(*result.tensors[0].step, step, 5e-3);
     QS_NEAR(*result.total(0).dead_share, std::erfc(step / std::sqrt(2)), 3e-3);
     QS_NEAR(*result.total(0).norm_ratio, std::sqrt(std::erf(step / std::sqrt(2))), 3e-3);
     const ProbeResult alone = probed(gaussian(400'000), options, 1);
@@ -193,9 +193,9 @@ class EstimatorsTest : public QObject {
       QS_NEAR(path.points[0].mse, 0.04, 1e-7);
       QVERIFY(path.points.back().mse <= path.points[0].mse);
       // 2 e (q - u) is 2 (-0.2) (-0.4); the paper divides it by the root of Qp.
-      const double first = !path.estimator->learns_step()        ? 0
-                           : path.estimator->name == "lsq-paper" ? 0.16 / std::sqrt(3)
-                                                                 : 0.16;
+      const double first = !path.estimator.learns_step()        ? 0
+                           : path.estimator.name == "lsq-paper" ? 0.16 / std::sqrt(3)
+                                                                : 0.16;
       QS_NEAR(path.points[1].step, 0.5 - 0.1 * first, 1e-7);
     }
   }

@@ -26,7 +26,7 @@ cmake -S . -B $build -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-1
 cmake --build $build --target quantscope_engine -- --quiet
 clang++-19 -std=c++20 -O1 -g1 -I. -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all -fsanitize=$sanitizers,fuzzer \
   tests/fuzz/{fuzzer,feed_reader}.cpp $build/engine/libquantscope_engine.a \
-  -lfmt -lzip -ltbb -lhwy -ldnnl -l:libgomp.so.1 -lpcre2-8 -lutf8proc -o $build/fuzzer
+  -lfmt -lzip -ltbb -lhwy -ldnnl -l:libgomp.so.1 -lpcre2-8 -lutf8proc -lmuparser -o $build/fuzzer
 
 status=0
 for target in "${targets[@]}"; do

@@ -134,8 +134,8 @@ class StreamingTest : public QObject {
                                                  execution);
       for (const OptimizerRun& run : adam.sizes[0].runs)
         figures.insert(figures.end(), {*run.points.back().loss, *run.points.back().v_zero_share});
-      const TrainingResult digits =
-          train_digits({.estimators = parse_estimators({"ewgs-tanh"}), .steps = 1, .seeds = 1}, execution);
+      const TrainingResult digits = train_estimators(
+          {.estimators = parse_estimators({"ewgs-tanh"}), .steps = 1, .seeds = 1}, execution);
       figures.push_back(*digits.runs.back().points.back().loss);
       figures.push_back(*probe_source(source_of(gaussian(3000)), {parse_estimators({"clipped"})}, execution)
                              .total(0)

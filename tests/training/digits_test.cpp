@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/gradients/ste_training_report.h"
 #include "engine/backends/cpu/cpu_backend.h"
 #include "tests/support/checks.h"
 
@@ -11,7 +11,7 @@ class DigitsTest : public QObject {
 
   static TrainingResult trained(const TrainingRequest& options, int threads = 2) {
     Execution execution(cpu_backend(), threads);
-    return train_digits(options, execution);
+    return train_estimators(options, execution);
   }
 
   // Plain loops in doubles.

@@ -24,19 +24,19 @@ class ScriptedProblem final : public Problem {
   ScriptedProblem(Script script, Count seed) : script_(std::move(script)), seed_(static_cast<float>(seed)) {}
 
   [[nodiscard]] Tensors start() const override { return {{0.3F, -0.8F, 2}, {0.3F + seed_}}; }
-  [[nodiscard]] std::vector<std::size_t> quantized_tensors() const override { return {0}; }
+  [[nodiscard]] std::vector<QuantizedTensor> quantized_tensors() const override { return {{0, 1, 3}}; }
   void draw(Count update) override { update_ = update; }
-  const Tensors& gradients_at(const Tensors& parameters) override {
+  Tensors& gradients_at(const Network& parameters) override {
     const float gradient = script_.gradient(update_, parameters[0][0]) + seed_;
     gradients_ = {{gradient, gradient, gradient}, {gradient}};
     return gradients_;
   }
   // The sum shows which values the trainer had scored.
-  [[nodiscard]] Score score(const Tensors& parameters) const override {
+  [[nodiscard]] Score score(const Network& parameters) override {
     return {parameters[0][0] + parameters[0][1] + parameters[0][2] + parameters[1][0]};
   }
-  [[nodiscard]] std::optional<double> watched_loss(const Tensors& parameters, Count done) const override {
-    return script_.loss(done, parameters[0][0]);
+  [[nodiscard]] std::optional<double> watched_loss(const Network& parameters) override {
+    return script_.loss(parameters.update, parameters[0][0]);
   }
 
  private:
@@ -73,14 +73,14 @@ Records trained(const std::vector<TrainingVariant>& variants, const Schedule& sc
         snapshot.drift,
         run.diverged_at,
         run.stopped_at,
-        run.flip_rate,
-        run.quantizer ? run.quantizer->dead_share(run.parameters) : 0,
-        run.quantizer ? run.quantizer->steps()[0] : 0};
+        run.quantizer ? run.quantizer->flip_rate() : std::nullopt,
+        run.quantizer ? static_cast<double>(run.quantizer->census(run.parameters)[0].dead) / 3 : 0,
+        run.quantizer ? run.quantizer->steps(0).steps[0] : 0};
   };
   Execution execution(cpu_backend(), 2, std::move(control));
   execution.expect(4 * variants.size() * schedule.seeds * schedule.steps);
-  train([&](Count seed) { return std::make_unique<ScriptedProblem>(script, seed); }, variants, schedule,
-        {record}, execution);
+  train([&](Count seed, Execution&) { return std::make_unique<ScriptedProblem>(script, seed); }, variants,
+        schedule, {record}, execution);
   return records;
 }
 

@@ -17,7 +17,7 @@ NumberControl* View::follow(NumberControl* control) {
   return settings_->add(control);
 }
 
-TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
+TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below, QWidget* wide)
     : Page(name), tabs_(make_tabs("Views")), stack_(new QStackedWidget), own_settings_(new Settings) {
   finding()->hide();
   tabs_->setAutoHide(true);
@@ -26,6 +26,7 @@ TabbedPage::TabbedPage(const QString& name, QWidget* above, QWidget* below)
   left->setSpacing(8);
   left->addWidget(tabs_);
   left->addWidget(stack_, 1);
+  if (wide != nullptr) left->addWidget(wide);
   auto* row = new QHBoxLayout;
   row->setSpacing(8);
   row->addLayout(left, 1);

@@ -36,8 +36,9 @@ class TabbedPage : public Page {
   Q_OBJECT
 
  public:
-  // `above` and `below` are the settings that all views share, or null.
-  TabbedPage(const QString& name, QWidget* above, QWidget* below);
+  // `above` and `below` are the settings that all views share, or null. `wide` is one that lies under the
+  // views.
+  TabbedPage(const QString& name, QWidget* above, QWidget* below, QWidget* wide = nullptr);
 
   void add_view(View* view, const QString& title);
   void settings_changed();

@@ -130,10 +130,7 @@ void MainWindow::follow_document() {
 
 void MainWindow::export_report() {
   if (!services_.workspace.source()) return;
-  const QString file = file_title(*document_);
-  (new ReportDialog(this, services_,
-                    (file.isEmpty() ? source_title(services_.workspace.source_spec()) : file).toStdString()))
-      ->open();
+  (new ReportDialog(this, services_, file_title(*document_).toStdString()))->open();
 }
 
 void MainWindow::add_tool_bar() {

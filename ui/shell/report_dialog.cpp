@@ -87,7 +87,13 @@ std::vector<SavedResult> ReportDialog::chosen() const {
 
 void ReportDialog::export_chosen() {
   const Workspace& workspace = services_.workspace;
-  const auto write = [title = title_, sections = chosen(),
+  const bool is_of_source = std::ranges::all_of(chosen(), [&](const SavedResult& section) {
+    return section.inputs[kSourceLink].spec == workspace.source_spec();
+  });
+  const std::string title = !title_.empty() ? title_
+                            : is_of_source  ? source_title(workspace.source_spec()).toStdString()
+                                            : "QuantScope results";
+  const auto write = [title, sections = chosen(),
                       inputs = workspace.lacks_source() ? SharedInputs() : workspace.shared_inputs()](
                          const std::filesystem::path& folder, const Paths&, const JobControl& control) {
     EngineCall call(inputs, control);

@@ -13,6 +13,7 @@ class ReportDialog : public QDialog {
   Q_OBJECT
 
  public:
+  // Without a title, a report is named after the open source if all of its results are of that.
   ReportDialog(QWidget* parent, Services& services, std::string title);
 
  private:

@@ -16,7 +16,7 @@ PickList::PickList(const QString& title, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     auto* box = new QCheckBox(qt_text(entry.name));
     box->setObjectName(qt_text(entry.name));
-    box->setIcon(series_icon(boxes_.size()));
+    box->setIcon(series_icon(entry.colour.value_or(boxes_.size())));
     box->setToolTip(tooltip_text(entry.description));
     box->setChecked(entry.picked);
     QLabel* description = make_paragraph("fine");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ class PickList : public QWidget {
     std::string name;
     QString description;
     bool picked;
+    std::optional<std::size_t> colour;  // By default, its place in the list.
   };
 
   PickList(const QString& title, const std::vector<Entry>& entries);

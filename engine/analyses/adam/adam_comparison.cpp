@@ -127,11 +127,11 @@ void compare_at_size(const AdamRequest& options, Count parameters, AdamResult& r
   size.states.resize(variants.size());
   std::vector<Count> tensor_sizes;
 
-  const auto make_problem = [&](Count seed) {
+  const auto make_problem = [&](Count seed, Execution& quiet) {
     return options.problem->make(
         {parameters, options.first_seed + seed, options.noise.value_or(AdamRequest::kDefaultNoise),
          options.start, options.gradients},
-        execution);
+        quiet);
   };
   const auto record = [&](const RunSnapshot& snapshot) {
     record_adam_point(snapshot, parameters, size.runs[snapshot.variant * options.seeds + snapshot.seed]);

@@ -37,8 +37,10 @@ std::vector<Variant> variants_for(const BenchmarkRequest& options) {
   std::vector<std::string> estimators;
   std::vector<std::string> optimizers;
   for (const Format& format : load_formats(options.formats)) formats.push_back(format.spec);
-  for (const Estimator* estimator : parse_estimators(options.estimators))
-    estimators.push_back(estimator->name);
+  for (const Estimator& estimator : parse_estimators(options.estimators)) {
+    if (!estimator.kernel) throw Error(estimator.name + " runs as a formula, so it has no kernel to time");
+    estimators.push_back(estimator.name);
+  }
   for (const Optimizer& optimizer : parse_optimizers(options.optimizers))
     optimizers.push_back(optimizer.spec);
   std::vector<Variant> variants;

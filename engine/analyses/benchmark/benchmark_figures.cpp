@@ -13,7 +13,7 @@ std::optional<std::size_t> variant_colour(const BenchmarkCase& work, const Forma
                                           std::size_t otherwise) {
   if (work.variant.empty()) return std::nullopt;
   try {
-    if (work.kernel == "ste") return place_in_registry(*parse_estimators({work.variant}).front());
+    if (work.kernel == "ste") return parse_estimators({work.variant}).front().colour;
     if (work.kernel == "adam") return parse_optimizer(work.variant).place_in_registry;
     return colour_in(colours, parse_format(work.variant).canonical, otherwise);
   } catch (const Error&) {

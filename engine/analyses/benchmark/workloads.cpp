@@ -137,7 +137,7 @@ BenchmarkTensor::BenchmarkTensor(Count elements, std::uint64_t seed, Execution& 
 Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Execution& execution,
                        WorkerQueue& worker) {
   if (variant.kernel == Kernel::ste)
-    return ste_workload(*parse_estimators({variant.spec}).front(), tensor, execution, worker);
+    return ste_workload(parse_estimators({variant.spec}).front(), tensor, execution, worker);
   if (variant.kernel == Kernel::adam)
     return adam_workload(parse_optimizer(variant.spec), tensor, execution, worker);
   return execution.backend().shares_host_memory()

@@ -14,6 +14,18 @@ struct Atom {
 };
 using Atoms = std::array<std::vector<Atom>, 2>;  // positive, then negative; the largest first
 
+// For each sign, the levels that a value passes as it grows. They are negated for the negative values.
+using Ladders = std::array<std::vector<double>, 2>;
+
+Ladders ladders_of(const Grid& grid) {
+  Ladders ladders;
+  for (const float level : grid.levels()) {
+    if (level >= grid.nearest_level(FLT_MIN)) ladders[0].push_back(level);
+    if (level <= grid.nearest_level(-FLT_MIN)) ladders[1].insert(ladders[1].begin(), -level);
+  }
+  return ladders;
+}
+
 Atoms gather_atoms(const TensorView& view, const Magnitudes& magnitudes, Execution& execution) {
   constexpr unsigned kDroppedBits = 11;
   constexpr std::uint32_t kAtomsPerSign = 24U << 12U;  // 24 octaves; what is smaller shares the last
@@ -32,7 +44,7 @@ Atoms gather_atoms(const TensorView& view, const Magnitudes& magnitudes, Executi
     };
   });
   for (auto& side : atoms) {
-    std::erase_if(side, [](const Atom& atom) { return atom.magnitude == 0; });
+    std::erase_if(side, [](const Atom& atom) { return atom.weight == 0; });
     for (Atom& atom : side) atom.magnitude /= atom.weight;
     std::ranges::sort(side, std::greater(), &Atom::magnitude);
   }
@@ -41,11 +53,11 @@ Atoms gather_atoms(const TensorView& view, const Magnitudes& magnitudes, Executi
 
 // Returns the squared error of the values beyond the last codes. It only grows as the step shrinks, so it is
 // a lower bound on the error of all smaller steps.
-double clipping_error(const Atoms& atoms, const std::array<int, 2>& last_codes, double step) {
+double clipping_error(const Atoms& atoms, const Ladders& ladders, double step) {
   double error = 0;
   for (std::size_t side = 0; side < atoms.size(); ++side) {
     for (const Atom& atom : atoms[side]) {
-      const double excess = atom.magnitude - last_codes[side] * step;
+      const double excess = atom.magnitude - ladders[side].back() * step;
       if (excess <= 0) break;
       error += atom.weight * excess * excess;
     }
@@ -57,47 +69,59 @@ double clipping_error(const Atoms& atoms, const std::array<int, 2>& last_codes, 
 
 // As the step shrinks, one atom after another moves up a code. For fixed codes q the best step is
 // sum(x q) / sum(q^2), and it removes sum(x q)^2 / sum(q^2) from the energy.
-float find_best_step(const TensorView& view, const Magnitudes& magnitudes, CodeRange codes, float floor,
+float find_best_step(const TensorView& view, const Magnitudes& magnitudes, const Grid& grid, float floor,
                      Execution& execution) {
   struct Move {
     double step;
     std::size_t side;
     std::size_t atom;
-    int from_code;
+    std::size_t from;  // a place on the ladder
     bool operator<(const Move& other) const { return step < other.step; }
   };
   const Atoms atoms = gather_atoms(view, magnitudes, execution);
-  const std::array last_codes = {static_cast<int>(codes.positive), static_cast<int>(codes.negative)};
+  const Ladders ladders = ladders_of(grid);
   std::priority_queue<Move> moves;
-  const auto expect = [&](std::size_t side, std::size_t atom, int code) {
-    if (atom < atoms[side].size()) moves.push({atoms[side][atom].magnitude / (code + 0.5), side, atom, code});
+  const auto expect = [&](std::size_t side, std::size_t atom, std::size_t from) {
+    if (atom < atoms[side].size() && atoms[side][atom].magnitude > 0)
+      moves.push({atoms[side][atom].magnitude / ((ladders[side][from] + ladders[side][from + 1]) / 2), side,
+                  atom, from});
   };
   double energy = 0;
-  for (std::size_t side = 0; side < atoms.size(); ++side) {
-    for (const Atom& atom : atoms[side]) energy += atom.weight * atom.magnitude * atom.magnitude;
-    for (int code = 0; code < last_codes[side]; ++code) expect(side, 0, code);
-  }
-
   double cross = 0;
   double squares = 0;
+  for (std::size_t side = 0; side < atoms.size(); ++side) {
+    for (const Atom& atom : atoms[side]) {
+      energy += atom.weight * atom.magnitude * atom.magnitude;
+      cross += atom.weight * atom.magnitude * ladders[side][0];
+      squares += atom.weight * ladders[side][0] * ladders[side][0];
+    }
+    for (std::size_t from = 0; from + 1 < ladders[side].size(); ++from) expect(side, 0, from);
+  }
+
   double best_step = floor;
   double most_removed = 0;
-  for (Count done = 1; !moves.empty(); ++done) {
-    const Move move = moves.top();
-    moves.pop();
-    expect(move.side, move.atom + 1, move.from_code);
-    const Atom& atom = atoms[move.side][move.atom];
-    cross += atom.weight * atom.magnitude;
-    squares += atom.weight * (2 * move.from_code + 1);
+  const auto consider = [&] {
     const double step = std::max<double>(cross / squares, floor);
     // Among equally good steps, the largest is kept.
     if (const double removed = step * (2 * cross - step * squares); removed > most_removed * (1 + 1e-14)) {
       most_removed = removed;
       best_step = step;
     }
+  };
+  if (squares > 0) consider();
+  for (Count done = 1; !moves.empty(); ++done) {
+    const Move move = moves.top();
+    moves.pop();
+    expect(move.side, move.atom + 1, move.from);
+    const Atom& atom = atoms[move.side][move.atom];
+    const double from = ladders[move.side][move.from];
+    const double to = ladders[move.side][move.from + 1];
+    cross += atom.weight * atom.magnitude * (to - from);
+    squares += atom.weight * (to * to - from * from);
+    consider();
     if (done % 16'384 != 0) continue;
     execution.check_stop();
-    if (clipping_error(atoms, last_codes, move.step) > energy - most_removed) break;
+    if (clipping_error(atoms, ladders, move.step) > energy - most_removed) break;
   }
   return static_cast<float>(best_step);
 }

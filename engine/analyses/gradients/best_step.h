@@ -11,8 +11,9 @@ namespace quantscope {
 // of each other are replaced by their mean.
 constexpr Count kMostExactValues = Count{1} << 16U;
 
-// Returns the best step that is at least `floor`. `magnitudes` must be those of `view`.
-float find_best_step(const TensorView& view, const Magnitudes& magnitudes, CodeRange codes, float floor,
+// Returns the best step that is at least `floor`. `magnitudes` must be those of `view`, and the grid
+// must not be dense.
+float find_best_step(const TensorView& view, const Magnitudes& magnitudes, const Grid& grid, float floor,
                      Execution& execution);
 
 }  // namespace quantscope

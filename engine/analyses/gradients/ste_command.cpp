@@ -4,37 +4,9 @@
 
 #include "engine/analyses/gradients/ste_figures.h"
 #include "engine/core/text.h"
-#include "engine/training/problems/digits.h"
 
 namespace quantscope {
 namespace {
-
-constexpr Slide kStepSlide{1e-3, 10, Slide::Scale::logarithmic};
-constexpr const char* kStepFromValues = "Default: 2 mean|x| / sqrt(Qp) of each tensor";
-
-OptionFields estimator_fields(SteOptions& options, const std::string& by_default, const char* step_title,
-                              const std::string& step_help) {
-  return {option(options.estimators, "estimator", "NAME",
-                 join(OptionValue<Estimators>::text(parse_estimators({})), ", ") +
-                     "; lsq and ewgs select both forms. May repeat. Default: " + by_default)
-              .shown_as("Estimators"),
-          option(options.settings.bits, "bits", "B", "From 2 to 8 (default 3)")
-              .within(kLeastBits, kMostBits)
-              .shown_as("Bits", "Bits per code", Slide{kLeastBits, kMostBits, Slide::Scale::whole}),
-          option(options.settings.step, "scale", "S", step_help).shown_as(step_title, {}, kStepSlide)};
-}
-
-OptionField delta_field(SteOptions& options) {
-  return option(options.settings.delta, "delta", "X",
-                "How strongly ewgs-paper scales the gradient (default 0.2)")
-      .shown_as("δ", {}, Slide{0, 2});
-}
-
-OptionField sigma_field(SteOptions& options) {
-  return option(options.settings.sigma, "sigma", "X",
-                "The noise on x under the smoothed derivative (default: half a step)")
-      .shown_as("σ", {}, kStepSlide);
-}
 
 OptionFields tensor_fields(std::optional<std::string>& tensor, Rules& rules) {
   return OptionFields{option(tensor, "tensor", "NAME", "This tensor alone").without({"include", "exclude"}),
@@ -59,11 +31,11 @@ Upstream upstream_of(const ProbeOptions& options, Context& context) {
 }  // namespace
 
 OptionFields CurveOptions::fields() {
-  return estimator_fields(*this, "all", "Step", "The step (default 1)") +
+  return shared_fields("the first seven", "Step", "The step (default 1)") +
          OptionFields{option(upstream, "upstream", "G", "The upstream gradient (default 1)")
                           .shown_as("Upstream", {}, Slide{-2, 2}),
-                      delta_field(*this),
-                      sigma_field(*this),
+                      delta_field(),
+                      sigma_field(),
                       option(at, "at", "X", "This x; may repeat").without({"from", "to", "points"}),
                       option(from, "from", "X",
                              "The first x of an even range. Default: a step or more below the codes"),
@@ -73,7 +45,7 @@ OptionFields CurveOptions::fields() {
 
 OptionFields ProbeOptions::fields() {
   return source_fields(source, seed) +
-         estimator_fields(*this, "all", "Step", std::string("The step. ") + kStepFromValues) +
+         shared_fields("the first seven", "Step", std::string("The step. ") + kStepFromValues) +
          OptionFields{option(upstream, "upstream", "G|random",
                              "The upstream gradient: a constant (default 1), or standard normal values")
                           .without({"upstream-file"})
@@ -82,8 +54,8 @@ OptionFields ProbeOptions::fields() {
                                     "for each tensor."),
                       option(upstream_file, "upstream-file", "FILE",
                              "Or a file with a tensor of the same name and shape for each tensor"),
-                      delta_field(*this),
-                      sigma_field(*this),
+                      delta_field(),
+                      sigma_field(),
                       summary_field(summary, "Totals for each estimator, instead of a row for each tensor"),
                       keep_field(rules)} +
          tensor_fields(tensor, rules) + engine.fields();
@@ -91,29 +63,15 @@ OptionFields ProbeOptions::fields() {
 
 OptionFields LearningOptions::fields() {
   return source_fields(source, seed) +
-         estimator_fields(*this, "lsq", "Start", std::string("The step to start from. ") + kStepFromValues) +
+         shared_fields("lsq", "Start", std::string("The step to start from. ") + kStepFromValues) +
          OptionFields{
              option(steps, "steps", "N", "Updates (default 100)")
                  .shown_as("Updates", "How often the step is updated"),
              option(rate, "lr", "X",
                     "The learning rate. Default: 0.2, over the factor of the estimator's step gradient")
                  .shown_as("Rate"),
-             option(floor, "floor", "X", "The least step (default 1e-8)")} +
+             option(floor, "floor", "X", "The least step (default 1e-8)"), delta_field()} +
          tensor_fields(tensor, rules) + engine.fields();
-}
-
-OptionFields TrainingOptions::fields() {
-  return estimator_fields(*this, "all", "Start",
-                          std::string("The step at which both matrices start. ") + kStepFromValues) +
-         OptionFields{delta_field(*this),
-                      option(steps, "steps", "N", "Batches of 64 (default 1500)")
-                          .shown_as("Updates", "Batches of 64 images"),
-                      option(seeds, "seeds", "K", "Runs of each estimator (default 1)")
-                          .shown_as("Seeds", "Runs of each estimator. The bands span them."),
-                      seed_field(seed, "The first of those seeds (default 0)"),
-                      option(rate, "lr", "X", "Adam's learning rate (default 0.001)").shown_as("Rate"),
-                      summary_field(summary, "Only the last row of each run")} +
-         engine.fields();
 }
 
 Result run_ste_curve(const CurveOptions& options, Context& context) {
@@ -122,6 +80,7 @@ Result run_ste_curve(const CurveOptions& options, Context& context) {
   const Interval whole = default_curve_range(request);
   const Interval range{options.from.value_or(whole.low), options.to.value_or(whole.high)};
   const std::vector<double> points = options.at.empty() ? even_points(range, options.points) : options.at;
+  if (options.settings.quantizer.format) context.protect(std::vector{*options.settings.quantizer.format});
   context.start();
   Result result{.finding = curve_finding(request),
                 .tables = {{"curves", invocation_of(options), curve_table(request, points)}}};
@@ -131,9 +90,10 @@ Result run_ste_curve(const CurveOptions& options, Context& context) {
 
 Result run_ste_probe(const ProbeOptions& options, Context& context) {
   const auto source = context.source(options.source, options.seed);
-  options.settings.check();
+  const Estimators estimators = options.chosen();
   const auto report = [&](const ProbeResult& probe) {
     Result result{.finding = (probe.is_complete ? "" : "So far: ") + probe_finding(probe),
+                  .warnings = options.unused_step_warnings(),
                   .notes = with_origin(source->catalog(), probe.notes),
                   .extent = values_extent(probe.counted_values()),
                   .is_partial = !probe.is_complete};
@@ -143,18 +103,19 @@ Result run_ste_probe(const ProbeOptions& options, Context& context) {
     return result;
   };
   const ProbeRequest request{
-      options.estimators,
+      estimators,
       options.settings,
       upstream_of(options, context),
       options.rules,
       named_tensor(source->catalog(), options.tensor),
-      [&](const ProbeResult& so_far) { context.publish([&] { return report(so_far); }); }};
-  return report(probe_source(source, request, context.start(options.engine)));
+      [&](const ProbeResult& so_far) { context.publish([&] { return report(so_far); }); },
+      options.seed};
+  return report(probe_source(source, request, options.start(context, options.engine, estimators)));
 }
 
 Result run_ste_learn(const LearningOptions& options, Context& context) {
   const auto source = context.source(options.source, options.seed);
-  const LearningRequest request{options.estimators,
+  const LearningRequest request{options.chosen(learning_estimators()),
                                 options.settings,
                                 options.steps,
                                 options.rate,
@@ -162,7 +123,8 @@ Result run_ste_learn(const LearningOptions& options, Context& context) {
                                 options.rules,
                                 named_tensor(source->catalog(), options.tensor),
                                 context.wants_figures};
-  const LearningResult learning = learn_steps(source, request, context.start(options.engine));
+  const LearningResult learning =
+      learn_steps(source, request, options.start(context, options.engine, request.estimators));
   Result result{.finding = learning_finding(learning),
                 .notes = with_origin(source->catalog(), learning.notes),
                 .tables = {{"step-learning", invocation_of(options), learning_table(learning)}}};
@@ -171,29 +133,6 @@ Result run_ste_learn(const LearningOptions& options, Context& context) {
   result.extent = values_extent(values);
   if (context.wants_figures) result.figures = learning_figures(learning);
   return result;
-}
-
-Result training_result(const TrainingResult& training, const Invocation& command) {
-  Result result{.finding = training_finding(training),
-                .notes = {{NoticeKind::credit, kDigitsCredit}},
-                .figures = training_figures(training),
-                .backend = training.backend,
-                .extent = counted(training.runs.size() - training.runs_of(kRoundedBaseline).size(), "run"),
-                .is_partial = training.steps_done < training.steps};
-  add_tables_with_summary(result, command, "training", training_table(training),
-                          training_summary_table(training));
-  return result;
-}
-
-Result run_ste_train(const TrainingOptions& options, Context& context) {
-  const Invocation command = invocation_of(options);
-  const auto on_progress = [&](const TrainingResult& so_far) {
-    if (so_far.steps_done < so_far.steps) context.publish([&] { return training_result(so_far, command); });
-  };
-  return training_result(train_digits({options.estimators, options.settings, options.steps, options.seeds,
-                                       options.seed, options.rate, on_progress},
-                                      context.start(options.engine)),
-                         command);
 }
 
 }  // namespace quantscope

@@ -1,18 +1,11 @@
-// The four commands under `ste`, and the views of the Gradients page.
+// The commands `ste curve`, `ste probe` and `ste learn`.
 #pragma once
 
-#include "engine/analyses/context.h"
 #include "engine/analyses/gradients/ste_curves.h"
-#include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/gradients/ste_options.h"
 #include "engine/analyses/gradients/step_learning.h"
 
 namespace quantscope {
-
-// What all four share.
-struct SteOptions {
-  Estimators estimators = parse_estimators({});
-  SteSettings settings;
-};
 
 struct CurveOptions : SteOptions {
   static constexpr const char* kCommand = "ste curve";
@@ -24,7 +17,7 @@ struct CurveOptions : SteOptions {
   Count points = kDefaultCurvePoints;
 
   OptionFields fields();
-  [[nodiscard]] CurveRequest request() const { return {estimators, settings, upstream}; }
+  [[nodiscard]] CurveRequest request() const { return {chosen(), settings, upstream}; }
 };
 
 struct ProbeOptions : SteOptions {
@@ -43,7 +36,6 @@ struct ProbeOptions : SteOptions {
 
 struct LearningOptions : SteOptions {
   static constexpr const char* kCommand = "ste learn";
-  LearningOptions() : SteOptions{learning_estimators()} {}
   SourceSpec source;
   Count seed = 0;
   Count steps = LearningRequest().steps;
@@ -56,24 +48,8 @@ struct LearningOptions : SteOptions {
   OptionFields fields();
 };
 
-struct TrainingOptions : SteOptions {
-  static constexpr const char* kCommand = "ste train";
-  Count steps = TrainingRequest().steps;
-  Count seeds = 1;
-  Count seed = 0;
-  double rate = TrainingRequest().rate;
-  bool summary = false;
-  EngineOptions engine;
-
-  OptionFields fields();
-};
-
 Result run_ste_curve(const CurveOptions& options, Context& context);
 Result run_ste_probe(const ProbeOptions& options, Context& context);
 Result run_ste_learn(const LearningOptions& options, Context& context);
-Result run_ste_train(const TrainingOptions& options, Context& context);
-
-// The second half of the last, for a run that was stored.
-Result training_result(const TrainingResult& training, const Invocation& command);
 
 }  // namespace quantscope

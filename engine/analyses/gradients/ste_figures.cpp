@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "engine/analyses/context.h"
-#include "engine/analyses/run_figures.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -31,9 +30,9 @@ XyPlot probe_plot(const std::shared_ptr<const ProbeResult>& probe, const char* a
   const std::size_t count = probe->estimators.size();
   for (std::size_t i = 0; i < count; ++i) {
     Series& series = plot.series.emplace_back(
-        Series{.name = probe->estimators[i]->name,
+        Series{.name = probe->estimators[i].name,
                .kind = is_single ? Series::Kind::bars : Series::Kind::dots,
-               .colour = place_in_registry(*probe->estimators[i]),
+               .colour = probe->estimators[i].colour,
                .bar_width = 0.6,
                .dot_size = 1.5 - static_cast<double>(i + 1) / static_cast<double>(count) * 0.85});
     for (std::size_t at = 0; at < tensors.size(); ++at) {
@@ -58,11 +57,11 @@ XyPlot error_against_step(const TensorLearning& learning) {
               .x_range = Span{std::log10(learning.curve_range.low), std::log10(learning.curve_range.high)}};
   for (const StepError& point : learning.curve) plot.series[0].points.push_back({point.step, point.mse});
   for (const StepPath& path : learning.paths) {
-    Series dots{path.estimator->name, Series::Kind::dots, place_in_registry(*path.estimator)};
+    Series dots{path.estimator.name, Series::Kind::dots, path.estimator.colour};
     for (const StepError& point : path.points) dots.points.push_back({point.step, point.mse});
     std::ranges::sort(dots.points, {}, &Point::x);
     // The estimators that move the step are drawn on top of those that do not.
-    plot.series.insert(path.estimator->learns_step() ? plot.series.end() : plot.series.begin() + 1,
+    plot.series.insert(path.estimator.learns_step() ? plot.series.end() : plot.series.begin() + 1,
                        std::move(dots));
   }
   const StepError& start = learning.paths.front().points.front();
@@ -75,8 +74,8 @@ XyPlot error_against_step(const TensorLearning& learning) {
 XyPlot step_against_update(const TensorLearning& learning) {
   XyPlot plot{.x = {"Updates", Scale::whole}, .y = {"Step size"}};
   for (const StepPath& path : learning.paths) {
-    Series& line = plot.series.emplace_back(
-        Series{.name = path.estimator->name, .colour = place_in_registry(*path.estimator)});
+    Series& line =
+        plot.series.emplace_back(Series{.name = path.estimator.name, .colour = path.estimator.colour});
     for (const StepError& point : path.points)
       line.points.push_back({static_cast<double>(line.points.size()), point.step});
   }
@@ -86,30 +85,7 @@ XyPlot step_against_update(const TensorLearning& learning) {
   return plot;
 }
 
-XyPlot training_plot(const TrainingResult& training, std::optional<double> TrainingPoint::* metric,
-                     const PlotAxis& axis, double factor) {
-  XyPlot plot{
-      .x = {"Updates", Scale::whole}, .y = axis, .x_range = Span{0, static_cast<double>(training.steps)}};
-  for (const std::string& name : training.names()) {
-    const std::vector<const TrainingRun*> runs = training.runs_of(name);
-    if (runs[0]->estimator == nullptr && metric != &TrainingPoint::loss &&
-        metric != &TrainingPoint::test_accuracy)
-      continue;
-    Series series = spread_series(name, estimator_colour(name), spread_over_seeds(runs, metric), factor);
-    series.dashed = name == kRoundedBaseline;
-    if (metric == &TrainingPoint::loss && !series.dashed)
-      mark_divergence(plot, series, first_divergence(runs));
-    plot.series.push_back(std::move(series));
-  }
-  return plot;
-}
-
 }  // namespace
-
-std::size_t estimator_colour(const std::string& name) {
-  return static_cast<std::size_t>(std::ranges::find(estimator_registry(), name, &Estimator::name) -
-                                  estimator_registry().begin());
-}
 
 std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, const CurveView& view) {
   constexpr Count kTracePoints = 480;
@@ -117,17 +93,20 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
   const auto frame = [&](const char* title) {
     return XyPlot{.x = {"x"}, .y = {title}, .x_range = Span{view.axis.low, view.axis.high}};
   };
+  const SteSettings& settings = request.settings;
+  const bool is_random = settings.quantizer.kind == GridKind::stochastic;
   std::array plots = {frame("Forward"), frame("Gradient, x"), frame("Gradient, s")};
   for (std::size_t i = 0; i < traces.estimators.size(); ++i) {
-    const Estimator& estimator = *request.estimators[i];
-    plots[0].series.push_back(
-        traced(estimator.name, place_in_registry(estimator), traces.estimators[i].forward));
-    plots[1].series.push_back(
-        traced(estimator.name, place_in_registry(estimator), traces.estimators[i].input_gradient));
-    plots[2].series.push_back(
-        traced(estimator.name, place_in_registry(estimator), traces.estimators[i].step_gradient));
+    const Estimator& estimator = request.estimators[i];
+    const auto& [forward, input_gradient, step_gradient] = traces.estimators[i];
+    plots[0].series.push_back(traced(estimator.name, estimator.colour, forward));
+    plots[1].series.push_back(traced(estimator.name, estimator.colour, input_gradient));
+    plots[2].series.push_back(traced(estimator.name, estimator.colour, step_gradient));
+    for (std::size_t plot = 0; is_random && plot < plots.size(); ++plot) {
+      plots[plot].series.back().kind = Series::Kind::dots;
+      plots[plot].series.back().dot_size = 0.5;
+    }
   }
-  const SteSettings& settings = request.settings;
   if (view.has_smoothed) {
     Series& smoothed = plots[1].series.emplace_back(traced("Smoothed", std::nullopt, traces.smoothed));
     smoothed.is_reference = true;
@@ -142,10 +121,10 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
     values.name = "Tensor's values";
     values.kind = Series::Kind::backdrop;
   }
-  const std::string caption = fmt::format(
-      "{} bits · s = {:g} · g = {:g} · δ = {:g} · σ = {:g} · ● the value at a jump, ○ only its limit",
-      settings.bits, request.step(), request.upstream, settings.delta,
-      settings.sigma.value_or(request.step() / 2));
+  const std::string caption =
+      fmt::format("{} · s = {:g} · g = {:g} · δ = {:g} · σ = {:g} · ● the value at a jump, ○ only its limit",
+                  settings.grid().description(), request.step(), request.upstream, settings.delta,
+                  settings.sigma.value_or(request.step() / 2));
   return {{"curves-forward", "The forward staircase", caption, std::move(plots[0])},
           {"curves-gradient-for-x", "Gradient for x", caption, std::move(plots[1])},
           {"curves-gradient-for-the-step", "Gradient for the step", caption, std::move(plots[2])}};
@@ -153,7 +132,8 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
 
 std::vector<Figure> probe_figures(const ProbeResult& probe) {
   const auto owner = std::make_shared<const ProbeResult>(probe);
-  const std::string caption = fmt::format("{} · {} bits", title_of(probe.source->catalog()), probe.bits);
+  const std::string caption =
+      fmt::format("{} · {}", title_of(probe.source->catalog()), probe.grid.description());
   return {{"dead_share", "Share of values that get no gradient", caption,
            probe_plot(owner, "Values with no gradient, %", &ProbeMetrics::dead_share, 100)},
           {"clipped_share", "Share of values outside the codes", caption,
@@ -170,23 +150,11 @@ std::vector<Figure> learning_figures(const LearningResult& learning) {
   if (learning.tensors.empty()) return {};
   const TensorLearning& largest = *std::ranges::max_element(
       learning.tensors, {}, [](const TensorLearning& tensor) { return tensor.info->elements; });
-  const std::string caption = fmt::format("{} · {} · {} bits", title_of(learning.source->catalog()),
-                                          printable(largest.info->name), learning.bits);
+  const std::string caption =
+      fmt::format("{} · {} · {}{}", title_of(learning.source->catalog()), printable(largest.info->name),
+                  learning.grid.description(), learning.has_row_steps ? " · the mean step of the rows" : "");
   return {{"error-against-step", "Error against step", caption, error_against_step(largest)},
           {"step-path", "The step's path", caption, step_against_update(largest)}};
-}
-
-std::vector<Figure> training_figures(const TrainingResult& training) {
-  const std::string caption =
-      fmt::format("Handwritten digits (Alpaydin and Kaynak, CC BY 4.0) · {}-bit weights", training.bits);
-  return {{"training-loss", "Training loss", caption,
-           training_plot(training, &TrainingPoint::loss, {"Training loss", Scale::log10}, 1)},
-          {"training-test-accuracy", "Test accuracy", caption,
-           training_plot(training, &TrainingPoint::test_accuracy, {"Test accuracy, %"}, 100)},
-          {"training-dead-share", "Share of weights that get no gradient", caption,
-           training_plot(training, &TrainingPoint::dead_share, {"Dead weights, %"}, 100)},
-          {"training-flip-rate", "Share of codes that flip in an update", caption,
-           training_plot(training, &TrainingPoint::flip_rate, {"Flipped codes, %"}, 100)}};
 }
 
 }  // namespace quantscope

@@ -3,14 +3,10 @@
 
 #include "engine/analyses/gradients/ste_curves.h"
 #include "engine/analyses/gradients/ste_probe.h"
-#include "engine/analyses/gradients/ste_training.h"
 #include "engine/analyses/gradients/step_learning.h"
 #include "engine/results/figure.h"
 
 namespace quantscope {
-
-// Returns the estimator's place in the palette. The baselines share the place after the last estimator's.
-std::size_t estimator_colour(const std::string& name);
 
 // What the curves show besides the estimators.
 struct CurveView {
@@ -26,7 +22,5 @@ std::vector<Figure> curve_figures(const CurveRequest& request, Interval range, c
 std::vector<Figure> probe_figures(const ProbeResult& probe);
 // The error against the step and the step's path, for the largest tensor.
 std::vector<Figure> learning_figures(const LearningResult& learning);
-// The loss, the test accuracy, the dead share and the flip rate.
-std::vector<Figure> training_figures(const TrainingResult& training);
 
 }  // namespace quantscope

@@ -9,7 +9,7 @@
 #include "engine/checkpoints/synthetic/distributions.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
-#include "engine/quantize/finite_values.h"
+#include "engine/training/rounding/strips.h"
 
 namespace quantscope {
 namespace {
@@ -56,11 +56,9 @@ UpstreamReader upstream_reader(const Upstream& upstream, const TensorInfo& tenso
   };
 }
 
-void probe_values(const TensorView& view, const UpstreamReader& read_upstream, const ProbeRequest& options,
-                  TensorProbe& probe, Execution& execution) {
+void probe_with_kernels(const TensorView& view, const UpstreamReader& read_upstream,
+                        const ProbeRequest& options, TensorProbe& probe, Execution& execution) {
   const SteSettings& settings = options.settings;
-  probe.step = settings.starting_step(settings.step ? 0 : magnitudes_of(view, execution).mean());
-  probe.sums.resize(options.estimators.size());
   const Chunking chunking(view, execution.backend());
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
     FloatSpan values = read_floats(view, chunking.range(chunk), worker, execution.stop_token());
@@ -75,9 +73,9 @@ void probe_values(const TensorView& view, const UpstreamReader& read_upstream, c
     const auto sums = worker.host_array<math::ProbeSums>(options.estimators.size());
     math::ProbeSums* target = worker.receive(sums.data(), sums.size());
     GradientKernels& kernels = worker.queue().gradients();
-    kernels.smooth(settings.smoothing(probe.step), x, count, slopes);
-    for (const Estimator* estimator : options.estimators)
-      kernels.probe(settings.ste(*estimator, probe.step), x, g, slopes, count, target++);
+    kernels.smooth(settings.smoothing(*probe.step), x, count, slopes);
+    for (const Estimator& estimator : options.estimators)
+      kernels.probe(settings.ste(estimator, *probe.step), x, g, slopes, count, target++);
     worker.finish();
     return [&probe, count, part = std::vector(sums.begin(), sums.end())] {
       probe.finite += count;
@@ -86,9 +84,92 @@ void probe_values(const TensorView& view, const UpstreamReader& read_upstream, c
   });
 }
 
+// Adds the positions of a strip whose value and upstream gradient are finite, and returns their number.
+Count probe_strip(Strips& strips, FloatSpan upstream, FloatSpan slopes, const Estimator& estimator,
+                  Count sharing, math::ProbeSums& sums) {
+  const FloatSpan values = strips.values();
+  const auto for_each_finite = [&](FloatSpan found, const auto& add) {
+    for (Count i = 0; i < found.size(); ++i) {
+      if (std::isfinite(values[i]) && std::isfinite(upstream[i])) add(double{found[i]}, i);
+    }
+  };
+  Count finite = 0;
+  for_each_finite(strips.in_steps(), [&](double u, Count) {
+    ++finite;
+    sums.clipped += u < strips.grid().lowest() || u > strips.grid().highest() ? 1 : 0;
+  });
+  for_each_finite(strips.gradients(estimator.input, nullptr),
+                  [&](double unit, Count) { sums.dead += unit == 0 ? 1 : 0; });
+  for_each_finite(strips.gradients(estimator.input, upstream.data()), [&](double gradient, Count i) {
+    const double given = upstream[i];
+    const double ideal = given * slopes[i];
+    math::merge(sums, {given * given, gradient * gradient, gradient * ideal, ideal * ideal});
+  });
+  if (estimator.learns_step() && sharing > 0)
+    for_each_finite(strips.gradients(estimator.step, upstream.data(), sharing),
+                    [&](double term, Count) { sums.step += term; });
+  return finite;
+}
+
+// Probes the estimators whose ties go as the plan's do.
+void probe_with_formulas(const TensorView& view, const UpstreamReader& read_upstream,
+                         const ProbeRequest& options, const RoundingPlan& plan, TensorProbe& probe,
+                         Execution& execution) {
+  probe.finite = 0;
+  visit_strips(view, plan, execution, [&](Strips& strips) -> Execution::Merge {
+    WorkerQueue worker(execution.backend());
+    const Range all = strips.all_positions();
+    const FloatSpan upstream = read_upstream(all, worker);
+    std::vector<math::ProbeSums> sums(options.estimators.size());
+    std::vector<float> slopes;
+    Count finite = 0;
+    while (strips.next()) {
+      const FloatSpan smoothed = strips.smoothed_slopes(options.settings.sigma);
+      slopes.assign(smoothed.begin(), smoothed.end());
+      Count own = 0;
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        if (options.estimators[i].rounding == plan.ties)
+          own = probe_strip(strips, upstream.subspan(strips.positions().begin - all.begin), slopes,
+                            options.estimators[i], plan.steps != nullptr ? plan.steps->length : 0, sums[i]);
+      }
+      finite += own;
+    }
+    return [&probe, finite, sums] {
+      probe.finite += finite;
+      for (std::size_t i = 0; i < sums.size(); ++i) math::merge(probe.sums[i], sums[i]);
+    };
+  });
+}
+
+void probe_values(const TensorView& view, RandomKey draws, const UpstreamReader& read_upstream,
+                  const ProbeRequest& options, const Grid& grid, TensorProbe& probe, Execution& execution) {
+  const SteSettings& settings = options.settings;
+  probe.sums.resize(options.estimators.size());
+  if (view.size() == 0) return;
+  std::optional<Steps> steps;
+  if (!grid.spec().format) {
+    steps = starting_steps(view, settings, grid, execution);
+    probe.step = steps->mean();
+    probe.rows = steps->steps.size();
+  } else if (probe.obstacle = grid.spec().format->obstacle(view.columns()); !probe.obstacle.empty()) {
+    return;
+  }
+  if (std::ranges::all_of(options.estimators,
+                          [&](const Estimator& estimator) { return settings.suits_kernel(estimator); }))
+    return probe_with_kernels(view, read_upstream, options, probe, execution);
+  for (const math::Rounding ties : {math::Rounding::away, math::Rounding::even}) {
+    if (std::ranges::count(options.estimators, ties, &Estimator::rounding) > 0)
+      probe_with_formulas(view, read_upstream, options,
+                          {grid, steps ? &*steps : nullptr, ties, static_cast<float>(settings.delta), draws},
+                          probe, execution);
+  }
+}
+
 ProbeMetrics metrics_from(const math::ProbeSums& sums, Count finite) {
   if (finite == 0) return {};
   ProbeMetrics metrics{sums.dead / static_cast<double>(finite), sums.clipped / static_cast<double>(finite)};
+  metrics.is_finite = std::isfinite(sums.gradient + sums.step);
+  if (!metrics.is_finite) return metrics;
   if (sums.upstream > 0) metrics.norm_ratio = std::sqrt(sums.gradient / sums.upstream);
   if (sums.gradient > 0 && sums.smoothed > 0)
     metrics.cosine = std::clamp(sums.cross / std::sqrt(sums.gradient) / std::sqrt(sums.smoothed), -1.0, 1.0);
@@ -100,8 +181,11 @@ ProbeMetrics metrics_from(const math::ProbeSums& sums, Count finite) {
 ProbeMetrics ProbeResult::metrics(const TensorProbe& tensor, std::size_t estimator) const {
   if (tensor.finite == 0) return {};
   ProbeMetrics found = metrics_from(tensor.sums[estimator], tensor.finite);
-  found.step_gradient =
-      tensor.sums[estimator].step * estimators[estimator]->step_factor(tensor.finite, bits) + 0.0;
+  if (tensor.step && found.is_finite)
+    found.step_gradient =
+        tensor.sums[estimator].step / static_cast<double>(tensor.rows) *
+            estimators[estimator].step_factor(grid, math::divide_up(tensor.finite, tensor.rows)) +
+        0.0;
   return found;
 }
 
@@ -126,7 +210,7 @@ ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, cons
   const Selection selection = select_one_or_by_rules(catalog, options.tensor, options.rules);
   ProbeResult result{.source = source,
                      .estimators = options.estimators,
-                     .bits = static_cast<int>(options.settings.bits),
+                     .grid = options.settings.grid(),
                      .notes = catalog.notes,
                      .backend = execution.backend().name()};
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
@@ -145,7 +229,8 @@ ProbeResult probe_source(const std::shared_ptr<const TensorSource>& source, cons
                                         !options.tensor)};
     if (upstream[i]) {
       source->check_unchanged(selected.index);
-      probe_values({*source, selected.index}, upstream[i], options, probe, execution);
+      probe_values({*source, selected.index}, {options.seed, stream_for(Draw::rounding, selected.index)},
+                   upstream[i], options, result.grid, probe, execution);
     }
     return [&, probe] {
       result.tensors.push_back(probe);

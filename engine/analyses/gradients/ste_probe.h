@@ -24,8 +24,10 @@ using Upstream = std::variant<double, RandomUpstream, std::shared_ptr<const Tens
 struct TensorProbe {
   const TensorInfo* info = nullptr;
   bool kept = false;
-  float step = 0;
+  std::optional<float> step;  // the mean, if each row has its own. A format has none
   Count finite = 0;
+  Count rows = 1;                     // that have steps of their own
+  std::string obstacle;               // why the format cannot hold it
   std::vector<math::ProbeSums> sums;  // one for each estimator, or none if the values cannot be read
 };
 
@@ -40,6 +42,7 @@ struct ProbeRequest {
   std::optional<std::size_t> tensor;  // a catalog index; if set, the rules do not select
   // Called after each tensor with the result so far, never from two threads at once.
   std::function<void(const ProbeResult&)> on_tensor;
+  std::uint64_t seed = 0;  // of stochastic rounding
 };
 
 // The metrics of one estimator, which docs/gradients.md defines. A metric is empty where it is undefined.
@@ -49,13 +52,14 @@ struct ProbeMetrics {
   std::optional<double> norm_ratio;
   std::optional<double> cosine;
   std::optional<double> step_gradient;
+  bool is_finite = true;  // A formula may give NaN or infinity.
 };
 
 // The probes of all selected tensors. It is partial until `is_complete` is set.
 struct ProbeResult {
   std::shared_ptr<const TensorSource> source;
   Estimators estimators;
-  int bits = 0;
+  Grid grid;
   std::vector<TensorProbe> tensors;
   bool is_complete = false;
   Notices notes;

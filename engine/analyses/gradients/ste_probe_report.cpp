@@ -13,7 +13,7 @@ namespace {
 
 struct ProbeRow {
   const TensorProbe* tensor;  // null in a total
-  const Estimator* estimator;
+  std::string estimator;
   ProbeMetrics metrics;
 };
 
@@ -30,8 +30,11 @@ std::vector<Field<ProbeRow>> probe_fields(std::vector<Field<ProbeRow>> first,
   return first;
 }
 
-std::string probe_status(const TensorProbe& tensor) {
+std::string probe_status(const ProbeRow& row) {
+  const TensorProbe& tensor = *row.tensor;
   if (!tensor.info->has_values()) return obstacle(*tensor.info);
+  if (!tensor.obstacle.empty()) return tensor.obstacle;
+  if (!row.metrics.is_finite) return "the gradient is not finite";
   const Count left_out = tensor.info->elements - tensor.finite;
   return left_out == 0 ? "ok" : "non-finite values: " + std::to_string(left_out);
 }
@@ -44,21 +47,20 @@ Table probe_table(const ProbeResult& result) {
   std::vector<ProbeRow> rows;
   for (const TensorProbe& tensor : owner->tensors) {
     for (std::size_t i = 0; i < result.estimators.size(); ++i)
-      rows.push_back({&tensor, result.estimators[i], result.metrics(tensor, i)});
+      rows.push_back({&tensor, result.estimators[i].name, result.metrics(tensor, i)});
   }
   return make_table(
       std::move(rows),
-      probe_fields(
-          {{column("tensor"), [](Row row) { return row.tensor->info->name; }},
-           {column("estimator"), [](Row row) { return row.estimator->name; }},
-           {column("bits"), [owner](Row) { return std::int64_t{owner->bits}; }},
-           {column("scale"),
-            [](Row row) { return row.tensor->sums.empty() ? Cell() : float_cell(row.tensor->step); }}},
-          {{column("grad_scale"), [](Row row) { return optional_cell(row.metrics.step_gradient); }},
-           {column("elements"), [](Row row) { return count_cell(row.tensor->info->elements); }},
-           {column("status"), [](Row row) { return probe_status(*row.tensor); }},
-           {column("kept"), [](Row row) { return row.tensor->kept ? "yes" : "no"; }},
-           {column("backend"), [owner](Row) { return owner->backend; }}}));
+      probe_fields({{column("tensor"), [](Row row) { return row.tensor->info->name; }},
+                    {column("estimator"), [](Row row) { return row.estimator; }},
+                    {column("bits"), [owner](Row) { return std::int64_t{owner->grid.bits()}; }},
+                    {column("scale"),
+                     [](Row row) { return row.tensor->step ? float_cell(*row.tensor->step) : Cell(); }}},
+                   {{column("grad_scale"), [](Row row) { return optional_cell(row.metrics.step_gradient); }},
+                    {column("elements"), [](Row row) { return count_cell(row.tensor->info->elements); }},
+                    {column("status"), probe_status},
+                    {column("kept"), [](Row row) { return row.tensor->kept ? "yes" : "no"; }},
+                    {column("backend"), [owner](Row) { return owner->backend; }}}));
 }
 
 Table probe_summary_table(const ProbeResult& result) {
@@ -66,34 +68,42 @@ Table probe_summary_table(const ProbeResult& result) {
   std::vector<ProbeRow> rows;
   rows.reserve(result.estimators.size());
   for (std::size_t i = 0; i < result.estimators.size(); ++i)
-    rows.push_back({nullptr, result.estimators[i], result.total(i)});
-  return make_table(std::move(rows),
-                    probe_fields({{column("estimator"), [](Row row) { return row.estimator->name; }},
-                                  {column("bits"), [bits = result.bits](Row) { return std::int64_t{bits}; }},
-                                  {column("elements"),
-                                   [values = result.counted_values()](Row) { return count_cell(values); }}},
-                                 {{column("backend"), [backend = result.backend](Row) { return backend; }}}));
+    rows.push_back({nullptr, result.estimators[i].name, result.total(i)});
+  return make_table(
+      std::move(rows),
+      probe_fields(
+          {{column("estimator"), [](Row row) { return row.estimator; }},
+           {column("bits"), [bits = result.grid.bits()](Row) { return std::int64_t{bits}; }},
+           {column("elements"), [values = result.counted_values()](Row) { return count_cell(values); }}},
+          {{column("backend"), [backend = result.backend](Row) { return backend; }}}));
 }
 
 std::string probe_finding(const ProbeResult& result) {
   if (result.counted_values() == 0 || result.estimators.empty())
-    return "There are no finite values to probe.";
+    return result.grid.spec().format ? "There are no finite values that the format can hold."
+                                     : "There are no finite values to probe.";
   std::vector<ProbeMetrics> totals;
   totals.reserve(result.estimators.size());
   for (std::size_t i = 0; i < result.estimators.size(); ++i) totals.push_back(result.total(i));
   const auto name_of = [&](auto total) {
-    return result.estimators[static_cast<std::size_t>(total - totals.begin())]->name;
+    return result.estimators[static_cast<std::size_t>(total - totals.begin())].name;
   };
   const auto deadest = std::ranges::max_element(totals, {}, &ProbeMetrics::dead_share);
   const auto closest = std::ranges::max_element(totals, {}, &ProbeMetrics::cosine);
   const std::string subject = result.tensors.size() == 1 ? printable(result.tensors[0].info->name)
                                                          : short_count(result.counted_values()) + " weights";
-  std::string text = fmt::format("At {} bits, {} of {} lies outside the codes. ", result.bits,
+  std::string text = fmt::format("{}, {} of {} lies outside the codes. ", result.grid.opening(),
                                  percent(*totals[0].clipped_share), subject);
+  for (auto total = totals.begin(); total != totals.end(); ++total) {
+    if (!total->is_finite) text += fmt::format("The gradient of {} is not finite. ", name_of(total));
+  }
   text += *deadest->dead_share > 0
               ? fmt::format("{} gives {} no gradient", name_of(deadest), percent(*deadest->dead_share))
               : std::string("Every value gets a gradient");
-  if (totals.size() > 1 && *deadest->dead_share > 0) text += ", the most of any";
+  if (totals.size() > 1 && *deadest->dead_share > 0)
+    text += std::ranges::count(totals, deadest->dead_share, &ProbeMetrics::dead_share) == 1
+                ? ", the most of any"
+                : ", which no other exceeds";
   if (!closest->cosine) return text + ".";
   return text + fmt::format("; {} {} the smoothed derivative, at a cosine of {:.3f}.", name_of(closest),
                             totals.size() > 1 ? "is closest to" : "follows", *closest->cosine);

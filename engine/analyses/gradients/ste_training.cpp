@@ -1,21 +1,45 @@
 #include "engine/analyses/gradients/ste_training.h"
 
+#include <algorithm>
+
 #include "engine/core/checks.h"
-#include "engine/quantize/finite_values.h"
+#include "engine/core/error.h"
 #include "engine/training/problems/problems.h"
-#include "engine/training/trainer.h"
 
 namespace quantscope {
 namespace {
 
+TrainingPoint point_of(Count step, const Problem::Score& score) {
+  return {
+      .step = step, .loss = score.loss, .test_accuracy = score.test_accuracy, .eval_loss = score.eval_loss};
+}
+
+void record_layers(const RunSnapshot& snapshot, TrainingRun& log) {
+  const RunState& run = snapshot.run;
+  const std::vector<QuantizedTensor> tensors = snapshot.problem.quantized_tensors();
+  const std::vector<WeightCensus> counts =
+      run.quantizer ? run.quantizer->census(run.parameters) : std::vector<WeightCensus>(tensors.size());
+  log.layers.resize(tensors.back().layer + 1);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    LayerPoint& layer = log.layers[tensors[i].layer];
+    layer.census += counts[i];
+    log.census += counts[i];
+    if (snapshot.step > 0)
+      layer.gradient_norm = std::hypot(layer.gradient_norm.value_or(0), std::sqrt(run.gradient_squares[i]));
+  }
+}
+
 void record_training_point(const RunSnapshot& snapshot, TrainingRun& log) {
   const RunState& run = snapshot.run;
+  log.layers.clear();
+  log.census = {};
   if (snapshot.score) {
-    TrainingPoint& point = log.points.emplace_back(
-        TrainingPoint{snapshot.step, snapshot.score->loss, snapshot.score->test_accuracy});
+    TrainingPoint& point = log.points.emplace_back(point_of(snapshot.step, *snapshot.score));
+    record_layers(snapshot, log);
     if (run.quantizer) {
-      point.dead_share = run.quantizer->dead_share(run.parameters);
-      point.flip_rate = run.flip_rate;
+      point.dead_share = log.census.share(log.census.dead);
+      point.flip_rate = run.quantizer->flip_rate();
+      point.oscillating_share = log.census.share(log.census.oscillating);
       log.step_collapsed = run.quantizer->has_collapsed_step();
     }
   }
@@ -23,21 +47,54 @@ void record_training_point(const RunSnapshot& snapshot, TrainingRun& log) {
   if (run.stopped_at) end_curve(log.points, *run.stopped_at);
 }
 
-// Scores the float32 run as if it ended here and each weight tensor were then rounded with an absmax step.
-void record_rounded_point(const RunSnapshot& snapshot, const SteSettings& grid, TrainingRun& log) {
+// Scores the float32 run as if it ended here and its weights were then rounded, with no clipping.
+void record_rounded_point(const RunSnapshot& snapshot, SteSettings settings, TrainingRun& log) {
   log.diverged_at = snapshot.run.diverged_at;
   if (snapshot.run.stopped_at) {
     end_curve(log.points, *snapshot.run.stopped_at);
     return;
   }
-  Tensors rounded = snapshot.run.parameters;
-  for (const std::size_t tensor : snapshot.problem.quantized_tensors()) {
-    const float step = std::max(magnitudes_of(rounded[tensor]).largest / grid.codes().positive, kStepFloor);
-    const math::Ste ste = grid.ste(estimator_registry().front(), step);
-    for (float& value : rounded[tensor]) value = math::round_to_code(ste, value).forward;
+  settings.step.reset();
+  settings.covers_values = true;
+  WorkerQueue worker(snapshot.execution.backend());
+  const QuantizerContext context({settings, estimator_registry().front()}, 0, snapshot.execution, worker);
+  Network network(snapshot.run.parameters, snapshot.step);
+  Tensors rounded;
+  for (const QuantizedTensor& tensor : snapshot.problem.quantized_tensors()) {
+    std::vector<float>& values = rounded.emplace_back(tensor.size());
+    TensorQuantizer(context, tensor.name, tensor.columns, 0)
+        .forward(network[tensor.index], values.data(), std::nullopt);
+    network.tensors[tensor.index] = values;
   }
-  const Problem::Score score = snapshot.problem.score(rounded).if_finite();
-  log.points.push_back({snapshot.step, score.loss, score.test_accuracy});
+  log.points.push_back(point_of(snapshot.step, snapshot.problem.score(network).if_finite()));
+}
+
+void check_request(const TrainingRequest& options) {
+  options.settings.check();
+  AdamSettings{.rate = options.rate}.check();
+  require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostTrainingSteps);
+  require_within("seeds", static_cast<std::int64_t>(options.seeds), 1, kMostSeeds);
+  constexpr Count kMostRecords = 10'000;
+  if (options.record_every && options.steps / *options.record_every > kMostRecords)
+    throw Error("a run has at most 10,000 records; record it less often");
+  if (options.policy == StepPolicy::tracked && options.settings.step)
+    throw Error(
+        "a step that tracks the weights has no start of its own; leave the start empty, or fix the step");
+  if (!options.activations || !options.text || !options.text->task.model) return;
+  const WeightPlaces& places = options.text->task.model->places;
+  if (std::ranges::any_of(places, [](const auto& place) { return place.first.expert.has_value(); }))
+    throw Error("the activations of a mixture of experts cannot be quantized in training");
+}
+
+Schedule schedule_of(const TrainingRequest& options) {
+  Schedule schedule =
+      options.text
+          ? options.text->schedule(options.steps, options.seeds, options.record_every)
+          : Schedule{.steps = options.steps, .seeds = options.seeds, .record_every = options.record_every};
+  schedule.adam.rate = options.rate;
+  schedule.stops_at_divergence = true;
+  schedule.first_seed = options.first_seed;
+  return schedule;
 }
 
 }  // namespace
@@ -58,24 +115,36 @@ std::vector<const TrainingRun*> TrainingResult::runs_of(const std::string& name)
   return found;
 }
 
-TrainingResult train_digits(const TrainingRequest& options, Execution& execution) {
-  options.settings.check();
-  AdamSettings{.rate = options.rate}.check();
-  require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostTrainingSteps);
-  require_within("seeds", static_cast<std::int64_t>(options.seeds), 1, kMostSeeds);
-  const auto bits = static_cast<int>(options.settings.bits);
-  TrainingResult result{.bits = bits, .steps = options.steps, .backend = execution.backend().name()};
-  const auto add_runs = [&](const std::string& name, const Estimator* estimator, int run_bits) {
+std::string TrainingResult::quantization() const {
+  if (variants.empty()) return std::to_string(bits) + "-bit weights";
+  const auto& [optimizer, weights, inputs] = variants.front();
+  const bool has_row_steps = weights->settings.has_row_steps() && !weights->settings.quantizer.format;
+  return weights->settings.grid().adjective() + (has_row_steps ? " per-row weights" : " weights") +
+         (inputs ? " and " + inputs->settings.grid().adjective() + " activations" : "");
+}
+
+TrainingResult train_estimators(const TrainingRequest& options, Execution& execution) {
+  check_request(options);
+  const int bits = options.settings.grid().bits();
+  TrainingResult result{
+      .bits = bits, .steps = options.steps, .backend = execution.backend().name(), .text = options.text};
+  const auto add_runs = [&](const std::string& name, std::size_t colour, int run_bits) {
     for (Count i = 0; i < options.seeds; ++i)
-      result.runs.push_back({name, estimator, run_bits, options.first_seed + i});
+      result.runs.push_back({name, colour, run_bits, options.first_seed + i});
   };
-  add_runs(kFloatBaseline, nullptr, 32);
-  add_runs(kRoundedBaseline, nullptr, bits);
-  std::vector<TrainingVariant> variants = {{baseline_optimizer()}};
-  for (const Estimator* estimator : options.estimators) {
-    add_runs(estimator->name, estimator, bits);
-    variants.push_back({baseline_optimizer(), FakeQuantizer{options.settings, estimator}});
+  add_runs(kFloatBaseline, kBaselineColour, 32);
+  add_runs(kRoundedBaseline, kBaselineColour, bits);
+  for (const Estimator& estimator : options.estimators) {
+    add_runs(estimator.name, estimator.colour, bits);
+    result.variants.push_back(
+        {baseline_optimizer(), FakeQuantizer{options.settings, estimator, options.policy}});
+    if (options.activations)
+      result.variants.back().inputs = FakeQuantizer{*options.activations, estimator, options.policy};
   }
+  std::vector<TrainingVariant> variants = {{baseline_optimizer()}};
+  variants.insert(variants.end(), result.variants.begin(), result.variants.end());
+  const Schedule schedule = schedule_of(options);
+  if (options.text) options.text->require_memory(variants, schedule, execution);
 
   const auto record = [&](const RunSnapshot& snapshot) {
     // The float32 variant fills the runs of both baselines, so each estimator's runs lie one place later.
@@ -89,14 +158,14 @@ TrainingResult train_digits(const TrainingRequest& options, Execution& execution
     result.steps_done = step;
     if (options.on_progress) options.on_progress(result);
   };
-  const ProblemEntry& problem = problem_named("digits");
-  execution.expect(problem.default_sizes.front() * variants.size() * options.seeds * options.steps);
-  train([&](Count seed) { return problem.make({.seed = options.first_seed + seed}, execution); }, variants,
-        {.steps = options.steps,
-         .seeds = options.seeds,
-         .adam = {.rate = options.rate},
-         .stops_at_divergence = true},
-        {record, publish}, execution);
+  const ProblemEntry& digits = problem_named("digits");
+  const auto make_problem = [&](Count seed, Execution& quiet) {
+    return options.text ? make_text_problem(options.text->task, options.first_seed + seed, quiet)
+                        : digits.make({.seed = options.first_seed + seed}, quiet);
+  };
+  execution.expect((options.text ? options.text->parameters : digits.default_sizes.front()) *
+                   variants.size() * options.seeds * options.steps);
+  train(make_problem, variants, schedule, {record, publish}, execution);
   return result;
 }
 

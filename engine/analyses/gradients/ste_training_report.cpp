@@ -1,9 +1,6 @@
-// The tables and the finding of `ste train`.
-#include <fmt/core.h>
+#include "engine/analyses/gradients/ste_training_report.h"
 
 #include "engine/analyses/columns.h"
-#include "engine/analyses/gradients/ste_training.h"
-#include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
@@ -25,56 +22,52 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
   const auto status = [](Row row) {
     return run_status(row.point == &row.run->points.back() ? row.run->diverged_at : std::nullopt);
   };
-  return make_table<Point>(
-      std::move(rows),
-      {{column("estimator"), [](Row row) { return row.run->name; }},
-       {main_column("bits"), [](Row row) { return std::int64_t{row.run->bits}; }},
-       {column("seed"), [](Row row) { return seed_cell(row.run->seed); }},
-       {column("step"), [](Row row) { return count_cell(row.point->step); }},
-       {column("loss"), [](Row row) { return optional_cell(row.point->loss); }},
-       {column("test_accuracy"), [](Row row) { return optional_cell(row.point->test_accuracy); }},
-       {column("dead_share"), [](Row row) { return optional_cell(row.point->dead_share); }},
-       {column("flip_rate"), [](Row row) { return optional_cell(row.point->flip_rate); }},
-       {column("status"), status},
-       {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
-       {column("backend"), [owner](Row) { return owner->backend; }}});
+  const auto metric = [](const char* name, std::optional<double> TrainingPoint::* member,
+                         bool is_idle = false) {
+    Field<Point> field{column(name), [member](Row row) { return optional_cell(row.point->*member); }};
+    field.column.is_idle = is_idle;
+    return field;
+  };
+  const bool is_text = result.text != nullptr;
+  std::vector<Field<Point>> fields = {
+      {column("estimator"), [](Row row) { return row.run->name; }},
+      {main_column("bits"), [](Row row) { return std::int64_t{row.run->bits}; }},
+      {column("seed"), [](Row row) { return seed_cell(row.run->seed); }},
+      {column("step"), [](Row row) { return count_cell(row.point->step); }},
+      metric("loss", &TrainingPoint::loss),
+      metric("test_accuracy", &TrainingPoint::test_accuracy, is_text),
+      metric("dead_share", &TrainingPoint::dead_share),
+      metric("flip_rate", &TrainingPoint::flip_rate),
+      {column("status"), status},
+      {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
+      {column("backend"), [owner](Row) { return owner->backend; }}};
+  // On the digits, the first columns keep the places that scripts may rely on.
+  fields.insert(is_text ? fields.begin() + 8 : fields.end(),
+                metric("oscillating_share", &TrainingPoint::oscillating_share));
+  fields.insert(is_text ? fields.begin() + 5 : fields.end(),
+                metric("eval_loss", &TrainingPoint::eval_loss, !is_text));
+  return make_table(std::move(rows), std::move(fields));
 }
 
-struct TrainingOutcome {
-  std::string name;
-  std::optional<double> accuracy;  // none if a seed diverged
-  std::string trouble;
-  Spread spread;
+// One of the layers or the bins of a run.
+struct RunPart {
+  std::string estimator;
+  std::uint64_t seed;
+  Count step;
+  std::size_t index;
+  LayerPoint found;
 };
 
-TrainingOutcome outcome_of(const TrainingResult& result, const std::string& name) {
-  const std::vector<const TrainingRun*> runs = result.runs_of(name);
-  if (first_divergence(runs)) return {name, std::nullopt, name + " " + divergence_statement(runs)};
-  const bool collapsed = std::ranges::any_of(runs, &TrainingRun::step_collapsed);
-  const Spread spread = spread_over_seeds(runs, &TrainingPoint::test_accuracy).back();
-  return {name, spread.mean, collapsed ? "a step of " + name + " fell to its floor" : "", spread};
+Table table_of_parts(std::vector<RunPart> rows, std::vector<Field<RunPart>> fields) {
+  using Row = const RunPart&;
+  fields.insert(fields.begin(), {{column("estimator"), [](Row row) { return row.estimator; }},
+                                 {column("seed"), [](Row row) { return seed_cell(row.seed); }},
+                                 {column("step"), [](Row row) { return count_cell(row.step); }}});
+  return make_table(std::move(rows), std::move(fields));
 }
 
-// `trained` must be sorted with the best first. An estimator ties with the best if it is less than one
-// percentage point behind, or if their seeds overlap.
-std::string ranking_of(const std::vector<TrainingOutcome>& trained) {
-  const TrainingOutcome& best = trained.front();
-  std::vector<std::string> level;
-  double lowest = 1;
-  for (const TrainingOutcome& outcome : trained) {
-    if (*best.accuracy - *outcome.accuracy >= 0.01 && outcome.spread.high < best.spread.low) break;
-    level.push_back(outcome.name);
-    lowest = *outcome.accuracy;
-  }
-  std::string text = level.size() == 1
-                         ? fmt::format("{} reaches {}", best.name, percent(*best.accuracy))
-                         : fmt::format("{} cannot be told apart, at {} to {}", join_as_prose(level),
-                                       percent(lowest), percent(*best.accuracy));
-  for (std::size_t i = level.size(); i + 1 < trained.size(); ++i)
-    text += fmt::format("; {} {}", trained[i].name, percent(*trained[i].accuracy));
-  if (level.size() < trained.size())
-    text += fmt::format("; {} does worst, at {}", trained.back().name, percent(*trained.back().accuracy));
-  return text;
+Cell share_cell(const WeightCensus& census, Count part) {
+  return census.weights > 0 ? Cell(census.share(part)) : Cell();
 }
 
 }  // namespace
@@ -87,31 +80,37 @@ Table training_summary_table(const TrainingResult& result) {
   return table_of_points(result, true);
 }
 
-std::string training_finding(const TrainingResult& result) {
-  std::vector<TrainingOutcome> trained;
-  std::vector<std::string> baselines;
-  std::vector<std::string> troubles;
-  for (const std::string& name : result.names()) {
-    const TrainingOutcome outcome = outcome_of(result, name);
-    if (!outcome.trouble.empty() && name != kRoundedBaseline) troubles.push_back(outcome.trouble);
-    if (!outcome.accuracy) continue;
-    if (name == kFloatBaseline) {
-      baselines.push_back("float32 reaches " + percent(*outcome.accuracy));
-    } else if (name == kRoundedBaseline) {
-      baselines.push_back("rounding it afterwards leaves " + percent(*outcome.accuracy));
-    } else {
-      trained.push_back(outcome);
-    }
+Table training_layer_table(const TrainingResult& result) {
+  using Row = const RunPart&;
+  std::vector<RunPart> rows;
+  for (const TrainingRun& run : result.runs) {
+    for (std::size_t layer = 0; layer < run.layers.size(); ++layer)
+      rows.push_back({run.name, run.seed, run.points.back().step, layer, run.layers[layer]});
   }
-  std::ranges::stable_sort(trained, std::greater(), &TrainingOutcome::accuracy);
-  std::vector<std::string> clauses;
-  if (!trained.empty()) clauses.push_back(ranking_of(trained));
-  if (!baselines.empty()) clauses.push_back(join(baselines, ", and "));
-  if (clauses.empty()) return "Every run failed: " + join_as_prose(troubles) + ".";
-  std::string text = fmt::format("Mean test accuracy with {}-bit weights after {}, over {}: {}.", result.bits,
-                                 counted(result.steps_done, "step"),
-                                 counted(result.runs_of(kFloatBaseline).size(), "seed"), join(clauses, "; "));
-  return troubles.empty() ? text : text + " Note that " + join_as_prose(troubles) + ".";
+  return table_of_parts(
+      std::move(rows),
+      {{column("layer"), [](Row row) { return count_cell(row.index); }},
+       {column("dead_share"), [](Row row) { return share_cell(row.found.census, row.found.census.dead); }},
+       {column("grad_norm"), [](Row row) { return optional_cell(row.found.gradient_norm); }},
+       {column("oscillating_share"),
+        [](Row row) { return share_cell(row.found.census, row.found.census.oscillating); }}});
+}
+
+Table training_place_table(const TrainingResult& result) {
+  using Row = const RunPart&;
+  std::vector<RunPart> rows;
+  for (const TrainingRun& run : result.runs) {
+    for (std::size_t bin = 0; run.census.weights > 0 && bin < WeightCensus::kBins; ++bin)
+      rows.push_back({run.name, run.seed, run.points.back().step, bin, {run.census}});
+  }
+  return table_of_parts(
+      std::move(rows),
+      {{column("place"), [](Row row) { return WeightCensus::middle_of(row.index); }},
+       {column("weight_share"),
+        [](Row row) { return share_cell(row.found.census, row.found.census.places[row.index]); }},
+       {column("oscillating_share"), [](Row row) {
+          return share_cell(row.found.census, row.found.census.oscillating_places[row.index]);
+        }}});
 }
 
 }  // namespace quantscope

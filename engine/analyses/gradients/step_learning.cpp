@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/analyses/columns.h"
 #include "engine/analyses/gradients/best_step.h"
-#include "engine/backends/gradient_kernels.h"
+#include "engine/analyses/gradients/step_errors.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
@@ -23,106 +24,127 @@ Count curve_points_for(Count values) {
 
 class StepLearner {
  public:
-  StepLearner(const TensorView& stored, const LearningRequest& options, Execution& execution)
-      : options_(options), execution_(execution), view_(stored), info_(stored.info()) {
+  StepLearner(const TensorView& stored, const LearningRequest& options, const Grid& grid,
+              Execution& execution)
+      : options_(options), grid_(grid), execution_(execution), view_(stored), info_(stored.info()) {
+    if (stored.size() == 0) return;
     if (stored.size() <= kMostHeldValues) hold_in_memory();
-    magnitudes_ = magnitudes_of(view_, execution);
+    groups_ = magnitudes_by(view_, options.settings.has_row_steps(), execution);
+    for (const Magnitudes& group : groups_) values_ += group.count;
   }
 
-  [[nodiscard]] bool has_values() const { return magnitudes_.count > 0; }
+  [[nodiscard]] bool has_values() const { return values_ > 0; }
 
   TensorLearning learn() {
     TensorLearning learning{&info_, descend()};
-    const float best = find_best_step(view_, magnitudes_, options_.settings.codes(), floor(), execution_);
-    learning.best = errors_at({without_gradient(best)}).front();
+    const Steps best = best_steps();
+    learning.best = errors_at({best}).front();
     // The error is computed in float32, so a neighbour of the best step may measure slightly better.
     for (const StepPath& path : learning.paths) {
       const StepError& lowest = *std::ranges::min_element(path.points, {}, &StepError::mse);
       if (lowest.mse < learning.best.mse) learning.best = lowest;
     }
-    if (options_.wants_curve) add_error_curve(learning);
+    if (options_.wants_curve) add_error_curve(best, learning);
     return learning;
   }
 
  private:
   [[nodiscard]] float floor() const { return static_cast<float>(options_.floor); }
-  [[nodiscard]] math::Ste without_gradient(float step) const {
-    return options_.settings.ste(estimator_registry().front(), step);
+  [[nodiscard]] Steps unset_steps() const {
+    return {view_.size() / groups_.size(), std::vector<float>(groups_.size())};
   }
 
   void hold_in_memory() {
-    held_.reserve(view_.size());
-    stream_finite(view_, execution_, [&](FloatSpan values, WorkerQueue&) -> Execution::Merge {
-      return [this, copy = std::vector(values.begin(), values.end())] {
-        held_.insert(held_.end(), copy.begin(), copy.end());
-      };
-    });
-    view_ = {in_memory_.emplace(held_.data(), held_.size() * sizeof(float), DType::f32, Shape{held_.size()}),
+    held_ = read_floats(view_, {0, view_.size()}, execution_.stop_token());
+    view_ = {in_memory_.emplace(held_.data(), held_.size() * sizeof(float), DType::f32,
+                                Shape{view_.rows(), view_.columns()}),
              0};
   }
 
-  // Measures all trials in one pass. The gradients are not yet multiplied by their estimators' factors.
-  std::vector<StepError> errors_at(const std::vector<math::Ste>& trials) {
-    std::vector<StepError> errors(trials.size());
-    const auto count = static_cast<double>(magnitudes_.count);
-    stream_finite(view_, execution_, [&](FloatSpan values, WorkerQueue& worker) -> Execution::Merge {
-      const float* sent = worker.send(values.data(), values.size());
-      const auto sums = worker.host_array<math::StepErrorSums>(trials.size());
-      math::StepErrorSums* target = worker.receive(sums.data(), sums.size());
-      for (const math::Ste& ste : trials)
-        worker.queue().gradients().step_error(ste, sent, values.size(), target++);
-      worker.finish();
-      return [&, part = std::vector(sums.begin(), sums.end())] {
-        for (std::size_t i = 0; i < part.size(); ++i)
-          errors[i] = {trials[i].step, errors[i].mse + part[i].squared / count,
-                       errors[i].gradient + 2 * part[i].step / count};
-      };
+  Steps best_steps() {
+    Steps best = unset_steps();
+    if (groups_.size() == 1)
+      return {best.length, {find_best_step(view_, groups_[0], grid_, floor(), execution_)}};
+    execution_.run_in_order(groups_.size(), [&](Count row) {
+      const std::vector<float> values =
+          read_floats(view_, {row * best.length, (row + 1) * best.length}, execution_.stop_token());
+      const MemorySource own(values.data(), values.size() * sizeof(float), DType::f32, {values.size()});
+      best.steps[row] = find_best_step({own, 0}, groups_[row], grid_, floor(), execution_);
+      return Execution::Merge();
     });
+    return best;
+  }
+
+  std::vector<StepError> errors_at(const std::vector<Steps>& all) {
+    std::vector<StepTrial> trials;
+    trials.reserve(all.size());
+    for (const Steps& steps : all) trials.push_back({&estimator_registry().front(), steps});
+    std::vector<StepError> errors;
+    for (const TrialError& error :
+         measure_steps(view_, groups_, trials, options_.settings, grid_, execution_))
+      errors.push_back({all[errors.size()].mean(), error.mse});
     return errors;
   }
 
   std::vector<StepPath> descend() {
-    std::vector<StepPath> paths;
-    std::vector<math::Ste> trials;
+    Steps start = unset_steps();
+    std::ranges::transform(groups_, start.steps.begin(), [&](const Magnitudes& group) {
+      return std::max(options_.settings.step ? static_cast<float>(*options_.settings.step)
+                                             : grid_.starting_step(group.mean(), floor()),
+                      floor());
+    });
     const auto factor_of = [&](const Estimator& estimator) {
-      return estimator.step_factor(magnitudes_.count, static_cast<int>(options_.settings.bits));
+      return estimator.step_factor(grid_, math::divide_up(values_, groups_.size()));
     };
-    const float start = std::max(options_.settings.starting_step(magnitudes_.mean(), floor()), floor());
     Estimators estimators = options_.estimators;
     std::ranges::stable_partition(estimators, &Estimator::learns_step);
-    for (const Estimator* estimator : estimators) {
+    std::vector<StepPath> paths;
+    std::vector<StepTrial> trials;
+    for (const Estimator& estimator : estimators) {
       paths.push_back(
-          {estimator, options_.rate.value_or(LearningRequest::kDefaultRate / factor_of(*estimator))});
-      trials.push_back(options_.settings.ste(*estimator, start));
+          {estimator, options_.rate.value_or(LearningRequest::kDefaultRate / factor_of(estimator))});
+      trials.push_back({&estimator, start});
     }
     for (Count update = 0; update <= options_.steps; ++update) {
-      const std::vector<StepError> errors = errors_at(trials);
+      const std::vector<TrialError> errors =
+          measure_steps(view_, groups_, trials, options_.settings, grid_, execution_);
       for (std::size_t i = 0; i < paths.size(); ++i) {
-        StepError& point = paths[i].points.emplace_back(errors[i]);
-        point.gradient = point.gradient * factor_of(*paths[i].estimator) + 0.0;
-        const double next = static_cast<double>(point.step) - paths[i].rate * point.gradient;
-        trials[i].step = static_cast<float>(std::clamp<double>(next, floor(), FLT_MAX));
+        if (paths[i].has_diverged()) continue;
+        const double factor = factor_of(paths[i].estimator);
+        const std::vector<double>& gradients = errors[i].gradients;
+        std::vector<float>& steps = trials[i].steps.steps;
+        paths[i].points.push_back({trials[i].steps.mean(), errors[i].mse,
+                                   std::accumulate(gradients.begin(), gradients.end(), 0.0) /
+                                           static_cast<double>(steps.size()) * factor +
+                                       0.0});
+        for (std::size_t group = 0; !paths[i].has_diverged() && group < steps.size(); ++group)
+          steps[group] = static_cast<float>(std::clamp<double>(
+              steps[group] - paths[i].rate * (gradients[group] * factor), floor(), FLT_MAX));
       }
     }
     return paths;
   }
 
-  void add_error_curve(TensorLearning& learning) {
+  // The curve scales the best steps by a common factor.
+  void add_error_curve(const Steps& best, TensorLearning& learning) {
     const float start = learning.paths.front().points.front().step;
     const double low = std::max<double>(std::min(start, learning.best.step) / 8, FLT_TRUE_MIN);
     const double high =
         std::min<double>(4 * static_cast<double>(std::max(start, learning.best.step)), FLT_MAX);
-    const Count points = curve_points_for(magnitudes_.count);
-    std::vector<math::Ste> trials;
+    const Count points = curve_points_for(values_);
+    const double middle = best.mean();
+    std::vector<Steps> trials(points, best);
     for (Count i = 0; i < points; ++i) {
-      const double along = static_cast<double>(i) / static_cast<double>(points - 1);
-      trials.push_back(
-          without_gradient(static_cast<float>(std::min(low * std::pow(high / low, along), high))));
+      const double mean =
+          low * std::pow(high / low, static_cast<double>(i) / static_cast<double>(points - 1));
+      for (float& step : trials[i].steps)
+        step = static_cast<float>(std::clamp<double>(step / middle * mean, FLT_TRUE_MIN, FLT_MAX));
     }
     std::vector<StepError> curve = errors_at(trials);
     curve.push_back(learning.best);
-    for (const StepPath& path : learning.paths)
-      curve.insert(curve.end(), path.points.begin(), path.points.end());
+    for (const StepPath& path : learning.paths) {
+      if (groups_.size() == 1) curve.insert(curve.end(), path.points.begin(), path.points.end());
+    }
     std::ranges::sort(curve, {}, &StepError::step);
     const auto repeats = std::ranges::unique(curve, {}, &StepError::step);
     curve.erase(repeats.begin(), repeats.end());
@@ -131,18 +153,22 @@ class StepLearner {
   }
 
   const LearningRequest& options_;
+  const Grid& grid_;
   Execution& execution_;
   std::vector<float> held_;
   std::optional<MemorySource> in_memory_;
   TensorView view_;
   const TensorInfo& info_;
-  Magnitudes magnitudes_;
+  std::vector<Magnitudes> groups_;  // of the values under each step
+  Count values_ = 0;                // that are finite
 };
 
 std::string path_statement(const StepPath& path, const TensorLearning& learning, float floor) {
   const StepError& last = path.points.back();
-  const std::string& name = path.estimator->name;
-
+  const std::string& name = path.estimator.name;
+  if (path.has_diverged())
+    return fmt::format("the gradient of {} is not finite after {}", name,
+                       counted(path.points.size() - 1, "update"));
   if (last.step <= floor && learning.best.step > floor) return name + " drives the step to its floor";
   const std::string end = fmt::format("{} ends at {:.4g}", name, last.step);
   if (last.mse <= learning.best.mse * 1.001) return end + ", within 0.1 % of the least error";
@@ -155,9 +181,7 @@ std::string path_statement(const StepPath& path, const TensorLearning& learning,
 }  // namespace
 
 Estimators learning_estimators() {
-  Estimators learning = parse_estimators({});
-  std::erase_if(learning, [](const Estimator* estimator) { return !estimator->learns_step(); });
-  return learning;
+  return parse_estimators({"lsq"});
 }
 
 LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, const LearningRequest& options,
@@ -169,11 +193,19 @@ LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, co
   const Catalog& catalog = source->catalog();
   const Selection selection = select_one_or_by_rules(catalog, options.tensor, options.rules);
   LearningResult result{.source = source,
-                        .bits = static_cast<int>(options.settings.bits),
+                        .grid = options.settings.grid(),
+                        .has_row_steps = options.settings.has_row_steps(),
                         .floor = static_cast<float>(options.floor),
                         .notes = catalog.notes,
                         .backend = execution.backend().name()};
   result.notes.insert(result.notes.end(), selection.notes.begin(), selection.notes.end());
+  if (result.grid.is_dense())
+    throw Error(result.grid.description() + " has too many levels for a search of the best step");
+  if (result.grid.spec().format)
+    result.notes.emplace_back(
+        "These are the format's levels under a learned step, and not under its own scales.");
+  if (result.grid.kind() == GridKind::stochastic)
+    result.notes.emplace_back("The error is that of the nearest level, with no random draws.");
   for (const SelectedTensor& tensor : selection.tensors)
     execution.expect(catalog.tensors[tensor.index].elements * (options.steps + 6));
   for (const SelectedTensor& tensor : selection.tensors) {
@@ -181,7 +213,7 @@ LearningResult learn_steps(const std::shared_ptr<const TensorSource>& source, co
     std::string problem = obstacle(info);
     if (problem.empty()) {
       source->check_unchanged(tensor.index);
-      StepLearner learner({*source, tensor.index}, options, execution);
+      StepLearner learner({*source, tensor.index}, options, result.grid, execution);
       if (learner.has_values()) result.tensors.push_back(learner.learn());
       if (!learner.has_values()) problem = "no value is finite";
     }
@@ -211,12 +243,12 @@ Table learning_table(const LearningResult& result) {
   return make_table<Point>(
       std::move(rows),
       {{column("tensor"), [](Row row) { return row.tensor->info->name; }},
-       {column("estimator"), [](Row row) { return row.path->estimator->name; }},
+       {column("estimator"), [](Row row) { return row.path->estimator.name; }},
        {column("step"), [](Row row) { return count_cell(row.update); }},
        {column("scale"), [](Row row) { return float_cell(row.path->points[row.update].step); }},
        {main_column("mse"), [](Row row) { return row.path->points[row.update].mse; }},
-       {column("grad_scale"), [](Row row) { return row.path->points[row.update].gradient; }},
-       {column("bits"), [owner](Row) { return std::int64_t{owner->bits}; }},
+       {column("grad_scale"), [](Row row) { return defined_cell(row.path->points[row.update].gradient); }},
+       {column("bits"), [owner](Row) { return std::int64_t{owner->grid.bits()}; }},
        {column("lr"), [](Row row) { return row.path->rate; }},
        {column("best_scale"), [](Row row) { return float_cell(row.tensor->best.step); }},
        {column("best_mse"), [](Row row) { return row.tensor->best.mse; }},
@@ -230,14 +262,15 @@ std::string learning_finding(const LearningResult& result) {
   std::vector<std::string> paths;
   std::vector<std::string> staying;
   for (const StepPath& path : largest.paths) {
-    if (path.estimator->learns_step()) paths.push_back(path_statement(path, largest, result.floor));
-    if (!path.estimator->learns_step()) staying.push_back(path.estimator->name);
+    if (path.estimator.learns_step()) paths.push_back(path_statement(path, largest, result.floor));
+    if (!path.estimator.learns_step()) staying.push_back(path.estimator.name);
   }
   if (!staying.empty()) paths.push_back("the step gets no gradient from " + join_as_prose(staying, "or"));
-  return fmt::format("At {} bits, the error of {}{} is least at a step of {:.4g}. From {:.4g}, {}.",
-                     result.bits, result.tensors.size() > 1 ? "the largest tensor, " : "",
+  return fmt::format("{}, the error of {}{} is least at {} of {:.4g}. From {:.4g}, {}.",
+                     result.grid.opening(), result.tensors.size() > 1 ? "the largest tensor, " : "",
                      printable(largest.info->name) + (result.tensors.size() > 1 ? "," : ""),
-                     largest.best.step, largest.paths.front().points.front().step, join(paths, "; "));
+                     result.has_row_steps ? "steps for its rows with a mean" : "a step", largest.best.step,
+                     largest.paths.front().points.front().step, join(paths, "; "));
 }
 
 }  // namespace quantscope

@@ -26,10 +26,11 @@ struct LearningRequest {
   bool wants_curve = false;
 };
 
-// Returns the estimators that have a gradient for the step.
+// Returns the two forms of LSQ, which run by default.
 Estimators learning_estimators();
 
-// The mean squared error at one step, and an estimator's gradient of it with respect to the step.
+// The mean squared error at one step, and an estimator's gradient of it with respect to the step. Where
+// each row has a step, `step` and `gradient` are the means over the rows.
 struct StepError {
   float step = 0;
   double mse = 0;
@@ -38,9 +39,14 @@ struct StepError {
 
 // One estimator's descent.
 struct StepPath {
-  const Estimator* estimator;
+  Estimator estimator;
   double rate;
   std::vector<StepError> points;  // the start, and one after each update
+
+  // Such a path ends where its gradient is not finite.
+  [[nodiscard]] bool has_diverged() const {
+    return !points.empty() && !std::isfinite(points.back().gradient);
+  }
 };
 
 // The descents on one tensor, and the step with the least error.
@@ -55,7 +61,8 @@ struct TensorLearning {
 // The descents on every selected tensor that has finite values.
 struct LearningResult {
   std::shared_ptr<const TensorSource> source;
-  int bits = 0;
+  Grid grid;
+  bool has_row_steps = false;
   float floor = 0;
   std::vector<TensorLearning> tensors;
   Notices notes;

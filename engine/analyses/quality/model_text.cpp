@@ -50,6 +50,10 @@ OptionFields TextOptions::fields() {
           .shown_as("Windows")};
 }
 
+std::string TextOptions::name() const {
+  return tokens || text ? (tokens ? tokens : text)->filename().string() : "the built-in text";
+}
+
 OptionFields CalibrationOptions::fields(const char* help) {
   return {option(text, "calibration", "FILE", help).shown_as("Calibration"),
           option(windows, "calibration-windows", "N", "Windows from the start of that text (default 32)")
@@ -120,14 +124,29 @@ Tokens ModelText::first_tokens(const std::filesystem::path& text, Count wanted) 
   }
 }
 
+Tokens ModelText::leading_tokens(const TextOptions& options, Count most, Count vocabulary) {
+  Tokens tokens =
+      options.tokens
+          ? read_token_ids(*context_.side_source({std::filesystem::absolute(*options.tokens)}, 0), most)
+      : options.text ? first_tokens(*options.text, most)
+                     : tokenize(std::nullopt);
+  tokens.resize(std::min<Count>(tokens.size(), most));
+  if (const auto highest = std::ranges::max_element(tokens);
+      highest != tokens.end() && *highest >= vocabulary)
+    throw Error(fmt::format("{} has the token {}, but the model's vocabulary ends at {}", options.name(),
+                            *highest, vocabulary - 1));
+  return tokens;
+}
+
+std::optional<Token> ModelText::start_token(const TextOptions& options) {
+  return options.tokens || tokenizer().first.empty() ? std::nullopt
+                                                     : std::optional(tokenizer().first.front());
+}
+
 TextWindows ModelText::windows(const TextOptions& options, Count vocabulary, bool takes_fewer) {
   const std::optional<std::filesystem::path>& file = options.tokens ? options.tokens : options.text;
   const Count wanted = options.windows * options.context;
-  TextWindows found{options.tokens
-                        ? read_token_ids(*context_.side_source({std::filesystem::absolute(*file)}, 0), wanted)
-                    : file ? first_tokens(*file, wanted)
-                           : tokenize(std::nullopt),
-                    options.context, file ? file->filename().string() : "the built-in text", !file};
+  TextWindows found{leading_tokens(options, wanted, vocabulary), options.context, options.name(), !file};
   if (found.count() < (takes_fewer ? 1 : options.windows))
     throw Error(fmt::format("{} has {}, which fill {} of {}; {} would need {}, so {}",
                             file ? file->string() : found.name, counted(found.tokens.size(), "token"),
@@ -135,13 +154,9 @@ TextWindows ModelText::windows(const TextOptions& options, Count vocabulary, boo
                             counted(options.windows, "window"), with_thousands(wanted),
                             found.count() > 0 ? "ask for fewer" : "give a longer text or a shorter context"));
   found.tokens.resize(std::min(found.count(), options.windows) * options.context);
-  if (!options.tokens && !tokenizer().first.empty()) {
-    for (Count i = 0; i < found.tokens.size(); i += options.context)
-      found.tokens[i] = tokenizer().first.front();
+  if (const std::optional<Token> start = start_token(options)) {
+    for (Count i = 0; i < found.tokens.size(); i += options.context) found.tokens[i] = *start;
   }
-  if (const Token highest = std::ranges::max(found.tokens); highest >= vocabulary)
-    throw Error(fmt::format("{} has the token {}, but the model's vocabulary ends at {}", found.name, highest,
-                            vocabulary - 1));
   return found;
 }
 

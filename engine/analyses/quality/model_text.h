@@ -19,6 +19,8 @@ struct TextOptions {
   Count windows = 8;
 
   OptionFields fields();
+  // Returns the file's name, or "the built-in text".
+  [[nodiscard]] std::string name() const;
 };
 
 // A second text, from which scales or importance are taken.
@@ -55,6 +57,11 @@ class ModelText {
 
   // Returns all tokens of a file, or of the built-in text.
   Tokens tokenize(const std::optional<std::filesystem::path>& text);
+  // Returns the first `most` tokens of the text or of the token ids, or all if there are fewer.
+  Tokens leading_tokens(const TextOptions& options, Count most, Count vocabulary);
+  // Returns the token that the tokenizer puts before a text, if there is one and the text is not given as
+  // ids.
+  std::optional<Token> start_token(const TextOptions& options);
   // Cuts the start of the text into windows. Throws if it has too few, unless `takes_fewer` is set and it has
   // one.
   TextWindows windows(const TextOptions& options, Count vocabulary, bool takes_fewer = false);

@@ -137,8 +137,11 @@ OptionInfo real(const char* key, const char* label, const char* fallback) {
 std::vector<double> random_shares(RandomKey key, Range indices) {
   std::vector<double> shares;
   shares.reserve(indices.size());
-  for (Count i = indices.begin; i < indices.end; ++i)
-    shares.push_back(Bits{key, i / 4}.draw(0)[i % 4] * 0x1p-32);
+  for (Count i = indices.begin; i < indices.end;) {
+    const auto four = Bits{key, i / 4}.draw(0);
+    do shares.push_back(four[i % 4] * 0x1p-32);
+    while (++i < indices.end && i % 4 != 0);
+  }
   return shares;
 }
 

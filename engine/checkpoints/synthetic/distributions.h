@@ -16,7 +16,16 @@ struct RandomKey {
 };
 
 // The purposes for which experiments draw values. Each has its own streams, which no generated source uses.
-enum class Draw : std::uint8_t { upstream = 1, start, batch, problem, noise, label };
+enum class Draw : std::uint8_t {
+  upstream = 1,
+  start,
+  batch,
+  problem,
+  noise,
+  label,
+  rounding,
+  input_rounding
+};
 
 inline std::uint32_t stream_for(Draw draw, std::size_t index = 0) {
   return static_cast<std::uint32_t>(draw) << 24U | static_cast<std::uint32_t>(index);

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "engine/checkpoints/synthetic/distributions.h"
+#include "engine/training/rounding/input_quantizer.h"
 
 namespace quantscope::digits_network {
 namespace {
@@ -16,13 +17,12 @@ namespace {
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using MatrixView = Eigen::Map<const Matrix>;
 
-MatrixView rows_of(const std::vector<float>& values, Count columns) {
+MatrixView rows_of(FloatSpan values, Count columns) {
   return {values.data(), static_cast<Eigen::Index>(values.size() / columns),
           static_cast<Eigen::Index>(columns)};
 }
 
-std::vector<float> layer(const std::vector<float>& inputs, const std::vector<float>& weights,
-                         const std::vector<float>& bias) {
+std::vector<float> layer(FloatSpan inputs, FloatSpan weights, FloatSpan bias) {
   const Count width = weights.size() / bias.size();
   const MatrixView in = rows_of(inputs, width);
   std::vector<float> outputs;
@@ -45,14 +45,27 @@ void layer_gradients(const std::vector<float>& inputs, const std::vector<float>&
   }
 }
 
+std::vector<float> input_gradients(FloatSpan of_outputs, FloatSpan weights, Count width) {
+  const MatrixView at_outputs = rows_of(of_outputs, weights.size() / width);
+  std::vector<float> of_inputs(static_cast<Count>(at_outputs.rows()) * width);
+  Eigen::Map<Matrix>(of_inputs.data(), at_outputs.rows(), static_cast<Eigen::Index>(width)).noalias() =
+      at_outputs * rows_of(weights, width);
+  return of_inputs;
+}
+
 struct ForwardPass {
+  std::vector<float> pixels;
   std::vector<float> hidden;
   std::vector<float> probabilities;
   Evaluation evaluation;
 
-  ForwardPass(const Tensors& parameters, const DigitImages& images)
-      : hidden(layer(images.pixels, parameters[0], parameters[1])) {
+  // `update` is set if a backward pass will follow.
+  ForwardPass(const Network& parameters, const DigitImages& images, std::optional<Count> update = {})
+      : pixels(images.pixels) {
+    if (parameters.inputs != nullptr) parameters.inputs->forward(0, pixels, DigitImages::kPixels, update);
+    hidden = layer(pixels, parameters[0], parameters[1]);
     for (float& value : hidden) value = value < 0 ? 0 : value;  // NaN stays
+    if (parameters.inputs != nullptr) parameters.inputs->forward(2, hidden, kHidden, update);
     probabilities = layer(hidden, parameters[2], parameters[3]);
     for (Count image = 0; image < images.size(); ++image) {
       const std::span<float> logits(&probabilities[image * kClasses], kClasses);
@@ -93,26 +106,28 @@ DigitImages batch(std::uint64_t seed, Count step) {
   return drawn;
 }
 
-double find_gradients(const Tensors& parameters, const DigitImages& images, Tensors& gradients) {
-  ForwardPass pass(parameters, images);
+double find_gradients(const Network& parameters, const DigitImages& images, Tensors& gradients) {
+  ForwardPass pass(parameters, images, parameters.update);
   std::vector<float>& of_logits = pass.probabilities;
   for (Count image = 0; image < images.size(); ++image)
     of_logits[image * kClasses + static_cast<Count>(images.labels[image])] -= 1;
   for (float& value : of_logits) value /= static_cast<float>(images.size());
 
-  std::vector<float> of_hidden(pass.hidden.size());
-  Eigen::Map<Matrix>(of_hidden.data(), static_cast<Eigen::Index>(images.size()), kHidden).noalias() =
-      rows_of(of_logits, kClasses) * rows_of(parameters[2], kHidden);
-  for (Count i = 0; i < of_hidden.size(); ++i) of_hidden[i] = pass.hidden[i] == 0 ? 0 : of_hidden[i];
-
   gradients.resize(kSizes.size());
   for (std::size_t i = 0; i < kSizes.size(); ++i) gradients[i].resize(kSizes[i]);
-  layer_gradients(images.pixels, of_hidden, gradients[0], gradients[1]);
   layer_gradients(pass.hidden, of_logits, gradients[2], gradients[3]);
+  std::vector<float> of_hidden = input_gradients(of_logits, parameters[2], kHidden);
+  if (parameters.inputs != nullptr) parameters.inputs->backward(2, pass.hidden, of_hidden.data());
+  for (Count i = 0; i < of_hidden.size(); ++i) of_hidden[i] = pass.hidden[i] == 0 ? 0 : of_hidden[i];
+  layer_gradients(pass.pixels, of_hidden, gradients[0], gradients[1]);
+  // The pixels need no gradient, but their step does.
+  if (parameters.inputs != nullptr)
+    parameters.inputs->backward(0, pass.pixels,
+                                input_gradients(of_hidden, parameters[0], DigitImages::kPixels).data());
   return pass.evaluation.loss;
 }
 
-Evaluation evaluate(const Tensors& parameters, const DigitImages& images) {
+Evaluation evaluate(const Network& parameters, const DigitImages& images) {
   return ForwardPass(parameters, images).evaluation;
 }
 

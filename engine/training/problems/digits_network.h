@@ -14,7 +14,6 @@ constexpr Count kBatch = 64;
 constexpr Count kDefaultSteps = 1500;
 // The tensors are the first matrix, its bias, the second matrix and its bias. A matrix is [outputs, inputs].
 inline constexpr std::array kSizes = {kHidden * DigitImages::kPixels, kHidden, kClasses* kHidden, kClasses};
-inline constexpr std::array<std::size_t, 2> kMatrices = {0, 2};
 
 // Returns parameters that are uniform within ±1 / sqrt(fan-in).
 Tensors starting_parameters(std::uint64_t seed);
@@ -22,13 +21,13 @@ Tensors starting_parameters(std::uint64_t seed);
 DigitImages batch(std::uint64_t seed, Count step);
 
 // Writes the gradients of the mean loss over the images, and returns that loss.
-double find_gradients(const Tensors& parameters, const DigitImages& images, Tensors& gradients);
+double find_gradients(const Network& parameters, const DigitImages& images, Tensors& gradients);
 
 struct Evaluation {
   double loss = 0;  // the mean; not finite once the network has overflowed
   double accuracy = 0;
 };
 
-Evaluation evaluate(const Tensors& parameters, const DigitImages& images);
+Evaluation evaluate(const Network& parameters, const DigitImages& images);
 
 }  // namespace quantscope::digits_network

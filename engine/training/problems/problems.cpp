@@ -72,7 +72,7 @@ class FlatProblem : public Problem {
           fmt::format("the start, tensor '{}', has values that are not finite", setting_.start->info().name));
     return tensors;
   }
-  const Tensors& gradients_at(const Tensors& /*parameters*/) override { return gradients_; }
+  Tensors& gradients_at(const Network& /*parameters*/) override { return gradients_; }
 
  protected:
   ProblemSetting setting_;
@@ -113,7 +113,7 @@ class QuadraticProblem final : public FlatProblem {
                   update * noise_.size());
   }
 
-  const Tensors& gradients_at(const Tensors& parameters) override {
+  Tensors& gradients_at(const Network& parameters) override {
     for_each_stretch(noise_.size(), execution_, [&](Range part) {
       for (Count i = part.begin; i < part.end; ++i)
         gradients_[0][i] = curvatures_[i] * parameters[0][i] + noise_[i];
@@ -121,7 +121,7 @@ class QuadraticProblem final : public FlatProblem {
     return gradients_;
   }
 
-  [[nodiscard]] Score score(const Tensors& parameters) const override {
+  [[nodiscard]] Score score(const Network& parameters) override {
     double sum = 0;
     for (Count i = 0; i < curvatures_.size(); ++i)
       sum += static_cast<double>(curvatures_[i]) * std::pow(static_cast<double>(parameters[0][i]), 2);
@@ -165,7 +165,7 @@ class SparseProblem final : public FlatProblem {
     }
   }
 
-  const Tensors& gradients_at(const Tensors& parameters) override {
+  Tensors& gradients_at(const Network& parameters) override {
     clear_drawn_rows();
     for (const Range row : drawn_) {
       for (Count i = row.begin; i < row.end; ++i)
@@ -174,7 +174,7 @@ class SparseProblem final : public FlatProblem {
     return gradients_;
   }
 
-  [[nodiscard]] Score score(const Tensors& parameters) const override {
+  [[nodiscard]] Score score(const Network& parameters) override {
     double sum = 0;
     for (Count i = 0; i < targets_.size(); ++i) {
       const double gap = static_cast<double>(parameters[0][i]) - static_cast<double>(targets_[i]);
@@ -199,21 +199,22 @@ class DigitsProblem final : public Problem {
   DigitsProblem(const ProblemSetting& setting, Execution& /*execution*/) : seed_(setting.seed) {}
 
   [[nodiscard]] Tensors start() const override { return digits_network::starting_parameters(seed_); }
-  [[nodiscard]] std::vector<std::size_t> quantized_tensors() const override {
-    return {digits_network::kMatrices.begin(), digits_network::kMatrices.end()};
+  [[nodiscard]] std::vector<QuantizedTensor> quantized_tensors() const override {
+    return {{0, digits_network::kHidden, DigitImages::kPixels, 0, "the first matrix"},
+            {2, digits_network::kClasses, digits_network::kHidden, 1, "the second matrix"}};
   }
   void draw(Count update) override { batch_ = digits_network::batch(seed_, update); }
-  const Tensors& gradients_at(const Tensors& parameters) override {
+  Tensors& gradients_at(const Network& parameters) override {
     batch_loss_ = digits_network::find_gradients(parameters, batch_, gradients_);
     return gradients_;
   }
-  [[nodiscard]] std::optional<double> watched_loss(const Tensors& /*parameters*/,
-                                                   Count /*updates_done*/) const override {
+  [[nodiscard]] std::optional<double> watched_loss(const Network& /*parameters*/) override {
     return batch_loss_;
   }
-  [[nodiscard]] Score score(const Tensors& parameters) const override {
-    return {digits_network::evaluate(parameters, digits().training).loss,
-            digits_network::evaluate(parameters, digits().test).accuracy};
+  [[nodiscard]] Score score(const Network& parameters) override {
+    const double loss = digits_network::evaluate(parameters, digits().training).loss;
+    const digits_network::Evaluation test = digits_network::evaluate(parameters, digits().test);
+    return {loss, test.accuracy, test.loss};
   }
 
  private:

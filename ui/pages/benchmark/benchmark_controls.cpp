@@ -75,7 +75,7 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace, Bindings& bindi
   repeats_->setValue(static_cast<int>(BenchmarkRequest().repeats));
   add_control(title_of(bindings.field(options.kernels)), kernels_);
   add_control(title_of(bindings.field(options.formats)), formats_);
-  estimators_->set_choices(names_in(estimator_registry()), with_defaults({}).estimators);
+  estimators_->set_choices(names_in(parse_estimators({})), with_defaults({}).estimators);
   optimizers_->set_choices(names_in(optimizer_registry()), with_defaults({}).optimizers);
   add_control(title_of(bindings.field(options.estimators)), estimators_);
   add_control(title_of(bindings.field(options.optimizers)), optimizers_);

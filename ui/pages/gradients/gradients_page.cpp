@@ -9,7 +9,7 @@ namespace quantscope::ui {
 
 Page* make_gradients_page(Services& services) {
   auto* choice = new EstimatorChoice;
-  auto* page = new TabbedPage("gradients", choice->numbers(), choice->list());
+  auto* page = new TabbedPage("gradients", choice->numbers(), choice->list(), choice->formulas());
   choice->setParent(page);
   page->add_view(new CurvesView(services, *choice), "Curves");
   page->add_view(new ProbeView(services, *choice), "Probe");

@@ -24,7 +24,7 @@ LearningView::LearningView(Services& services, const EstimatorChoice& choice)
   add_notes();
 
   bound().describe(options_.fields());
-  choice.bind(bound(), options_, false);
+  choice.bind(bound(), options_, [](const PageSettings&) { return learning_estimators(); });
   start_ = add_live_number(options_.settings.step);
   add_live_number(options_.rate);
   add_live_number(options_.steps);

@@ -5,7 +5,6 @@
 #include <QTabBar>
 
 #include "engine/analyses/columns.h"
-#include "engine/analyses/gradients/ste_figures.h"
 #include "ui/charts/chart.h"
 #include "ui/state/engine_call.h"
 #include "ui/widgets/file_dialogs.h"
@@ -33,11 +32,13 @@ ProbeView::ProbeView(Services& services, const EstimatorChoice& choice)
   for (const std::string& metric : kProbeMetrics)
     metrics_->setTabToolTip(metrics_->addTab(qt_text(column(metric).title)), qt_text(column(metric).help));
   rows_->setCurrentIndex(1);
-  table_->colour_rows_by("estimator", estimator_colour);
+  table_->colour_rows_by("estimator",
+                         [this](const std::string& name) { return estimator_colour(result(), name); });
   body()->addWidget(
       make_splitter(Qt::Vertical,
                     {{make_card(metrics_, chart_->make_menu_button(), chart_), 58}, {table_, 42}}),
       1);
+  add_warning({});
   add_notes();
 
   bound().describe(options_.fields());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analyses/gradients/train_command.h"
 #include "ui/pages/gradients/estimator_choice.h"
 #include "ui/pages/run_view.h"
 #include "ui/widgets/table_panel.h"
@@ -9,8 +10,9 @@ class QTabBar;
 namespace quantscope::ui {
 
 class ChartGroup;
+class TextTrainingControls;
 
-// Trains a small network with each estimator, and compares the runs.
+// Trains a network with each estimator, and compares the runs.
 class TrainingView : public RunView {
  public:
   TrainingView(Services& services, const EstimatorChoice& choice);
@@ -21,8 +23,17 @@ class TrainingView : public RunView {
   void draw(bool is_new_run) override;
 
  private:
+  QWidget* make_charts();
+  void add_settings();
+  void show_task();
+
   TrainingOptions options_;
-  ChartGroup* charts_;
+  QComboBox* task_ = nullptr;
+  TextTrainingControls* text_ = nullptr;
+  NumberControl* steps_ = nullptr;
+  NumberControl* rate_ = nullptr;
+  QTabBar* views_;
+  std::vector<ChartGroup*> charts_;  // one for each view
   QTabBar* rows_;
   TablePanel* table_;
 };
