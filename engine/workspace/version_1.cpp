@@ -149,6 +149,7 @@ void read_version_1_result(const JsonFields& fields, const ResultBulk& bulk, Sav
   const Invocation command = result.tables.front().command;
   if (fields.has("run") && command.command == TrainingOptions::kCommand) {
     result = training_result(read_training(fields.object("run")), command);
+    result.finding = fields.get<std::string>("finding");
   } else if (fields.has("run") && command.command == AdamOptions::kCommand) {
     result = adam_result(read_adam(fields.object("run")), command);
   } else if (fields.has("run")) {

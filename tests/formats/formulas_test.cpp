@@ -117,7 +117,8 @@ class FormulasTest : public QObject {
 
   void every_built_in_formula_equals_autograd() {
     for (const Estimator& estimator : estimator_registry()) {
-      for (const std::string& name : estimator.kernel ? Words{"2", "3", "4", "8"} : Words{"int", "unsigned"}) {
+      for (const std::string& name :
+           estimator.kernel ? Words{"2", "3", "4", "8"} : Words{"int", "unsigned"}) {
         const auto file = open_fixture(estimator.kernel ? "training.safetensors" : "qat.safetensors");
         const auto peer = [&](const std::string& part) {
           return read_all_floats({*file, file->catalog().index_of(name + '/' + part)});

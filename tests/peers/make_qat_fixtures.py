@@ -42,7 +42,9 @@ def estimators():
             s = torch.full_like(values, 0.5).requires_grad_()
             y = estimate(name, x, s, low, high)
             y.backward(upstream)
-            arrays[f"{quantizer}/{name}"] = torch.stack([y.detach(), x.grad, 0 * values if s.grad is None else s.grad])
+            arrays[f"{quantizer}/{name}"] = torch.stack(
+                [y.detach(), x.grad, 0 * values if s.grad is None else s.grad]
+            )
     return arrays
 
 
@@ -76,7 +78,9 @@ def main():
 
     with (FIXTURES / "qat.csv").open("w", newline="") as file:
         out = csv.writer(file, lineterminator="\n")
-        out.writerow(["model", "options", "estimator", "losses", "eval_loss", "flip_rate", "oscillating_share"])
+        out.writerow(
+            ["model", "options", "estimator", "losses", "eval_loss", "flip_rate", "oscillating_share"]
+        )
         for name, options, weights, inputs in RUNS:
             model = model_reference.load(FIXTURES / "models" / name)
             model.get_input_embeddings().padding_idx = None  # With one, autograd leaves that row out.
@@ -87,7 +91,16 @@ def main():
                 losses.append(f"{loss:.7g}")
                 shares = oscillations.follow(model)
             held_out = f"{loss_of(model, text.held_out(8)).item():.7g}"
-            out.writerow([name, options, weights.estimator if weights else "float32", " ".join(losses), held_out, *shares])
+            out.writerow(
+                [
+                    name,
+                    options,
+                    weights.estimator if weights else "float32",
+                    " ".join(losses),
+                    held_out,
+                    *shares,
+                ]
+            )
 
 
 if __name__ == "__main__":

@@ -33,14 +33,18 @@ def losses_of(rows, name, column="loss"):
 def default_run(verdicts, _book):
     seconds, rows = timed("--problem", "text")
     verdicts.at_most("the default run, s", seconds, 120, f"held-out loss {rows[-1]['eval_loss']}")
-    verdicts.at_most("its first curve, s", timed("--problem", "text", "--steps", 10, "--record-every", 10)[0], 3, "")
+    verdicts.at_most(
+        "its first curve, s", timed("--problem", "text", "--steps", 10, "--record-every", 10)[0], 3, ""
+    )
 
 
 def on_book(verdicts, book):
     seconds, rows = timed("--text", book, "--bits", 2, "--seeds", 3, "--summary")
     plain, rounded = (np.mean(losses_of(rows, name, "eval_loss")) for name in ("float32", "lsq-paper"))
     verdicts.at_most("float32 on the book", plain, 1.9, f"three seeds in {seconds:.0f} s")
-    verdicts.at_most("lsq-paper at 2 bits, above that", rounded - plain, 0.1, f"{rounded:.3f} against {plain:.3f}")
+    verdicts.at_most(
+        "lsq-paper at 2 bits, above that", rounded - plain, 0.1, f"{rounded:.3f} against {plain:.3f}"
+    )
 
 
 def smol_tokens(book, folder):
@@ -69,7 +73,12 @@ def fine_tuning(verdicts, book):
 def our_step_seconds(steps, *options):
     """Two quantized runs less one, so that neither the baseline nor the start counts."""
     plain = [*options, "--bits", 4, "--estimator", "lsq-paper", "--steps", steps, "--record-every", steps]
-    twins = [word for i in "ab" for flag, text in zip(("--formula", "--scale-formula"), LSQ, strict=True) for word in (flag, i + text)]
+    twins = [
+        word
+        for i in "ab"
+        for flag, text in zip(("--formula", "--scale-formula"), LSQ, strict=True)
+        for word in (flag, i + text)
+    ]
     return (timed(*plain, *twins)[0] - timed(*plain)[0]) / 2 / steps
 
 
@@ -86,32 +95,56 @@ def speed(verdicts, book):
         tokens, options = smol_tokens(book, folder)
         letters = torch.tensor(list(Path(book).read_bytes()))
         for name, make, text, steps, own in (
-            ("the small Llama", lambda: transformers.LlamaForCausalLM(small), Text(letters, 64, 16), 300, ["--text", book, "--windows", 1]),
+            (
+                "the small Llama",
+                lambda: transformers.LlamaForCausalLM(small),
+                Text(letters, 64, 16),
+                300,
+                ["--text", book, "--windows", 1],
+            ),
             ("SmolLM2", lambda: smol(None), Text(tokens, 512, 2), 6, options),
         ):
             ours = our_step_seconds(steps, *own)
-            theirs = their_step_seconds(quantize_layers(make(), Scheme("lsq-paper", is_fused=True)), text, steps)
-            verdicts.at_least(f"a step of {name}", theirs / ours, 1.5, f"{ours * 1e3:.1f} ms against {theirs * 1e3:.1f} ms")
+            theirs = their_step_seconds(
+                quantize_layers(make(), Scheme("lsq-paper", is_fused=True)), text, steps
+            )
+            verdicts.at_least(
+                f"a step of {name}", theirs / ours, 1.5, f"{ours * 1e3:.1f} ms against {theirs * 1e3:.1f} ms"
+            )
 
 
 def formula(verdicts, _book):
     for problem, steps in (("digits", 10_000), ("text", 200)):
-        for name, twin in (("lsq-paper", ["--formula", LSQ[0], "--scale-formula", LSQ[1]]), ("ewgs-tanh", ["--formula", EWGS_TANH])):
+        for name, twin in (
+            ("lsq-paper", ["--formula", LSQ[0], "--scale-formula", LSQ[1]]),
+            ("ewgs-tanh", ["--formula", EWGS_TANH]),
+        ):
             (built_in, expected), (own, found) = (
-                timed("--problem", problem, "--steps", steps, *which) for which in (["--estimator", name], twin)
+                timed("--problem", problem, "--steps", steps, *which)
+                for which in (["--estimator", name], twin)
             )
             verdicts.at_most(f"{name} as a formula on {problem}, time", own / built_in, 1.5, f"{own:.1f} s")
-            differing = sum(a != b for a, b in zip(losses_of(expected, name), losses_of(found, "mine"), strict=True))
+            differing = sum(
+                a != b for a, b in zip(losses_of(expected, name), losses_of(found, "mine"), strict=True)
+            )
             verdicts.at_most("  losses that differ", differing, 0, "")
 
 
-CHECKS = {"default": default_run, "book": on_book, "fine-tuning": fine_tuning, "speed": speed, "formula": formula}
+CHECKS = {
+    "default": default_run,
+    "book": on_book,
+    "fine-tuning": fine_tuning,
+    "speed": speed,
+    "formula": formula,
+}
 
 
 def main():
     torch.set_num_threads(THREADS)
     machine = table("bench", "--kernel", "read", "--backend", "cpu", "--threads", THREADS)[0]
-    print(f"{machine['processor']}, {machine['vector_width']}, {THREADS} threads, PyTorch {torch.__version__}")
+    print(
+        f"{machine['processor']}, {machine['vector_width']}, {THREADS} threads, PyTorch {torch.__version__}"
+    )
     verdicts = Verdicts()
     for name in sys.argv[2:] or CHECKS:
         CHECKS[name](verdicts, sys.argv[1])

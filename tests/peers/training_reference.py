@@ -116,7 +116,9 @@ class FakeQuantizer(torch.nn.Module):
             ranks = torch.bucketize(blocks * (1 / absmax), (NF4[1:] + NF4[:-1]) / 2)
             return with_value(x, (NF4[ranks] * absmax).view_as(x))
         if self.step is None or scheme.quantizer in ("ternary", "binary"):
-            mean = x.detach().abs().mean(-1, keepdim=True) if scheme.per_row else x.detach().abs().mean()[None]
+            mean = (
+                x.detach().abs().mean(-1, keepdim=True) if scheme.per_row else x.detach().abs().mean()[None]
+            )
             if scheme.quantizer == "binary":
                 return with_value(x, torch.where(x < 0, -mean, mean))
             if scheme.quantizer == "ternary":
@@ -125,7 +127,9 @@ class FakeQuantizer(torch.nn.Module):
             self.offset = torch.nn.Parameter(torch.zeros_like(mean), scheme.estimator == "lsq-plus")
         factor = 1 / math.sqrt(x.numel() / self.step.numel() * high) if "lsq" in scheme.estimator else 1
         if scheme.is_fused:
-            return torch._fake_quantize_learnable_per_tensor_affine(x, self.step, self.offset, low, high, factor)
+            return torch._fake_quantize_learnable_per_tensor_affine(
+                x, self.step, self.offset, low, high, factor
+            )
         step, offset = (with_value(each * factor, each) for each in (self.step, self.offset))
         self.codes = round_away((x.detach() - offset.detach()) / step.detach()).clamp(low, high)
         return estimate(scheme.estimator, x, step, low, high, offset)

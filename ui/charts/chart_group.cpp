@@ -18,7 +18,7 @@ ChartGroup::ChartGroup(Exporter& exporter, const std::vector<Member>& members, i
   for (const auto& [figure, name] : members) {
     figure_names_.push_back(figure);
     Chart* chart = charts_.emplace_back(new Chart(exporter, name));
-    chart->setMinimumSize(160, 100);
+    chart->setMinimumSize(160, 64);
     if (axes == Axes::apart) continue;
     chart->share_legend();
     connect(chart, &Chart::legend_key_pressed, this, &ChartGroup::toggle);

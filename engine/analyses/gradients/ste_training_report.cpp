@@ -41,6 +41,7 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
       {column("status"), status},
       {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
       {column("backend"), [owner](Row) { return owner->backend; }}};
+  if (result.variants.empty()) return make_table(std::move(rows), std::move(fields));
   // On the digits, the first columns keep the places that scripts may rely on.
   fields.insert(is_text ? fields.begin() + 8 : fields.end(),
                 metric("oscillating_share", &TrainingPoint::oscillating_share));

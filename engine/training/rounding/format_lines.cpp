@@ -47,7 +47,7 @@ void FormatLines::fit(const RoundTrip& trip, const Quantizer& quantizer) {
     const float* furthest = -*lowest > *highest ? lowest : highest;
     float step = has_offset ? (restored(highest) - restored(lowest)) / (*highest - *lowest)
                             : restored(furthest) / *furthest;
-    if (coding.storage == math::ScaleStorage::none) step = 1;
+    if (coding.gguf == nullptr && coding.storage == math::ScaleStorage::none) step = 1;
     // All values of the block were restored alike, so the step only has to keep them near their levels.
     if (!std::isnormal(step)) {
       step = kStepFloor;

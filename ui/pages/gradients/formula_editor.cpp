@@ -2,7 +2,9 @@
 
 #include <QMenu>
 #include <QRegularExpressionValidator>
+#include <QScrollArea>
 #include <QStyle>
+#include <QTimer>
 
 #include "ui/models/qt_text.h"
 #include "ui/pages/gradients/formula_field.h"
@@ -24,7 +26,8 @@ std::pair<std::string, std::string> name_and_formula(const std::string& text) {
 
 }  // namespace
 
-FormulaEditor::FormulaEditor() : row_layout_(new QVBoxLayout), status_(make_label({}, "fine")) {
+FormulaEditor::FormulaEditor()
+    : scroller_(new QScrollArea), row_layout_(new QVBoxLayout), status_(make_label({}, "fine")) {
   status_->setObjectName("formula status");
   status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   QPushButton* add = make_button("Add a formula");
@@ -37,7 +40,17 @@ FormulaEditor::FormulaEditor() : row_layout_(new QVBoxLayout), status_(make_labe
   header()->addWidget(status_, 1);
   header()->addWidget(add);
   row_layout_->setSpacing(4);
-  body()->addLayout(row_layout_);
+  row_layout_->setContentsMargins(0, 0, 0, 0);
+  auto* rows = new QWidget;
+  rows->setLayout(row_layout_);
+  scroller_->setFrameShape(QFrame::NoFrame);
+  scroller_->setFocusPolicy(Qt::NoFocus);
+  scroller_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  scroller_->setWidgetResizable(true);
+  scroller_->setWidget(rows);
+  rows->setAutoFillBackground(false);
+  scroller_->viewport()->setAutoFillBackground(false);
+  body()->addWidget(scroller_);
   check();
 }
 
@@ -48,6 +61,8 @@ void FormulaEditor::add_copy_of(const Estimator& estimator) {
   add_row(name, estimator.input.text(), estimator.learns_step() ? estimator.step.text() : "");
   rows_.back().input->setFocus();
   check();
+  QTimer::singleShot(0, rows_.back().widget,
+                     [this, row = rows_.back().widget] { scroller_->ensureWidgetVisible(row, 0, 0); });
 }
 
 void FormulaEditor::add_row(const std::string& name, const std::string& input, const std::string& step) {
@@ -111,6 +126,12 @@ void FormulaEditor::check() {
   status_->setToolTip(tooltip_text(mistake_.empty() ? kSymbolHelp : qt_text(mistake_)));
   status_->setProperty("role", mistake_.empty() ? "fine" : "problem");
   status_->style()->polish(status_);
+  // More rows than these scroll, so that the charts keep their room.
+  const int shown = std::min(static_cast<int>(rows_.size()), 3);
+  scroller_->setVisible(shown > 0);
+  if (shown > 0)
+    scroller_->setFixedHeight(shown * rows_[0].widget->sizeHint().height() +
+                              (shown - 1) * row_layout_->spacing());
   Q_EMIT edited();
 }
 

@@ -6,6 +6,8 @@
 
 class QLineEdit;
 
+class QScrollArea;
+
 namespace quantscope::ui {
 
 class FormulaField;
@@ -47,6 +49,7 @@ class FormulaEditor : public Card {
   void set_steps(const Words& formulas);
 
   std::vector<Row> rows_;
+  QScrollArea* scroller_;
   QVBoxLayout* row_layout_;
   QLabel* status_;
   std::string mistake_;
