@@ -1,4 +1,4 @@
-"""Write tests/fixtures/qat.safetensors and qat.csv: newer estimators, and ten steps of training, in PyTorch."""
+"""Write tests/fixtures/qat.safetensors and qat.csv: estimators and ten steps of training, in PyTorch."""
 
 import csv
 from pathlib import Path

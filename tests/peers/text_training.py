@@ -1,6 +1,6 @@
 """Hold `ste train` on text to its targets, beside PyTorch on two threads. Run it alone.
 
-Usage: text_training.py TOM_SAWYER.txt [CHECK...], where a check is default, book, fine-tuning, speed or formula.
+Usage: text_training.py TOM_SAWYER.txt [default|book|fine-tuning|speed|formula]...
 """
 
 import sys

@@ -7,15 +7,11 @@ import math
 from dataclasses import dataclass
 
 import torch
+from bitsandbytes.functional import get_4bit_type
 from transformers.pytorch_utils import Conv1D
 
 BATCH_STREAM = 3 << 24
-NF4 = torch.tensor(
-    [-1.0, -0.6961928009986877, -0.5250730514526367, -0.39491748809814453, -0.28444138169288635]
-    + [-0.18477343022823334, -0.09105003625154495, 0.0, 0.07958029955625534, 0.16093020141124725]
-    + [0.24611230194568634, 0.33791524171829224, 0.44070982933044434, 0.5626170039176941]
-    + [0.7229568362236023, 1.0]
-)
+NF4 = get_4bit_type("nf4", device="cpu")
 
 
 def random_share(seed, stream, index):
