@@ -12,6 +12,8 @@
 namespace quantscope {
 namespace {
 
+constexpr const char* kSignsOfFormulas = "=<>!(*?";
+
 Gate closed_gate(float low, float high) {
   return {{low, true}, {high, true}};
 }
@@ -68,36 +70,40 @@ const Estimator* find_estimator(const Estimators& all, const std::string& name) 
   return found != all.end() ? &*found : nullptr;
 }
 
-std::pair<std::string, Formula> named_formula(const std::string& text, const char* kind) {
+std::pair<std::string, Formula> named_formula(const std::string& text, bool is_for_step) {
+  const char* kind = is_for_step ? "step formula" : "formula";
   const std::size_t equals = text.find('=');
   const std::string name(trim(text.substr(0, equals)));
-  if (equals == std::string::npos || name.find_first_of("<>!(*?") != std::string::npos)
+  if (equals == std::string::npos || name.find_first_of(kSignsOfFormulas) != std::string::npos)
     throw UsageError(
         fmt::format("a {} is NAME=EXPRESSION, such as mine=g*(abs(u)<=1), not '{}'", kind, printable(text)));
   check_formula_name(name);
   const std::string expression = text.substr(equals + 1);
   try {
-    return {name, Formula(expression)};
+    return {name, Formula(expression, is_for_step)};
   } catch (const FormulaError& mistake) {
     const bool has_place = mistake.place.size() > 0;
     const std::string place =
         fmt::format(", at character {} of '{}'", display_width(expression.substr(0, mistake.place.begin)) + 1,
                     printable(expression));
-    throw UsageError(fmt::format("the {} of {}{}: {}", kind, name, has_place ? place : "", mistake.what()));
+    const std::string whole =
+        expression.size() > Formula::kLongest ? "" : ", '" + printable(expression) + "'";
+    throw UsageError(
+        fmt::format("the {} of {}{}: {}", kind, name, has_place ? place : whole, mistake.what()));
   }
 }
 
 Estimators own_estimators(const Words& formulas, const Words& step_formulas) {
   Estimators own;
   for (const std::string& text : formulas) {
-    auto [name, formula] = named_formula(text, "formula");
+    auto [name, formula] = named_formula(text, false);
     if (find_estimator(own, name) != nullptr)
       throw UsageError(fmt::format("two formulas are named {}", name));
     own.push_back({name, std::move(formula), Formula("0")});
   }
   std::set<const Estimator*> with_step;
   for (const std::string& text : step_formulas) {
-    auto [name, formula] = named_formula(text, "step formula");
+    auto [name, formula] = named_formula(text, true);
     const Estimator* owner = find_estimator(own, name);
     if (owner == nullptr) throw UsageError(fmt::format("{} has a step formula, but no formula for x", name));
     if (!with_step.insert(owner).second) throw UsageError(fmt::format("{} has two step formulas", name));
@@ -177,7 +183,7 @@ void check_formula_name(const std::string& name) {
   const std::string lower = lower_case(name);
   if (name.empty()) throw UsageError("a formula needs a name");
   if (display_width(name) > kLongestName || printable(name) != name ||
-      name.find_first_of("=<>!(*?") != std::string::npos)
+      name.find_first_of(kSignsOfFormulas) != std::string::npos)
     throw UsageError(
         fmt::format("a formula's name has at most {} characters, and none of = < > ! ( * ?", kLongestName));
   if (!names_selected_by(name).empty() || lower == kFloatBaseline || lower == kRoundedBaseline)

@@ -100,6 +100,10 @@ FormulaError mistake_in(const std::string& text, const mu::ParserError& error) {
   const Range place = token_at(text, start);
   const std::string word = printable(text.substr(place.begin, place.size()));
   if (word.empty()) return {"a value is missing at the end", end};
+  if (word == "|") return {"write abs(u) for a magnitude, and || for or", place};
+  if (word == "min" || word == "max" ||
+      std::ranges::any_of(kFunctionsOfOne, [&](const auto& known) { return word == known.first; }))
+    return {fmt::format("{0} needs a bracket right after it; write its square as {0}(u)^2", word), place};
   if (error.GetCode() != mu::ecUNASSIGNABLE_TOKEN || std::isalpha(static_cast<unsigned char>(word[0])) == 0)
     return {fmt::format("'{}' cannot stand here", word), place};
   return {
@@ -140,7 +144,7 @@ void define_language(mu::Parser& parser, std::array<double, kSymbolNames.size()>
   parser.DefineFun("min", stub<Operation::min, double, double>);
   parser.DefineFun("max", stub<Operation::max, double, double>);
   parser.DefineInfixOprt("-", stub<Operation::negate, double>);
-  parser.DefineInfixOprt("+", stub<Operation::number, double>);
+  parser.DefineInfixOprt("+", stub<Operation::number, double>);  // It is left out of the program.
 }
 
 std::vector<Instruction> compiled(const std::string& text) {
@@ -209,7 +213,7 @@ bool is_factor(const std::vector<Instruction>& program, Symbol symbol) {
 
 }  // namespace
 
-Formula::Formula(std::string text) : text_(std::move(text)) {
+Formula::Formula(std::string text, bool is_for_step) : text_(std::move(text)) {
   if (text_.size() > kLongest)
     throw FormulaError(fmt::format("it is longer than the limit of {} bytes", with_thousands(kLongest)),
                        {text_.size(), text_.size()});
@@ -221,6 +225,9 @@ Formula::Formula(std::string text) : text_(std::move(text)) {
     if (instruction.operation == Operation::symbol)
       used_[static_cast<std::size_t>(instruction.symbol)] = true;
   }
+  // No other name has that letter.
+  if (!is_for_step && uses(Symbol::k))
+    throw FormulaError("k belongs only in the gradient for the step", token_at(plain, plain.find('k')));
   for (std::size_t i = 0; i < used_.size(); ++i)
     factors_[i] = used_[i] && is_factor(program_, static_cast<Symbol>(i));
 }

@@ -70,8 +70,8 @@ class Formula {
  public:
   static constexpr std::size_t kLongest = 2000;  // in bytes
 
-  // Throws FormulaError.
-  explicit Formula(std::string text);
+  // Throws FormulaError. Only the gradient for the step may use k.
+  explicit Formula(std::string text, bool is_for_step = true);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   // The instructions are in postfix order.

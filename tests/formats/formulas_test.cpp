@@ -79,6 +79,8 @@ class FormulasTest : public QObject {
   void a_mistake_is_placed_and_named() {
     for (const auto& [formula, marked, reason] : std::initializer_list<std::array<const char*, 3>>{
              {"g*foo + 1", "g*[foo] + 1", "'foo' is not known"},
+             {"g*tanh^2(u)", "g*[tanh]^2(u)", "needs a bracket"},
+             {"g*|u|", "g*[|]u|", "write abs(u)"},
              {"g*sin(u)", "g*[sin](u)", "'sin' is not known"},
              {"g*(u", "g*(u[]", "not closed"},
              {"g* ", "g* []", "missing at the end"},

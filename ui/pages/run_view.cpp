@@ -38,6 +38,7 @@ void RunView::show_run(const SavedResult* saved) {
 }
 
 void RunView::settings_changed() {
+  set_failure(std::nullopt);
   if (running_.command.command.empty()) return;
   bool is_same = false;
   try {
@@ -46,7 +47,6 @@ void RunView::settings_changed() {
               next.backend == running_.backend;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Run will say what is wrong.
   }
-  set_failure(std::nullopt);
   outdated_->set_text(is_same ? "" : "The settings differ from those of this run.");
 }
 

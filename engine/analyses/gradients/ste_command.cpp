@@ -97,6 +97,11 @@ Result run_ste_probe(const ProbeOptions& options, Context& context) {
                   .notes = with_origin(source->catalog(), probe.notes),
                   .extent = values_extent(probe.counted_values()),
                   .is_partial = !probe.is_complete};
+    const auto unheld = static_cast<Count>(std::ranges::count_if(
+        probe.tensors, [](const TensorProbe& tensor) { return !tensor.kept && !tensor.obstacle.empty(); }));
+    if (unheld > 0)
+      result.warnings.emplace_back("The totals leave out " + counted(unheld, "tensor") +
+                                   " that the format cannot hold.");
     add_tables_with_summary(result, invocation_of(options), "probe", probe_table(probe),
                             probe_summary_table(probe));
     if (context.wants_figures) result.figures = probe_figures(probe);

@@ -186,13 +186,18 @@ std::string gate_text(const Gate& gate, double step) {
                      signed_text(gate.high.at * step), gate.high.passes ? ']' : ')');
 }
 
-// Says where a formula passes a gradient, as far as samples across the default range show.
+// Says where a formula passes a gradient, as far as samples across the default range and far beyond it show.
 std::string sampled_passage(CurveRequest options, const Grid& grid, const Estimator& estimator) {
   constexpr Count kSamples = 2001;
+  constexpr Count kDoublings = 10;
   options.upstream = 1;
   std::vector<float> places;
   for (const double u : trace_positions(options, grid, default_curve_range(options), kSamples))
     places.push_back(as_float(u));
+  for (Count doubling = 0; doubling < kDoublings; ++doubling) {
+    places.insert(places.begin(), as_float(2.0 * places.front()));
+    places.push_back(as_float(2.0 * places.back()));
+  }
   const std::vector<CurvePoint> found = curve_at(options, grid, estimator, places, true);
   const auto passes = [](const CurvePoint& point) { return point.values[1] != 0; };
   const auto first = std::ranges::find_if(found, passes);
@@ -213,11 +218,12 @@ std::string sampled_passage(CurveRequest options, const Grid& grid, const Estima
       end == found.end() ? Bound{INFINITY, false} : bound(end - found.begin() - 1, end - found.begin())};
   const bool is_whole = std::all_of(first, end, passes);
   const bool is_broken = std::ranges::any_of(
-      found, [](const CurvePoint& point) { return !std::isfinite(point.values[1] + point.values[2]); });
+      std::span(found).subspan(kDoublings, found.size() - 2 * kDoublings),
+      [](const CurvePoint& point) { return !std::isfinite(point.values[1] + point.values[2]); });
   const std::string where = first == found.begin() && end == found.end()
                                 ? (is_whole ? "everywhere" : "in places")
                                 : (is_whole ? "on " : "on parts of ") + gate_text(gate, options.step());
-  return where + (is_broken ? ", but is not finite everywhere" : "");
+  return where + (is_broken ? ", and in places is not finite" : "");
 }
 
 std::string passage(const CurveRequest& options, const Grid& grid, const Estimator& estimator) {
@@ -278,10 +284,12 @@ Table curve_table(const CurveRequest& options, const std::vector<double>& points
     const std::vector<CurvePoint> found = curve_at(options, grid, options.estimators[estimator], xs, false);
     for (std::size_t i = 0; i < xs.size(); ++i) rows.push_back({estimator, xs[i], found[i]});
   }
-  const auto value = [](std::size_t which) {
-    return [which](const Row& row) {
-      return std::isnan(row.found.values[which]) ? Cell()
-                                                 : float_cell(math::saturate(row.found.values[which]));
+  const auto value = [&](std::size_t which) {
+    return [which, all = options.estimators](const Row& row) {
+      const float found = row.found.values[which];
+      // The kernels of the built-in estimators saturate, and the user's own formula may be infinite.
+      return std::isnan(found) ? Cell()
+                               : float_cell(all[row.estimator].kernel ? math::saturate(found) : found);
     };
   };
   const double upstream = options.upstream;

@@ -54,7 +54,7 @@ OptionFields SteOptions::shared_fields(const std::string& by_default, const char
              "Your own gradient for x, from g, x, s, u, q, lo, hi, gap and delta; may repeat. With no "
              "--estimator, only the formulas run"),
       option(step_formulas, "scale-formula", "NAME=EXPRESSION",
-             "That estimator's gradient for the step (default 0)"),
+             "That estimator's gradient for the step, which may use k too (default 0)"),
       option(settings.quantizer, "quantizer", "Q",
              join(kGridNames, ", ") + " or a format's spec (default int)")
           .shown_as("Quantizer", "The levels that values are rounded to. Any format's spec can be typed."),

@@ -40,7 +40,8 @@ void record_training_point(const RunSnapshot& snapshot, TrainingRun& log) {
       point.dead_share = log.census.share(log.census.dead);
       point.flip_rate = run.quantizer->flip_rate();
       point.oscillating_share = log.census.share(log.census.oscillating);
-      log.step_collapsed = run.quantizer->has_collapsed_step();
+      log.step_collapsed = run.quantizer->has_collapsed_step() ||
+                           (run.input_quantizer && run.input_quantizer->has_collapsed_step());
     }
   }
   log.diverged_at = run.diverged_at;
@@ -72,6 +73,7 @@ void record_rounded_point(const RunSnapshot& snapshot, SteSettings settings, Tra
 void check_request(const TrainingRequest& options) {
   options.settings.check();
   AdamSettings{.rate = options.rate}.check();
+  require_positive("the steps' pace (scale-pace)", options.step_pace);
   require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostTrainingSteps);
   require_within("seeds", static_cast<std::int64_t>(options.seeds), 1, kMostSeeds);
   constexpr Count kMostRecords = 10'000;
@@ -116,7 +118,7 @@ std::vector<const TrainingRun*> TrainingResult::runs_of(const std::string& name)
 }
 
 std::string TrainingResult::quantization() const {
-  if (variants.empty()) return std::to_string(bits) + "-bit weights";
+  if (is_from_version_1()) return std::to_string(bits) + "-bit weights";
   const auto& [optimizer, weights, inputs] = variants.front();
   const bool has_row_steps = weights->settings.has_row_steps() && !weights->settings.quantizer.format;
   return weights->settings.grid().adjective() + (has_row_steps ? " per-row weights" : " weights") +
@@ -136,10 +138,11 @@ TrainingResult train_estimators(const TrainingRequest& options, Execution& execu
   add_runs(kRoundedBaseline, kBaselineColour, bits);
   for (const Estimator& estimator : options.estimators) {
     add_runs(estimator.name, estimator.colour, bits);
-    result.variants.push_back(
-        {baseline_optimizer(), FakeQuantizer{options.settings, estimator, options.policy}});
+    result.variants.push_back({baseline_optimizer(), FakeQuantizer{options.settings, estimator,
+                                                                   options.policy, options.step_pace}});
     if (options.activations)
-      result.variants.back().inputs = FakeQuantizer{*options.activations, estimator, options.policy};
+      result.variants.back().inputs =
+          FakeQuantizer{*options.activations, estimator, options.policy, options.step_pace};
   }
   std::vector<TrainingVariant> variants = {{baseline_optimizer()}};
   variants.insert(variants.end(), result.variants.begin(), result.variants.end());

@@ -47,9 +47,11 @@ struct TrainingResult {
   Count steps_done = 0;
   std::vector<TrainingRun> runs;
   std::string backend;
-  std::vector<TrainingVariant> variants;     // those of the estimators. A run of an old workspace has none
+  std::vector<TrainingVariant> variants;     // those of the estimators
   std::shared_ptr<const TextTraining> text;  // null for the digits
 
+  // A workspace of version 1 stores no variants, and no counts by layer.
+  [[nodiscard]] bool is_from_version_1() const { return variants.empty(); }
   // Returns the names of the baselines and then of the estimators.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::vector<const TrainingRun*> runs_of(const std::string& name) const;
@@ -71,6 +73,7 @@ struct TrainingRequest {
   std::optional<SteSettings> activations;
   std::shared_ptr<const TextTraining> text;  // null for the digits
   std::optional<Count> record_every;
+  double step_pace = 1;  // as in FakeQuantizer
 };
 
 // Throws before any work if a setting is out of range, or the runs would not fit in memory.

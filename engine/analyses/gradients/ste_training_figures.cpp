@@ -113,7 +113,7 @@ std::vector<Figure> training_figures(const TrainingResult& training) {
        training_plot(training, &TrainingPoint::dead_share, {"Dead weights, %"}, 100)},
       {"training-flip-rate", "Share of codes that flip in an update", caption,
        training_plot(training, &TrainingPoint::flip_rate, {"Flipped codes, %"}, 100)}};
-  if (training.variants.empty()) return figures;
+  if (training.is_from_version_1()) return figures;
   const std::string latest = fmt::format("{} · after {} updates", caption, training.steps_done);
   figures.insert(
       figures.end(),

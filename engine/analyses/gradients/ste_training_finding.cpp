@@ -53,51 +53,54 @@ std::string ranking_of(std::vector<TrainingOutcome> trained, const RankedMetric&
   return join(clauses, "; ");
 }
 
+using StepSource = FakeQuantizer::StepSource;
+// The estimators' names, by where their steps come from.
+using StepGroups = std::map<StepSource, Words>;
+
+std::string sources_statement(const StepGroups& groups, const std::string& steps) {
+  static const std::map<StepSource, std::string> kWays = {
+      {StepSource::start, "stay at their start"},
+      {StepSource::own_gradient, "are learned by the estimator's own gradient"},
+      {StepSource::lsq_gradient, "are learned by LSQ's gradient"},
+      {StepSource::values, "follow the values' mean magnitude"},
+      {StepSource::format, "are the format's own"}};
+  if (groups.size() == 1)
+    return fmt::format(" {} {} {}", groups.begin()->second.size() > 1 ? "All" : "The", steps,
+                       kWays.at(groups.begin()->first));
+  Words ways;
+  for (const auto& [source, names] : groups)
+    ways.push_back(fmt::format("for {} they {}", join_as_prose(names), kWays.at(source)));
+  return fmt::format(" The runs differ in their {} too: {}", steps, join(ways, ", and "));
+}
+
 std::string steps_statement(const std::vector<TrainingVariant>& variants) {
-  using Source = FakeQuantizer::StepSource;
-  static const std::map<Source, std::string> kWays = {
-      {Source::start, "stay at their start"},
-      {Source::own_gradient, "are learned by the estimator's own gradient"},
-      {Source::lsq_gradient, "are learned by LSQ's gradient"},
-      {Source::values, "follow the values' mean magnitude"},
-      {Source::format, "are the format's own"}};
-  std::map<Source, Words> names;
+  StepGroups of_weights;
+  StepGroups of_inputs;
   Words with_offset;
   Words unused;
   for (const TrainingVariant& variant : variants) {
-    const FakeQuantizer& own = *variant.weights;
-    // With a format for the weights, only the activations' steps can differ.
-    const FakeQuantizer& stepped =
-        own.step_source() == Source::format && variant.inputs ? *variant.inputs : own;
-    names[stepped.step_source()].push_back(own.estimator.name);
-    if (stepped.learns_offset()) with_offset.push_back(own.estimator.name);
-    if (own.estimator.origin.empty() && own.estimator.learns_step() &&
-        stepped.step_source() != Source::own_gradient)
-      unused.push_back(own.estimator.name);
+    const FakeQuantizer& weights = *variant.weights;
+    const FakeQuantizer& inputs = variant.inputs ? *variant.inputs : weights;
+    const Estimator& estimator = weights.estimator;
+    of_weights[weights.step_source()].push_back(estimator.name);
+    of_inputs[inputs.step_source()].push_back(estimator.name);
+    if (weights.learns_offset() || inputs.learns_offset()) with_offset.push_back(estimator.name);
+    if (estimator.origin.empty() && estimator.learns_step() &&
+        weights.step_source() != StepSource::own_gradient && inputs.step_source() != StepSource::own_gradient)
+      unused.push_back(estimator.name);
   }
-  const bool are_of_inputs =
-      variants.front().weights->step_source() == Source::format && !names.contains(Source::format);
-  const std::string steps = are_of_inputs ? "activations' steps" : "steps";
-  std::string text;
-  if (names.size() > 1) {
-    Words ways;
-    for (const auto& [source, own] : names)
-      ways.push_back(fmt::format("for {} they {}", join_as_prose(own), kWays.at(source)));
-    text = fmt::format(
-        " The runs differ in their {} too: {}. Fix or learn the steps alike to compare only the gradients "
-        "for x.",
-        steps, join(ways, ", and "));
-  } else {
-    const Source source = names.begin()->first;
-    const bool is_only_difference =
-        variants.size() > 1 && source != Source::own_gradient && with_offset.empty();
-    text = fmt::format(" {} {} {}{}.", variants.size() > 1 ? "All" : "The", steps, kWays.at(source),
-                       is_only_difference ? ", so only the gradient for x differs" : "");
+  std::string text = of_weights == of_inputs ? sources_statement(of_weights, "steps")
+                                             : sources_statement(of_weights, "weights' steps") + "." +
+                                                   sources_statement(of_inputs, "activations' steps");
+  if (of_weights.size() > 1 || of_inputs.size() > 1) {
+    text += ". Fix or learn the steps alike to compare only the gradients for x";
+  } else if (variants.size() > 1 && with_offset.empty() && !of_weights.contains(StepSource::own_gradient) &&
+             !of_inputs.contains(StepSource::own_gradient)) {
+    text += ", so only the gradient for x differs";
   }
-  if (!with_offset.empty())
-    text += fmt::format(" An offset is learned too for {}.", join_as_prose(with_offset));
-  return unused.empty() ? text
-                        : text + fmt::format(" The step formula of {} is not used.", join_as_prose(unused));
+  if (!with_offset.empty()) text += ". An offset is learned too for " + join_as_prose(with_offset);
+  if (!unused.empty()) text += ". The step formula of " + join_as_prose(unused) + " is not used";
+  return text + ".";
 }
 
 }  // namespace
@@ -134,7 +137,7 @@ std::string training_finding(const TrainingResult& result) {
       result.text ? fmt::format("{}. Mean held-out loss in {},", result.text->subject, result.text->unit)
                   : "Mean test accuracy on handwritten digits",
       result.quantization(), counted(result.steps_done, "step"), counted(seeds, "seed"), join(clauses, "; "));
-  if (!result.variants.empty()) text += steps_statement(result.variants);
+  if (!result.is_from_version_1()) text += steps_statement(result.variants);
   if (seeds == 1 && trained.size() > 1) text += " One seed cannot show how much of a gap is noise.";
   return troubles.empty() ? text : text + " Note that " + join_as_prose(troubles) + ".";
 }

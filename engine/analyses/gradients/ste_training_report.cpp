@@ -25,7 +25,7 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
   const auto metric = [](const char* name, std::optional<double> TrainingPoint::* member,
                          bool is_idle = false) {
     Field<Point> field{column(name), [member](Row row) { return optional_cell(row.point->*member); }};
-    field.column.is_idle = is_idle;
+    field.column.is_idle = field.column.detail = is_idle;
     return field;
   };
   const bool is_text = result.text != nullptr;
@@ -41,12 +41,12 @@ Table table_of_points(const TrainingResult& result, bool last_only) {
       {column("status"), status},
       {column("diverged_step"), [](Row row) { return step_cell(row.run->diverged_at); }},
       {column("backend"), [owner](Row) { return owner->backend; }}};
-  if (result.variants.empty()) return make_table(std::move(rows), std::move(fields));
-  // On the digits, the first columns keep the places that scripts may rely on.
-  fields.insert(is_text ? fields.begin() + 8 : fields.end(),
-                metric("oscillating_share", &TrainingPoint::oscillating_share));
-  fields.insert(is_text ? fields.begin() + 5 : fields.end(),
-                metric("eval_loss", &TrainingPoint::eval_loss, !is_text));
+  if (!result.is_from_version_1()) {
+    fields.push_back(metric("eval_loss", &TrainingPoint::eval_loss, !is_text));
+    fields.push_back(metric("oscillating_share", &TrainingPoint::oscillating_share));
+  }
+  // On a text the held-out loss matters most. On the digits the columns keep their places, for scripts.
+  if (is_text) std::swap(fields[5], fields[fields.size() - 2]);
   return make_table(std::move(rows), std::move(fields));
 }
 

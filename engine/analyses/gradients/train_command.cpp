@@ -59,6 +59,9 @@ OptionFields TrainingOptions::fields() {
                            "stay at their start.\n"
                            "learned: all follow the gradient of lsq-paper.\ntracked: they come from mean|x| "
                            "at every update."),
+             option(step_pace, "scale-pace", "X",
+                    "The learning rate of the steps, as a multiple of the weights' (default 1)")
+                 .shown_as("Their pace", "The learning rate of the steps, as a multiple of the weights'"),
              option(activation_bits, "activation-bits", "B",
                     "Quantize the input of each matrix too, to 2 to 8 bits")
                  .within(kLeastBits, kMostBits)
@@ -108,7 +111,7 @@ Result training_result(const TrainingResult& training, const Invocation& command
                 .is_partial = training.steps_done < training.steps};
   add_tables_with_summary(result, with_argument(command, "by", ""), "training", training_table(training),
                           training_summary_table(training));
-  if (training.variants.empty()) return result;
+  if (training.is_from_version_1()) return result;
   const Invocation plain = with_argument(command, "summary", "");
   result.tables.push_back(
       {"training-by-layer", with_argument(plain, "by", "layer"), training_layer_table(training)});
@@ -128,7 +131,8 @@ Result run_ste_train(const TrainingOptions& options, Context& context) {
       .policy = static_cast<StepPolicy>(std::ranges::find(kStepPolicyNames, options.step_policy) -
                                         kStepPolicyNames.begin()),
       .activations = activation_settings(options, is_text),
-      .record_every = options.record_every};
+      .record_every = options.record_every,
+      .step_pace = options.step_pace};
   if (is_text) request.text = std::make_shared<const TextTraining>(options.text.prepare(context));
   request.steps = options.steps.value_or(is_text ? request.text->usual_steps : request.steps);
   request.rate = options.rate.value_or(is_text ? request.text->usual_rate : request.rate);
@@ -136,6 +140,14 @@ Result run_ste_train(const TrainingOptions& options, Context& context) {
   const auto report = [&](const TrainingResult& training) {
     Result result = training_result(training, command);
     append(result.warnings, options.unused_step_warnings());
+    if (std::ranges::any_of(training.runs, &TrainingRun::step_collapsed))
+      result.warnings.emplace_back(
+          "A learned step can collapse when the learning rate is near its size. Try a pace of 0.1 or less "
+          "for the steps.");
+    if (options.settings.quantizer.format)
+      result.notes.emplace_back("A code also flips when the format chooses another scale for its block.");
+    if (options.settings.quantizer.kind == GridKind::stochastic)
+      result.notes.emplace_back("Random draws alone flip many weights, and count as oscillation.");
     return result;
   };
   request.on_progress = [&](const TrainingResult& so_far) {

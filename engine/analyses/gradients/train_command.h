@@ -11,6 +11,7 @@ struct TrainingOptions : SteOptions {
   std::optional<std::string> problem;  // By default it is text if any option of `text` is set.
   TextTrainingOptions text;
   std::string step_policy = kStepPolicyNames.front();
+  double step_pace = 1;
   std::optional<std::int64_t> activation_bits;
   std::optional<GridSpec> activation_quantizer;
   std::optional<Count> steps;

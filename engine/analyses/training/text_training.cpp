@@ -173,7 +173,7 @@ void TextTraining::require_memory(std::span<const TrainingVariant> variants, con
   if (const Count free = available_memory(); bytes > static_cast<double>(free))
     throw Error(
         fmt::format("{} of {} parameters would need about {} of memory, and {} is free; ask for fewer runs "
-                    "or seeds, or a smaller batch or context",
+                    "or seeds, or a smaller model, batch or context",
                     counted(variants.size() * schedule.seeds, "run"), short_count(parameters),
                     short_bytes(static_cast<Count>(std::min(bytes, 1e19))), short_bytes(free)));
 }

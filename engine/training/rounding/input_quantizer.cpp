@@ -29,4 +29,9 @@ bool InputQuantizer::learn(const math::AdamStep& adam) {
                              [](const auto& entry) { return entry.second.quantizer.has_finite_steps(); });
 }
 
+bool InputQuantizer::has_collapsed_step() const {
+  return std::ranges::any_of(sites_,
+                             [](const auto& entry) { return entry.second.quantizer.has_collapsed_step(); });
+}
+
 }  // namespace quantscope

@@ -22,6 +22,7 @@ class InputQuantizer {
   void backward(std::size_t site, std::span<float> values, float* gradient);
   // Updates learned steps, and returns whether they are still finite.
   bool learn(const math::AdamStep& adam);
+  [[nodiscard]] bool has_collapsed_step() const;
 
  private:
   struct Site {

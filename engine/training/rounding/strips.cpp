@@ -157,6 +157,23 @@ FloatSpan Strips::in_steps() {
   return part(strip_.u);
 }
 
+FloatSpan Strips::ranks() {
+  const Grid& grid = plan_.grid;
+  if (trip_ == nullptr || (quantizer_->coding.gguf == nullptr && !grid.spec().format->has_fitted_levels()))
+    return levels();
+  find_lines();
+  const auto rank_of = [&](float level) {
+    return std::ranges::lower_bound(grid.levels(), level) - grid.levels().begin();
+  };
+  const std::ptrdiff_t middle =
+      quantizer_->coding.gguf != nullptr ? rank_of(0) : std::ssize(grid.levels()) / 2;
+  for (Count i = 0; i < positions_.size(); ++i)
+    out_[i] =
+        (grid.is_whole() ? strip_.q[i] : static_cast<float>(rank_of(strip_.q[i]) - middle)) * signs_[i] +
+        0.0F;
+  return part(out_);
+}
+
 void Strips::evaluate(const Formula& formula, const float* upstream, float factor) {
   const Grid& grid = plan_.grid;
   const Count count = positions_.size();

@@ -63,6 +63,9 @@ class Strips {
   [[nodiscard]] FloatSpan forward() const { return part(strip_.forward); }
   [[nodiscard]] FloatSpan levels() const { return part(strip_.q); }
   FloatSpan in_steps();
+  // Returns numbers that rise when a value moves up a level, and otherwise stay. The levels themselves do
+  // not, if a format fits them anew or lets a scale change its sign.
+  FloatSpan ranks();
 
   // Returns the formula's result for each value. `upstream` is null for ones. A step's formula needs the
   // number of values that share the step, and its result leaves out Estimator::step_factor().

@@ -40,13 +40,17 @@ void TensorQuantizer::visit(FloatSpan values, std::optional<Count> update, const
                context_.execution, observer);
 }
 
+bool TensorQuantizer::has_collapsed_step() const {
+  return context_.definition.step_teacher() != nullptr && std::ranges::min(steps_.steps) <= kStepFloor;
+}
+
 void TensorQuantizer::rotate(std::span<float> values) const {
   const std::optional<Format>& format = context_.grid.spec().format;
   if (format && format->rotation > 1) rotate_runs(values, format->rotation);
 }
 
 void TensorQuantizer::forward(FloatSpan values, float* out, std::optional<Count> update,
-                              const std::function<void(const Strips&)>& on_strip) {
+                              const std::function<void(Strips&)>& on_strip) {
   const FakeQuantizer& definition = context_.definition;
   const FakeQuantizer::StepSource source = definition.step_source();
   if (source == FakeQuantizer::StepSource::values ||
@@ -102,7 +106,8 @@ void TensorQuantizer::backward(FloatSpan values, float* gradient, Count update) 
   rotate({gradient, values.size()});
 }
 
-void TensorQuantizer::learn(const math::AdamStep& adam) {
+void TensorQuantizer::learn(math::AdamStep adam) {
+  adam.rate *= static_cast<float>(context_.definition.step_pace);
   const Estimator* teacher = context_.definition.step_teacher();
   if (teacher == nullptr) return;
   const double factor = teacher->step_factor(context_.grid, steps_.length);

@@ -24,6 +24,7 @@ struct FakeQuantizer {
   SteSettings settings;  // if it gives a step, every tensor starts with that step
   Estimator estimator;
   StepPolicy policy = StepPolicy::own;
+  double step_pace = 1;  // the steps' learning rate over that of the weights
 
   [[nodiscard]] StepSource step_source() const;
   // Returns the estimator whose gradient the steps follow, or null if they are not learned.
@@ -61,16 +62,18 @@ class TensorQuantizer {
 
   // Writes the rounded values. The first call sets the steps. `on_strip` may be empty, and runs in parallel.
   void forward(FloatSpan values, float* out, std::optional<Count> update,
-               const std::function<void(const Strips&)>& on_strip = {});
+               const std::function<void(Strips&)>& on_strip = {});
   // Turns the gradient of the rounded values into that of `values`, in place, and notes that of the steps.
   void backward(FloatSpan values, float* gradient, Count update);
   // Moves the steps and the offsets along the noted gradient, if they are learned.
-  void learn(const math::AdamStep& adam);
+  void learn(math::AdamStep adam);
   // Shows the strips of these values under the present steps.
   void visit(FloatSpan values, std::optional<Count> update, const Observer& observer) const;
 
   // There are none for a format.
   [[nodiscard]] const Steps& steps() const { return steps_; }
+  // Returns whether a learned step has shrunk to kStepFloor.
+  [[nodiscard]] bool has_collapsed_step() const;
   [[nodiscard]] bool has_finite_steps() const {
     return all_finite(steps_.steps) && all_finite(steps_.offsets);
   }

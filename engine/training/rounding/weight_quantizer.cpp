@@ -63,8 +63,8 @@ void WeightQuantizer::forward(Network& network, Tensors& rounded, bool is_scored
   for_each_tensor([&](std::size_t which) {
     FloatSpan& values = network.tensors[tensors_[which].index];
     rounded[which].resize(values.size());
-    const auto follow = [&](const Strips& strips) {
-      if (follows) flips += oscillations_[which].follow(strips.positions().begin, strips.levels());
+    const auto follow = [&](Strips& strips) {
+      if (follows) flips += oscillations_[which].follow(strips.positions().begin, strips.ranks());
     };
     quantizers_[which].forward(values, rounded[which].data(), network.update, follow);
     if (rounds_again) quantizers_[which].forward(values, rounded[which].data(), std::nullopt);
@@ -101,10 +101,7 @@ std::vector<WeightCensus> WeightQuantizer::census(const Tensors& parameters) con
 }
 
 bool WeightQuantizer::has_collapsed_step() const {
-  return context_.definition.step_teacher() != nullptr &&
-         std::ranges::any_of(quantizers_, [](const TensorQuantizer& quantizer) {
-           return std::ranges::min(quantizer.steps().steps) <= kStepFloor;
-         });
+  return std::ranges::any_of(quantizers_, &TensorQuantizer::has_collapsed_step);
 }
 
 bool WeightQuantizer::has_finite_steps() const {

@@ -45,7 +45,6 @@ class WeightQuantizer {
   // Returns the share of the levels that the last update changed.
   [[nodiscard]] std::optional<double> flip_rate() const { return flip_rate_; }
   [[nodiscard]] const Steps& steps(std::size_t which) const { return quantizers_[which].steps(); }
-  // Returns whether a learned step has shrunk to kStepFloor.
   [[nodiscard]] bool has_collapsed_step() const;
   [[nodiscard]] bool has_finite_steps() const;
 

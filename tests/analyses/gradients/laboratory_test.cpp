@@ -48,7 +48,7 @@ class LaboratoryTest : public QObject {
     QS_CONTAINS(
         run_cli(words("curve --formula a=g*(u>-0.3&&u<=2) --formula b=g*(q!=0) --formula c=log(u) --at 0"))
             .output,
-        "a on (−0.3, 2]; b in places; c in places, but is not finite everywhere");
+        "a on (−0.3, 2]; b in places; c in places, and in places is not finite");
   }
 
   void a_copy_of_a_built_in_formula_is_its_twin() {
@@ -122,6 +122,39 @@ class LaboratoryTest : public QObject {
     }
   }
 
+  void the_finding_speaks_of_the_activations_steps_too() {
+    QS_CONTAINS(
+        run_cli(
+            words("train --steps 1 --summary --quantizer ternary --activation-bits 4 --estimator standard"))
+            .output,
+        "The weights' steps follow the values' mean magnitude. The activations' steps stay at their start.");
+    QS_CONTAINS(run_cli(words("train --steps 3 --lr 0.5 --summary --quantizer nf4 --activation-bits 8 "
+                              "--formula a=g --scale-formula a=1"))
+                    .output,
+                "a step of a fell to its floor");
+  }
+
+  void a_step_moves_at_its_own_pace() {
+    // At this pace, no update changes a float32 step.
+    const QString run = QString(kTinyText) + "--scale 0.05 ";
+    QCOMPARE(cli_table(words(run + "--scale-pace 1e-12")), cli_table(words(run + "--scale-rule fixed")));
+    QVERIFY(cli_table(words(run)) != cli_table(words(run + "--scale-rule fixed")));
+  }
+
+  void a_gate_beyond_the_chart_is_found() {
+    QS_CONTAINS(run_cli(words("curve --at 0 --formula a=g*(abs(u)<=20)")).output, "a on [−20, 20]");
+  }
+
+  void a_mirrored_scale_is_no_flip() {
+    // An update moves a weight by at most 0.001, and the 16 levels span 0.18 or 0.25. So under a tenth can
+    // flip.
+    for (const QString format : {"q4_0", "iq4_nl"}) {
+      const QList<CsvRow> rows =
+          cli_table(words("train --steps 60 --summary --estimator standard --quantizer " + format));
+      QVERIFY2(rows.last()["flip_rate"].toDouble() < 0.1, qPrintable(format));
+    }
+  }
+
   void the_finding_ranks_only_what_can_be_told_apart() {
     QS_CONTAINS(finding_of({{"a", {0.97}}, {"b", {0.9}}, {"c", {0.895}}}),
                 "a reaches 97.0 %; b and c cannot be told apart, at 89.5 % to 90.0 %.");
@@ -152,6 +185,7 @@ class LaboratoryTest : public QObject {
              {"curve --formula mine=g*foo",
               "the formula of mine, at character 3 of 'g*foo': 'foo' is not known"},
              {"curve --formula g*(u<=1)", "is NAME=EXPRESSION"},
+             {"curve --formula a=g*k", "k belongs only in the gradient for the step"},
              {"curve --formula LSQ=g", "LSQ is built in"},
              {"curve --formula a=g --formula A=g", "two formulas are named A"},
              {"curve --scale-formula a=g", "no formula for x"},

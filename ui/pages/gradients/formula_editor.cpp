@@ -3,8 +3,8 @@
 #include <QMenu>
 #include <QRegularExpressionValidator>
 #include <QScrollArea>
+#include <QScrollBar>
 #include <QStyle>
-#include <QTimer>
 
 #include "ui/models/qt_text.h"
 #include "ui/pages/gradients/formula_field.h"
@@ -29,12 +29,14 @@ std::pair<std::string, std::string> name_and_formula(const std::string& text) {
 FormulaEditor::FormulaEditor()
     : scroller_(new QScrollArea), row_layout_(new QVBoxLayout), status_(make_label({}, "fine")) {
   status_->setObjectName("formula status");
+  status_->setWordWrap(true);
   status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   QPushButton* add = make_button("Add a formula");
   add->setMenu(new QMenu(add));
   for (const Estimator& estimator : estimator_registry())
-    add->menu()->addAction("Start from " + qt_text(estimator.name), this,
-                           [this, &estimator] { add_copy_of(estimator); });
+    add->menu()->addAction(
+        "Start from " + qt_text(estimator.name) + (estimator.learns_offset ? ", without its offset" : ""),
+        this, [this, &estimator] { add_copy_of(estimator); });
   header()->addWidget(make_label("Your estimators", "title"));
   header()->addSpacing(8);
   header()->addWidget(status_, 1);
@@ -51,6 +53,9 @@ FormulaEditor::FormulaEditor()
   rows->setAutoFillBackground(false);
   scroller_->viewport()->setAutoFillBackground(false);
   body()->addWidget(scroller_);
+  // The newest row is the last.
+  QScrollBar* bar = scroller_->verticalScrollBar();
+  connect(bar, &QScrollBar::rangeChanged, bar, [bar](int, int last) { bar->setValue(last); });
   check();
 }
 
@@ -61,8 +66,6 @@ void FormulaEditor::add_copy_of(const Estimator& estimator) {
   add_row(name, estimator.input.text(), estimator.learns_step() ? estimator.step.text() : "");
   rows_.back().input->setFocus();
   check();
-  QTimer::singleShot(0, rows_.back().widget,
-                     [this, row = rows_.back().widget] { scroller_->ensureWidgetVisible(row, 0, 0); });
 }
 
 void FormulaEditor::add_row(const std::string& name, const std::string& input, const std::string& step) {
@@ -114,7 +117,7 @@ void FormulaEditor::check() {
         throw Error("two formulas are named " + name);
       row.good_name = name;
     } catch (const Error& mistake) {
-      note(mistake.what());
+      note("'" + name + "': " + mistake.what());
     }
     if (row.input->mistake()) note(name + ", for x: " + row.input->mistake()->what());
     if (row.step->mistake()) note(name + ", for s: " + row.step->mistake()->what());
@@ -127,7 +130,7 @@ void FormulaEditor::check() {
   status_->setProperty("role", mistake_.empty() ? "fine" : "problem");
   status_->style()->polish(status_);
   // More rows than these scroll, so that the charts keep their room.
-  const int shown = std::min(static_cast<int>(rows_.size()), 3);
+  const int shown = std::min(static_cast<int>(rows_.size()), 2);
   scroller_->setVisible(shown > 0);
   if (shown > 0)
     scroller_->setFixedHeight(shown * rows_[0].widget->sizeHint().height() +

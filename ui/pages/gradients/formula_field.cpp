@@ -7,8 +7,8 @@
 
 namespace quantscope::ui {
 
-FormulaField::FormulaField(const QString& name, const std::string& formula, bool may_be_empty)
-    : QLineEdit(qt_text(formula)), may_be_empty_(may_be_empty) {
+FormulaField::FormulaField(const QString& name, const std::string& formula, bool is_for_step)
+    : QLineEdit(qt_text(formula)), is_for_step_(is_for_step) {
   setObjectName(name);
   setAccessibleName(name);
   setCursorPosition(0);
@@ -19,7 +19,8 @@ FormulaField::FormulaField(const QString& name, const std::string& formula, bool
 void FormulaField::check() {
   mistake_.reset();
   try {
-    last_good_ = may_be_empty_ && text().trimmed().isEmpty() ? "" : Formula(text().toStdString()).text();
+    last_good_ =
+        is_for_step_ && text().trimmed().isEmpty() ? "" : Formula(text().toStdString(), is_for_step_).text();
   } catch (const FormulaError& mistake) {
     mistake_ = mistake;
   }

@@ -10,8 +10,8 @@ namespace quantscope::ui {
 // A line for typing a formula. It underlines a mistake, and remembers the last text that had none.
 class FormulaField : public QLineEdit {
  public:
-  // With `may_be_empty`, no text is no mistake.
-  FormulaField(const QString& name, const std::string& formula, bool may_be_empty);
+  // The formula for the step may be left empty.
+  FormulaField(const QString& name, const std::string& formula, bool is_for_step);
 
   [[nodiscard]] const std::optional<FormulaError>& mistake() const { return mistake_; }
   // It is absent if the field has never held a good formula.
@@ -23,7 +23,7 @@ class FormulaField : public QLineEdit {
  private:
   void check();
 
-  bool may_be_empty_;
+  bool is_for_step_;
   std::optional<FormulaError> mistake_;
   std::optional<std::string> last_good_;
 };

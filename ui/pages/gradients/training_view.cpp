@@ -42,7 +42,8 @@ Words task_in(const PageSettings& arguments) {
 
 TrainingView::TrainingView(Services& services, const EstimatorChoice& choice)
     : RunView("training", TrainingOptions::kCommand, services),
-      views_(make_tabs("Charts of the training", {"Learning", "By layer", "Oscillation"})),
+      views_(
+          make_tabs("Charts of the training", {"Learning", "Dead and flipping", "By layer", "Oscillation"})),
       rows_(make_tabs("Rows of the table", {"At the end", "Along the way", "Layers", "Between levels"})),
       table_(new TablePanel(services, rows_, "Training table")) {
   table_->colour_rows_by("estimator",
@@ -56,7 +57,7 @@ TrainingView::TrainingView(Services& services, const EstimatorChoice& choice)
       bound(), options_,
       [](const PageSettings& arguments) { return options_in(arguments).usual_estimators(); }, true);
   add_settings();
-  bound().add("charts", views_, {"learning", "layers", "oscillation"});
+  bound().add("charts", views_, {"learning", "weights", "layers", "oscillation"});
   bound().add("rows", rows_, kTrainingTables).implied = [](const PageSettings& arguments) {
     if (arguments.contains("by")) return Words{"training-by-" + last_of(arguments.at("by"))};
     return Words{
@@ -73,19 +74,21 @@ QWidget* TrainingView::make_charts() {
   charts_ = {new ChartGroup(exporter,
                             {{"training-loss", "Loss"},
                              {"training-test-accuracy", "Test accuracy"},
-                             {"training-eval-loss", "Held-out loss"},
-                             {"training-dead-share", "Dead share"},
-                             {"training-flip-rate", "Flip rate"}},
+                             {"training-eval-loss", "Held-out loss"}},
                             2),
+             new ChartGroup(exporter,
+                            {{"training-dead-share", "Dead share"},
+                             {"training-flip-rate", "Flip rate"},
+                             {"training-oscillation", "Oscillating share"}},
+                            3),
              new ChartGroup(exporter,
                             {{"training-layer-dead-share", "Dead share by layer"},
                              {"training-layer-gradient-norm", "Gradient norm by layer"}},
                             2),
              new ChartGroup(exporter,
-                            {{"training-oscillation", "Oscillating share"},
-                             {"training-places", "Places of all weights"},
+                            {{"training-places", "Places of all weights"},
                              {"training-oscillating-places", "Places of oscillating weights"}},
-                            3, ChartGroup::Axes::apart)};
+                            2)};
   auto* card = new Card;
   auto* stack = new QStackedWidget;
   card->header()->addWidget(views_, 1);
@@ -111,8 +114,10 @@ void TrainingView::add_settings() {
   QComboBox* policy = settings()->add_choice(field(options_.step_policy));
   policy->setCurrentIndex(static_cast<int>(StepPolicy::learned));
   bound().add(field(options_.step_policy), policy);
-  add_setting(bound().add_number(options_.settings.step))->show_automatic("From the weights");
-  add_setting(bound().add_number(options_.activation_bits))->show_automatic("Not quantized");
+  add_setting(bound().add_number(options_.settings.step))->show_automatic("auto");
+  add_setting(bound().add_number(options_.step_pace));
+  NumberControl* input_bits = add_setting(bound().add_number(options_.activation_bits));
+  input_bits->show_automatic("Not quantized");
   QComboBox* inputs = add_quantizer_box(*settings(), field(options_.activation_quantizer), {""});
   inputs->lineEdit()->setPlaceholderText("Integers");
   bound().add(field(options_.activation_quantizer), inputs).for_field = [inputs] {
@@ -126,10 +131,14 @@ void TrainingView::add_settings() {
   show_task();
 
   connect(task_, &QComboBox::currentIndexChanged, this, [this, seeds](int task) {
-    // Each seed of a real model takes gigabytes.
-    if (task == kFineTuningTask) seeds->set_text("1");
+    // A seed of a transformer takes a while, and one of a real model gigabytes.
+    if (task != kDigitsTask) seeds->set_text("1");
     show_task();
     settings_changed();
+  });
+  connect(inputs, &QComboBox::currentTextChanged, this, [input_bits](const QString& quantizer) {
+    input_bits->show_automatic(quantizer.trimmed().isEmpty() ? QString("Not quantized")
+                                                             : QString::number(kMostBits));
   });
   connect(text_, &TextTrainingControls::edited, this, &TrainingView::settings_changed);
   for (const QComboBox* box : {policy, inputs})
