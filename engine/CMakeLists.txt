@@ -25,6 +25,7 @@ embed_bytes(quantscope_engine sample_lm_weights ${PROJECT_SOURCE_DIR}/resources/
 
 add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(engine_headers SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(engine_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(quantscope_engine PUBLIC engine_headers
   PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY} ${DNNL_LIBRARY} ${GOMP_LIBRARY} ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY}
@@ -39,7 +40,7 @@ macro(add_engine_part name)
   endforeach()
   list(REMOVE_ITEM taken ${sources})
   add_library(${name} OBJECT ${taken})
-  target_include_directories(${name} SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+  target_include_directories(${name} SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
   target_link_libraries(${name} PRIVATE engine_headers TBB::tbb hwy::hwy Eigen3::Eigen)
   target_sources(quantscope_engine PRIVATE $<TARGET_OBJECTS:${name}>)
 endmacro()
@@ -50,7 +51,7 @@ add_engine_part(engine_vector_kernels "/vector_")
 add_engine_part(engine_vectorised
   "/(dtype|tiled_reader|gguf_types|cpu_backend|finite_values|tight_codes|stored_tensor|code_readers)[.]cpp"
   "/(scaled_codes|transposed_reader|gptq|restored_stream|digits_network|heat_map|input_statistics)[.]cpp"
-  "/(strips|format_lines|transformer)[.]cpp"
+  "/(strips|format_lines|transformer|optimizer_state)[.]cpp"
   "^calibration/(methods/|calibrate_model|sensitivities|trial_costs)")
 compile_in_batches(engine_vectorised calibration)
 foreach(part engine_vector_kernels engine_vectorised)
@@ -64,12 +65,12 @@ add_engine_part(engine_commands
   "^analyses/(export|memory|quality|selftest|training)/"
   "_(command|figures|finding|report|check|checks|choice|options|settings)[.]cpp"
   "^calibration/importance_writer"
-  "/(adam_comparison|adam_timing|benchmark|calibrated_grid|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
+  "/(adam_comparison|adam_timing|tensor_groups|benchmark|calibrated_grid|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"
   "^core/(machine|notice|option_fields|quantities|spec)"
   "^formats/(estimators|families|formula|optimizers|registry)"
-  "^model/(architectures|conversion|graph|hyperparameters|language_model|rope|run_|weight_places)"
+  "^model/(architectures|conversion|graph|hyperparameters|language_model|model_shape|rope|run_|weight_places)"
   "^model/tokenizer/(gguf|json)"
-  "^checkpoints/(hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets)"
+  "^checkpoints/(config_source|hub_cache|load_format|model_folder|model_parts|open_source|plan_file|presets)"
   "^checkpoints/(quantization_config|runtimes|source_spec)")
 optimise_lightly(engine_commands)
 add_engine_part(engine_computation ".")

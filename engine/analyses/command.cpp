@@ -126,6 +126,8 @@ std::vector<Command> analysis_commands() {
            .summary = "Compare 32-bit and 8-bit Adam in training; `adam state` examines saved moments",
            .examples =
                {"--problem digits --seeds 3 --summary",
+                "hf:HuggingFaceTB/SmolLM2-135M-Instruct --text book.txt --optimizer adam8-bnb --optimizer "
+                "adam4 --by role",
                 "--problem sparse --optimizer adam8 --optimizer adam8-safe --csv sparse.csv",
                 "start.npy --problem replay --gradients gradients.npy --optimizer adam8 --output end.npy",
                 "state optimizer.safetensors"},
@@ -136,8 +138,10 @@ std::vector<Command> analysis_commands() {
            {"optimizer.safetensors", "optimizer.safetensors --optimizer adam8:block=2048 --csv state.csv"}}),
       command_of<MemoryOptions, run_memory>(
           {"Memory",
-           "The bytes of weights, gradients and optimizer state in training",
-           {"--params 7B --card-gib 80",
+           "The memory that training, LoRA or serving needs, and the most that fits a GPU",
+           {"config.json --scenario serve --context 32000 --card-gib 8",
+            "config.json --scenario qlora --batch 4 --checkpointing --optimizer adam8-bnb",
+            "--params 7B --card-gib 80",
             "hf:openai-community/gpt2 --format bf16 --times 1 --times 10 --times 100 --times 1000"}}),
       command_of<BenchmarkOptions, run_bench>(
           {.title = "Benchmark",

@@ -27,8 +27,19 @@ std::size_t colour_in(const FormatColours& colours, const std::string& key, std:
 }
 
 const std::shared_ptr<const TensorSource>& Context::source(const SourceSpec& spec, Count seed) {
+  if (const std::string& lack = opened_by(open_source, spec, seed)->catalog().lack_of_weights; !lack.empty())
+    throw Error(lack);
+  return open.source;
+}
+
+const std::shared_ptr<const TensorSource>& Context::source_or_config(const SourceSpec& spec, Count seed) {
+  return opened_by(open_source_or_config, spec, seed);
+}
+
+const std::shared_ptr<const TensorSource>& Context::opened_by(Opener opener, const SourceSpec& spec,
+                                                              Count seed) {
   if (!open.source || open.specs[kSourceLink] != lasting_spec(spec.text, seed)) {
-    open = {.source = open_source(spec.text, seed)};
+    open = {.source = opener(spec.text, seed)};
     open.specs[kSourceLink] = lasting_spec(spec.text, seed);
     cache.reset();
   }

@@ -42,6 +42,8 @@ class Context {
 
   // These open an input unless it is open. The last two need the source to be open.
   const std::shared_ptr<const TensorSource>& source(const SourceSpec& spec, Count seed);
+  // This one also accepts a model of which there is only the config.
+  const std::shared_ptr<const TensorSource>& source_or_config(const SourceSpec& spec, Count seed);
   const Candidate& other(const SourceSpec& spec, Count seed);
   SharedImportance importance(const std::optional<ImportanceSpec>& spec);
   // Opens a source that a workspace does not keep track of, such as a file of gradients.
@@ -62,6 +64,9 @@ class Context {
   [[nodiscard]] Result completed(Result result) const;
 
  private:
+  using Opener = std::shared_ptr<const TensorSource> (*)(const std::string& spec, std::uint64_t seed);
+  const std::shared_ptr<const TensorSource>& opened_by(Opener opener, const SourceSpec& spec, Count seed);
+
   Paths inputs_;
   Words format_notes_;
   std::unique_ptr<Execution> execution_;

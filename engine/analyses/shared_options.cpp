@@ -99,10 +99,12 @@ OptionField importance_field(std::optional<ImportanceSpec>& importance) {
 }
 
 OptionField optimizer_field(std::vector<Optimizer>& optimizers, const std::string& by_default) {
-  Words forms;
-  for (const OptimizerEntry& entry : optimizer_registry())
-    forms.push_back(entry.name + (entry.options.empty() ? "" : " (" + options_synopsis(entry.options) + ")"));
-  return option(optimizers, "optimizer", "SPEC", join(forms, ", ") + "; may repeat. Default: " + by_default)
+  Words names;
+  for (const OptimizerEntry& entry : optimizer_registry()) names.push_back(entry.name);
+  return option(optimizers, "optimizer", "SPEC",
+                join(names, ", ") +
+                    ". Options: " + options_synopsis(parse_optimizer("adam8").entry().options) +
+                    ". May repeat. Default: " + by_default)
       .shown_as("Optimizers");
 }
 

@@ -14,14 +14,16 @@ struct AdamRun {
   math::AdamState state;
   float* parameters;
   const float* gradients;
-  // If this is not null, the 8-bit kernels write the number of positive v that they encoded as zero.
+  // If this is not null, all kernels but that for floats write the number of positive v that they encoded as
+  // zero.
   double* lost_v = nullptr;
+  math::MomentDraws draws{};
 };
 
 // These narrow a state or a run to a range of its values, which must begin on a block boundary.
 inline math::AdamState part_of(const math::StateCoding& coding, const math::AdamState& state, Range part) {
-  const Count offset = part.begin * (coding.codec == math::StateCodec::floats ? sizeof(float) : 1);
-  const Count first_block = coding.codec == math::StateCodec::dynamic ? part.begin / coding.block : 0;
+  const Count offset = part.begin * coding.code_bits() / 8;
+  const Count first_block = coding.has_blocks() ? part.begin / coding.block : 0;
   return {part.size(), static_cast<std::uint8_t*>(state.m) + offset,
           static_cast<std::uint8_t*>(state.v) + offset,
           static_cast<math::Moments*>(state.scales) + first_block};
@@ -33,15 +35,26 @@ inline AdamRun part_of(const AdamRun& run, Range part) {
           part_of(run.coding, run.state, part),
           run.parameters + part.begin,
           run.gradients + part.begin,
-          run.lost_v};
+          run.lost_v,
+          {run.draws.seed, run.draws.stream, run.draws.update, run.draws.first + part.begin}};
 }
 
-// Each step_ kernel updates the parameters and the moments for one StateCodec.
+// Each step_ kernel updates the parameters and the moments.
 class AdamKernels {
  public:
   virtual ~AdamKernels() = default;
 
+  // Calls the kernel that suits the run. `ranges` are as for step_linear().
+  void step(const AdamRun& run, const math::MomentRanges* ranges) {
+    if (run.coding.codec == math::StateCodec::floats) return step_floats(run);
+    if (run.coding.codec == math::StateCodec::linear) return step_linear(run, ranges);
+    run.coding.codec == math::StateCodec::dynamic && !run.coding.is_stochastic ? step_dynamic(run)
+                                                                               : step_levels(run);
+  }
+
   virtual void step_floats(const AdamRun& run) = 0;
+  // This one serves all that math::with_levels_of() does. The next is faster, but rounds only to nearest.
+  virtual void step_levels(const AdamRun& run) = 0;
   virtual void step_dynamic(const AdamRun& run) = 0;
   // The linear codec needs the ranges of the new moments before it can store any, so both of its passes
   // compute them. The caller copies those ranges into the state after every run of the tensor has stepped.

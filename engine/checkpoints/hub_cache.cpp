@@ -116,11 +116,15 @@ bool has_cached_weights(const fs::path& path) {
 
 }  // namespace
 
-fs::path find_cached_model(const std::string& spec) {
+fs::path place_in_cache(const std::string& spec) {
   const HubSpec parsed = parse_hub_spec(spec);
   const fs::path snapshot = snapshot_of(parsed);
-  fs::path path = parsed.inner.empty() ? snapshot : snapshot / parsed.inner;
-  if (!snapshot.empty() && has_cached_weights(path)) return path;
+  return parsed.inner.empty() || snapshot.empty() ? snapshot : snapshot / parsed.inner;
+}
+
+fs::path find_cached_model(const std::string& spec) {
+  if (fs::path path = place_in_cache(spec); !path.empty() && has_cached_weights(path)) return path;
+  const HubSpec parsed = parse_hub_spec(spec);
   const bool is_file = may_hold_weights(parsed.inner.filename().string());
   throw Error(fmt::format(
       "hf:{}: its weights are not in the cache at {}; download them with: hf download {}{} --include {} "

@@ -1,8 +1,10 @@
 #include "engine/checkpoints/open_source.h"
 
 #include "engine/checkpoints/checkpoint.h"
+#include "engine/checkpoints/config_source.h"
 #include "engine/checkpoints/hub_cache.h"
 #include "engine/checkpoints/model_folder.h"
+#include "engine/checkpoints/model_json.h"
 #include "engine/checkpoints/source_spec.h"
 #include "engine/checkpoints/synthetic/generated_source.h"
 #include "engine/checkpoints/synthetic/sample_lm.h"
@@ -18,6 +20,11 @@ namespace {
 bool looks_like_repository(const std::string& spec) {
   const std::vector<std::string> parts = split(spec, '/');
   return parts.size() == 2 && !parts[0].empty() && !parts[1].empty() && !may_hold_weights(spec);
+}
+
+// Any other JSON file may be a broken index of shards, whose own error says more.
+bool is_model_config(const std::filesystem::path& path) {
+  return path.string().ends_with("config.json") || !read_model_config(path).model_type.empty();
 }
 
 }  // namespace
@@ -44,6 +51,28 @@ std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::ui
     return open_sample(*own_seed);
   }
   return spec == "sample" ? open_sample(seed) : open_random(spec, seed);
+}
+
+std::shared_ptr<const TensorSource> open_source_or_config(const std::string& spec, std::uint64_t seed) {
+  try {
+    return open_source(spec, seed);
+  } catch (const Error& failure) {
+    const std::filesystem::path path = spec.starts_with("hf:")
+                                           ? place_in_cache(spec.substr(3))
+                                           : std::filesystem::path(is_path_spec(spec) ? spec : "");
+    const std::filesystem::path config = lone_config_at(path);
+    if (config.empty() || (config == path && !is_model_config(config))) throw;
+    if (config == path)
+      return open_config(config, spec,
+                         spec +
+                             " is only a config, which is enough to count memory; open the model's folder "
+                             "for anything else");
+    try {
+      return open_config(config, spec, failure.what());
+    } catch (const Error& of_config) {
+      throw Error(std::string(failure.what()) + ". From its config alone, " + of_config.what());
+    }
+  }
 }
 
 }  // namespace quantscope

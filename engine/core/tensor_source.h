@@ -25,6 +25,8 @@ struct Catalog {
   bool is_gguf = false;
   bool synthetic = false;
   bool is_text = false;
+  // If it was opened from a config alone, this is the error for whatever needs its weights.
+  std::string lack_of_weights;
   ModelSettings settings;  // from its GGUF header, or from the config.json beside it
   // The names of stored arrays, such as scales, that have become part of a weight and so are not listed.
   std::set<std::string> absorbed;

@@ -79,12 +79,10 @@ std::string ste_difference(const Estimator& estimator, Count count, Count turn, 
 }
 
 void queue_step(Queue& queue, const AdamRun& run, math::MomentRanges* ranges) {
-  if (run.coding.codec == math::StateCodec::floats) queue.adam().step_floats(run);
-  if (run.coding.codec == math::StateCodec::dynamic) queue.adam().step_dynamic(run);
-  if (run.coding.codec != math::StateCodec::linear) return;
-  queue.adam().find_ranges(run, ranges);
-  queue.adam().step_linear(run, ranges);
-  queue.copy(ranges, run.state.scales, sizeof *ranges);
+  const bool is_linear = run.coding.codec == math::StateCodec::linear;
+  if (is_linear) queue.adam().find_ranges(run, ranges);
+  queue.adam().step(run, ranges);
+  if (is_linear) queue.copy(ranges, run.state.scales, sizeof *ranges);
 }
 
 // Takes three steps. The scales start at zero, so the initial moments are zero whatever their codes are.
@@ -94,9 +92,10 @@ Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, cons
   CheckBuffers buffers(backend, shift);
   AdamRun run{.coding = fused_kernel_for(optimizer.codecs_for(count)),
               .parameters = buffers.add(finite_awkward_values(count, 0, false))};
+  const Count slot = math::divide_up(run.coding.code_bits(), 8);
   run.state = {
-      count, buffers.add(count, size.m_bytes / count, zeros.data()),
-      buffers.add(count, size.v_bytes / count, zeros.data()),
+      count, buffers.add(size.m_bytes / slot, slot, zeros.data()),
+      buffers.add(size.v_bytes / slot, slot, zeros.data()),
       buffers.add(std::max<Count>(size.overhead_bytes / sizeof(float), 1), sizeof(float), zeros.data())};
   run.lost_v = buffers.add<double>(1);
   auto* ranges = buffers.add<math::MomentRanges>(1);
@@ -109,6 +108,7 @@ Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, cons
       gradients[i] *= std::array{1.0F, -0.03F, 1e-4F, 1e-7F}[(i / 3 + step * i) % 4];
     run.gradients = buffers.add(gradients);
     run.step = AdamSettings{.rate = 0.01, .decay = 0.1}.step(step);
+    run.draws = {7, 1, static_cast<std::uint32_t>(step), shift};
     queue_step(buffers.queue(), run, ranges);
   }
   std::vector<float> magnitudes = awkward_values(count, count < kExtremesBelow);
@@ -119,6 +119,8 @@ Contents adam_outputs(const Optimizer& optimizer, Count count, Count shift, cons
 }
 
 std::string adam_difference(const Optimizer& optimizer, Count count, Count turn, const Backend& backend) {
+  if (optimizer.entry().is_of_torchao)
+    count = math::divide_up(count, optimizer.codecs.m.block) * optimizer.codecs.m.block;
   constexpr std::array kNames = {"the parameters", "the first moments",    "the second moments",
                                  "the scales",     "the counts of lost v", "the ranges",
                                  "the stored m",   "the stored v",         "the stored scales"};
@@ -194,8 +196,11 @@ std::vector<Check> training_checks() {
   for (const Estimator& estimator : with_kernels)
     checks.push_back(check_at_awkward_counts(estimator.name, estimator, checks.size(), ste_difference));
   std::vector<Optimizer> optimizers = parse_optimizers({});
-  for (const char* spec :
-       {"adam8:block=1", "adam8-safe:block=100", "adam8:block=2048", "adam8-safe:block=3000"})
+  for (const char* spec : {"adam8:block=1", "adam8-safe:block=100", "adam8:block=2048",
+                           "adam8-safe:block=3000", "adam8-bnb:min=0", "adam8-torchao:min=0",
+                           "adam-fp8:min=0", "adam4:min=0", "adam16", "adam8-linear:round=stochastic",
+                           "adam8-safe:block=301:round=stochastic", "adam-fp8:block=3:min=0:round=stochastic",
+                           "adam4:block=602:min=0:round=stochastic", "adam16:round=stochastic"})
     optimizers.push_back(parse_optimizer(spec));
   for (const Optimizer& optimizer : optimizers)
     checks.push_back(check_at_awkward_counts(optimizer.spec, optimizer, checks.size(), adam_difference));
@@ -219,7 +224,8 @@ Check large_training_check(Count head) {
 
 std::string quick_training_check(const Backend& backend) {
   std::string difference = ste_difference(parse_estimators({"lsq-paper"}).front(), 2100, 0, backend);
-  for (const Optimizer& optimizer : parse_optimizers({})) {
+  for (const Optimizer& optimizer :
+       parse_optimizers({"adam32", "adam8-linear", "adam8", "adam8-safe", "adam4:min=0:round=stochastic"})) {
     if (difference.empty()) difference = adam_difference(optimizer, 300, 0, backend);
   }
   return difference;

@@ -38,22 +38,53 @@ QS_HOST_DEVICE Moments storable(Moments moments) {
   return {finite_or_zero(moments.m), finite_or_zero(moments.v)};
 }
 
-// The fused kernels. Each decodes, updates and encodes both moments.
-enum class StateCodec : std::uint8_t { floats, linear, dynamic };
+// How both moments are stored. moment_levels.h defines the last three.
+enum class StateCodec : std::uint8_t { floats, linear, dynamic, bfloat16, nibbles, e4m3 };
 
-// A fused kernel with its settings. The last two apply only to the dynamic one.
+// A codec with its settings.
 struct StateCoding {
   StateCodec codec = StateCodec::floats;
   bool keeps_positive_v = false;  // never round a positive v to zero
   std::uint64_t block = 1;
+  bool keeps_negative_m = true;  // never round a negative m to zero, with the dynamic tables
+  bool skips_nonfinite = false;  // leave a parameter as it is if its gradient is not finite
+  bool is_stochastic = false;
+  float least_absmax = 0;
+
+  [[nodiscard]] QS_HOST_DEVICE bool has_blocks() const {
+    return codec == StateCodec::dynamic || codec == StateCodec::nibbles || codec == StateCodec::e4m3;
+  }
+  [[nodiscard]] QS_HOST_DEVICE unsigned code_bits() const {
+    return codec == StateCodec::floats     ? 32
+           : codec == StateCodec::bfloat16 ? 16
+           : codec == StateCodec::nibbles  ? 4
+                                           : 8;
+  }
+  // The absmax from which the search of a block begins.
+  [[nodiscard]] QS_HOST_DEVICE Moments first_absmax() const { return {least_absmax, least_absmax}; }
 };
+
+// The stored m is finite, so the new one is not finite only if the gradient is not.
+QS_HOST_DEVICE float next_parameter(const StateCoding& coding, const AdamStep& step, float parameter,
+                                    Moments moments) {
+  const float next = next_parameter(step, parameter, moments);
+  return coding.skips_nonfinite && !is_finite(moments.m) ? parameter : next;
+}
 
 // Points to the stored moments of a run of values that begins on a block boundary.
 struct AdamState {
   std::uint64_t count;
   void* m;  // floats or codes
   void* v;
-  void* scales;  // linear: one MomentRanges; dynamic: each block's absmax, as Moments
+  void* scales;  // linear: one MomentRanges; with blocks: each one's scales, as Moments
+};
+
+// Selects the random numbers of one update of a run of values.
+struct MomentDraws {
+  std::uint64_t seed = 0;
+  std::uint32_t stream = 0;
+  std::uint32_t update = 0;
+  std::uint64_t first = 0;  // the place of the run in its tensor
 };
 
 struct MomentCodes {
@@ -61,10 +92,17 @@ struct MomentCodes {
   int v;
 };
 
-// Adjusts the nearest codes so that a negative m, and if asked a positive v, is not stored as zero.
+// The compiler turns a chain of conditions into branches, but not one of masks.
+QS_HOST_DEVICE std::uint32_t mask_of(bool is_set) {
+  return 0U - static_cast<std::uint32_t>(is_set);
+}
+
+// Adjusts the nearest codes so that, if asked, a negative m or a positive v is not stored as zero.
 QS_HOST_DEVICE MomentCodes keep_off_zero(const StateCoding& coding, Moments moments, MomentCodes nearest) {
-  return {moments.m < 0 ? smaller(nearest.m, dynamic_zero_code(Sign::both) - 1) : nearest.m,
-          coding.keeps_positive_v && moments.v > 0 ? larger(nearest.v, 1) : nearest.v};
+  const int last_negative = dynamic_zero_code(Sign::both) - static_cast<int>(coding.keeps_negative_m);
+  const int first_positive = static_cast<int>(coding.keeps_positive_v);
+  return {smaller(nearest.m, last_negative | static_cast<int>(~mask_of(moments.m < 0) & 0xFFU)),
+          larger(nearest.v, first_positive & static_cast<int>(mask_of(moments.v > 0)))};
 }
 
 QS_HOST_DEVICE Moments multipliers_for(Moments absmax) {
@@ -132,6 +170,14 @@ QS_HOST_DEVICE float linear_value(const LinearGrid& grid, int code) {
 
 QS_HOST_DEVICE MomentCodes encode_linear(const LinearGrids& grids, Moments moments) {
   return {linear_code(grids.m, moments.m), linear_code(grids.v, moments.v)};
+}
+
+// Rounds up with a chance equal to the fraction. The draws are uniform between 0 and 1.
+QS_HOST_DEVICE MomentCodes encode_linear(const LinearGrids& grids, Moments moments, Moments draws) {
+  const auto code_of = [](const LinearGrid& grid, float value, float draw) {
+    return static_cast<int>(smaller((value - grid.low) / grid.divisor + draw, kLinearLastCode));
+  };
+  return {code_of(grids.m, moments.m, draws.m), code_of(grids.v, moments.v, draws.v)};
 }
 
 QS_HOST_DEVICE Moments decode_linear(const LinearGrids& grids, MomentCodes codes) {

@@ -93,6 +93,7 @@ enum class Hyperparameter : std::uint8_t {
 using WeightNames = std::vector<WeightName>;
 
 class GraphBuilder;
+class RunSettings;
 
 struct Architecture {
   std::vector<std::string_view> model_types;  // in config.json
@@ -102,6 +103,9 @@ struct Architecture {
   std::map<Hyperparameter, double> defaults;  // what transformers assumes where a config is silent
   void (*build)(GraphBuilder&) = nullptr;     // null if we cannot run it
   bool drops_padding = false;  // whether the converter cuts the embeddings down to the tokenizer's size
+  // Returns a layer's sliding window, or 0 if it has none. It is null if no layer ever has one.
+  Count (*window)(const RunSettings&, Count layer) = nullptr;
+  std::vector<WeightRole> biased;  // the weights that have a bias whatever the config says
 };
 
 const std::vector<Architecture>& architectures();

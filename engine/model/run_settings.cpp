@@ -77,7 +77,7 @@ void RunSettings::refuse_if_set(std::initializer_list<const char*> keys) const {
 }
 
 void RunSettings::fail(const std::string& cause) const {
-  throw Error(fmt::format("{} cannot be run: {}", model_.label, cause));
+  throw Error(fmt::format("{} cannot be {}: {}", model_.label, purpose_, cause));
 }
 
 }  // namespace quantscope

@@ -12,8 +12,9 @@ namespace quantscope {
 // A key is a config's, within `text_config` if there is one, or a GGUF file's after the architecture's name.
 class RunSettings {
  public:
-  // The catalog must outlive this object.
-  explicit RunSettings(const Catalog& model) : model_(model) {}
+  // The catalog must outlive this object. Errors say that the model "cannot be" what `purpose` says.
+  explicit RunSettings(const Catalog& model, const char* purpose = "run")
+      : model_(model), purpose_(purpose) {}
 
   [[nodiscard]] bool is_gguf() const { return model_.is_gguf; }
   [[nodiscard]] std::optional<ModelSetting> find(const std::string& key) const;
@@ -37,6 +38,7 @@ class RunSettings {
 
  private:
   const Catalog& model_;
+  const char* purpose_;
 };
 
 }  // namespace quantscope

@@ -121,6 +121,8 @@ struct StackedBars {
   double bytes_per_unit = 0;    // Zero where the lengths are not sizes in bytes.
   std::optional<double> limit;  // A length at which a line crosses the bars.
   std::string limit_name;
+  // Other lengths to compare with, as x and a short text. They are drawn faintly.
+  std::optional<std::vector<Annotation>> landmarks;
   std::string placeholder = " ";  // Shown when there are no bars.
 
   [[nodiscard]] std::string length_text(double length) const;

@@ -145,6 +145,17 @@ PlotView bars_view(const StackedBars& bars, double longest) {
   return {{0, longest > 0 ? longest * 1.18 : 1}, {-0.5, static_cast<double>(bars.bars.size()) - 0.5}};
 }
 
+std::vector<Annotation> landmarks_in_sight(const StackedBars& bars, Span view, double pixels) {
+  constexpr double kLabelPixels = 46;
+  std::vector<Annotation> shown;
+  for (const Annotation& mark : bars.landmarks.value_or(std::vector<Annotation>())) {
+    const double before = shown.empty() ? view.low : shown.back().point.x;
+    if (view.holds(mark.point.x) && (mark.point.x - before) / view.length() * pixels >= kLabelPixels)
+      shown.push_back(mark);
+  }
+  return shown;
+}
+
 HeatScale::HeatScale(HeatMap::Scale scale, const std::vector<float>& cells)
     : by_magnitude_(scale == HeatMap::Scale::magnitude), span_{by_magnitude_ ? 0 : HUGE_VAL, -HUGE_VAL} {
   double mean = 0;

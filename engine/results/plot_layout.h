@@ -31,6 +31,8 @@ std::vector<Point> bar_outline(std::span<const Point> tops, double width, double
 
 // The view that holds bars up to this length, and the limit unless it is far beyond them.
 PlotView bars_view(const StackedBars& bars, double longest);
+// Returns the landmarks whose labels have room on an axis of this many pixels.
+std::vector<Annotation> landmarks_in_sight(const StackedBars& bars, Span view, double pixels);
 
 // The range of a heat map's colours.
 class HeatScale {

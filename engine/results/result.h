@@ -14,6 +14,12 @@ struct NamedTable {
   Table table;         // It has no columns where the command prints none.
 };
 
+// Sets of figures that are too many to make beforehand. A workspace does not store them.
+struct FigureMenu {
+  Words names;
+  std::function<std::vector<Figure>(std::size_t which)> make;
+};
+
 struct Result {
   std::string finding;             // The answer, in sentences.
   Notices warnings;                // What should make the user doubt that answer.
@@ -24,6 +30,7 @@ struct Result {
   std::string extent;                         // How much work it was, such as "124 M values".
   bool is_partial = false;                    // The work is still going on.
   std::vector<std::filesystem::path> inputs;  // The files that it was read from, which no output may replace.
+  FigureMenu more_figures;
 
   // These return an empty one when there is none of that name.
   [[nodiscard]] const NamedTable& table(const std::string& name) const;

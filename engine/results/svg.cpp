@@ -223,9 +223,18 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
     for (std::size_t bar = 0; bar < lengths.size(); ++bar) lengths[bar] += part.points[bar].y;
   }
   const PlotView view = bars_view(plot, lengths.empty() ? 0 : std::ranges::max(lengths));
-  SvgCanvas canvas(
-      figure, plot.parts,
-      {{plot.title + ", " + plot.unit}, {.names = plot.bars}, view, true, plot.limit ? 12.0 : 0});
+  SvgCanvas canvas(figure, plot.parts,
+                   {{plot.title + ", " + plot.unit},
+                    {.names = plot.bars},
+                    view,
+                    true,
+                    (plot.limit ? 12.0 : 0) + (plot.landmarks ? 14 : 0)});
+  const auto& [across, down] = canvas.area();
+  for (const Annotation& mark : landmarks_in_sight(plot, view.x, across.length())) {
+    const double x = canvas.to_pixel(mark.point).x;
+    canvas.line({{x, down.low}, {x, down.high}}, SvgCanvas::kMuted, 0.6, true);
+    canvas.text({x, down.low - 8}, mark.text, SvgCanvas::kMuted, Anchor::middle);
+  }
   for (std::size_t bar = 0; bar < lengths.size(); ++bar) {
     const auto middle = static_cast<double>(bar);
     double from = 0;
@@ -238,11 +247,10 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
     canvas.text({end.x + 4, end.y}, plot.length_text(from), SvgCanvas::kText);
   }
   if (plot.limit) {
-    const auto& [across, down] = canvas.area();
     const bool is_in_sight = view.x.holds(*plot.limit);
     const double x = is_in_sight ? canvas.to_pixel({*plot.limit, 0}).x : across.high;
     if (is_in_sight) canvas.line({{x, down.low}, {x, down.high}}, SvgCanvas::kText, 1, true);
-    canvas.text({x, down.low - 8},
+    canvas.text({x, down.low - (plot.landmarks ? 22 : 8)},
                 plot.limit_name + " = " + plot.length_text(*plot.limit) + (is_in_sight ? "" : " →"),
                 SvgCanvas::kText, is_in_sight ? Anchor::middle : Anchor::end);
   }

@@ -1,10 +1,11 @@
 #include "engine/training/optimizer_state.h"
 
 #include <algorithm>
-#include <array>
 
 #include "engine/backends/chunking.h"
 #include "engine/backends/host_backend.h"
+#include "engine/math/moment_draws.h"
+#include "engine/math/moment_levels.h"
 
 namespace quantscope {
 namespace {
@@ -30,30 +31,42 @@ void decode_moments(const math::StateCoding& coding, const math::AdamState& stat
     const math::LinearGrids grids = math::linear_grids(*static_cast<const math::MomentRanges*>(state.scales));
     for (Count i = 0; i < state.count; ++i) out[i] = math::decode_linear(grids, math::load_codes(state, i));
   } else {
-    static const auto entries = [] {
-      std::array<math::Moments, math::kDynamicCodes> table{};
-      for (int code = 0; code < math::kDynamicCodes; ++code)
-        table[code] = math::decode_dynamic({code, code}, {1, 1});
-      return table;
-    }();
-    for (Count begin = 0; begin < state.count; begin += coding.block) {
-      const math::Moments absmax = static_cast<const math::Moments*>(state.scales)[begin / coding.block];
-      for (Count i = begin; i < std::min(begin + coding.block, state.count); ++i) {
-        const math::MomentCodes codes = math::load_codes(state, i);
-        out[i] = {entries[codes.m].m * absmax.m, entries[codes.v].v * absmax.v};
+    math::with_levels_of(coding.codec, [&]<class Levels>(Levels) {
+      const Count length = Levels::kHasScales ? coding.block : state.count;
+      for (Count begin = 0; begin < state.count; begin += length) {
+        const math::Moments scales = Levels::kHasScales
+                                         ? static_cast<const math::Moments*>(state.scales)[begin / length]
+                                         : math::Moments{1, 1};
+        for (Count i = begin; i < std::min(begin + length, state.count); ++i)
+          out[i] = Levels::decode(Levels::load(state, i), scales);
       }
-    }
+    });
   }
+}
+
+template <class Levels>
+void round_trip_block(const math::StateCoding& coding, const math::MomentDraws& draws,
+                      std::span<math::Moments> block) {
+  math::Moments absmax = coding.first_absmax();
+  for (const math::Moments moments : block) absmax = math::widen_absmax(absmax, moments);
+  const math::Moments scales = Levels::scales_for(absmax);
+  for (Count i = 0; i < block.size(); ++i)
+    block[i] =
+        Levels::decode(coding.is_stochastic
+                           ? Levels::template encode<true>(coding, block[i], scales, math::draws_at(draws, i))
+                           : Levels::template encode<false>(coding, block[i], scales, {}),
+                       scales);
 }
 
 }  // namespace
 
 OptimizerState::OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution,
-                               WorkerQueue& worker)
+                               WorkerQueue& worker, math::MomentDraws draws)
     : execution_(execution),
       worker_(worker),
       elements_(elements),
-      coding_(fused_kernel_for(optimizer.codecs_for(elements))) {
+      coding_(fused_kernel_for(optimizer.codecs_for(elements))),
+      draws_(draws) {
   const StateSize size = state_size(optimizer, elements);
   const int zero_m =
       coding_.codec == math::StateCodec::dynamic ? math::dynamic_zero_code(math::Sign::both) : 0;
@@ -81,11 +94,7 @@ void OptimizerState::step_parts(const AdamRun& run, const math::MomentRanges* ra
     const bool counts = lost_v != nullptr && coding_.codec != math::StateCodec::floats;
     double* lost = counts ? worker.host_array<double>(1).data() : nullptr;
     if (counts) part.lost_v = worker.receive(lost, 1);
-    switch (coding_.codec) {
-      case math::StateCodec::floats: worker.queue().adam().step_floats(part); break;
-      case math::StateCodec::linear: worker.queue().adam().step_linear(part, ranges); break;
-      case math::StateCodec::dynamic: worker.queue().adam().step_dynamic(part); break;
-    }
+    worker.queue().adam().step(part, ranges);
     if (!counts) return {};
     worker.finish();
     return [lost_v, count = static_cast<Count>(*lost)] { *lost_v += count; };
@@ -95,7 +104,10 @@ void OptimizerState::step_parts(const AdamRun& run, const math::MomentRanges* ra
 void OptimizerState::step(const math::AdamStep& step, float* parameters, const float* gradients,
                           Count* lost_v) {
   const WorkerQueue::Scope scope(worker_);
-  const AdamRun run{step, coding_, {elements_, m_.data(), v_.data(), scales_.data()}, parameters, gradients};
+  const AdamRun run{step,       coding_,   {elements_, m_.data(), v_.data(), scales_.data()},
+                    parameters, gradients, nullptr,
+                    draws_};
+  ++draws_.update;
   if (lost_v != nullptr) *lost_v = 0;
   if (coding_.codec != math::StateCodec::linear) {
     step_parts(run, nullptr, lost_v);
@@ -126,8 +138,8 @@ void OptimizerState::step_on_host(const math::AdamStep& step, std::span<float> p
 
 std::vector<math::Moments> OptimizerState::moments(Range part) const {
   const math::AdamState stored = part_of(coding_, {elements_, m_.data(), v_.data(), scales_.data()}, part);
-  const Count value_bytes = m_.bytes() / elements_;
-  const Count scale_bytes = coding_.codec == math::StateCodec::dynamic
+  const Count code_bytes = math::divide_up(part.size() * coding_.code_bits(), 8);
+  const Count scale_bytes = coding_.has_blocks()
                                 ? math::divide_up(part.size(), coding_.block) * sizeof(math::Moments)
                                 : scales_.bytes();
   const WorkerQueue::Scope scope(worker_);
@@ -137,8 +149,7 @@ std::vector<math::Moments> OptimizerState::moments(Range part) const {
     worker_.queue().download(source, copy, bytes);
     return copy;
   };
-  const math::AdamState on_host{part.size(), fetch(stored.m, part.size() * value_bytes),
-                                fetch(stored.v, part.size() * value_bytes),
+  const math::AdamState on_host{part.size(), fetch(stored.m, code_bytes), fetch(stored.v, code_bytes),
                                 fetch(stored.scales, scale_bytes)};
   worker_.finish();
   std::vector<math::Moments> decoded(part.size());
@@ -148,16 +159,25 @@ std::vector<math::Moments> OptimizerState::moments(Range part) const {
 
 std::span<const math::Moments> round_trip_moments(const CodecPair& codecs, std::span<const float> m,
                                                   std::span<const float> v, const math::MomentRanges& ranges,
-                                                  WorkerQueue& worker) {
+                                                  Count first, WorkerQueue& worker) {
   const math::StateCoding coding = fused_kernel_for(codecs);
   const Count count = m.size();
   const auto restored = worker.host_array<math::Moments>(count);
-  if (coding.codec != math::StateCodec::dynamic) {
-    const math::LinearGrids grids = math::linear_grids(ranges);
-    for (Count i = 0; i < count; ++i) {
-      restored[i] = {m[i], v[i]};
-      if (coding.codec == math::StateCodec::linear)
-        restored[i] = math::decode_linear(grids, math::encode_linear(grids, restored[i]));
+  // Only the dynamic tables have a kernel for this, so the other codecs run on the processor.
+  if (coding.codec != math::StateCodec::dynamic || coding.is_stochastic) {
+    for (Count i = 0; i < count; ++i) restored[i] = {m[i], v[i]};
+    if (coding.codec == math::StateCodec::linear) {
+      const math::LinearGrids grids = math::linear_grids(ranges);
+      for (Count i = 0; i < count; ++i)
+        restored[i] =
+            math::decode_linear(grids, math::encode_linear(coding, grids, restored[i], {.first = first}, i));
+    } else if (coding.codec != math::StateCodec::floats) {
+      math::with_levels_of(coding.codec, [&]<class Levels>(Levels) {
+        const Count length = Levels::kHasScales ? coding.block : count;
+        for (Count begin = 0; begin < count; begin += length)
+          round_trip_block<Levels>(coding, {.first = first + begin},
+                                   restored.subspan(begin, std::min(length, count - begin)));
+      });
     }
     return restored;
   }

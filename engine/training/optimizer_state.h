@@ -14,7 +14,9 @@ namespace quantscope {
 class OptimizerState {
  public:
   // The moments start at zero. The worker must outlive this object, and only one thread may use it at a time.
-  OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution, WorkerQueue& worker);
+  // `draws` selects the random numbers of stochastic rounding.
+  OptimizerState(const Optimizer& optimizer, Count elements, Execution& execution, WorkerQueue& worker,
+                 math::MomentDraws draws = {});
 
   // Updates the moments and the parameters. Both arrays must be in the backend's memory. If `lost_v` is
   // given, it receives the number of positive v that were encoded as zero; otherwise a GPU only queues the
@@ -38,15 +40,17 @@ class OptimizerState {
   WorkerQueue& worker_;
   Count elements_;
   math::StateCoding coding_;
+  math::MomentDraws draws_;
   Buffer m_;
   Buffer v_;
   Buffer scales_;
 };
 
 // Encodes and decodes finite moments that begin on a block boundary; no v may be negative. `ranges` are those
-// of the whole tensor, if the codecs need them. The result is valid until the worker's current scope ends.
+// of the whole tensor, if the codecs need them, and `first` is the moments' place in it. The result is valid
+// until the worker's current scope ends.
 std::span<const math::Moments> round_trip_moments(const CodecPair& codecs, std::span<const float> m,
                                                   std::span<const float> v, const math::MomentRanges& ranges,
-                                                  WorkerQueue& worker);
+                                                  Count first, WorkerQueue& worker);
 
 }  // namespace quantscope

@@ -58,6 +58,7 @@ class Problem {
 
   // Returns the initial parameters, which are finite.
   [[nodiscard]] virtual Tensors start() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> tensor_names() const { return {"parameters"}; }
   [[nodiscard]] virtual std::vector<QuantizedTensor> quantized_tensors() const { return {}; }
   // Draws the batch or the noise for an update. The first update is number 0.
   virtual void draw(Count /*update*/) {}

@@ -11,15 +11,19 @@ namespace {
 
 using Losses = std::vector<std::optional<double>>;
 
-double distance_between(const Tensors& a, const Tensors& b) {
-  double sum = 0;
-  for (std::size_t tensor = 0; tensor < a.size(); ++tensor) {
+// Returns the squared distance between each tensor and its partner.
+std::vector<double> squared_distances(const Tensors& a, const Tensors& b, Execution& execution) {
+  std::vector<double> sums(a.size());
+  execution.run_in_order(a.size(), [&](Count tensor) {
+    double sum = 0;
     for (Count i = 0; i < a[tensor].size(); ++i) {
       const double gap = static_cast<double>(a[tensor][i]) - static_cast<double>(b[tensor][i]);
       sum += gap * gap;
     }
-  }
-  return std::sqrt(sum);
+    sums[tensor] = sum;
+    return Execution::Merge();
+  });
+  return sums;
 }
 
 void mark_divergence(RunState& run, Count step, bool stops) {
@@ -44,12 +48,18 @@ class RunGroup {
         quantized_(problem_->quantized_tensors()),
         start_(problem_->start()),
         first_losses_(variants.size()) {
+    std::vector<std::string> names = problem_->tensor_names();
+    names.resize(start_.size());
     for (const TrainingVariant& variant : variants) {
       RunState& run = runs_.emplace_back();
+      run.lost_v.resize(start_.size());
       for (const std::vector<float>& tensor : start_) {
+        const std::size_t index = run.parameters.size();
         execution.check_stop();
         run.parameters.push_back(tensor);
-        run.moments.emplace_back(variant.optimizer, tensor.size(), execution, worker_);
+        run.moments.emplace_back(
+            variant.optimizer.for_tensor(names[index]), tensor.size(), execution, worker_,
+            math::MomentDraws{schedule.first_seed + seed, stream_for(Draw::moment_rounding, index)});
         progress_per_step_ += tensor.size();
       }
       if (variant.weights)
@@ -88,14 +98,15 @@ class RunGroup {
 
     const RunState* baseline = schedule_.baseline ? &runs_[*schedule_.baseline] : nullptr;
     const bool has_baseline = baseline != nullptr && !baseline->stopped_at;
-    const double travelled = has_baseline ? distance_between(baseline->parameters, start_) : 0;
+    const std::vector<double> travelled =
+        has_baseline ? squared_distances(baseline->parameters, start_, execution_) : std::vector<double>();
     for (std::size_t i = 0; i < runs_.size(); ++i) {
-      std::optional<double> drift;
+      std::vector<DriftSums> drifts;
       if (has_baseline && !runs_[i].stopped_at) {
-        const double apart = distance_between(runs_[i].parameters, baseline->parameters);
-        drift = apart == 0 ? 0 : apart / travelled;
+        for (const double apart : squared_distances(runs_[i].parameters, baseline->parameters, execution_))
+          drifts.push_back({apart, travelled[drifts.size()]});
       }
-      observer.record({seed_, first_variant_ + i, done_, *problem_, runs_[i], scores[i], drift, execution_});
+      observer.record({seed_, first_variant_ + i, done_, *problem_, runs_[i], scores[i], drifts, execution_});
     }
   }
 
@@ -136,12 +147,9 @@ class RunGroup {
       const std::vector<float>& own = gradients[quantized_[i].index];
       run.gradient_squares[i] = cpu::widest_strip_kernels().dot(own.data(), own.data(), own.size());
     }
-    run.lost_v = 0;
     for (std::size_t i = 0; i < gradients.size(); ++i) {
-      Count lost = 0;
       run.moments[i].step_on_host(step, run.parameters[i], gradients[i].data(),
-                                  is_recorded ? &lost : nullptr);
-      run.lost_v += lost;
+                                  is_recorded ? &run.lost_v[i] : nullptr);
       is_finite = is_finite && all_finite(run.parameters[i]);
     }
     return is_finite;

@@ -49,8 +49,17 @@ struct RunState {
   std::optional<Count> diverged_at;
   std::optional<Count> stopped_at;
   // These two describe the update that led to the latest recorded step.
-  Count lost_v = 0;                      // the number of positive v that were stored as zero
+  std::vector<Count> lost_v;             // for each tensor, the number of positive v that were stored as zero
   std::vector<double> gradient_squares;  // the sum for each quantized tensor, as Adam received it
+};
+
+// The squared distances of some parameters from the baseline's, and of the baseline's from the start.
+struct DriftSums {
+  double apart = 0;
+  double travelled = 0;
+
+  void operator+=(const DriftSums& other) { *this = {apart + other.apart, travelled + other.travelled}; }
+  [[nodiscard]] double ratio() const { return apart == 0 ? 0 : std::sqrt(apart) / std::sqrt(travelled); }
 };
 
 // One run at a recorded step. Its references are valid only during the call that receives it.
@@ -62,9 +71,8 @@ struct RunSnapshot {
   const RunState& run;
   // The score with quantized weights. It is absent if the run stopped before it could be scored at this step.
   std::optional<Problem::Score> score;
-  // The distance from the baseline's parameters, divided by the distance that the baseline has travelled. It
-  // is absent if there is no baseline, or if either run has stopped.
-  std::optional<double> drift;
+  // One for each tensor. There are none if there is no baseline, or if either run has stopped.
+  std::span<const DriftSums> drifts;
   Execution& execution;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/training/training_log.h"
 
+#include "engine/core/error.h"
+
 namespace quantscope {
 
 Count round_interval(Count steps, Count most_parts) {
@@ -19,6 +21,12 @@ std::vector<Count> recorded_steps(Count steps, std::optional<Count> every) {
   for (Count step = 0; step < steps; step += gap) stops.push_back(step);
   stops.push_back(steps);
   return stops;
+}
+
+void check_records(Count steps, std::optional<Count> every) {
+  constexpr Count kMostRecords = 10'000;
+  if (every && steps / *every > kMostRecords)
+    throw Error("a run has at most 10,000 records; record it less often");
 }
 
 std::string run_status(std::optional<Count> diverged_at) {

@@ -20,6 +20,9 @@ Count round_interval(Count steps, Count most_parts);
 // default the interval gives up to 70.
 std::vector<Count> recorded_steps(Count steps, std::optional<Count> every = {});
 
+// Throws if that would give too many records.
+void check_records(Count steps, std::optional<Count> every);
+
 inline Cell step_cell(std::optional<Count> step) {
   return step ? count_cell(*step) : Cell();
 }

@@ -43,7 +43,7 @@ void each_member(T& part, const Visit& visit) {
   } else if constexpr (std::is_same_v<Part, StackedBars>) {
     all({"title", "unit", "bytes_per_unit", "limit", "limit_name"}, part.title, part.unit,
         part.bytes_per_unit, part.limit, part.limit_name);
-    all({"bars", "parts"}, part.bars, part.parts);
+    all({"landmarks", "bars", "parts"}, part.landmarks, part.bars, part.parts);
   } else if constexpr (std::is_same_v<Part, TradeOff>) {
     all({"at", "label", "group", "joined", "hollow"}, part.at, part.label, part.group, part.is_joined,
         part.is_hollow);

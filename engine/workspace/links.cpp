@@ -82,7 +82,7 @@ std::string with_path(LinkRole role, const std::string& spec, const PathChange& 
 }
 
 Link open_link(Context& context, LinkRole role, const std::string& spec) {
-  if (role == kSourceLink) context.source({spec}, 0);
+  if (role == kSourceLink) context.source_or_config({spec}, 0);
   if (!context.open.source) throw Error(short_spec(spec) + " cannot be opened without a source");
   if (role == kComparedLink) context.other({spec}, 0);
   if (role == kImportanceLink) context.importance(ImportanceSpec{spec});

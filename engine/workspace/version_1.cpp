@@ -112,7 +112,7 @@ SizeComparison read_size(const JsonFields& fields, std::size_t optimizers) {
   for (std::size_t i = 0; i < optimizers; ++i) {
     if (size.runs_of(i).empty()) fields.reject("it needs a run of each optimizer");
   }
-  if (fields.has("moments")) size.picture = read_picture(fields.object("moments"));
+  if (fields.has("moments")) size.pictures = {read_picture(fields.object("moments"))};
   return size;
 }
 

@@ -1,5 +1,7 @@
 // The optimizers' steps and codecs.
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "engine/training/optimizer_state.h"
 #include "tests/support/checks.h"
@@ -47,6 +49,16 @@ class AdamTest : public QObject {
         table.begin());
   }
 
+  static Floats of_libraries(const QString& name) {
+    return values_in<float>(peer_bytes(name, "optimizers.safetensors"));
+  }
+
+  static double distance(const Floats& a, const Floats& b) {
+    double sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(double{a[i]} - b.at(i), 2);
+    return std::sqrt(sum);
+  }
+
  private Q_SLOTS:
   void initTestCase_data() { add_backend_rows(); }
 
@@ -59,6 +71,93 @@ class AdamTest : public QObject {
       const Floats expected = peer_floats(name);
       for (Count i = 0; i < 300; ++i) QS_NEAR(adam.parameters[i], expected.at(i), 1e-6);
     }
+  }
+
+  void replayed_gradients_end_where_the_librarys_optimizer_does() {
+    const Floats noise = of_libraries("noise");
+    for (const QString gradients : {"even/", "wide/", "tiny/"}) {
+      const Floats scales = of_libraries(gradients + "scales");
+      for (const char* name : {"adam16", "adam8-bnb", "adam8-torchao", "adam4", "adam-fp8"}) {
+        Stepper adam(name, of_libraries("start"));
+        Floats gradient(noise.size());
+        for (Count step = 0; step < 100; ++step) {
+          for (Count i = 0; i < noise.size(); ++i)
+            gradient[i] = noise[(i + 131 * step) % noise.size()] * scales[i];
+          adam.step(gradient.data(), {.decay = 0.1});
+        }
+        const Floats theirs = of_libraries(gradients + name);
+        const double share =
+            distance(adam.parameters, theirs) / distance(theirs, of_libraries(gradients + "adam32"));
+        if (qEnvironmentVariableIsSet("SHOW")) qInfo() << gradients << name << share;
+        QVERIFY2(share < 0.1, qPrintable(gradients + name + ' ' + QString::number(share)));
+      }
+    }
+  }
+
+  void the_state_has_the_bytes_of_each_librarys_buffers() {
+    const Floats sizes = of_libraries("sizes");
+    for (const char* name : {"adam32", "adam16", "adam8-bnb", "adam8-torchao", "adam4", "adam-fp8"}) {
+      const Floats of_floats = of_libraries(QString("bytes/%1/4").arg(name));
+      const Floats of_halves = of_libraries(QString("bytes/%1/2").arg(name));
+      for (std::size_t i = 0; i < sizes.size(); ++i) {
+        const auto size = static_cast<Count>(sizes[i]);
+        QCOMPARE(Stepper(name, Floats(size)).state.size().total(), static_cast<Count>(of_floats.at(i)));
+        if (!of_halves.empty())
+          QCOMPARE(state_size(parse_optimizer(name), size, 2).total(), static_cast<Count>(of_halves[i]));
+      }
+    }
+  }
+
+  void only_bitsandbytes_skips_a_gradient_that_is_not_finite() {
+    Floats gradients(4096, 1);
+    Stepper skipping("adam8-bnb", Floats(4096, 2));
+    Stepper plain("adam8:min=4096", Floats(4096, 2));
+    for (const float fifth : {1.0F, INFINITY, NAN}) {
+      gradients[5] = fifth;
+      for (Stepper* adam : {&skipping, &plain}) adam->step(gradients.data(), {.rate = 0.5, .epsilon = 0});
+    }
+    QS_NEAR(skipping.parameters[5], 1.5, 1e-6);
+    QVERIFY(skipping.moments(5).m == 0 && skipping.moments(5).v == 0 && std::isnan(plain.parameters[5]));
+    QCOMPARE(skipping.parameters[6], plain.parameters[6]);
+  }
+
+  void stochastic_rounding_is_unbiased_and_draws_anew() {
+    // With beta 0, m is g and v is its square. The first value of each block sets its scales.
+    Floats gradients(65'536, -0.3F);
+    for (Count i = 0; i < gradients.size(); i += 128) gradients[i] = 1;
+    for (const std::string name : {"adam16", "adam8", "adam8-torchao", "adam4", "adam-fp8", "adam8-linear"}) {
+      gradients[1] = name == "adam8-linear" ? -0.5F : -0.3F;
+      gradients[2] = name == "adam8-linear" ? 0 : -0.3F;
+      Stepper adam((name + ":round=stochastic").c_str(), Floats(gradients.size()));
+      std::array<Floats, 2> stored;
+      for (Floats& m : stored) {
+        adam.step(gradients.data(), {.beta1 = 0, .beta2 = 0});
+        Floats v;
+        const std::vector<math::Moments> all = adam.state.moments({0, gradients.size()});
+        for (Count i = 3; i < all.size(); ++i) {
+          if (i % 128 == 0) continue;
+          m.push_back(all[i].m);
+          v.push_back(all[i].v);
+        }
+        // The mean's standard error is under 0.002 of the gap between the two levels.
+        for (const auto& [values, exact] : {std::pair(&m, -0.3), {&v, 0.09}}) {
+          const std::set<float> levels(values->begin(), values->end());
+          QCOMPARE(levels.size(), 2U);
+          QS_NEAR(std::accumulate(values->begin(), values->end(), 0.0) / static_cast<double>(values->size()),
+                  exact, 0.008 * (*levels.rbegin() - *levels.begin()));
+        }
+      }
+      QVERIFY2(stored[0] != stored[1], name.c_str());
+    }
+  }
+
+  void kept_tensors_are_matched_by_case_and_spelled_once() {
+    const Optimizer optimizer = parse_optimizer("Adam4:keep=*Embed*, head:round=stochastic:keep=a=b");
+    QCOMPARE(optimizer.canonical, "adam4:round=stochastic:keep=*Embed*,head,a=b");
+    QVERIFY(optimizer.for_tensor("x.Embed.w").is_baseline() && optimizer.for_tensor("a=b").is_baseline());
+    QVERIFY(!optimizer.for_tensor("x.embed.w").is_baseline());
+    QVERIFY(
+        parse_optimizer(parse_optimizer("adam8").spec_keeping({"a:b,c"})).for_tensor("a:b,c").is_baseline());
   }
 
   void the_tables_are_within_four_ulp_of_bitsandbytes() {
@@ -169,6 +268,12 @@ class AdamTest : public QObject {
 
   void chunks_and_threads_change_nothing() {
     const Floats gradients = gaussian(300'001, 1);
+    for (const char* spec : {"adam16:round=stochastic", "adam4:block=6:round=stochastic"}) {
+      Stepper alone(spec, Floats(300'000), 1);
+      Stepper shared(spec, Floats(300'000), 3);
+      for (Stepper* adam : {&alone, &shared, &alone, &shared}) adam->step(gradients.data());
+      QVERIFY2(alone.parameters == shared.parameters, spec);
+    }
     for (const char* spec : {"adam8-linear", "adam8:block=100"}) {
       Stepper chunked(spec, gaussian(gradients.size()), 3);
       Floats parameters = chunked.parameters;

@@ -66,11 +66,13 @@ Records trained(const std::vector<TrainingVariant>& variants, const Schedule& sc
   std::mutex mutex;
   const auto record = [&](const RunSnapshot& snapshot) {
     const RunState& run = snapshot.run;
+    DriftSums all;
+    for (const DriftSums& drift : snapshot.drifts) all += drift;
     const std::scoped_lock lock(mutex);
     records[{snapshot.variant, snapshot.seed, snapshot.step}] = {
         run.parameters,
         snapshot.score.value_or(Problem::Score()).loss,
-        snapshot.drift,
+        snapshot.drifts.empty() ? std::nullopt : std::optional(all.ratio()),
         run.diverged_at,
         run.stopped_at,
         run.quantizer ? run.quantizer->flip_rate() : std::nullopt,

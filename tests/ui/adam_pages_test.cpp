@@ -1,8 +1,12 @@
+#include <QClipboard>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
 
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
+#include "ui/charts/heat_map_view.h"
 #include "ui/charts/stacked_bars_view.h"
 
 using namespace quantscope;
@@ -39,6 +43,84 @@ class AdamPagesTest : public QObject {
     for (const Point& bar : series[0].points) counted += bar.y;
     QCOMPARE(counted, 4096);
     QCOMPARE(series[2].points.size(), 255U);
+  }
+
+  void the_open_model_is_fine_tuned_and_shown_by_role_layer_and_tensor() {
+    WindowDriver app;
+    app.workspace().open("sample-lm");
+    open_adam(app);
+    app.choose("Problem", "text");
+    app.choose("Model", "The open model");
+    for (const auto& [field, text] : {std::pair("Updates", "2"), {"Context", "16"}, {"Held out", "1"}})
+      app.type(app.find<QLineEdit>(field), text);
+    app.click("Run");
+    QS_CONTAINS(app.text("finding"), "sample-lm, fine-tuned on the built-in text");
+    QCOMPARE(app.find<Chart>("Held-out loss").data().series.size(), 4U);
+    app.click_tab("By role");
+    QCOMPARE(app.find<HeatMapView>("Drift by role").data().y.names.front(), "model.embed_tokens");
+    app.click_tab("By layer");
+    QCOMPARE(app.find<Chart>("Drift by layer").data().series.back().points.size(), 4U);
+    app.click_tab("Roles");
+    QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+    app.click_tab("Moments");
+    app.choose("Tensor shown", "model.norm.weight");
+    double counted = 0;
+    for (const Point& bar : app.find<Chart>("Second moment").data().series[0].points) counted += bar.y;
+    const Catalog& catalog = app.workspace().source()->catalog();
+    QCOMPARE(counted, static_cast<double>(catalog.tensors[catalog.index_of("model.norm.weight")].elements));
+  }
+
+  void saved_state_puts_the_riskiest_first_and_offers_a_rule() {
+    WindowDriver app;
+    open_adam(app);
+    app.click_tab("Saved state");
+    const std::vector<float> ones(4, 1);
+    const QByteArray state = safetensors({{"a.exp_avg", {4}, ones},
+                                          {"a.exp_avg_sq", {4}, ones},
+                                          {"b.exp_avg", {2}, {1, 1}},
+                                          {"b.exp_avg_sq", {2}, {1, 1e-8F}}});
+    app.workspace().open(write_file(app.path("state"), state).toStdString());
+    app.settle();
+    QCOMPARE(app.column("State table", "Tensor").front(), "b");
+    const QList<QAction*> actions = app.find<QPushButton>("Rule for 32 bits").menu()->actions();
+    actions[0]->trigger();
+    QCOMPARE(QGuiApplication::clipboard()->text(), "adam8:keep=b");
+    actions[1]->trigger();
+    app.click_tab("Verdicts");
+    QCOMPARE(app.column("State table", "Verdict"), QStringList(3, "safe"));
+    QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+  }
+
+  void a_config_alone_opens_the_memory_page() {
+    WindowDriver app;
+    app.workspace().open(fixture("memory/llama.json").toStdString());
+    app.settle();
+    QS_CONTAINS(app.text("finding"), "Activations are");
+    for (const char* scenario : {"Full training", "LoRA", "QLoRA", "Weights and state", "Serving"}) {
+      app.choose("Scenario", scenario);
+      QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+    }
+    QVERIFY(!app.find<QPushButton>("To the plan").isEnabled());
+    app.click_tab("By context");
+    QCOMPARE(app.find<Chart>("Memory by context").data().series.back().name, "24 GiB GPU");
+    for (const std::string& command : app.view_commands()) {
+      if (command != "bench" && command != "adam" && command != "ste train") app.show_view(command);
+    }
+    app.show_view("analyze");
+    QS_CONTAINS(app.text("error"), "is only a config");
+  }
+
+  void one_click_takes_the_budget_to_the_plan() {
+    WindowDriver app;
+    app.workspace().open(fixture("models/llama").toStdString());
+    app.click_tab("Memory");
+    app.choose("Scenario", "Serving");
+    app.type(app.find<QLineEdit>("Context"), "1");
+    app.type(app.find<QComboBox>("GPU"), "0.0009765625");  // 1 MiB
+    const qint64 cache = parse_csv(app.exported_csv())[0]["kv_bytes"].toLongLong();
+    app.click("To the plan");
+    QCOMPARE(app.pages().page().objectName(), "plan");
+    QCOMPARE(app.find<QLineEdit>("Size").text().toLongLong(), 1'048'576 - cache);
   }
 
   void a_bad_setting_keeps_the_last_run() {

@@ -45,11 +45,24 @@ QRectF StackedBarsView::box_of(std::size_t bar, double from, double to) const {
 
 QMarginsF StackedBarsView::extra_margins() const {
   const std::vector<QRectF> boxes = legend_boxes_of(data_.parts, small_font(), width());
-  return {0, (boxes.empty() ? 0 : boxes.back().bottom()) + QFontMetricsF(small_font()).height() - 4, 0, 0};
+  return {0,
+          (boxes.empty() ? 0 : boxes.back().bottom()) +
+              QFontMetricsF(small_font()).height() * (data_.landmarks ? 2 : 1) - 4,
+          0, 0};
 }
 
 void StackedBarsView::draw_content(QPainter& painter) {
   const QFontMetricsF metrics(small_font());
+  painter.setPen(QPen(theme().muted, 1, Qt::DotLine));
+  for (const Annotation& mark : landmarks_in_sight(data_, view().x, area().width())) {
+    const double x = std::floor(to_pixel({mark.point.x, 0}).x()) + 0.5;
+    const QString text = qt_text(mark.text);
+    painter.drawLine(QPointF(x, area().top()), QPointF(x, area().bottom()));
+    painter.drawText(
+        QPointF(std::min(x - metrics.horizontalAdvance(text) / 2, width() - metrics.horizontalAdvance(text)),
+                area().top() - 4),
+        text);
+  }
   for (std::size_t bar = 0; bar < data_.bars.size(); ++bar) {
     double from = 0;
     for (const Series& part : data_.parts) {
@@ -83,7 +96,9 @@ void StackedBarsView::draw_limit(QPainter& painter) const {
   const double text_width = QFontMetricsF(small_font()).horizontalAdvance(text);
   painter.setPen(QPen(theme().text, 1, Qt::DashLine));
   if (is_in_sight) painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom()));
-  painter.drawText(QPointF(std::min(x - text_width / 2, box.right() - text_width), box.top() - 4), text);
+  painter.drawText(QPointF(std::min(x - text_width / 2, box.right() - text_width),
+                           box.top() - 4 - (data_.landmarks ? QFontMetricsF(small_font()).height() : 0)),
+                   text);
 }
 
 std::optional<ReadOut> StackedBarsView::read_out(QPointF pixel) const {

@@ -38,7 +38,8 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   const int source_pages = count();
   add_page(make_gradients_page(services), "Gradients");
   add_page(make_adam_page(services), "Adam");
-  add_page(new MemoryPage(services), "Memory");
+  auto* memory = new MemoryPage(services);
+  add_page(memory, "Memory");
   add_page(new BenchmarkPage(services), "Benchmark");
   for (int i = 0; i < count(); ++i)
     std::ranges::copy(static_cast<Page*>(widget(i))->views(), std::back_inserter(views_));
@@ -58,6 +59,10 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   connect(model, &ModelPage::tensor_opened, this, &PageTabs::show_selection);
   connect(model, &ModelPage::quality_asked_for, this, [this] { show_page("quality"); });
   connect(plan, &PlanPage::tensor_opened, this, &PageTabs::show_selection);
+  connect(memory, &MemoryPage::plan_asked_for, this, [this, plan](Count bytes) {
+    plan->plan_within(bytes);
+    setCurrentWidget(plan);
+  });
   connect(tensor, &TensorPage::remedy_asked_for, this, [this, formats] {
     formats->survey_selected_tensor();
     setCurrentWidget(formats);
@@ -74,6 +79,10 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   connect(&services.workspace, &Workspace::source_changed, this, [this, source_pages] {
     const bool is_missing = services_.workspace.lacks_source();
     if (is_missing && currentIndex() < source_pages) show_page("results");
+    // Only the Memory page can work from a config alone.
+    const auto& source = services_.workspace.source();
+    if (source && !source->catalog().lack_of_weights.empty() && currentIndex() < source_pages)
+      show_page("memory");
     for (int i = 0; i < source_pages; ++i) setTabEnabled(i, !is_missing);
   });
 }

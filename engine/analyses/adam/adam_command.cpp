@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/analyses/adam/adam_figures.h"
+#include "engine/analyses/adam/tensor_groups.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
 #include "engine/io/numpy/npy.h"
@@ -17,10 +18,12 @@ OptionField epsilon_field(double& epsilon) {
 }
 
 AdamRequest adam_request(const AdamOptions& options, Context& context) {
-  AdamRequest request{.problem = &problem_named(options.problem.value_or(
-                          implied_problem(options.source.has_value(), options.gradients.has_value()))),
+  AdamOptions settled = options;
+  settled.settle();
+  settled.settings.rate = *settled.rate;
+  AdamRequest request{.problem = &options.chosen_problem(),
                       .optimizers = options.optimizers,
-                      .settings = options.settings,
+                      .settings = settled.settings,
                       .sizes = options.sizes,
                       .steps = options.steps,
                       .seeds = options.seeds,
@@ -28,7 +31,18 @@ AdamRequest adam_request(const AdamOptions& options, Context& context) {
                       .noise = options.noise,
                       .wants_times = options.summary || context.wants_figures,
                       .wants_picture = context.wants_figures,
-                      .wants_last_parameters = options.output.has_value()};
+                      .wants_last_parameters = options.output.has_value(),
+                      .record_every = options.record_every,
+                      .pictured = options.moments};
+  if (request.problem->is_text()) {
+    if (options.tensor || options.output || options.gradients)
+      throw UsageError("--tensor, --gradients and --output do not go with --problem text");
+    settled.text.model = options.source;
+    request.text = std::make_shared<const TextTraining>(settled.text.prepare(context));
+    return request;
+  }
+  if (const std::string given = options.text.first_given(); !given.empty())
+    throw UsageError(given + " goes with --problem text");
   if (options.tensor && !options.source) throw UsageError("--tensor needs a SOURCE");
   if (options.source) {
     const auto source = context.source(*options.source, options.seed);
@@ -45,20 +59,54 @@ AdamRequest adam_request(const AdamOptions& options, Context& context) {
   return request;
 }
 
+void add_group_tables(const AdamResult& adam, const Invocation& command, Result& result) {
+  for (std::size_t i = 0; i < kTensorGroupings.size(); ++i) {
+    const std::string& by = kTensorGroupings[i];
+    const bool is_asked = command.arguments.contains("by") && command.arguments.at("by").front() == by;
+    if (!is_asked && adam.sizes.front().tensor_names.size() < 2) continue;
+    result.tables.push_back({"adam-by-" + by, with_argument(with_argument(command, "summary", ""), "by", by),
+                             tensor_group_table(adam, static_cast<TensorGrouping>(i))});
+    if (is_asked) result.lead_with("adam-by-" + by);
+  }
+}
+
+// Offers the moments of every tensor. A problem of several tensors has only one size.
+FigureMenu moments_menu(const AdamResult& adam) {
+  if (adam.sizes.front().pictures.size() < 2) return {};
+  return {adam.sizes.front().tensor_names,
+          [kept = std::make_shared<const AdamResult>(adam)](std::size_t tensor) {
+            return tensor_moment_figures(*kept, kept->sizes.front(), tensor);
+          }};
+}
+
 }  // namespace
 
+const ProblemEntry& AdamOptions::chosen_problem() const {
+  return problem_named(problem.value_or(
+      !text.first_given().empty() ? "text" : implied_problem(source.has_value(), gradients.has_value())));
+}
+
+void AdamOptions::settle() {
+  problem = chosen_problem().name;
+  rate = rate.value_or(chosen_problem().is_text() ? usual_text_training(source.has_value()).usual_rate
+                                                  : AdamSettings().rate);
+}
+
 OptionFields AdamOptions::fields() {
+  OptionFields of_text = text.fields();
+  of_text.erase(of_text.begin());
   Words problems;
   for (const ProblemEntry& entry : problem_registry()) problems.push_back(entry.name);
   return OptionFields{
-             positional(source, "source", "The tensor that quadratic or replay starts from")
+             positional(source, "source",
+                        "The tensor that quadratic or replay starts from, or for text a model to fine-tune")
                  .links(kSourceLink),
              option(tensor, "tensor", "NAME", "Needed unless the source has only one"),
              option(problem, "problem", "NAME",
                     join_as_prose(problems, "or") + ". Default: fixed, or what the files given imply")
                  .one_of(problems)
                  .shown_as("Problem", "What the optimizers are compared on"),
-             optimizer_field(optimizers, "all"),
+             optimizer_field(optimizers, "the first four"),
              option(sizes, "params", "N", "Such as 50000 or 4M; may repeat. Default: the problem's own")
                  .parsed_by(parse_parameter_count)
                  .shown_as("Parameters", "One or more sizes, such as 50k, 4M"),
@@ -67,7 +115,9 @@ OptionFields AdamOptions::fields() {
              option(seeds, "seeds", "K", "Runs of each optimizer (default 1)")
                  .shown_as("Seeds", "Runs of each optimizer. The bands span them."),
              seed_field(seed, "The first of those seeds (default 0)"),
-             option(settings.rate, "lr", "X", "The learning rate (default 0.001)").shown_as("Rate"),
+             option(rate, "lr", "X",
+                    "The learning rate (default 0.001, or 0.003 on text, or 5e-5 for a model)")
+                 .shown_as("Rate"),
              option(settings.beta1, "beta1", "X", "Default: 0.9")
                  .shown_as("β₁", "How much of m a step keeps"),
              option(settings.beta2, "beta2", "X", "Default: 0.999")
@@ -80,14 +130,24 @@ OptionFields AdamOptions::fields() {
              option(gradients, "gradients", "FILE", "For replay: a [steps, n] tensor"),
              option(output, "output", "FILE.npy", "Save the last parameters of the one optimizer given")
                  .writes(),
-             summary_field(summary, "A row for each run, with its bytes and its time per step")} +
-         engine.fields();
+             summary_field(summary, "A row for each run, with its bytes and its time per step"),
+             option(by, "by", "tensor|layer|role", "At the end, the drift and the lost v of each")
+                 .one_of(kTensorGroupings)
+                 .without({"summary"})
+                 .incidental(),
+             option(moments, "moments", "NAME",
+                    "The tensor whose moments a workspace's charts show. Default: the largest")
+                 .incidental(),
+             record_field(record_every)} +
+         of_text + engine.fields();
 }
 
 OptionFields StateOptions::fields() {
   return OptionFields{positional(source, "source", "It has tensors named NAME.exp_avg and NAME.exp_avg_sq")
                           .links(kSourceLink),
-                      optimizer_field(optimizers, "the three of 8 bits"), epsilon_field(epsilon)} +
+                      optimizer_field(optimizers, "adam8-linear, adam8 and adam8-safe"),
+                      epsilon_field(epsilon),
+                      summary_field(summary, "A row for each optimizer, with its verdict")} +
          selection_fields(rules) + engine.fields();
 }
 
@@ -97,20 +157,35 @@ Result adam_result(const AdamResult& adam, const Invocation& command) {
   Count runs = 0;
   for (const SizeComparison& size : adam.sizes) {
     const Words verdicts = adam_verdicts(adam, size);
-    paragraphs.push_back(
-        fmt::format("At {} parameters:\n  {}", with_thousands(size.parameters), join(verdicts, "\n  ")));
+    const std::string subject =
+        adam.text ? fmt::format("{}, with losses in {}", adam.text->subject, adam.text->unit) : "";
+    paragraphs.push_back(fmt::format(
+        "{}:\n  {}", adam.text ? subject : "At " + with_thousands(size.parameters) + " parameters",
+        join(verdicts, "\n  ")));
+    append(result.warnings, unmatched_keep_warnings(adam.optimizers, size.tensor_names));
     runs += size.runs.size() / adam.optimizers.size() * adam.shown_optimizers;
     for (Figure& figure : adam_figures(adam, size)) {
       figure.group = std::to_string(size.parameters);
-      figure.finding = join(verdicts, "\n");
+      figure.finding = (adam.text ? subject + ":\n" : "") + join(verdicts, "\n");
       result.figures.push_back(std::move(figure));
     }
   }
   result.finding = join(paragraphs, "\n\n");
   result.extent = counted(runs, "run");
   if (adam.problem->name == "digits") result.notes.emplace_back(NoticeKind::credit, kDigitsCredit);
-  add_tables_with_summary(result, with_argument(command, "problem", adam.problem->name), "adam",
-                          adam_table(adam), adam_summary_table(adam));
+  if (adam.text) {
+    append(result.warnings, adam.text->warnings);
+    append(result.notes, adam.text->notes);
+    result.notes.emplace_back(
+        fmt::format("The verdicts rest on the held-out loss after {}, over {}. A transformer drifts after "
+                    "any small change, and a longer run may show more.",
+                    counted(adam.steps, "update"), counted(runs / adam.shown_optimizers, "seed")));
+  }
+  const Invocation named = with_argument(command, "problem", adam.problem->name);
+  add_tables_with_summary(result, with_argument(named, "by", ""), "adam", adam_table(adam),
+                          adam_summary_table(adam));
+  add_group_tables(adam, named, result);
+  result.more_figures = moments_menu(adam);
   return result;
 }
 
@@ -121,7 +196,8 @@ Result run_adam(const AdamOptions& options, Context& context) {
   request.on_progress = [&](const AdamResult& so_far) {
     context.publish([&] { return adam_result(so_far, command); });
   };
-  const AdamResult adam = compare_optimizers(request, context.start(options.engine));
+  const AdamResult adam = compare_optimizers(
+      request, context.start(options.engine, {.lacks_kernel = request.text ? "training a transformer" : ""}));
   Result result = adam_result(adam, command);
   if (!options.output) return result;
   save_npy(*adam.last_parameters, request.start->info().shape, *options.output, context.inputs());
@@ -146,12 +222,15 @@ Result run_adam_state(const StateOptions& options, Context& context) {
   const StateResult state = analyze_state(source, {options.optimizers, options.epsilon, options.rules},
                                           context.start(options.engine));
   Result result{.finding = join(state_findings(state), "\n"),
+                .warnings = state_warnings(state),
                 .notes = source->catalog().notes,
-                .tables = {{"adam-state", invocation_of(options), state_table(state)}},
                 .extent = counted(state.pairs.size(), "pair")};
-  const auto harm = [](const PairResult& pair) { return pair.sums.back().update_error(); };
+  result.notes.emplace_back("Each moment is encoded once. In training the errors add up over the steps.");
+  add_tables_with_summary(result, invocation_of(options), "adam-state", state_table(state),
+                          state_summary_table(state));
   if (context.wants_figures)
-    result.figures = state_figures(std::ranges::max_element(state.pairs, {}, harm)->pair, options, context);
+    result.figures =
+        state_figures(state.by_risk(state.optimizers.size() - 1).front()->pair, options, context);
   return result;
 }
 

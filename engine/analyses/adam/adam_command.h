@@ -17,7 +17,12 @@ struct AdamOptions {
   std::optional<Count> steps;
   Count seeds = 1;
   Count seed = 0;
-  AdamSettings settings;
+  std::optional<double> rate;
+  AdamSettings settings;     // but for its rate
+  TextTrainingOptions text;  // Its model is `source`.
+  std::optional<Count> record_every;
+  std::optional<std::string> moments;
+  std::optional<std::string> by;
   std::optional<double> noise;
   std::optional<SourceSpec> gradients;
   std::optional<std::filesystem::path> output;
@@ -25,6 +30,10 @@ struct AdamOptions {
   EngineOptions engine;
 
   OptionFields fields();
+  // Returns the problem that was named, or else the one that the other options imply.
+  [[nodiscard]] const ProblemEntry& chosen_problem() const;
+  // Spells out the problem and the rate.
+  void settle();
 };
 
 struct StateOptions {
@@ -33,6 +42,7 @@ struct StateOptions {
   std::vector<Optimizer> optimizers = coded_optimizers();
   double epsilon = AdamSettings().epsilon;
   Rules rules;
+  bool summary = false;
   EngineOptions engine;
 
   OptionFields fields();
@@ -43,7 +53,7 @@ Result run_adam(const AdamOptions& options, Context& context);
 // Its second half, for a run that was stored.
 Result adam_result(const AdamResult& adam, const Invocation& command);
 
-// The figures are of the pair of moments that the last optimizer harms most.
+// The figures are of the pair of moments that is most at risk under the last optimizer.
 Result run_adam_state(const StateOptions& options, Context& context);
 // The same figures for another pair of the context's open source. Their group is the pair's name.
 std::vector<Figure> state_figures(const MomentPair& pair, const StateOptions& options, Context& context);

@@ -15,7 +15,7 @@
 namespace quantscope {
 namespace {
 
-void record_adam_point(const RunSnapshot& snapshot, Count parameters, OptimizerRun& log) {
+void record_adam_point(const RunSnapshot& snapshot, OptimizerRun& log) {
   const RunState& run = snapshot.run;
   log.diverged_at = run.diverged_at;
   log.first_nonfinite_step = run.stopped_at;
@@ -23,27 +23,51 @@ void record_adam_point(const RunSnapshot& snapshot, Count parameters, OptimizerR
     end_curve(log.points, *run.stopped_at);
     return;
   }
-  AdamPoint& point = log.points.emplace_back(
-      AdamPoint{snapshot.step, snapshot.score->loss, snapshot.score->test_accuracy, snapshot.drift});
-  for (const std::vector<float>& tensor : run.parameters)
-    point.max_abs_weight = std::max<double>(point.max_abs_weight.value_or(0), magnitudes_of(tensor).largest);
-  if (snapshot.step > 0)
-    point.v_zero_share = static_cast<double>(run.lost_v) / static_cast<double>(parameters);
+  TensorPoint all;
+  std::vector<TensorPoint> tensors;
+  for (std::size_t i = 0; i < run.parameters.size(); ++i)
+    all += tensors.emplace_back(TensorPoint{run.parameters[i].size(),
+                                            snapshot.drifts.empty() ? DriftSums() : snapshot.drifts[i],
+                                            run.lost_v[i], magnitudes_of(run.parameters[i]).largest});
+  AdamPoint& point = log.points.emplace_back(AdamPoint{.step = snapshot.step,
+                                                       .loss = snapshot.score->loss,
+                                                       .test_accuracy = snapshot.score->test_accuracy,
+                                                       .max_abs_weight = all.max_abs_weight,
+                                                       .eval_loss = snapshot.score->eval_loss});
+  if (snapshot.step > 0) point.v_zero_share = all.v_zero_share();
+  if (snapshot.drifts.empty()) return;
+  point.drift = all.drift.ratio();
+  log.tensors = std::move(tensors);
+  log.tensors_step = snapshot.step;
 }
 
-MomentPicture picture_of_largest_tensor(const RunState& run, const std::vector<Optimizer>& optimizers,
-                                        const Execution& execution) {
-  const auto largest = std::ranges::max_element(run.parameters, {}, &std::vector<float>::size);
-  MomentSurvey survey(optimizers, largest->size());
-  const Chunking chunking(largest->size(), Count{1} << 18U);
-  for (Count chunk = 0; chunk < chunking.chunks(); ++chunk) {
-    execution.check_stop();
-    std::vector<math::Moments> part =
-        run.moments[largest - run.parameters.begin()].moments(chunking.range(chunk));
-    std::ranges::transform(part, part.begin(), math::storable);
-    survey.add(part);
+std::vector<MomentPicture> pictures_of(const RunState& run, const Words& names,
+                                       const std::vector<Optimizer>& optimizers, const Execution& execution) {
+  std::vector<MomentPicture> pictures;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    MomentSurvey survey(optimizers, names[i], run.parameters[i].size());
+    const Chunking chunking(run.parameters[i].size(), Count{1} << 18U);
+    for (Count chunk = 0; chunk < chunking.chunks(); ++chunk) {
+      execution.check_stop();
+      std::vector<math::Moments> part = run.moments[i].moments(chunking.range(chunk));
+      std::ranges::transform(part, part.begin(), math::storable);
+      survey.add(part);
+    }
+    pictures.push_back(survey.picture());
   }
-  return survey.picture();
+  return pictures;
+}
+
+std::size_t pictured_tensor(const std::optional<std::string>& name, const Words& names,
+                            const Tensors& parameters) {
+  if (!name)
+    return static_cast<std::size_t>(std::ranges::max_element(parameters, {}, &std::vector<float>::size) -
+                                    parameters.begin());
+  const auto found = std::ranges::find(names, *name);
+  if (found == names.end())
+    throw Error(fmt::format("there is no tensor '{}' to show the moments of; the tensors are {}", *name,
+                            some_of(names)));
+  return static_cast<std::size_t>(found - names.begin());
 }
 
 std::vector<float> concatenated_values(const Tensors& tensors) {
@@ -128,21 +152,24 @@ void compare_at_size(const AdamRequest& options, Count parameters, AdamResult& r
   std::vector<Count> tensor_sizes;
 
   const auto make_problem = [&](Count seed, Execution& quiet) {
+    if (options.text) return make_text_problem(options.text->task, options.first_seed + seed, quiet);
     return options.problem->make(
         {parameters, options.first_seed + seed, options.noise.value_or(AdamRequest::kDefaultNoise),
          options.start, options.gradients},
         quiet);
   };
   const auto record = [&](const RunSnapshot& snapshot) {
-    record_adam_point(snapshot, parameters, size.runs[snapshot.variant * options.seeds + snapshot.seed]);
+    record_adam_point(snapshot, size.runs[snapshot.variant * options.seeds + snapshot.seed]);
     if (snapshot.seed > 0) return;
     const RunState& run = snapshot.run;
     if (snapshot.step == 0) {
       for (const OptimizerState& state : run.moments) size.states[snapshot.variant] += state.size();
+      size.tensor_names = snapshot.problem.tensor_names();
+      size.pictured = pictured_tensor(options.pictured, size.tensor_names, run.parameters);
     }
     if (snapshot.step < result.steps) return;
     if (snapshot.variant == result.baseline && options.wants_picture)
-      size.picture = picture_of_largest_tensor(run, options.optimizers, execution);
+      size.pictures = pictures_of(run, size.tensor_names, options.optimizers, execution);
     if (snapshot.variant > 0) return;
     for (const std::vector<float>& tensor : run.parameters) tensor_sizes.push_back(tensor.size());
     if (options.wants_last_parameters && !result.last_parameters)
@@ -152,15 +179,27 @@ void compare_at_size(const AdamRequest& options, Count parameters, AdamResult& r
   const auto publish = [&](Count step) {
     if (options.on_progress && step < result.steps) options.on_progress(result);
   };
-  train(
-      make_problem, variants,
-      {.steps = result.steps, .seeds = options.seeds, .adam = options.settings, .baseline = result.baseline},
-      {record, publish}, execution);
+  Schedule schedule =
+      options.text
+          ? options.text->schedule(result.steps, options.seeds, options.record_every)
+          : Schedule{.steps = result.steps, .seeds = options.seeds, .record_every = options.record_every};
+  schedule.adam = options.settings;
+  schedule.baseline = result.baseline;
+  schedule.first_seed = options.first_seed;
+  if (options.text) options.text->require_memory(variants, schedule, execution);
+  train(make_problem, variants, schedule, {record, publish}, execution);
   if (options.wants_times)
-    size.step_seconds = time_optimizer_steps(result.optimizers, tensor_sizes, execution);
+    size.step_seconds = time_optimizer_steps(result.optimizers, size.tensor_names, tensor_sizes, execution);
 }
 
 }  // namespace
+
+void TensorPoint::operator+=(const TensorPoint& other) {
+  elements += other.elements;
+  drift += other.drift;
+  lost_v += other.lost_v;
+  max_abs_weight = std::max(max_abs_weight, other.max_abs_weight);
+}
 
 std::vector<const OptimizerRun*> SizeComparison::runs_of(std::size_t optimizer) const {
   std::vector<const OptimizerRun*> found;
@@ -184,22 +223,26 @@ AdamResult compare_optimizers(const AdamRequest& options, Execution& execution) 
   require_not_negative("the noise", options.noise.value_or(0));
   check_fit_with_problem(options);
   const Count recorded = options.gradients ? recorded_steps_in(*options.gradients, options.start->info()) : 0;
-  AdamResult result{
-      .problem = options.problem,
-      .optimizers = options.optimizers,
-      .shown_optimizers = options.optimizers.size(),
-      .steps = options.steps.value_or(options.gradients ? recorded : options.problem->default_steps),
-      .backend = execution.backend().name()};
+  AdamResult result{.problem = options.problem,
+                    .optimizers = options.optimizers,
+                    .shown_optimizers = options.optimizers.size(),
+                    .steps = options.steps.value_or(options.gradients ? recorded
+                                                    : options.text    ? options.text->usual_steps
+                                                                      : options.problem->default_steps),
+                    .backend = execution.backend().name(),
+                    .text = options.text};
   require_within("steps", static_cast<std::int64_t>(result.steps), 1,
                  options.gradients ? static_cast<std::int64_t>(recorded) : kMostTrainingSteps);
+  check_records(result.steps, options.record_every);
   result.baseline = static_cast<std::size_t>(
       std::ranges::find_if(result.optimizers, &Optimizer::is_baseline) - result.optimizers.begin());
   if (result.baseline == result.optimizers.size()) result.optimizers.push_back(baseline_optimizer());
 
   std::vector<Count> sizes = options.sizes.empty() ? options.problem->default_sizes : options.sizes;
   if (options.start) sizes = {options.start->info().elements};
+  if (options.text) sizes = {options.text->parameters};
   for (const Count parameters : sizes) {
-    check_memory(result.optimizers, parameters, options.seeds, execution.backend());
+    if (!options.text) check_memory(result.optimizers, parameters, options.seeds, execution.backend());
     execution.expect(parameters * result.optimizers.size() * options.seeds * result.steps);
   }
   for (const Count parameters : sizes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analyses/adam/moment_picture.h"
+#include "engine/analyses/training/text_training.h"
 #include "engine/results/table.h"
 #include "engine/training/problems/problems.h"
 #include "engine/training/training_log.h"
@@ -16,6 +17,20 @@ struct AdamPoint {
   std::optional<double> drift;  // distance from the 32-bit run, over the distance that run has travelled
   std::optional<double> max_abs_weight;
   std::optional<double> v_zero_share;  // the share of v that the last update rounded from positive to zero
+  std::optional<double> eval_loss;
+};
+
+// What a run's latest record says of one tensor, or of several.
+struct TensorPoint {
+  Count elements = 0;
+  DriftSums drift;
+  Count lost_v = 0;
+  double max_abs_weight = 0;
+
+  void operator+=(const TensorPoint& other);
+  [[nodiscard]] double v_zero_share() const {
+    return static_cast<double>(lost_v) / static_cast<double>(elements);
+  }
 };
 
 // The curve of one optimizer on one seed.
@@ -25,6 +40,8 @@ struct OptimizerRun {
   std::vector<AdamPoint> points;
   std::optional<Count> diverged_at;
   std::optional<Count> first_nonfinite_step;  // the run stops here, but goes on after diverged_at
+  std::vector<TensorPoint> tensors;           // from the last record that has a drift
+  Count tensors_step = 0;
 };
 
 // All the runs at one number of parameters.
@@ -33,8 +50,10 @@ struct SizeComparison {
   std::vector<OptimizerRun> runs;
   std::vector<StateSize> states;     // one for each optimizer
   std::vector<double> step_seconds;  // one for each optimizer, or empty until they are timed
-  // The final moments of the largest tensor in the first seed's 32-bit run, if they were asked for.
-  std::optional<MomentPicture> picture;
+  Words tensor_names;                // A workspace of version 1 stores none.
+  // The final moments of each tensor in the first seed's 32-bit run, if they were asked for.
+  std::vector<MomentPicture> pictures;
+  std::size_t pictured = 0;  // the one that the result's own figures show
 
   [[nodiscard]] std::vector<const OptimizerRun*> runs_of(std::size_t optimizer) const;
 };
@@ -51,6 +70,9 @@ struct AdamResult {
   bool is_complete = false;
   std::shared_ptr<const std::vector<float>> last_parameters;  // of the first run, if they were asked for
   std::string backend;
+  std::shared_ptr<const TextTraining> text;  // null for the other problems
+
+  [[nodiscard]] bool is_from_version_1() const { return sizes.front().tensor_names.empty(); }
 };
 
 // Says which optimizers to compare, and on what problem. `problem` must not be null.
@@ -72,6 +94,9 @@ struct AdamRequest {
   bool wants_last_parameters = false;
   // Receives the partial result whenever all runs of a size have reached a recorded step, except the last.
   std::function<void(const AdamResult&)> on_progress;
+  std::shared_ptr<const TextTraining> text;
+  std::optional<Count> record_every;
+  std::optional<std::string> pictured;  // a tensor's name; the largest by default
 };
 
 // Returns the files that the request reads, which no output may overwrite.
@@ -85,6 +110,9 @@ constexpr double kStateSavingTarget = 70;  // per cent
 // largest weight to that run's, are within these limits.
 constexpr double kMostTrackingDrift = 0.5;
 constexpr double kMostTrackingWeightRatio = 3;
+// Two runs of a transformer part ways after any small change, so on a text the held-out loss takes the place
+// of the drift. It may be this many nats above that of the 32-bit run.
+constexpr double kMostTrackingLossGap = 0.02;
 
 // The first table has a row for each recorded step of each run, and the summary has a row for each run.
 Table adam_table(const AdamResult& result);

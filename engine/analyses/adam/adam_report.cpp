@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "engine/analyses/adam/adam_comparison.h"
+#include "engine/analyses/adam/tensor_groups.h"
 #include "engine/analyses/columns.h"
 #include "engine/core/text.h"
 
@@ -46,13 +46,20 @@ struct AdamRow {
   [[nodiscard]] OptimizerCost cost() const { return {*result, *size, run->optimizer}; }
 };
 
+const AdamPoint& baseline_end(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
+  const std::vector<const OptimizerRun*> baselines = size.runs_of(result.baseline);
+  const auto own = std::ranges::find(baselines, run.seed, &OptimizerRun::seed);
+  return (own != baselines.end() ? **own : run).points.back();
+}
+
 double weight_ratio(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
-  for (const OptimizerRun* baseline : size.runs_of(result.baseline)) {
-    const std::optional<double> largest = baseline->points.back().max_abs_weight;
-    if (baseline->seed == run.seed && largest > 0)
-      return run.points.back().max_abs_weight.value_or(HUGE_VAL) / *largest;
-  }
-  return 1;
+  const std::optional<double> largest = baseline_end(result, size, run).max_abs_weight;
+  return largest > 0 ? run.points.back().max_abs_weight.value_or(HUGE_VAL) / *largest : 1;
+}
+
+double loss_gap(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
+  return run.points.back().eval_loss.value_or(HUGE_VAL) -
+         baseline_end(result, size, run).eval_loss.value_or(0);
 }
 
 // Returns "baseline", "tracks", "drifts" or "diverged", or an empty string if the 32-bit run has stopped.
@@ -61,13 +68,29 @@ std::string verdict_of(const AdamResult& result, const SizeComparison& size, con
   if (run.optimizer == result.baseline) return "baseline";
   const std::optional<double> drift = run.points.back().drift;
   if (!drift) return {};
-  return *drift <= kMostTrackingDrift && weight_ratio(result, size, run) <= kMostTrackingWeightRatio
-             ? "tracks"
-             : "drifts";
+  const bool is_near =
+      result.text ? loss_gap(result, size, run) <= kMostTrackingLossGap : *drift <= kMostTrackingDrift;
+  return is_near && weight_ratio(result, size, run) <= kMostTrackingWeightRatio ? "tracks" : "drifts";
 }
 
 Field<AdamRow> point_field(const Column& shown, std::optional<double> AdamPoint::* member) {
   return {shown, [member](const AdamRow& row) { return optional_cell(row.point->*member); }};
+}
+
+// They come last, so that the columns of the other problems keep their places for scripts.
+void add_later_fields(const AdamResult& result, bool is_summary, std::vector<Field<AdamRow>>& fields) {
+  fields.push_back(point_field(column("eval_loss"), &AdamPoint::eval_loss));
+  if (result.text)
+    std::swap(fields.back(), *std::ranges::find(fields, "test_accuracy", [](const Field<AdamRow>& field) {
+                return field.column.name;
+              }));
+  fields.back().column.is_idle = fields.back().column.detail = true;
+  if (!is_summary) return;
+  fields.push_back({column("suggested_spec"), [](const AdamRow& row) {
+                      return suggested_spec(*row.result, *row.size, row.run->optimizer);
+                    }});
+  // The finding gives it.
+  fields.back().column.is_idle = true;
 }
 
 Table table_of_runs(const AdamResult& result, bool last_only, const std::vector<Field<AdamRow>>& own_fields) {
@@ -96,16 +119,19 @@ Table table_of_runs(const AdamResult& result, bool last_only, const std::vector<
                                                                                 : std::nullopt);
                     }});
   fields.push_back({column("backend"), [](Row row) { return row.result->backend; }});
+  if (!result.is_from_version_1()) add_later_fields(result, last_only, fields);
   Table table = make_table(std::move(rows), std::move(fields));
   const SizeComparison& size = result.sizes.front();
-  const std::map<std::string, bool> is_detail = {
-      {"params", result.sizes.size() == 1},
-      {"seed", size.runs.size() == result.optimizers.size()},
-      {"loss", last_only || !size.runs[0].points[0].loss},
-      {"test_accuracy", last_only || !size.runs[0].points[0].test_accuracy},
-      {"drift", last_only},
-      {"max_abs_weight", last_only},
-      {"status", last_only}};
+  const std::map<std::string, bool> is_detail = {{"params", result.sizes.size() == 1},
+                                                 {"seed", size.runs.size() == result.optimizers.size()},
+                                                 {"loss", !size.runs[0].points[0].loss},
+                                                 {"test_accuracy", !size.runs[0].points[0].test_accuracy},
+                                                 {"max_abs_weight", last_only},
+                                                 {"param_bytes", true},
+                                                 {"m_bytes", true},
+                                                 {"v_bytes", true},
+                                                 {"overhead_bytes", true},
+                                                 {"status", last_only}};
   for (Column& shown : table.columns)
     shown.detail = is_detail.contains(shown.name) ? is_detail.at(shown.name) : shown.detail;
   return table;
@@ -118,6 +144,9 @@ std::string course_statement(const AdamResult& result, const SizeComparison& siz
   if (const std::vector<Spread> accuracy = spread_over_seeds(runs, &AdamPoint::test_accuracy);
       !accuracy.empty()) {
     end = percent(accuracy.back().mean) + " test accuracy";
+  } else if (result.text) {
+    const std::vector<Spread> held_out = spread_over_seeds(runs, &AdamPoint::eval_loss);
+    end = held_out.empty() ? "" : fmt::format("a held-out loss of {:.3f}", held_out.back().mean);
   } else if (const std::vector<Spread> loss = spread_over_seeds(runs, &AdamPoint::loss); !loss.empty()) {
     end = fmt::format("a loss of {:.4g}", loss.back().mean);
   }
@@ -125,16 +154,20 @@ std::string course_statement(const AdamResult& result, const SizeComparison& siz
   bool drifts = false;
   double drift = 0;
   double ratio = 0;
+  double gap = -HUGE_VAL;
   for (const OptimizerRun* run : runs) {
     if (!run->points.back().drift) return "outlasts 32-bit, which diverged,";
     drifts = drifts || verdict_of(result, size, *run) == "drifts";
     drift = std::max(drift, *run->points.back().drift);
+    gap = std::max(gap, loss_gap(result, size, *run));
     ratio = std::max(ratio, weight_ratio(result, size, *run));
   }
   std::vector<std::string> facts = {(runs.size() > 1 ? "worst drift " : "drift ") + three_digits(drift)};
   if (ratio > kMostTrackingWeightRatio)
     facts.push_back("weights up to " + three_digits(ratio) + "× as large");
   if (!end.empty()) facts.push_back(end);
+  if (result.text && gap > kMostTrackingLossGap)
+    facts.push_back(fmt::format("{}{:.3f} above 32-bit", runs.size() > 1 ? "up to " : "", gap));
   return (drifts ? "drifts (" : "tracks 32-bit (") + join(facts, ", ") + ")";
 }
 
@@ -188,6 +221,8 @@ std::vector<std::string> adam_verdicts(const AdamResult& result, const SizeCompa
       sentence += fmt::format(" and saves {:.1f} % of the state", cost.state_saving) +
                   (cost.time_ratio ? fmt::format(", at {:.2g}× the step time", *cost.time_ratio) : "");
     }
+    if (const std::string spec = suggested_spec(result, size, i); !spec.empty())
+      sentence += ". Some tensors suffer far more than the rest; try " + printable(spec);
     sentences.push_back(sentence + ".");
   }
   return sentences;

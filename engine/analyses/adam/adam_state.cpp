@@ -95,10 +95,12 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
   source.check_unchanged(pair.v);
   const math::MomentRanges ranges =
       needs_ranges(options) ? ranges_of_pair(source, pair, execution) : math::MomentRanges{{0, 0}, {0, 0}};
+  std::vector<CodecPair> codecs;
   std::vector<Count> blocks;
-  blocks.reserve(options.optimizers.size());
-  for (const Optimizer& optimizer : options.optimizers)
-    blocks.push_back(optimizer.codecs_for(elements).m.block);
+  for (const Optimizer& optimizer : options.optimizers) {
+    codecs.push_back(optimizer.for_tensor(pair.name).codecs_for(elements));
+    blocks.push_back(codecs.back().m.block);
+  }
   const Chunking chunking(elements, std::max(execution.backend().chunk_values(), std::ranges::max(blocks)));
   std::vector<CodecSums> totals(blocks.size());
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
@@ -110,11 +112,10 @@ std::vector<CodecSums> measure_pair(const TensorSource& source, const MomentPair
       const Range own = chunking.range(chunk, blocks[i]);
       if (own.empty()) continue;
       const Count first = own.begin - read.begin;
-      sums[i] = codec_sums(
-          window, first,
-          round_trip_moments(options.optimizers[i].codecs_for(elements), window.m.subspan(first, own.size()),
-                             window.v.subspan(first, own.size()), ranges, worker),
-          options.epsilon);
+      sums[i] = codec_sums(window, first,
+                           round_trip_moments(codecs[i], window.m.subspan(first, own.size()),
+                                              window.v.subspan(first, own.size()), ranges, own.begin, worker),
+                           options.epsilon);
     }
     execution.advance(chunking.range(chunk).size());
     return [&totals, sums] {
@@ -170,6 +171,20 @@ std::optional<double> CodecSums::max_update_ratio() const {
   return largest_coded_update == largest_update ? 1 : largest_coded_update / largest_update;
 }
 
+std::optional<double> PairResult::risk(std::size_t optimizer) const {
+  const CodecSums& own = sums[optimizer];
+  if (pair.m || own.counted == 0) return own.update_error();
+  return own.v.noise == 0 ? 0 : std::sqrt(own.v.noise / own.v.signal);
+}
+
+std::vector<const PairResult*> StateResult::by_risk(std::size_t optimizer) const {
+  std::vector<const PairResult*> ranked(pairs.size());
+  std::ranges::transform(pairs, ranked.begin(), [](const PairResult& pair) { return &pair; });
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [&](const PairResult* pair) { return pair->risk(optimizer); });
+  return ranked;
+}
+
 std::vector<Optimizer> coded_optimizers() {
   std::vector<Optimizer> coded = parse_optimizers({});
   std::erase_if(coded, std::mem_fn(&Optimizer::is_baseline));
@@ -202,7 +217,7 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
 MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
                               const std::vector<Optimizer>& optimizers, Execution& execution) {
   const Count elements = source.catalog().tensors[pair.v].elements;
-  MomentSurvey survey(optimizers, elements);
+  MomentSurvey survey(optimizers, pair.name, elements);
   if (!has_moments(source.catalog(), pair)) return survey.picture();
   execution.expect(elements);
   stream_pair(source, pair, execution, [&](const MomentWindow& window) -> Execution::Merge {

@@ -40,6 +40,9 @@ struct CodecSums {
 struct PairResult {
   MomentPair pair;
   std::vector<CodecSums> sums;  // one for each optimizer
+
+  // Returns the relative error of the update, or of v if there is no m. It is empty if no value was counted.
+  [[nodiscard]] std::optional<double> risk(std::size_t optimizer) const;
 };
 
 // The errors of every pair of moments in a source.
@@ -48,6 +51,9 @@ struct StateResult {
   std::vector<Optimizer> optimizers;
   std::vector<PairResult> pairs;
   std::string backend;
+
+  // Returns the pairs from the most at risk to the least.
+  [[nodiscard]] std::vector<const PairResult*> by_risk(std::size_t optimizer) const;
 };
 
 // Says which codecs to try. Only the include and exclude rules apply.
@@ -60,7 +66,7 @@ struct StateRequest {
 // Returns whether the values of both of the pair's tensors can be read.
 bool has_moments(const Catalog& catalog, const MomentPair& pair);
 
-// Returns every optimizer of the registry except the 32-bit baseline.
+// Returns the usual optimizers except the 32-bit baseline.
 std::vector<Optimizer> coded_optimizers();
 
 // Throws if the source has no pair of moments that the rules keep.
@@ -70,8 +76,11 @@ StateResult analyze_state(const std::shared_ptr<const TensorSource>& source, con
 MomentPicture picture_of_pair(const TensorSource& source, const MomentPair& pair,
                               const std::vector<Optimizer>& optimizers, Execution& execution);
 
+// The first has a row for each pair and optimizer, and the summary one for each optimizer.
 Table state_table(const StateResult& result);
-// Returns a sentence for each optimizer, or a single one if no moment is finite.
+Table state_summary_table(const StateResult& result);
+// Returns a line for each optimizer and one on what they rest on, or a single one if no moment is finite.
 std::vector<std::string> state_findings(const StateResult& result);
+Notices state_warnings(const StateResult& result);
 
 }  // namespace quantscope

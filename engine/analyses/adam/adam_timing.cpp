@@ -29,6 +29,7 @@ std::vector<float> dense_gradients(Count count) {
 // The optimizers take turns in samples of equal duration, so that other load on the machine affects all
 // alike.
 std::vector<double> time_optimizer_steps(const std::vector<Optimizer>& optimizers,
+                                         const std::vector<std::string>& names,
                                          const std::vector<Count>& sizes, Execution& execution) {
   const std::vector<float> on_host = dense_gradients(std::ranges::max(sizes));
   WorkerQueue worker(execution.backend());
@@ -39,7 +40,8 @@ std::vector<double> time_optimizer_steps(const std::vector<Optimizer>& optimizer
                         size * sizeof(float));
   std::vector<std::deque<OptimizerState>> states(optimizers.size());
   for (std::size_t i = 0; i < optimizers.size(); ++i) {
-    for (const Count size : sizes) states[i].emplace_back(optimizers[i], size, execution, worker);
+    for (std::size_t tensor = 0; tensor < sizes.size(); ++tensor)
+      states[i].emplace_back(optimizers[i].for_tensor(names[tensor]), sizes[tensor], execution, worker);
   }
   const math::AdamStep step = AdamSettings().step(1);
   const auto seconds_per_step = [&](std::size_t optimizer, double steps) {

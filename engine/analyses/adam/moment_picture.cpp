@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "engine/math/moment_levels.h"
+
 namespace quantscope {
 namespace {
 
@@ -43,12 +45,13 @@ std::vector<MomentPicture::Bin> bins_of(const std::vector<Count>& buckets) {
 
 }  // namespace
 
-MomentSurvey::MomentSurvey(const std::vector<Optimizer>& optimizers, Count elements)
+MomentSurvey::MomentSurvey(const std::vector<Optimizer>& optimizers, const std::string& name, Count elements)
     : elements_(elements), values_{Tally(kTallyBuckets), Tally(kTallyBuckets)} {
   for (const Optimizer& optimizer : optimizers) {
-    if (optimizer.codecs_for(elements).is_float32()) continue;
+    const math::StateCoding coding = fused_kernel_for(optimizer.for_tensor(name).codecs_for(elements));
+    if (coding.code_bits() > 8) continue;
     optimizers_.push_back(optimizer);
-    blocks_.push_back({optimizer.codecs_for(elements).m, {}, values_});
+    blocks_.push_back({coding, {}, values_});
   }
 }
 
@@ -60,15 +63,15 @@ void MomentSurvey::add(std::span<const math::Moments> moments) {
     math::merge(ranges_, {each, each});
   }
   for (Blocks& blocks : blocks_) {
-    if (blocks.codec.scaling != MomentCodec::Scaling::block_absmax) continue;
-    Count left = blocks.codec.block - seen_ % blocks.codec.block;
+    if (!blocks.coding.has_blocks()) continue;
+    Count left = blocks.coding.block - seen_ % blocks.coding.block;
     for (Count i = 0; i < moments.size(); ++i) {
       blocks.open_absmax = math::widen_absmax(blocks.open_absmax, moments[i]);
       if (--left > 0 && seen_ + i + 1 < elements_) continue;
       tally(blocks.absmax[0], blocks.open_absmax.m);
       tally(blocks.absmax[1], blocks.open_absmax.v);
       blocks.open_absmax = {};
-      left = blocks.codec.block;
+      left = blocks.coding.block;
     }
   }
   seen_ += moments.size();
@@ -78,15 +81,18 @@ MomentPicture MomentSurvey::picture() const {
   MomentPicture picture{optimizers_, {{{bins_of(values_[0]), zeros_[0]}, {bins_of(values_[1]), zeros_[1]}}}};
   const math::LinearGrids grids = math::linear_grids(ranges_);
   for (const Blocks& blocks : blocks_) {
-    const math::Moments absmax{median_of(blocks.absmax[0]), median_of(blocks.absmax[1])};
-    const bool is_uniform = blocks.codec.levels == MomentCodec::Levels::uniform;
+    const math::Moments absmax = math::widen_absmax(
+        blocks.coding.first_absmax(), {median_of(blocks.absmax[0]), median_of(blocks.absmax[1])});
+    const bool is_uniform = blocks.coding.codec == math::StateCodec::linear;
     std::array<std::vector<float>, 2> levels;
-    for (int code = 0; code < math::kDynamicCodes; ++code) {
-      const math::Moments level =
-          is_uniform ? math::decode_linear(grids, {code, code}) : math::decode_dynamic({code, code}, absmax);
-      levels[0].push_back(fabsf(level.m));
-      levels[1].push_back(level.v);
-    }
+    math::with_levels_of(blocks.coding.codec, [&]<class Levels>(Levels) {
+      for (int code = 0; code < 1 << Levels::kBits; ++code) {
+        const math::Moments level = is_uniform ? math::decode_linear(grids, {code, code})
+                                               : Levels::decode({code, code}, Levels::scales_for(absmax));
+        levels[0].push_back(fabsf(level.m));
+        levels[1].push_back(fabsf(level.v));
+      }
+    });
     for (std::size_t i = 0; i < levels.size(); ++i) {
       std::erase(levels[i], 0.0F);
       std::ranges::sort(levels[i]);

@@ -26,7 +26,7 @@ struct MomentPicture {
     std::vector<float> finest_steps;  // each optimizer's smallest gap between levels, counting zero
   };
 
-  std::vector<Optimizer> optimizers;  // only those that store this tensor in 8 bits
+  std::vector<Optimizer> optimizers;  // only those that store this tensor in 8 bits or fewer
   std::array<OfMoment, 2> moments;    // m, then v
 };
 
@@ -34,7 +34,7 @@ struct MomentPicture {
 // not grow with the tensor.
 class MomentSurvey {
  public:
-  MomentSurvey(const std::vector<Optimizer>& optimizers, Count elements);
+  MomentSurvey(const std::vector<Optimizer>& optimizers, const std::string& name, Count elements);
 
   void add(std::span<const math::Moments> moments);
   [[nodiscard]] MomentPicture picture() const;
@@ -43,7 +43,7 @@ class MomentSurvey {
   // Counts of magnitudes, indexed by the top bits of their float32 representation.
   using Tally = std::vector<Count>;
   struct Blocks {
-    MomentCodec codec;  // of m; that of v has the same scaling and block
+    math::StateCoding coding;
     math::Moments open_absmax{};
     std::array<Tally, 2> absmax;
   };

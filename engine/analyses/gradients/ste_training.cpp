@@ -76,9 +76,7 @@ void check_request(const TrainingRequest& options) {
   require_positive("the steps' pace (scale-pace)", options.step_pace);
   require_within("steps", static_cast<std::int64_t>(options.steps), 1, kMostTrainingSteps);
   require_within("seeds", static_cast<std::int64_t>(options.seeds), 1, kMostSeeds);
-  constexpr Count kMostRecords = 10'000;
-  if (options.record_every && options.steps / *options.record_every > kMostRecords)
-    throw Error("a run has at most 10,000 records; record it less often");
+  check_records(options.steps, options.record_every);
   if (options.policy == StepPolicy::tracked && options.settings.step)
     throw Error(
         "a step that tracks the weights has no start of its own; leave the start empty, or fix the step");

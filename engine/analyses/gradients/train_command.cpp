@@ -79,9 +79,7 @@ OptionFields TrainingOptions::fields() {
              option(rate, "lr", "X",
                     "Adam's learning rate (default 0.001 on digits, 0.003 on text, 5e-5 for a model)")
                  .shown_as("Rate"),
-             option(record_every, "record-every", "N",
-                    "Updates between two rows. Default: up to 70 rows, and fewer for a large model")
-                 .within(1, kMostTrainingSteps),
+             record_field(record_every),
              summary_field(summary, "Only the last row of each run"),
              option(by, "by", "layer|place",
                     "At the end, a row for each layer, or for each place between two levels")

@@ -3,45 +3,131 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "engine/analyses/memory/memory_report.h"
 #include "engine/checkpoints/load_format.h"
+#include "engine/checkpoints/source_spec.h"
+#include "engine/checkpoints/synthetic/sample_lm.h"
 #include "engine/core/quantities.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
 namespace {
 
-// The uses are of one size.
-StackedBars memory_bars(std::span<const MemoryUse> uses, const MemoryResult& memory) {
-  constexpr std::array kUnits = {"kB", "MB", "GB", "TB", "PB"};
-  const auto largest = static_cast<double>(std::ranges::max(uses, {}, &MemoryUse::total).total());
-  const int power = std::clamp(static_cast<int>(std::log10(largest) / 3), 1, 5);
-  StackedBars bars{.title = uses[0].times > 1
-                                ? "Projected to " + with_thousands(uses[0].times) + "×, without activations"
-                                : "Memory without activations",
-                   .unit = kUnits[static_cast<std::size_t>(power - 1)],
-                   .bytes_per_unit = std::pow(1000, power)};
-  if (memory.gpu_gib) {
-    bars.limit = *memory.gpu_bytes() / bars.bytes_per_unit;
-    bars.limit_name = fmt::format("{:g} GiB GPU", *memory.gpu_gib);
+OptionFields scenario_fields(MemoryOptions& options) {
+  return {
+      option(options.batch, "batch", "B", "Sequences on each device (default 1)")
+          .within(1, kLargestBatch)
+          .shown_as("Batch"),
+      option(options.context, "context", "N",
+             "Tokens in a sequence (default 2048, or the model's limit if that is less)")
+          .within(1, kMostContext)
+          .shown_as("Context"),
+      option(options.precision, "precision", "f32|bf16|mixed",
+             "mixed is bf16 with a float32 master copy. Default: mixed, or bf16 for serve")
+          .one_of({"mixed", "bf16", "f32"})
+          .shown_as("Precision", "mixed is bf16 with a float32 master copy of what is trained"),
+      option(options.has_checkpoints, "checkpointing", "",
+             "Keep only each layer's input for the backward pass")
+          .shown_as("Gradient checkpointing"),
+      option(options.rank, "rank", "R", "Of LoRA's adapters (default 16)").within(1, 65'536).shown_as("Rank"),
+      option(options.zero_stage, "zero", "0-3",
+             "ZeRO shards the optimizer from stage 1, gradients from 2 and weights from 3 (default 0)")
+          .within(0, 3)
+          .shown_as("ZeRO"),
+      option(options.devices, "devices", "N", "The devices that ZeRO shards over (default 1)")
+          .within(1, 1'000'000)
+          .shown_as("Devices"),
+      option(options.kv, "kv", "SPEC",
+             "Of the KV cache: f32, bf16, f16 or any format. Default: the precision")
+          .spelled_by(with_levels_inlined)
+          .shown_as("KV cache")};
+}
+
+const char* plain_type_of(const Scenario& scenario) {
+  return scenario.value_bytes == sizeof(float) ? "f32" : "bf16";
+}
+
+Scenario scenario_of(const MemoryOptions& options, const Catalog& catalog) {
+  Scenario scenario{.kind = static_cast<Scenario::Kind>(std::ranges::find(kScenarioNames, *options.scenario) -
+                                                        kScenarioNames.begin()),
+                    .model = model_shape(catalog),
+                    .batch = options.batch.value_or(1),
+                    .value_bytes = options.precision == "f32" ? 4U : 2U,
+                    .has_master = options.precision.value_or("mixed") == "mixed",
+                    .has_checkpoints = options.has_checkpoints,
+                    .rank = options.rank.value_or(MemoryOptions::kUsualRank),
+                    .zero_stage = options.zero_stage.value_or(0),
+                    .devices = options.devices.value_or(1)};
+  scenario.context = options.context.value_or(
+      std::min(MemoryOptions::kUsualContext, scenario.model.longest_context.value_or(kMostContext)));
+  scenario.kv = parse_storage(options.kv.value_or(plain_type_of(scenario)));
+  const std::string obstacle = scenario.kv.format ? scenario.kv.format->obstacle(scenario.model.head_size)
+                               : scenario.kv.plain_bytes == 0 ? "it is no type"
+                                                              : "";
+  if (!obstacle.empty())
+    throw Error(fmt::format("{} cannot hold the heads of the KV cache: {}", scenario.kv.spec, obstacle));
+  return scenario;
+}
+
+Words usual_weights(const Scenario& scenario) {
+  if (scenario.is_serving()) return {plain_type_of(scenario), "int8", "nf4"};
+  return {scenario.kind == Scenario::Kind::qlora ? "nf4:scale=dq" : plain_type_of(scenario)};
+}
+
+Notices scenario_warnings(const MemoryOptions& options, const Scenario& scenario) {
+  Notices warnings;
+  const auto warn = [&](bool is_due, const std::string& text) {
+    if (is_due) warnings.emplace_back(text);
+  };
+  const Count longest = scenario.model.longest_context.value_or(kMostContext);
+  warn(scenario.context > longest, "The model was made for at most " + counted(longest, "token") + ".");
+  warn(options.rank && !scenario.has_adapters(), "The rank is not used, because there are no adapters.");
+  warn(options.kv && !scenario.is_serving(), "Training keeps no KV cache, so its format is not used.");
+  warn(options.has_checkpoints && scenario.is_serving(),
+       "Serving has no backward pass, so checkpointing saves nothing.");
+  warn(scenario.zero_stage > 0 && scenario.devices == 1, "ZeRO saves nothing on one device.");
+  return warnings;
+}
+
+MemoryRequest memory_request(MemoryOptions options, Context& context) {
+  options.settle();
+  MemoryRequest request{options.source ? context.source_or_config(*options.source, options.seed) : nullptr,
+                        options.rules,
+                        options.counts,
+                        options.weights,
+                        options.optimizers,
+                        DType::f32,
+                        options.times,
+                        options.gpu_gib};
+  if (options.scenario) {
+    request.scenario = scenario_of(options, request.source->catalog());
+    if (request.weights.empty()) request.weights = usual_weights(*request.scenario);
+    if (!options.gradient_dtype) options.gradient_dtype = plain_type_of(*request.scenario);
+  } else {
+    for (const OptionField& field : scenario_fields(options)) {
+      if (!field.text().empty())
+        throw UsageError(field.spelling() + " needs --scenario " + join(kScenarioNames, "|"));
+    }
   }
-  for (const MemoryUse& use : uses) bars.bars.push_back(use.weights + " · " + use.optimizer);
-  for (const auto& [name, colour, bytes] : {std::tuple("Weights", 7U, &MemoryUse::weight_bytes),
-                                            std::tuple("Gradients", 5U, &MemoryUse::gradient_bytes),
-                                            std::tuple("Optimizer state", 4U, &MemoryUse::state_bytes)}) {
-    Series& part = bars.parts.emplace_back(Series{name, Series::Kind::bars, colour});
-    for (const MemoryUse& use : uses)
-      part.points.push_back({0, static_cast<double>(use.*bytes) / bars.bytes_per_unit});
-  }
-  return bars;
+  request.gradients = dtype_named(*options.gradient_dtype).value();
+  return request;
 }
 
 }  // namespace
 
 OptionFields MemoryOptions::fields() {
   return OptionFields{
-             positional(source, "source", kSourceHelp).links(kSourceLink),
+             positional(source, "source", std::string(kSourceHelp) + ", or a model's config.json alone")
+                 .links(kSourceLink),
+             option(scenario, "scenario", "train|lora|qlora|serve",
+                    "Count all that this needs. Without it, only weights, gradients and optimizer state are "
+                    "counted")
+                 .one_of(kScenarioNames)
+                 .without({"params", "times"})
+                 .shown_as("Scenario", "What the model is used for")} +
+         scenario_fields(*this) +
+         OptionFields{
              seed_field(seed),
              option(counts, "params", "N", "In the place of a source: a count such as 7B or 350M; may repeat")
                  .parsed_by(parse_parameter_count)
@@ -49,44 +135,44 @@ OptionFields MemoryOptions::fields() {
                  .shown_as("Parameters", "A count such as 7B or 350M. Left empty, the open model's."),
              option(weights, "format", "SPEC",
                     "Of the weights: " + join(plain_weight_types(), ", ") +
-                        " or any format; may repeat. Default: " + join(default_weight_specs(), ", "))
+                        " or any format; may repeat. Default: " + join(default_weight_specs(), ", ") +
+                        ", or what the scenario uses")
                  .spelled_by(with_levels_inlined)
                  .shown_as("Weights"),
-             optimizer_field(optimizers, "all"),
-             option(gradient_dtype, "gradient-dtype", "TYPE", "f32 (the default), f16 or bf16")
+             optimizer_field(optimizers, "the first four"),
+             option(gradient_dtype, "gradient-dtype", "TYPE",
+                    "f32, f16 or bf16. Default: f32, or a scenario's precision")
                  .one_of({"f32", "f16", "bf16"})
                  .shown_as("Gradients", "The type that gradients are kept in"),
              option(times, "times", "N", "Project to N times the size; may repeat").within(1, kMaxElements),
-             option(gpu_gib, "card-gib", "X", "A GPU's memory in GiB: adds whether each row fits")
+             option(gpu_gib, "card-gib", "X",
+                    "A GPU's memory in GiB: adds whether each row fits, and in a scenario the most that does")
                  .shown_as("GPU", "The GPU's memory. A GPU that is sold as 24 GB has 24 GiB.")} +
          rule_fields(rules);
 }
 
+void MemoryOptions::settle() {
+  if (scenario) return;
+  if (weights.empty()) weights = default_weight_specs();
+  gradient_dtype = gradient_dtype.value_or("f32");
+}
+
 Result run_memory(const MemoryOptions& options, Context& context) {
   MemoryOptions used = options;
-  if (options.counts.empty()) used.source = options.source.value_or(SourceSpec());
-  const MemoryRequest request{used.source ? context.source(*used.source, options.seed) : nullptr,
-                              options.rules,
-                              options.counts,
-                              options.weights,
-                              options.optimizers,
-                              dtype_named(options.gradient_dtype).value(),
-                              options.times,
-                              options.gpu_gib};
+  if (options.counts.empty())
+    used.source = options.source.value_or(SourceSpec{options.scenario ? kSampleLm : "sample"});
+  const MemoryRequest request = memory_request(used, context);
   context.protect(formats_from_files(options.weights));
+  if (options.kv) context.protect(formats_from_files({*options.kv}));
   context.start();
   const MemoryResult memory = project_memory(request);
   Result result{.finding = memory_finding(memory),
-                .notes = memory.notes,
+                .warnings = memory.warnings,
+                .notes = memory.scenario ? scenario_notes(*memory.scenario) : Notices(),
                 .tables = {{"memory", invocation_of(used), memory_table(memory)}}};
-  for (auto first = memory.uses.begin(); context.wants_figures && first != memory.uses.end();) {
-    const auto last = std::find_if(first, memory.uses.end(),
-                                   [&](const MemoryUse& use) { return use.parameters != first->parameters; });
-    const std::string size = parameters_text(first->parameters);
-    result.figures.push_back({"memory", "Memory in training", "Training " + size + " parameters",
-                              memory_bars({first, last}, memory), result.figures.empty() ? "" : size});
-    first = last;
-  }
+  append(result.notes, memory.notes);
+  if (memory.scenario) append(result.warnings, scenario_warnings(options, *memory.scenario));
+  if (context.wants_figures) result.figures = memory_figures(memory);
   return result;
 }
 

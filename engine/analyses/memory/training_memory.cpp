@@ -3,16 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
+#include <functional>
 
-#include "engine/analyses/columns.h"
 #include "engine/checkpoints/coverage.h"
-#include "engine/checkpoints/load_format.h"
 #include "engine/checkpoints/selection.h"
 #include "engine/core/checks.h"
 #include "engine/core/error.h"
-#include "engine/core/quantities.h"
 #include "engine/core/text.h"
+#include "engine/model/language_model.h"
 
 namespace quantscope {
 namespace {
@@ -22,11 +20,41 @@ struct WeightTensor {
   Count columns;
   Count source_bytes;
   bool is_kept;
+  std::string name;
+  Count unquantized_bytes = source_bytes;
 };
 using WeightTensors = std::vector<WeightTensor>;
 
-WeightTensors weights_of(const Catalog& catalog, const Rules& rules, MemoryResult& result) {
-  const Selection selection = select_tensors(catalog, rules);
+Count elements_in(const WeightTensors& tensors) {
+  Count elements = 0;
+  for (const WeightTensor& tensor : tensors) {
+    if (elements += tensor.elements; elements > kMaxElements)
+      throw Error("the model has more than the limit of 2^56 parameters");
+  }
+  return elements;
+}
+
+WeightTensors adapters_of(const Scenario& scenario) {
+  WeightTensors adapters;
+  for (const auto& [weight, elements] : scenario.adapters())
+    adapters.push_back(
+        {.elements = elements,
+         .name = "model." + weight_name(*scenario.model.architecture, Naming::hugging_face, weight)});
+  return adapters;
+}
+
+// Under LoRA, a format applies only to the matrices in the layers.
+bool stays_under_adapters(const Catalog& catalog, const TensorInfo& tensor, const Scenario& scenario) {
+  const std::vector<WeightId> weights =
+      weights_named(*scenario.model.architecture, naming_of(catalog), tensor.name);
+  return !weights.empty() &&
+         (is_outside_layers(weights.front().role) || weights.front().role == WeightRole::router);
+}
+
+WeightTensors weights_of(const MemoryRequest& options, MemoryResult& result) {
+  const Catalog& catalog = options.source->catalog();
+  const bool has_adapters = options.scenario && options.scenario->has_adapters();
+  const Selection selection = select_tensors(catalog, options.rules);
   append(result.notes, catalog.notes);
   append(result.notes, selection.notes);
   WeightTensors tensors;
@@ -37,7 +65,10 @@ WeightTensors weights_of(const Catalog& catalog, const Rules& rules, MemoryResul
     // Only shapes are needed, so a weight that cannot be decoded is left out only if its shape is unknown.
     coverage.add(info, info.has_packed_shape ? obstacle(info) : "");
     if (!info.has_packed_shape)
-      tensors.push_back({info.elements, columns_of(info, selected.axis), info.bytes, selected.kept});
+      tensors.push_back(
+          {info.elements, columns_of(info, selected.axis), info.bytes,
+           selected.kept || (has_adapters && stays_under_adapters(catalog, info, *options.scenario)),
+           info.name});
   }
   if (tensors.empty()) {
     const bool has_state = std::ranges::count(catalog.tensors, TensorKind::optimizer, &TensorInfo::kind) > 0;
@@ -49,39 +80,60 @@ WeightTensors weights_of(const Catalog& catalog, const Rules& rules, MemoryResul
   return tensors;
 }
 
-Count weight_bytes(const WeightTensors& tensors, const std::string& spec, Notices& notes) {
-  const std::string name = lower_case(trim(spec));
-  const bool is_plain = std::ranges::count(plain_weight_types(), name) > 0;
-  const std::optional<Format> format = is_plain ? std::nullopt : std::optional(load_format(spec));
-  const Notice note = spec + " cannot hold every tensor; those count at their source size.";
+Count weight_bytes(const WeightTensors& tensors, const ValueStorage& storage, Notices& notes) {
+  const std::optional<Format>& format = storage.format;
+  const Notice note = storage.spec + " cannot hold every tensor; those count at their unquantized size.";
   Count bytes = 0;
   for (const WeightTensor& tensor : tensors) {
     const bool is_unheld = !tensor.is_kept && format && !format->obstacle(tensor.columns).empty();
     if (is_unheld && std::ranges::count(notes, note) == 0) notes.push_back(note);
-    if (tensor.is_kept || name == "source" || is_unheld) {
-      bytes += tensor.source_bytes;
+    if (tensor.is_kept || is_unheld || (!format && storage.plain_bytes == 0)) {
+      bytes += tensor.unquantized_bytes;
     } else {
       bytes += format ? stored_size(*format, tensor.elements, tensor.columns).total()
-                      : tensor.elements * (name == "f32" ? 4 : 2);
+                      : tensor.elements * storage.plain_bytes;
     }
   }
   return bytes;
 }
 
+Count state_bytes(const WeightTensors& tensors, const Optimizer& optimizer, Count parameter_bytes) {
+  Count bytes = 0;
+  for (const WeightTensor& tensor : tensors)
+    bytes += state_size(optimizer.for_tensor(tensor.name), tensor.elements, parameter_bytes).total();
+  return bytes;
+}
+
+void warn_of_unmatched_globs(const WeightTensors& trained, const MemoryRequest& options,
+                             MemoryResult& result) {
+  std::vector<std::string> names(trained.size());
+  std::ranges::transform(trained, names.begin(), &WeightTensor::name);
+  if (!trained.empty()) result.warnings = unmatched_keep_warnings(options.optimizers, names);
+}
+
+std::string training_obstacle(const ValueStorage& storage) {
+  return storage.format ? "cannot run: quantized weights cannot be trained in full" : "";
+}
+
 // Adds a use for each format and optimizer, for a model with `copies` copies of each tensor.
 void add_uses(const WeightTensors& tensors, Count copies, Count times, const MemoryRequest& options,
               MemoryResult& result) {
-  Count parameters = 0;
-  for (const WeightTensor& tensor : tensors) parameters += tensor.elements;
+  const Count parameters = elements_in(tensors);
   for (const std::string& spec : options.weights) {
-    const Count weights = weight_bytes(tensors, spec, result.notes);
+    const ValueStorage storage = parse_storage(spec);
+    const Count weights = weight_bytes(tensors, storage, result.notes);
     for (const Optimizer& optimizer : options.optimizers) {
-      Count state = 0;
-      for (const WeightTensor& tensor : tensors) state += state_size(optimizer, tensor.elements).total();
-      result.uses.push_back({parameters * copies, times, spec, optimizer.spec, weights * copies,
-                             parameters * size_of(options.gradients) * copies, state * copies});
+      result.uses.push_back({.parameters = parameters * copies,
+                             .times = times,
+                             .weights = spec,
+                             .optimizer = optimizer.spec,
+                             .weight_bytes = weights * copies,
+                             .gradient_bytes = parameters * size_of(options.gradients) * copies,
+                             .state_bytes = state_bytes(tensors, optimizer, sizeof(float)) * copies,
+                             .obstacle = training_obstacle(storage)});
     }
   }
+  warn_of_unmatched_globs(tensors, options, result);
 }
 
 void require_projectable(Count elements, Count times) {
@@ -90,41 +142,77 @@ void require_projectable(Count elements, Count times) {
     throw Error(fmt::format("{} times {} parameters is above the limit of 2^56", times, elements));
 }
 
-std::string size_statement(std::span<const MemoryUse> uses, const MemoryResult& result) {
-  const auto [least, most] = std::ranges::minmax(uses, {}, &MemoryUse::total);
-  const auto described = [](const MemoryUse& use) {
-    return fmt::format("{} with {} and {}", short_bytes(use.total()), use.weights, use.optimizer);
-  };
-  std::string text =
-      (least.times > 1 ? fmt::format("Projected to {}×, training", with_thousands(least.times))
-                       : "Training") +
-      fmt::format(" {} parameters takes {}, before activations.", parameters_text(least.parameters),
-                  least.total() == most.total() ? described(least)
-                                                : "from " + described(least) + " to " + described(most));
-  const std::optional<double> gpu = result.gpu_bytes();
-  if (!gpu) return text;
-  const auto fitting = static_cast<std::size_t>(std::ranges::count_if(
-      uses, [&](const MemoryUse& use) { return static_cast<double>(use.total()) <= *gpu; }));
-  const std::string size = fmt::format("{:g} GiB", *result.gpu_gib);
-  if (fitting == 0)
-    return text + fmt::format(" Even the least needs {:.0f} GPUs of {}.",
-                              std::ceil(static_cast<double>(least.total()) / *gpu), size);
-  return text + (fitting == uses.size()
-                     ? fmt::format(" A GPU of {} holds {}.", size, fitting == 1 ? "it" : "any of them")
-                     : fmt::format(" A GPU of {} holds {} of the {}.", size, fitting, uses.size()));
+// Returns the largest count up to `most` that passes the test, or 0. All smaller counts must pass it too.
+Count largest_passing(Count most, const std::function<bool(Count)>& passes) {
+  Count low = 0;
+  for (Count high = most; low < high;) {
+    const Count middle = low + math::divide_up(high - low, 2);
+    passes(middle) ? low = middle : high = middle - 1;
+  }
+  return low;
 }
 
-// The 8-bit codecs differ little in size, so this reports the smallest saving among them.
-std::string saving_statement(std::span<const MemoryUse> uses) {
-  std::optional<Count> full;
-  std::optional<Count> coded;
-  for (const MemoryUse& use : uses) {
-    std::optional<Count>& state = parse_optimizer(use.optimizer).is_baseline() ? full : coded;
-    state = std::max(state.value_or(0), use.state_bytes);
+void find_limits(const Scenario& scenario, const MemoryResult& result, MemoryUse& use) {
+  const double room = *result.gpu_bytes() - static_cast<double>(use.fixed_bytes());
+  const auto most_of = [&](Count Scenario::* size, Count limit) {
+    Scenario changed = scenario;
+    return largest_passing(limit, [&](Count tried) {
+      changed.*size = tried;
+      return changed.activation_bytes() + changed.kv_bytes() <= room;
+    });
+  };
+  use.longest_context = most_of(&Scenario::context, scenario.model.longest_context.value_or(kMostContext));
+  use.largest_batch = most_of(&Scenario::batch, kLargestBatch);
+  const double for_weights = result.spare_bytes(use) + static_cast<double>(use.weight_bytes);
+  use.weight_budget =
+      static_cast<Count>(std::clamp(for_weights * static_cast<double>(scenario.shards(3)), 0.0, 0x1p62));
+}
+
+void add_scenario_uses(WeightTensors tensors, const MemoryRequest& options, MemoryResult& result) {
+  const Scenario& scenario = *options.scenario;
+  if (scenario.activation_bytes() + scenario.kv_bytes() > 0x1p60)
+    throw Error("that batch and context need more than the limit of 2^60 bytes");
+  const WeightTensors trained = scenario.has_adapters() ? adapters_of(scenario)
+                                : scenario.is_serving() ? WeightTensors()
+                                                        : tensors;
+  const Count parameters = elements_in(tensors);
+  const Count learned = elements_in(trained);
+  const auto on_device = [&](Count bytes, Count stage) {
+    return math::divide_up(bytes, scenario.shards(stage));
+  };
+  MemoryUse use{.parameters = parameters,
+                .gradient_bytes = on_device(learned * size_of(options.gradients), 2),
+                .master_bytes = on_device(scenario.has_master ? learned * sizeof(float) : 0, 1),
+                .activation_bytes = static_cast<Count>(scenario.activation_bytes()),
+                .kv_bytes = static_cast<Count>(scenario.kv_bytes()),
+                .adapter_bytes = on_device(scenario.has_adapters() ? learned * scenario.value_bytes : 0, 3)};
+  const auto add = [&] {
+    result.uses.push_back(use);
+    if (result.gpu_gib) find_limits(scenario, result, result.uses.back());
+  };
+  for (const std::string& spec : options.weights) {
+    const ValueStorage storage = parse_storage(spec);
+    // What is not quantized has the precision of the run, whatever the source's.
+    for (WeightTensor& tensor : tensors)
+      tensor.unquantized_bytes = storage.format            ? tensor.elements * scenario.value_bytes
+                                 : storage.plain_bytes > 0 ? tensor.elements * storage.plain_bytes
+                                                           : tensor.source_bytes;
+    use.weights = spec;
+    use.weight_bytes = on_device(weight_bytes(tensors, storage, result.notes), 3);
+    use.obstacle = scenario.kind == Scenario::Kind::train ? training_obstacle(storage) : "";
+    if (scenario.model.has(WeightRole::positions) && scenario.context > scenario.model.longest_context)
+      use.obstacle =
+          "cannot run: it has embeddings for " + counted(*scenario.model.longest_context, "position");
+    if (scenario.is_serving()) add();
+    for (std::size_t i = 0; !scenario.is_serving() && i < options.optimizers.size(); ++i) {
+      use.optimizer = options.optimizers[i].spec;
+      use.state_bytes = on_device(state_bytes(trained, options.optimizers[i],
+                                              scenario.has_master ? sizeof(float) : scenario.value_bytes),
+                                  1);
+      add();
+    }
   }
-  if (!full || !coded || *coded >= *full) return {};
-  return fmt::format(" 8-bit state saves {} of adam32's {}.", short_bytes(*full - *coded),
-                     short_bytes(*full));
+  warn_of_unmatched_globs(trained, options, result);
 }
 
 }  // namespace
@@ -141,19 +229,23 @@ const std::vector<std::string>& default_weight_specs() {
 
 MemoryResult project_memory(const MemoryRequest& options) {
   if (options.gpu_gib) require_positive("the GPU's size", *options.gpu_gib);
-  MemoryResult result{.gpu_gib = options.gpu_gib};
-  result.notes.emplace_back(fmt::format(
-      "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
-      name_of(options.gradients)));
-  if (std::ranges::count(options.optimizers, MomentCodec::Levels::uniform,
+  MemoryResult result{.gpu_gib = options.gpu_gib, .scenario = options.scenario};
+  if (!options.scenario)
+    result.notes.emplace_back(fmt::format(
+        "Activations are not counted. Gradients are {}, and there is no master copy of the weights.",
+        name_of(options.gradients)));
+  if ((!options.scenario || !options.scenario->is_serving()) &&
+      std::ranges::count(options.optimizers, MomentCodec::Levels::uniform,
                          [](const Optimizer& each) { return each.codecs.v.levels; }) > 0)
     result.notes.emplace_back("Smaller is not safe: adam8-linear often diverges.");
+  if (options.scenario) {
+    add_scenario_uses(weights_of(options, result), options, result);
+    return result;
+  }
   if (options.source) {
-    const WeightTensors tensors = weights_of(options.source->catalog(), options.rules, result);
-    Count elements = 0;
-    for (const WeightTensor& tensor : tensors) elements += tensor.elements;
+    const WeightTensors tensors = weights_of(options, result);
     for (const Count times : options.times) {
-      require_projectable(elements, times);
+      require_projectable(elements_in(tensors), times);
       add_uses(tensors, times, times, options, result);
     }
     return result;
@@ -164,41 +256,12 @@ MemoryResult project_memory(const MemoryRequest& options) {
     for (const Count times : options.times) {
       require_projectable(count, times);
       const Count elements = count * times;
-      add_uses(
-          {{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float), false}},
-          1, times, options, result);
+      add_uses({{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float),
+                 false, "parameters"}},
+               1, times, options, result);
     }
   }
   return result;
-}
-
-Table memory_table(const MemoryResult& result) {
-  using Row = const MemoryUse&;
-  std::vector<Field<MemoryUse>> fields = {
-      {main_column("params"), [](Row row) { return count_cell(row.parameters); }},
-      {column("format"), [](Row row) { return row.weights; }},
-      {column("optimizer"), [](Row row) { return row.optimizer; }},
-      {column("weight_bytes"), [](Row row) { return count_cell(row.weight_bytes); }},
-      {column("gradient_bytes"), [](Row row) { return count_cell(row.gradient_bytes); }},
-      {column("state_bytes"), [](Row row) { return count_cell(row.state_bytes); }},
-      {main_column("total_bytes"), [](Row row) { return count_cell(row.total()); }},
-      {column("times"), [](Row row) { return count_cell(row.times); }}};
-  fields.back().column.detail = std::ranges::none_of(result.uses, [](Row row) { return row.times > 1; });
-  if (const std::optional<double> gpu = result.gpu_bytes())
-    fields.push_back(
-        {column("fits"), [gpu](Row row) { return static_cast<double>(row.total()) <= *gpu ? "yes" : "no"; }});
-  return make_table(result.uses, std::move(fields));
-}
-
-std::string memory_finding(const MemoryResult& result) {
-  std::vector<std::string> sentences;
-  for (auto first = result.uses.begin(); first != result.uses.end();) {
-    const auto last = std::find_if(first, result.uses.end(),
-                                   [&](const MemoryUse& use) { return use.parameters != first->parameters; });
-    sentences.push_back(size_statement({first, last}, result) + saving_statement({first, last}));
-    first = last;
-  }
-  return result.preface + join(sentences, "\n");
 }
 
 }  // namespace quantscope

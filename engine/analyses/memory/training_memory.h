@@ -1,14 +1,15 @@
-// Adds up the bytes of weights, gradients and optimizer state, with the functions that size the real buffers.
+// Adds up the bytes that training or serving needs, with the functions that size the real buffers.
 #pragma once
 
+#include <array>
 #include <memory>
 
-#include "engine/core/notice.h"
-#include "engine/core/tensor_source.h"
+#include "engine/analyses/memory/scenario.h"
 #include "engine/formats/optimizers.h"
-#include "engine/results/table.h"
 
 namespace quantscope {
+
+inline constexpr std::array kCommonGpuSizes = {8, 12, 16, 24, 32, 40, 48, 80, 96, 141, 192};  // in GiB
 
 // Returns the names that leave weights unquantized: f32, bf16, f16 and source.
 const std::vector<std::string>& plain_weight_types();
@@ -26,37 +27,59 @@ struct MemoryRequest {
   DType gradients = DType::f32;
   std::vector<Count> times = {1};
   std::optional<double> gpu_gib;
+  // It needs a source at its own size. Without one, only weights, gradients and optimizer state are counted.
+  std::optional<Scenario> scenario;
 };
 
-// The memory of one combination of size, weight format and optimizer.
+// The memory of one combination of size, weight format and optimizer, on one device.
 struct MemoryUse {
   Count parameters = 0;
   Count times = 1;
   std::string weights;
-  std::string optimizer;
+  std::string optimizer;  // empty when serving
   Count weight_bytes = 0;
   Count gradient_bytes = 0;
   Count state_bytes = 0;
+  Count master_bytes = 0;
+  Count activation_bytes = 0;
+  Count kv_bytes = 0;
+  Count adapter_bytes = 0;
+  std::string obstacle;  // why nobody can run it
+  // With a scenario and a GPU, these are the most that fits if all else stays. Each is 0 if nothing does.
+  Count longest_context = 0;
+  Count largest_batch = 0;
+  Count weight_budget = 0;  // for the whole model
 
-  [[nodiscard]] Count total() const { return weight_bytes + gradient_bytes + state_bytes; }
+  // Returns the bytes that do not depend on the context and the batch.
+  [[nodiscard]] Count fixed_bytes() const {
+    return weight_bytes + gradient_bytes + state_bytes + master_bytes + adapter_bytes;
+  }
+  [[nodiscard]] Count total() const { return fixed_bytes() + activation_bytes + kv_bytes; }
+  [[nodiscard]] double most_bits() const {
+    return 8 * static_cast<double>(weight_budget) / static_cast<double>(parameters);
+  }
 };
 
 // The memory of every combination. Those of one size are adjacent.
 struct MemoryResult {
   std::vector<MemoryUse> uses;
   std::optional<double> gpu_gib;
+  std::optional<Scenario> scenario;
   std::string preface;  // says so if the source is not a whole model
-  Notices notes;        // what is assumed and what is not counted
+  Notices warnings;
+  Notices notes;  // what is assumed and what is not counted
 
   [[nodiscard]] std::optional<double> gpu_bytes() const {
     return gpu_gib ? std::optional(*gpu_gib * 0x1p30) : std::nullopt;
+  }
+  // Returns the bytes that are left on the GPU, which must be given. They are negative if the use does not
+  // fit.
+  [[nodiscard]] double spare_bytes(const MemoryUse& use) const {
+    return std::floor(*gpu_bytes()) - static_cast<double>(use.total());
   }
 };
 
 // Reads no values. Throws if the source has no parameters, or if a projection exceeds 2^56 values.
 MemoryResult project_memory(const MemoryRequest& options);
-Table memory_table(const MemoryResult& result);
-// Returns one line of text for each size.
-std::string memory_finding(const MemoryResult& result);
 
 }  // namespace quantscope

@@ -84,6 +84,12 @@ TextTraining usual_text_training(bool fine_tunes) {
           .unit = "nats a token"};
 }
 
+OptionField record_field(std::optional<Count>& record_every) {
+  return option(record_every, "record-every", "N",
+                "Updates between two rows. Default: up to 70 rows, and fewer for a large model")
+      .within(1, kMostTrainingSteps);
+}
+
 OptionFields TextTrainingOptions::fields() {
   return {
       positional(model, "model",

@@ -29,6 +29,8 @@ struct TextTraining {
 // Returns the defaults of training from scratch or of fine-tuning, with no model and no text.
 TextTraining usual_text_training(bool fine_tunes);
 
+OptionField record_field(std::optional<Count>& record_every);
+
 struct TextTrainingOptions {
   std::optional<SourceSpec> model;
   std::optional<std::filesystem::path> text;

@@ -116,6 +116,7 @@ class BlockMoments {
     };
     const Floats zero = hn::Zero(kFloats);
     const Ints least_v = hn::Set(kInts, kBias + (coding.keeps_positive_v ? 1 : 0));
+    const int last_negative = kZero - (coding.keeps_negative_m ? 1 : 0);
     const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
     unsure_count_ = 0;
     for (Count i = 0; i < whole; i += kLanes) {
@@ -132,8 +133,8 @@ class BlockMoments {
     for (Count i = 0; i < whole; i += kLanes) {
       const Floats m = load(&m_[i]);
       const auto of_m = tables_.m.estimate(m * splat(multipliers.m));
-      const Ints negative =
-          hn::Clamp(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Zero(kInts), hn::Set(kInts, kZero - 1));
+      const Ints negative = hn::Clamp(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Zero(kInts),
+                                      hn::Set(kInts, last_negative));
       store_low_bytes(
           hn::IfThenElse(hn::RebindMask(kInts, m < zero), negative, of_m.rank + hn::Set(kInts, kZero)),
           m_codes + i);
@@ -144,7 +145,8 @@ class BlockMoments {
     std::for_each_n(unsure_.begin(), unsure_count_, encode_one);
     for (Count i = whole; i < count_; ++i) {
       encode_one(i);
-      if (parameters != nullptr) parameters[i] = math::next_parameter(step, parameters[i], {m_[i], v_[i]});
+      if (parameters != nullptr)
+        parameters[i] = math::next_parameter(coding, step, parameters[i], {m_[i], v_[i]});
     }
   }
 
@@ -196,7 +198,7 @@ HWY_INLINE void store_blocks(const AdamRun run, BlockMoments& held, const Fill& 
     const auto part_at = [end](Count first) {
       return Range{first, std::min(first + BlockMoments::kCapacity, end)};
     };
-    Moments absmax{};
+    Moments absmax = run.coding.first_absmax();
     for (Count first = begin + BlockMoments::kCapacity; first < end; first += BlockMoments::kCapacity)
       absmax = math::widen_absmax(absmax, fill(part_at(first), block));
     for (Count first = begin; first < end; first += BlockMoments::kCapacity) {
@@ -262,6 +264,8 @@ class VectorAdamKernels final : public AdamKernels {
     scalar_adam_kernels().step_floats(part_of(run, {whole, run.state.count}));
   }
 
+  void step_levels(const AdamRun& run) override { step_with_levels(run); }
+
   void step_dynamic(const AdamRun& run) override {
     BlockMoments held;
     store_blocks(run, held, [&](Range part, Count block) HWY_ATTR {
@@ -292,6 +296,7 @@ class VectorAdamKernels final : public AdamKernels {
   }
 
   void step_linear(const AdamRun& given, const math::MomentRanges* ranges) override {
+    if (given.coding.is_stochastic) return scalar_adam_kernels().step_linear(given, ranges);
     const AdamRun run = given;
     const math::LinearGrids grids = math::linear_grids(*ranges);
     const Floats zero = hn::Zero(kFloats);

@@ -35,6 +35,7 @@ const CodingKernels& coding_kernels();
 const SubBlockKernels& sub_block_kernels();
 GradientKernels& gradient_kernels();
 AdamKernels& adam_kernels();
+void step_with_levels(const AdamRun& run);
 ModelKernels& model_kernels();
 
 HWY_INLINE Floats splat(float value) {

@@ -49,10 +49,6 @@ QS_DEVICE const SharedTables& share_tables() {
   return tables;
 }
 
-QS_DEVICE math::Moments absmax_of_lanes(math::Moments own) {
-  return {largest_of_lanes(own.m), largest_of_lanes(own.v)};
-}
-
 // Takes one Adam step if a block is exactly one tile, which a warp holds in its registers. Unless `slots` is
 // null, it receives each warp's count of positive v that were stored as zero.
 template <class Code>
@@ -67,7 +63,7 @@ QS_KERNEL void tile_step_kernel(AdamRun run, double* slots) {
     const math::Moments last_absmax = *stored_absmax;
     const auto first_of = [tile](unsigned quad) { return tile + Count{quad * kWarp + lane()} * kQuad; };
     Registers<math::Moments, kPack> held;
-    math::Moments absmax{};
+    math::Moments absmax = run.coding.first_absmax();
     QS_UNROLL
     for (unsigned k = 0; k < kQuads; ++k) {
       SteppedQuad quad(run, first_of(k));
@@ -112,7 +108,7 @@ struct MomentsByStep {
                               run.gradients[i]);
   }
   QS_DEVICE void apply(Count i, math::Moments moments) const {
-    run.parameters[i] = math::next_parameter(run.step, run.parameters[i], moments);
+    run.parameters[i] = math::next_parameter(run.coding, run.step, run.parameters[i], moments);
   }
 };
 
@@ -140,7 +136,7 @@ QS_KERNEL void block_kernel(Source source, math::StateCoding coding, math::AdamS
   for_each_part({begin, math::smaller(begin + values_per_warp, state.count)}, coding.block, 0,
                 [&](Count block, Positions part) {
                   const math::Moments last_absmax = source.last_absmax(block);
-                  math::Moments absmax{};
+                  math::Moments absmax = coding.first_absmax();
                   for_each_own(part, [&](Count i) {
                     absmax = math::widen_absmax(absmax, math::storable(source.at(i, tables, last_absmax)));
                   });

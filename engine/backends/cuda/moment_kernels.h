@@ -3,8 +3,13 @@
 
 #include "engine/backends/adam_kernels.h"
 #include "engine/backends/cuda/warp_sums.h"
+#include "engine/math/moment_draws.h"
 
 namespace quantscope::cuda {
+
+QS_DEVICE math::Moments absmax_of_lanes(math::Moments own) {
+  return {largest_of_lanes(own.m), largest_of_lanes(own.v)};
+}
 
 // A thread's four parameters with their gradients.
 struct SteppedQuad {
@@ -17,7 +22,7 @@ struct SteppedQuad {
 
   QS_DEVICE math::Moments step(const AdamRun& run, unsigned i, math::Moments last) {
     const math::Moments moments = math::next_moments(run.step, last, gradients.at[i]);
-    parameters.at[i] = math::next_parameter(run.step, parameters.at[i], moments);
+    parameters.at[i] = math::next_parameter(run.coding, run.step, parameters.at[i], moments);
     return moments;
   }
 
@@ -125,7 +130,7 @@ QS_KERNEL void linear_step_kernel(AdamRun run, const math::MomentRanges* ranges,
       if (first + i >= run.state.count) continue;
       const math::Moments moments =
           math::storable(quad.step(run, i, math::decode_linear(last, {stored.m.at[i], stored.v.at[i]})));
-      const math::MomentCodes codes = math::encode_linear(next, moments);
+      const math::MomentCodes codes = math::encode_linear(run.coding, next, moments, run.draws, first + i);
       stored.set(i, codes);
       lost += moments.v > 0 && math::linear_value(next.v, codes.v) == 0 ? 1 : 0;
     }

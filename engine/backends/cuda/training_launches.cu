@@ -1,6 +1,7 @@
 // The launches of the estimators' and the optimizers' kernels.
 #include "engine/backends/cuda/dynamic_kernels.h"
 #include "engine/backends/cuda/launching.h"
+#include "engine/backends/cuda/level_kernels.h"
 #include "engine/backends/cuda/ste_kernels.h"
 
 namespace quantscope::cuda {
@@ -69,6 +70,15 @@ class GpuAdamKernels final : public AdamKernels {
     launch(stream_, threads_for(run.state.count), float_step_kernel<float>, run);
   }
 
+  void step_levels(const AdamRun& run) override {
+    math::with_levels_of(run.coding.codec, [&](auto levels) {
+      using Levels = decltype(levels);
+      launch_by_blocks(
+          run.coding, run.state.count, run.lost_v,
+          run.coding.is_stochastic ? level_step_kernel<Levels, true> : level_step_kernel<Levels, false>, run);
+    });
+  }
+
   void step_dynamic(const AdamRun& run) override {
     if (run.coding.block == kTile) {
       launch_summing(stream_, run.state.count, run.lost_v, tile_step_kernel<std::uint8_t>, run);
@@ -97,10 +107,17 @@ class GpuAdamKernels final : public AdamKernels {
   template <class Source>
   void launch_blocks(const Source& source, const math::StateCoding& coding, const math::AdamState& state,
                      double* lost_v) {
+    launch_by_blocks(coding, state.count, lost_v, block_kernel<Source>, source, coding, state);
+  }
+
+  // The kernel's last two arguments are the values for each warp, which are whole blocks, and the slots.
+  template <class Kernel, class... Arguments>
+  void launch_by_blocks(const math::StateCoding& coding, Count count, double* lost_v, Kernel kernel,
+                        Arguments... arguments) {
     const Count values_per_warp = math::divide_up(kStretch, coding.block) * coding.block;
-    const Count warps = math::divide_up(state.count, values_per_warp);
+    const Count warps = math::divide_up(count, values_per_warp);
     sum_over_warps(stream_, warps, lost_v, [&](double* slots) {
-      launch(stream_, warps * kWarp, block_kernel<Source>, source, coding, state, values_per_warp, slots);
+      launch(stream_, warps * kWarp, kernel, arguments..., values_per_warp, slots);
     });
   }
 

@@ -24,7 +24,8 @@ enum class Draw : std::uint8_t {
   noise,
   label,
   rounding,
-  input_rounding
+  input_rounding,
+  moment_rounding
 };
 
 inline std::uint32_t stream_for(Draw draw, std::size_t index = 0) {

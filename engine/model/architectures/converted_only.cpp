@@ -1,5 +1,6 @@
 // Architectures that we can compare with their GGUF files, but cannot run.
 #include "engine/model/architectures/known.h"
+#include "engine/model/run_settings.h"
 
 namespace quantscope {
 
@@ -8,7 +9,10 @@ Architecture mixtral_architecture() {
           "llama",
           llama_architecture().names,
           llama_architecture().changes,
-          {{Hyperparameter::rope_base, 1e6}, {Hyperparameter::norm_epsilon, 1e-5}}};
+          {{Hyperparameter::rope_base, 1e6}, {Hyperparameter::norm_epsilon, 1e-5}},
+          nullptr,
+          false,
+          common_window};
 }
 
 Architecture qwen2_moe_architecture() {
@@ -21,7 +25,13 @@ Architecture qwen2_moe_architecture() {
           "qwen2moe",
           llama_names() + expert_names() + shared_expert,
           {},
-          qwen2_architecture().defaults};
+          qwen2_architecture().defaults,
+          nullptr,
+          false,
+          [](const RunSettings& settings, Count layer) {
+            return settings.is_set("use_sliding_window") ? common_window(settings, layer) : 0;
+          },
+          qwen2_architecture().biased};
 }
 
 Architecture gemma_architecture() {
@@ -34,7 +44,18 @@ Architecture gemma_architecture() {
 }
 
 Architecture gemma2_architecture() {
-  return {{"gemma2"}, "gemma2", gemma2_names(), gemma_norm_changes(), gemma_architecture().defaults};
+  return {{"gemma2"},
+          "gemma2",
+          gemma2_names(),
+          gemma_norm_changes(),
+          gemma_architecture().defaults,
+          nullptr,
+          false,
+          [](const RunSettings& settings, Count layer) {
+            return settings.slides(layer).value_or(layer % 2 == 0)
+                       ? settings.count(Hyperparameter::sliding_window)
+                       : 0;
+          }};
 }
 
 Architecture phi3_architecture() {
@@ -48,7 +69,10 @@ Architecture phi3_architecture() {
           "phi3",
           names + WeightNames{{"layers.#.self_attn.qkv_proj", {qkv}}, {"layers.#.mlp.gate_up_proj", {up}}},
           {},
-          {{Hyperparameter::rope_base, 1e4}, {Hyperparameter::norm_epsilon, 1e-5}}};
+          {{Hyperparameter::rope_base, 1e4}, {Hyperparameter::norm_epsilon, 1e-5}},
+          nullptr,
+          false,
+          common_window};
 }
 
 }  // namespace quantscope

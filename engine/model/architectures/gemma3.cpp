@@ -63,7 +63,8 @@ Architecture gemma3_architecture() {
                        {head_size, 256},
                        {context, 131'072}},
           .build = build_gemma3,
-          .drops_padding = true};
+          .drops_padding = true,
+          .window = gemma3_window};
 }
 
 }  // namespace quantscope

@@ -49,7 +49,10 @@ Architecture gpt2_architecture() {
            {"h.#.mlp.c_proj", {down}}},
           {{qkv, transposed}, {attention_output, transposed}, {up, transposed}, {down, transposed}},
           {{Hyperparameter::norm_epsilon, 1e-5}},
-          build_gpt2};
+          build_gpt2,
+          false,
+          nullptr,
+          {attention_norm, qkv, attention_output, ffn_norm, up, down, output_norm}};
 }
 
 }  // namespace quantscope

@@ -20,6 +20,12 @@ Architecture mixtral_architecture();
 Architecture phi3_architecture();
 Architecture qwen2_moe_architecture();
 
+// These two are for Architecture::window. The first gives every layer the config's window, if it has one.
+Count common_window(const RunSettings& settings, Count layer);
+Count qwen_window(const RunSettings& settings, Count layer);
+// Returns whether a layer of a model with experts has them, as Qwen's settings choose.
+bool has_experts(const RunSettings& settings, Count layer);
+
 WeightNames operator+(WeightNames first, const WeightNames& second);
 
 // All that Llama has.

@@ -24,11 +24,16 @@ void build_mistral(GraphBuilder& model) {
   const RunSettings& settings = model.settings();
   // With this list, transformers runs the model as a Ministral.
   if (settings.find("layer_types")) settings.refuse("layer_types");
-  build_llama_with(model,
-                   settings.is_set("sliding_window") ? settings.count(Hyperparameter::sliding_window) : 0);
+  build_llama_with(model, common_window(settings, 0));
 }
 
 }  // namespace
+
+Count common_window(const RunSettings& settings, Count layer) {
+  return settings.is_set("sliding_window") && settings.slides(layer).value_or(true)
+             ? settings.count(Hyperparameter::sliding_window)
+             : 0;
+}
 
 Architecture llama_architecture() {
   // GGUF calls Mixtral a Llama, so the names include its experts.
@@ -44,6 +49,7 @@ Architecture mistral_architecture() {
   Architecture mistral = llama_architecture();
   mistral.model_types = {"mistral"};
   mistral.build = build_mistral;
+  mistral.window = common_window;
   return mistral;
 }
 

@@ -8,20 +8,16 @@
 namespace quantscope {
 namespace {
 
-bool has_experts(const RunSettings& settings, Count layer) {
-  const ModelSetting dense = settings.find("mlp_only_layers").value_or(SettingList());
-  if (!std::holds_alternative<SettingList>(dense)) settings.refuse("mlp_only_layers");
-  const auto index = static_cast<double>(layer);
-  return std::ranges::count(std::get<SettingList>(dense).numbers, index) == 0 &&
-         std::fmod(index + 1, settings.number("decoder_sparse_step").value_or(1)) == 0;
+Count qwen3_moe_window(const RunSettings& settings, Count /*layer*/) {
+  return settings.is_set("use_sliding_window") && settings.is_set("sliding_window")
+             ? settings.count(Hyperparameter::sliding_window)
+             : 0;
 }
 
 void build_qwen3_moe(GraphBuilder& model) {
   const RunSettings& settings = model.settings();
   const math::Activation activation = settings.activation("hidden_act", math::Activation::Kind::silu);
-  const bool slides = settings.is_set("use_sliding_window") && settings.is_set("sliding_window");
-  const GraphBuilder::RotaryAttention attention{
-      model.rope(), slides ? settings.count(Hyperparameter::sliding_window) : 0, true};
+  const GraphBuilder::RotaryAttention attention{model.rope(), qwen3_moe_window(settings, 0), true};
   model.add_layers([&](Count layer) {
     const ValueId mixed =
         model.add(GraphBuilder::kInput, model.rotary_attention(GraphBuilder::kInput, attention));
@@ -36,13 +32,23 @@ void build_qwen3_moe(GraphBuilder& model) {
 
 }  // namespace
 
+bool has_experts(const RunSettings& settings, Count layer) {
+  const ModelSetting dense = settings.find("mlp_only_layers").value_or(SettingList());
+  if (!std::holds_alternative<SettingList>(dense)) settings.refuse("mlp_only_layers");
+  const auto index = static_cast<double>(layer);
+  return std::ranges::count(std::get<SettingList>(dense).numbers, index) == 0 &&
+         std::fmod(index + 1, settings.number("decoder_sparse_step").value_or(1)) == 0;
+}
+
 Architecture qwen3_moe_architecture() {
   return {{"qwen3_moe"},
           "qwen3moe",
           llama_names() + head_norm_names() + expert_names(),
           {},
           {{Hyperparameter::rope_base, 1e4}, {Hyperparameter::norm_epsilon, 1e-6}},
-          build_qwen3_moe};
+          build_qwen3_moe,
+          false,
+          qwen3_moe_window};
 }
 
 }  // namespace quantscope

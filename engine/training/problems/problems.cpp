@@ -72,6 +72,9 @@ class FlatProblem : public Problem {
           fmt::format("the start, tensor '{}', has values that are not finite", setting_.start->info().name));
     return tensors;
   }
+  [[nodiscard]] std::vector<std::string> tensor_names() const override {
+    return setting_.start ? std::vector{setting_.start->info().name} : Problem::tensor_names();
+  }
   Tensors& gradients_at(const Network& /*parameters*/) override { return gradients_; }
 
  protected:
@@ -199,6 +202,9 @@ class DigitsProblem final : public Problem {
   DigitsProblem(const ProblemSetting& setting, Execution& /*execution*/) : seed_(setting.seed) {}
 
   [[nodiscard]] Tensors start() const override { return digits_network::starting_parameters(seed_); }
+  [[nodiscard]] std::vector<std::string> tensor_names() const override {
+    return {"hidden.weight", "hidden.bias", "output.weight", "output.bias"};
+  }
   [[nodiscard]] std::vector<QuantizedTensor> quantized_tensors() const override {
     return {{0, digits_network::kHidden, DigitImages::kPixels, 0, "the first matrix"},
             {2, digits_network::kClasses, digits_network::kHidden, 1, "the second matrix"}};
@@ -272,6 +278,7 @@ const std::vector<ProblemEntry>& problem_registry() {
        .description = "Your own start and recorded gradients. There is no loss.",
        .start = Start::loaded,
        .make = make_problem<ReplayProblem>},
+      {.name = "text", .description = "A transformer that predicts a text."},
   };
   return all;
 }

@@ -41,8 +41,10 @@ struct ProblemEntry {
   bool has_any_size;
   bool has_noise;
   Start start;
-  std::unique_ptr<Problem> (*make)(const ProblemSetting&, Execution&);
+  std::unique_ptr<Problem> (*make)(const ProblemSetting&,
+                                   Execution&);  // null for text, which needs a TextTask
 
+  [[nodiscard]] bool is_text() const { return make == nullptr; }
   [[nodiscard]] bool replays() const { return start == Start::loaded; }
 };
 

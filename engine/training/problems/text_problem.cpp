@@ -64,6 +64,7 @@ class TextProblem final : public Problem {
       : task_(task), seed_(seed), transformer_(task.model_for(seed), execution) {}
 
   [[nodiscard]] Tensors start() const override { return transformer_.read_parameters(); }
+  [[nodiscard]] std::vector<std::string> tensor_names() const override { return transformer_.names(); }
   [[nodiscard]] std::vector<QuantizedTensor> quantized_tensors() const override {
     return transformer_.layer_matrices();
   }

@@ -46,6 +46,13 @@ Transformer::Transformer(LanguageModel model, Execution& execution)
   }
 }
 
+std::vector<std::string> Transformer::names() const {
+  std::vector<std::string> all(weights_.size());
+  std::ranges::transform(weights_, all.begin(),
+                         [&](const WeightId& weight) { return model_.tensor_of(weight).name; });
+  return all;
+}
+
 Tensors Transformer::read_parameters() const {
   Tensors parameters;
   for (std::size_t i = 0; i < weights_.size(); ++i) {

@@ -22,6 +22,7 @@ class Transformer {
 
   // A tied output layer is not among them, because it is the embedding.
   [[nodiscard]] const std::vector<WeightId>& weights() const { return weights_; }
+  [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] Tensors read_parameters() const;
   // Returns the matrices within the layers.
   [[nodiscard]] std::vector<QuantizedTensor> layer_matrices() const;

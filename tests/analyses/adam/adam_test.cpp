@@ -127,6 +127,61 @@ class AdamCommandsTest : public QObject {
                 "'w.exp_avg_sq' has no partner 'w.exp_avg'");
   }
 
+  void saved_state_is_ranked_and_judged_on_a_stated_share() {
+    // The v of layers.1.up is lost, and its update grows 10,000 times. All other moments lie on a level.
+    std::vector<NamedTensor> tensors;
+    for (const auto& [name, v] : std::initializer_list<std::pair<QString, std::vector<float>>>{
+             {"head", std::vector<float>(16, 1)}, {"layers.0.up", {1, 1}}, {"layers.1.up", {1, 1e-8F}}}) {
+      tensors.push_back({name + ".exp_avg", {std::ssize(v)}, std::vector<float>(v.size(), 1)});
+      tensors.push_back({name + ".exp_avg_sq", {std::ssize(v)}, v});
+    }
+    const QString command = "adam state " + file("ranked", tensors) + " --optimizer adam8";
+    const QList<CsvRow> rows = table(command);
+    QCOMPARE(cells(rows[0], "risk_rank verdict") + ' ' + cells(rows[2], "risk_rank verdict"),
+             "2 safe 1 unsafe");
+    const QString names = "verdict covered_share tensors_at_risk suggested_spec";
+    const QList<CsvRow> verdicts = table(command + " --optimizer adam8:keep=*.up --summary");
+    QCOMPARE(cells(verdicts[0], names + " riskiest_tensor"), "unsafe 1 1 adam8:keep=*.up layers.1.up");
+    QCOMPARE(cells(verdicts[1], names), "safe 1 0 ");
+    QCOMPARE(cells(table(command + " --include layers.0.up --summary")[0], names), "unknown 0.1 0 ");
+    const Outcome part = run_cli((command + " --include layers.0.up").split(' '));
+    QS_CONTAINS(part.output, "This rests on 10.0 % of the optimizer's state.");
+    QS_CONTAINS(part.errors, "Only 10.0 % of the optimizer's state was measured");
+    QS_CONTAINS(run_cli({"adam", "state", fixture("torch/bnb.pt")}).errors,
+                "what it has lost cannot be seen");
+  }
+
+  void a_rule_keeps_its_tensors_at_32_bits() {
+    // The biases have 138 values, and the matrices 9,472 in 37 blocks.
+    const QList<CsvRow> rows = table(
+        "adam --problem digits --steps 20 --summary --optimizer adam8:keep=*.bias --optimizer adam4:keep=*");
+    QCOMPARE(rows[0]["state_bytes"].toInt(), 8 * 138 + 2 * (9472 + 4 * 37));
+    QCOMPARE(cells(rows[1], "drift state_saving_pct"), "0 0");
+    QS_CONTAINS(run_cli({"adam", "--optimizer", "adam8:keep=embed"}).errors, "keep=embed matches no tensor");
+  }
+
+  void text_follows_pytorch_and_is_split_by_role() {
+    // The float32 run of `ste train` is held to PyTorch.
+    const QString run = " " + fixture("models/llama") + " --problem text --tokens " +
+                        fixture("models/tokens.npy") +
+                        " --context 16 --batch 2 --windows 2 --steps 10 --lr 0.003 --record-every 1";
+    const QList<CsvRow> rows = table("adam" + run + " --optimizer adam32 --optimizer adam4:min=0:block=2");
+    const QList<CsvRow> trained = table("ste train" + run);
+    for (int step = 0; step <= 10; ++step)
+      QCOMPARE(cells(rows[step], "loss eval_loss"), cells(trained[step], "loss eval_loss"));
+    QVERIFY(rows.last()["drift"].toDouble() > 0);
+    for (const QString by : {"role", "layer", "tensor"}) {
+      double shares = 0;
+      double elements = 0;
+      for (const CsvRow& row : table("adam" + run + " --optimizer adam16 --by " + by)) {
+        shares += row["drift_share"].toDouble();
+        elements += row["elements"].toDouble();
+      }
+      QS_NEAR(shares, 1, 1e-9);
+      QCOMPARE(elements, rows[0]["params"].toDouble());
+    }
+  }
+
   void bad_values_are_named_data() {
     QTest::addColumn<QString>("message");
     for (const auto& [arguments, message] : std::initializer_list<std::pair<const char*, const char*>>{
@@ -139,6 +194,12 @@ class AdamCommandsTest : public QObject {
              {"adam --problem digits --params 5", "takes no parameter count"},
              {"adam --problem replay", "needs a source"},
              {"adam --optimizer adam8:block=0", "block must be at least 1"},
+             {"adam --optimizer adam4:block=7", "block must be even"},
+             {"adam --optimizer adam8:keep=", "keep needs a tensor's name"},
+             {"adam --optimizer adam16:round=up", "nearest or stochastic"},
+             {"adam --problem digits --context 8", "--context goes with --problem text"},
+             {"adam --problem text --params 5", "takes no parameter count"},
+             {"adam --problem digits --moments w", "the tensors are hidden.weight"},
              {"adam --optimizer sgd", "unknown optimizer 'sgd'"},
              {"adam state sample", "no tensors named NAME.exp_avg"}}) {
       QTest::newRow(arguments) << message;

@@ -3,35 +3,38 @@
 #include <QComboBox>
 #include <QRegularExpression>
 #include <QSplitter>
-#include <QStackedWidget>
 #include <QTabBar>
 
-#include "engine/analyses/columns.h"
-#include "ui/charts/chart_group.h"
+#include "ui/models/qt_text.h"
+#include "ui/pages/adam/adam_charts.h"
+#include "ui/pages/text_training_controls.h"
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/number_control.h"
 
 namespace quantscope::ui {
+namespace {
+
+const Words kAdamTables = {"adam-summary", "adam", "adam-by-role", "adam-by-layer", "adam-by-tensor"};
+
+}  // namespace
 
 AdamView::AdamView(Services& services, const OptimizerChoice& choice)
     : RunView("comparison", AdamOptions::kCommand, services),
-      figures_(make_tabs("Charts", {"Training", "Moments"})),
+      choice_(choice),
       shown_size_(new QComboBox),
-      courses_(new ChartGroup(services.exporter,
-                              {{"adam-loss", "Loss"},
-                               {"adam-test-accuracy", "Test accuracy"},
-                               {"adam-drift", "Drift"},
-                               {"adam-largest-weight", "Largest weight"},
-                               {"adam-lost-v", "Lost v"}},
-                              3)),
-      moments_(new ChartGroup(
-          services.exporter, {{"adam-first-moment", "First moment"}, {"adam-second-moment", "Second moment"}},
-          1, ChartGroup::Axes::apart)),
-      rows_(make_tabs("Rows of the table", {"Summary", "Along the way"})),
+      charts_(new AdamCharts(services.exporter, bound(), shown_size_)),
+      rules_(OptimizerChoice::make_rule_button()),
+      rows_(make_tabs("Rows of the table", {"Summary", "Along the way", "Roles", "Layers", "Tensors"})),
       table_(new TablePanel(services, rows_, "Adam table")) {
   table_->colour_rows_by("optimizer", optimizer_colour);
   finding()->setProperty("role", "");
-  body()->addWidget(make_splitter(Qt::Vertical, {{make_chart_card(), 68}, {table_, 32}}), 1);
+  shown_size_->setObjectName("Size shown");
+  shown_size_->setAccessibleName("Size shown");
+  shown_size_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  shown_size_->hide();
+  charts_->header()->insertWidget(1, rules_);
+  body()->addWidget(make_splitter(Qt::Vertical, {{charts_, 66}, {table_, 34}}), 1);
+  add_warning({});
   add_notes();
 
   bound().describe(options_.fields());
@@ -40,8 +43,11 @@ AdamView::AdamView(Services& services, const OptimizerChoice& choice)
   add_run_settings();
   show_problem();
   bound().add("size", shown_size_);
-  bound().add("charts", figures_, {"training", "moments"});
-  bound().add(field(options_.summary), rows_, {"on", "off"});
+  bound().add("rows", rows_, kAdamTables).implied = [](const PageSettings& arguments) {
+    if (arguments.contains("by")) return Words{"adam-by-" + last_of(arguments.at("by"))};
+    return Words{
+        kAdamTables[arguments.contains("summary") && arguments.at("summary") == Words{"on"} ? 0 : 1]};
+  };
 
   connect(rows_, &QTabBar::currentChanged, this, [this] { draw(false); });
   connect(shown_size_, &QComboBox::activated, this, [this] { draw(false); });
@@ -54,8 +60,12 @@ void AdamView::add_problem_settings() {
   problem_ = settings()->add_choice(field(options_.problem));
   problem_->setCurrentText("digits");
   description_ = settings()->add(make_paragraph("fine"));
+  add_run_button();
   start_ = settings()->add_choice("Start", "The parameters before the first update",
                                   {"Random", "Selected tensor"});
+  network_ = settings()->add_choice("Model", "What is trained on the text",
+                                    {"A new, small Llama", "The open model"});
+  text_ = settings()->add(new TextTrainingControls(bound(), options_.text));
   gradients_ = settings()->add(make_button("Choose the gradients…"));
   gradients_->setToolTip("A [steps, n] tensor. The start is the tensor that is selected in the list.");
   gradients_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -68,12 +78,20 @@ void AdamView::add_problem_settings() {
   bound().add("start", start_, {"random", "tensor"}).implied = [&](const PageSettings& settings) {
     return Words{settings.contains(source) ? "tensor" : "random"};
   };
+  bound().add("network", network_, {"new", "open"}).implied = [&](const PageSettings& settings) {
+    return Words{settings.contains(source) ? "open" : "new"};
+  };
   bound().add(
       gradients, [this] { return gradients_file_.empty() ? Words() : Words{gradients_file_}; },
       [this](const Words& paths) { use_gradients(last_of(paths)); });
 
-  for (QComboBox* box : {problem_, start_})
+  for (QComboBox* box : {problem_, start_, network_})
     connect(box, &QComboBox::currentIndexChanged, this, &AdamView::show_problem);
+  // A seed of a transformer takes a while, and one of a real model gigabytes.
+  connect(problem_, &QComboBox::currentIndexChanged, this, [this] {
+    if (problem().is_text()) seeds_->set_text("1");
+  });
+  connect(text_, &TextTrainingControls::edited, this, &AdamView::settings_changed);
   connect(gradients_, &QPushButton::clicked, this, [this] {
     ask_for_file(this, "The recorded gradients", [this](const std::string& path) { use_gradients(path); });
   });
@@ -96,43 +114,16 @@ void AdamView::add_run_settings() {
   seeds_ = add_setting(bound().add_number(options_.seeds));
   noise_ = add_setting(bound().add_number(options_.noise));
   bound().last().by_default(field(options_.noise).text());
+  rate_ = add_setting(bound().add_number(options_.rate));
   AdamSettings& adam = options_.settings;
-  for (const double* setting : {&adam.rate, &adam.beta1, &adam.beta2, &adam.epsilon, &adam.decay})
+  for (const double* setting : {&adam.beta1, &adam.beta2, &adam.epsilon, &adam.decay})
     add_setting(bound().add_number(*setting));
-  add_run_button();
 }
 
 void AdamView::use_gradients(const std::string& path) {
   gradients_file_ = path;
   gradients_->setText(path.empty() ? "Choose the gradients…" : menu_text("Gradients: " + source_title(path)));
   settings_changed();
-}
-
-QWidget* AdamView::make_chart_card() {
-  figures_->setTabToolTip(
-      0, qt_text("Drift: " + column("drift").help + ".\nLost v: " + column("v_zero_share").help + "."));
-  figures_->setTabToolTip(
-      1,
-      "The 32-bit run's last m and v in its largest tensor, under the levels that each codec has for them");
-  shown_size_->setObjectName("Size shown");
-  shown_size_->setAccessibleName("Size shown");
-  shown_size_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  auto* stack = new QStackedWidget;
-  auto* card = new Card;
-  card->header()->addWidget(figures_, 1);
-  card->header()->addWidget(shown_size_);
-  shown_size_->hide();
-  for (ChartGroup* group : {courses_, moments_}) {
-    const int index = stack->addWidget(group);
-    QWidget* save = group->make_menu_button();
-    card->header()->addWidget(save);
-    save->setVisible(index == 0);
-    connect(figures_, &QTabBar::currentChanged, save,
-            [save, index](int current) { save->setVisible(current == index); });
-  }
-  card->body()->addWidget(stack, 1);
-  connect(figures_, &QTabBar::currentChanged, stack, &QStackedWidget::setCurrentIndex);
-  return card;
 }
 
 const ProblemEntry& AdamView::problem() const {
@@ -142,6 +133,10 @@ const ProblemEntry& AdamView::problem() const {
 bool AdamView::starts_from_tensor() const {
   return problem().replays() ||
          (problem().start == ProblemEntry::Start::may_be_loaded && start_->currentIndex() == 1);
+}
+
+bool AdamView::fine_tunes() const {
+  return problem().is_text() && network_->currentIndex() == 1;
 }
 
 void AdamView::show_problem() {
@@ -154,7 +149,13 @@ void AdamView::show_problem() {
   seeds_->setVisible(!entry.replays());
   noise_->setVisible(entry.has_noise);
   sizes_->show_automatic(qt_text(join(OptionValue<std::vector<Count>>::text(entry.default_sizes), ", ")));
-  steps_->show_automatic(entry.replays() ? "all" : QString::number(entry.default_steps));
+  const TextTraining usual = usual_text_training(fine_tunes());
+  steps_->show_automatic(
+      entry.replays() ? "all" : QString::number(entry.is_text() ? usual.usual_steps : entry.default_steps));
+  rate_->show_automatic(entry.is_text() ? usual.usual_rate : AdamSettings().rate);
+  network_->parentWidget()->setVisible(entry.is_text());
+  text_->setVisible(entry.is_text());
+  text_->show_for(fine_tunes());
   settings_changed();
 }
 
@@ -167,10 +168,15 @@ RunView::Request AdamView::request() {
     asked.source = {workspace.source_spec()};
     asked.tensor = workspace.tensor_name();
   }
+  if (fine_tunes() && !workspace.source()) throw Error("Open a language model to fine-tune it.");
+  if (fine_tunes()) asked.source = {workspace.source_spec()};
+  if (!problem().is_text()) asked.text = {};
+  asked.summary = rows_->currentIndex() == 0;
   if (problem().replays() && !asked.gradients) throw Error("Choose the file of recorded gradients.");
   if (!problem().replays()) asked.gradients.reset();
   if (asked.noise == AdamRequest::kDefaultNoise) asked.noise.reset();
   asked.settings.check();
+  AdamSettings{.rate = asked.rate.value_or(0)}.check();
   asked.engine = workspace.engine();
   return {invocation_of(asked), std::bind_front(run_adam, asked), asked.source ? workspace.source() : nullptr,
           asked.engine.backend};
@@ -189,13 +195,14 @@ void AdamView::list_sizes(bool is_new_run) {
     shown_size_->addItem(qt_text(counted(group.toULongLong(), "parameter")), group);
   shown_size_->setCurrentIndex(follows_run_ ? shown_size_->count() - 1 : 0);
   shown_size_->setVisible(groups.size() > 1);
-  courses_->chart(0).reset_view();
+  charts_->reset_view();
 }
 
 void AdamView::draw(bool is_new_run) {
   if (!result()) {
     shown_size_->clear();
-    for (ChartGroup* group : {courses_, moments_}) group->show_placeholder(" ");
+    charts_->show_result(nullptr, {});
+    rules_->hide();
     return table_->clear();
   }
   list_sizes(is_new_run);
@@ -203,11 +210,14 @@ void AdamView::draw(bool is_new_run) {
   const QString which = shown_size_->count() > 1 ? "At " + shown_size_->currentText() + ", " : "";
   finding()->setText((result()->is_partial ? "So far, " : which) +
                      qt_text(result()->figure("adam-drift", size).finding));
-  courses_->show_figures(result()->figures, true, size);
-  moments_->show_figures(result()->figures, false, size);
-  if (result()->figure("adam-first-moment", size).name.empty())
-    moments_->show_placeholder("The moments are shown when the run has ended.");
-  table_->show_table(*result(), rows_->currentIndex() == 0 ? "adam-summary" : "adam");
+  charts_->show_result(result(), size);
+  choice_.offer_rules(*rules_, result()->is_partial ? Table() : result()->table("adam-summary").table);
+  // A problem of one tensor has no tables by group.
+  const std::string& wanted = kAdamTables[static_cast<std::size_t>(rows_->currentIndex())];
+  for (int tab = 2; tab < rows_->count(); ++tab)
+    rows_->setTabVisible(tab, tab == rows_->currentIndex() ||
+                                  !result()->table(kAdamTables[static_cast<std::size_t>(tab)]).name.empty());
+  table_->show_table(*result(), result()->table(wanted).name.empty() ? kAdamTables[0] : wanted);
 }
 
 }  // namespace quantscope::ui

@@ -9,7 +9,8 @@ class QTabBar;
 
 namespace quantscope::ui {
 
-class ChartGroup;
+class AdamCharts;
+class TextTrainingControls;
 
 // The optimizers side by side on a problem.
 class AdamView : public RunView {
@@ -25,27 +26,30 @@ class AdamView : public RunView {
   void add_problem_settings();
   void add_run_settings();
   void use_gradients(const std::string& path);
-  QWidget* make_chart_card();
   [[nodiscard]] const ProblemEntry& problem() const;
   [[nodiscard]] bool starts_from_tensor() const;
+  [[nodiscard]] bool fine_tunes() const;
   void show_problem();
   void list_sizes(bool is_new_run);
 
+  const OptimizerChoice& choice_;
   AdamOptions options_;
   QComboBox* problem_ = nullptr;
   QLabel* description_ = nullptr;
   QComboBox* start_ = nullptr;
+  QComboBox* network_ = nullptr;
+  TextTrainingControls* text_ = nullptr;
   QPushButton* gradients_ = nullptr;
   std::string gradients_file_;
   NumberControl* sizes_ = nullptr;
   NumberControl* steps_ = nullptr;
   NumberControl* seeds_ = nullptr;
   NumberControl* noise_ = nullptr;
-  QTabBar* figures_;
+  NumberControl* rate_ = nullptr;
   QComboBox* shown_size_;
   bool follows_run_ = false;  // Whether the size on view is the one that is running.
-  ChartGroup* courses_;
-  ChartGroup* moments_;
+  AdamCharts* charts_;
+  QPushButton* rules_;
   QTabBar* rows_;
   TablePanel* table_;
 };

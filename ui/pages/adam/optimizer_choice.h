@@ -1,15 +1,18 @@
 #pragma once
 
 #include "engine/formats/optimizers.h"
+#include "engine/results/table.h"
 #include "ui/widgets/bindings.h"
 #include "ui/widgets/settings_column.h"
+
+class QLineEdit;
 
 namespace quantscope::ui {
 
 class NumberControl;
 class PickList;
 
-// The controls that pick the optimizers and their options.
+// The controls that pick the optimizers and their options. An option applies to all that take it.
 class OptimizerChoice : public Settings {
   Q_OBJECT
 
@@ -18,6 +21,9 @@ class OptimizerChoice : public Settings {
 
   // Ties the controls to this member of a view's options, which its bindings describe.
   void bind(Bindings& bindings, const std::vector<Optimizer>& optimizers) const;
+  // Makes a button whose menu copies or applies the specs that a table suggests. See offer_rules().
+  [[nodiscard]] static QPushButton* make_rule_button();
+  void offer_rules(QPushButton& button, const Table& table) const;
 
  Q_SIGNALS:
   void edited();
@@ -25,9 +31,12 @@ class OptimizerChoice : public Settings {
  private:
   // Throws when a setting is wrong, or none is picked.
   [[nodiscard]] Words specs() const;
+  void pick(const Words& specs) const;
 
   PickList* list_;
-  std::map<std::string, NumberControl*> options_;
+  std::map<std::string, NumberControl*> numbers_;
+  QComboBox* rounding_ = nullptr;
+  QLineEdit* kept_;
 };
 
 // Returns the place in the palette of an optimizer in a table.

@@ -1,6 +1,7 @@
 #include "ui/pages/adam/state_view.h"
 
 #include <QSplitter>
+#include <QTabBar>
 
 #include "ui/charts/chart_group.h"
 #include "ui/state/engine_call.h"
@@ -10,6 +11,7 @@ namespace quantscope::ui {
 StateView::StateView(Services& services, const OptimizerChoice& choice)
     : View("state", StateOptions::kCommand),
       services_(services),
+      choice_(choice),
       slot_(services.jobs),
       picture_slot_(services.jobs),
       title_(make_label({}, "title")),
@@ -17,18 +19,23 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
           services.exporter,
           {{"adam-state-first-moment", "First moment"}, {"adam-state-second-moment", "Second moment"}}, 1,
           ChartGroup::Axes::apart)),
-      table_(new TablePanel(services, make_label("Each tensor", "title"), "State table")) {
+      rules_(OptimizerChoice::make_rule_button()),
+      rows_(make_tabs("Rows of the table", {"Tensors by risk", "Verdicts"})),
+      table_(new TablePanel(services, rows_, "State table")) {
   finding()->setProperty("role", "");
   title_->setMinimumWidth(1);
-  body()->addWidget(
-      make_splitter(Qt::Vertical,
-                    {{make_card(title_, moments_->make_menu_button(), moments_), 64}, {table_, 36}}),
-      1);
+  Card* charts = make_card(title_, moments_->make_menu_button(), moments_);
+  charts->header()->insertWidget(1, rules_);
+  body()->addWidget(make_splitter(Qt::Vertical, {{charts, 64}, {table_, 36}}), 1);
+  add_warning({});
+  add_notes();
   table_->colour_rows_by("optimizer", optimizer_colour);
 
   bound().describe(options_.fields());
   choice.bind(bound(), options_.optimizers);
   add_live_number(options_.epsilon);
+  bound().add(field(options_.summary), rows_, {"off", "on"});
+  connect(rows_, &QTabBar::currentChanged, this, &StateView::show_rows);
   for (const auto change :
        {&Workspace::source_changed, &Workspace::rules_changed, &Workspace::backend_changed})
     connect(&services.workspace, change, this, &StateView::invalidate);
@@ -38,7 +45,9 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
       show_pair([&](const MomentPair& pair) { return pair.m == tensor || pair.v == tensor; });
   });
   connect(table_, &TablePanel::row_activated, this, [this](std::size_t row) {
-    show_pair([name = result()->tables.front().table.text(row, "tensor")](const MomentPair& pair) {
+    const bool is_summary = rows_->currentIndex() == 1;
+    const Table& table = result()->table(is_summary ? "adam-state-summary" : "adam-state").table;
+    show_pair([name = table.text(row, is_summary ? "riskiest_tensor" : "tensor")](const MomentPair& pair) {
       return pair.name == name;
     });
   });
@@ -49,6 +58,7 @@ void StateView::clear(const std::string& placeholder) {
   picture_slot_.clear();
   set_result(nullptr);
   title_->clear();
+  rules_->hide();
   set_summary({});
   moments_->show_placeholder(placeholder);
   table_->clear();
@@ -71,7 +81,7 @@ void StateView::start() {
   const Workspace& workspace = services_.workspace;
   bound().read_options();
   std::erase_if(options_.optimizers, std::mem_fn(&Optimizer::is_baseline));
-  if (options_.optimizers.empty()) throw Error("Choose at least one 8-bit optimizer.");
+  if (options_.optimizers.empty()) throw Error("Choose at least one optimizer besides adam32.");
   options_.source = {workspace.source_spec()};
   options_.rules = {workspace.rules().include, workspace.rules().exclude};
   options_.engine = workspace.engine();
@@ -79,7 +89,8 @@ void StateView::start() {
   const auto show = [this](const SharedResult& made, const QString& summary) {
     set_summary(summary);
     set_result(made);
-    table_->show_table(*made);
+    show_rows();
+    choice_.offer_rules(*rules_, made->table("adam-state-summary").table);
     show_moments(made->figures);
     announce_result();
   };
@@ -88,6 +99,12 @@ void StateView::start() {
                moments_->show_placeholder(" ");
                set_failure(failure);
              }});
+}
+
+void StateView::show_rows() {
+  if (!result()) return;
+  table_->show_table(*result(), rows_->currentIndex() == 1 ? "adam-state-summary" : "adam-state");
+  table_->sort_by("risk_rank");
 }
 
 void StateView::show_moments(const std::vector<Figure>& figures) {

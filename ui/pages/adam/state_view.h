@@ -22,16 +22,20 @@ class StateView : public View {
  private:
   void start();
   void clear(const std::string& placeholder);
+  void show_rows();
   void show_moments(const std::vector<Figure>& figures);
   // Draws the moments of the first pair that the test accepts.
   void show_pair(const std::function<bool(const MomentPair&)>& is_wanted);
 
   Services& services_;
+  const OptimizerChoice& choice_;
   JobSlot slot_;
   JobSlot picture_slot_;
   StateOptions options_;
   QLabel* title_;
   ChartGroup* moments_;
+  QPushButton* rules_;
+  QTabBar* rows_;
   TablePanel* table_;
 };
 

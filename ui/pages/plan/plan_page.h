@@ -20,6 +20,7 @@ class PlanPage : public Page {
   explicit PlanPage(Services& services);
 
   [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  void plan_within(Count bytes) { controls_->set_size(bytes); }
 
  Q_SIGNALS:
   void tensor_opened();
