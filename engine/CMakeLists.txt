@@ -25,7 +25,6 @@ embed_bytes(quantscope_engine sample_lm_weights ${PROJECT_SOURCE_DIR}/resources/
 
 add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE ${PROJECT_SOURCE_DIR})
-target_include_directories(engine_headers SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(engine_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(quantscope_engine PUBLIC engine_headers
   PRIVATE TBB::tbb hwy::hwy ${ZIP_LIBRARY} ${DNNL_LIBRARY} ${GOMP_LIBRARY} ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY}
@@ -40,7 +39,7 @@ macro(add_engine_part name)
   endforeach()
   list(REMOVE_ITEM taken ${sources})
   add_library(${name} OBJECT ${taken})
-  target_include_directories(${name} SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+  target_include_directories(${name} SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
   target_link_libraries(${name} PRIVATE engine_headers TBB::tbb hwy::hwy Eigen3::Eigen)
   target_sources(quantscope_engine PRIVATE $<TARGET_OBJECTS:${name}>)
 endmacro()

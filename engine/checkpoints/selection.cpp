@@ -70,7 +70,8 @@ void settle_totals(const Catalog& catalog, const Rules& rules, std::vector<Selec
     each.counts = counts(tensor);
     each.kept = !each.counts || matches_any(rules.keep, tensor) ||
                 tensor.content == TensorInfo::Content::not_floats ||
-                (has_matrices && tensor.shape.size() < 2 && tensor.content == TensorInfo::Content::floats);
+                (has_matrices && tensor.shape.size() < 2 &&
+                 (tensor.content == TensorInfo::Content::floats || !catalog.lack_of_weights.empty()));
   }
 }
 

@@ -1,8 +1,6 @@
 // The random numbers with which moments are rounded stochastically.
 #pragma once
 
-#include <Random123/philox.h>
-
 #include "engine/math/adam.h"
 
 namespace quantscope::math {
@@ -10,14 +8,22 @@ namespace quantscope::math {
 // One call of Philox gives the draws of this many neighbouring values.
 constexpr unsigned kDrawsAtOnce = 4;
 
-// Returns a word for each value of the quad that holds the run's value `index`.
-QS_HOST_DEVICE philox4x32_ctr_t draw_words(const MomentDraws& draws, std::uint64_t index) {
-  const std::uint64_t quad = (draws.first + index) / kDrawsAtOnce;
-  const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(quad),
-                                     static_cast<std::uint32_t>(quad >> 32U), draws.stream, draws.update}};
-  const philox4x32_key_t key = {
-      {static_cast<std::uint32_t>(draws.seed), static_cast<std::uint32_t>(draws.seed >> 32U)}};
-  return philox4x32_R(10, counter, key);
+struct DrawWords {
+  std::uint32_t v[kDrawsAtOnce];  // NOLINT(modernize-avoid-c-arrays): device code cannot use std::array
+};
+
+// Returns a word for each value of a quad of the tensor. This is Philox 4x32-10 (Salmon et al. 2011), written
+// out so that a GPU can run it and a loop over it vectorises.
+QS_HOST_DEVICE DrawWords draw_words(const MomentDraws& draws, std::uint64_t quad) {
+  const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
+  DrawWords words{{low(quad), low(quad >> 32U), draws.stream, draws.update}};
+  for (std::uint32_t round = 0; round < 10; ++round) {
+    const std::uint64_t first = std::uint64_t{0xD2511F53U} * words.v[0];
+    const std::uint64_t second = std::uint64_t{0xCD9E8D57U} * words.v[2];
+    words = {{low(second >> 32U) ^ words.v[1] ^ (low(draws.seed) + round * 0x9E3779B9U), low(second),
+              low(first >> 32U) ^ words.v[3] ^ (low(draws.seed >> 32U) + round * 0xBB67AE85U), low(first)}};
+  }
+  return words;
 }
 
 // Returns two numbers that are uniform between 0 and 1.
@@ -27,7 +33,8 @@ QS_HOST_DEVICE Moments draws_in(std::uint32_t word) {
 }
 
 QS_HOST_DEVICE Moments draws_at(const MomentDraws& draws, std::uint64_t index) {
-  return draws_in(draw_words(draws, index).v[(draws.first + index) % kDrawsAtOnce]);
+  return draws_in(
+      draw_words(draws, (draws.first + index) / kDrawsAtOnce).v[(draws.first + index) % kDrawsAtOnce]);
 }
 
 // Encodes the value at this index of a run in the way that the coding asks for.

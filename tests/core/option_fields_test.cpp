@@ -38,7 +38,7 @@ class OptionFieldsTest : public QObject {
   static Words change(const OptionField& field) {
     const Words usual = field.text();
     Words candidates = {"5",         "0.30000000000000004", "w*=1", "w*=keep", "nf4:block=32",
-                        "ewgs-tanh", "adam8-safe",          "64"};
+                        "ewgs-tanh", "adam8-safe",          "64",   "2"};
     if (!field.choices.empty()) candidates = field.choices;
     if (field.kind == OptionField::Kind::flag) candidates = {"on"};
     // A real number must keep all its digits.

@@ -60,7 +60,8 @@ def make_model(config, precision, scenario, has_checkpoints):
     if has_checkpoints:
         model.gradient_checkpointing_enable()
     if scenario == "lora":
-        matrices = r".*\.(\w+_proj|c_attn|c_fc|shared_expert_gate)"
+        is_mixture = hasattr(config, "num_experts_per_tok")
+        matrices = ["q_proj", "k_proj", "v_proj", "o_proj"] if is_mixture else "all-linear"
         model = peft.get_peft_model(model, peft.LoraConfig(r=RANK, target_modules=matrices), autocast_adapter_dtype=False)
     return model.train(scenario != "serve")
 

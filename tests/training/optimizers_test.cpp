@@ -3,6 +3,8 @@
 #include <numeric>
 #include <set>
 
+#include "engine/checkpoints/synthetic/distributions.h"
+#include "engine/math/moment_draws.h"
 #include "engine/training/optimizer_state.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
@@ -88,7 +90,6 @@ class AdamTest : public QObject {
         const Floats theirs = of_libraries(gradients + name);
         const double share =
             distance(adam.parameters, theirs) / distance(theirs, of_libraries(gradients + "adam32"));
-        if (qEnvironmentVariableIsSet("SHOW")) qInfo() << gradients << name << share;
         QVERIFY2(share < 0.1, qPrintable(gradients + name + ' ' + QString::number(share)));
       }
     }
@@ -121,12 +122,20 @@ class AdamTest : public QObject {
     QCOMPARE(skipping.parameters[6], plain.parameters[6]);
   }
 
+  void the_draws_are_those_of_random123() {
+    constexpr std::uint64_t kSeed = 0x1234'5678'9ABC'DEF0;
+    constexpr Count kQuad = Count{5} << 33U;
+    const std::vector<double> shares = random_shares({kSeed, 7}, {4 * kQuad, 4 * kQuad + 4});
+    for (std::size_t i = 0; i < 4; ++i)
+      QCOMPARE(math::draw_words({kSeed, 7}, kQuad).v[i], static_cast<std::uint32_t>(shares[i] * 0x1p32));
+  }
+
   void stochastic_rounding_is_unbiased_and_draws_anew() {
     // With beta 0, m is g and v is its square. The first value of each block sets its scales.
     Floats gradients(65'536, -0.3F);
     for (Count i = 0; i < gradients.size(); i += 128) gradients[i] = 1;
     for (const std::string name : {"adam16", "adam8", "adam8-torchao", "adam4", "adam-fp8", "adam8-linear"}) {
-      gradients[1] = name == "adam8-linear" ? -0.5F : -0.3F;
+      gradients[1] = name == "adam8-linear" ? -0.6F : -0.3F;
       gradients[2] = name == "adam8-linear" ? 0 : -0.3F;
       Stepper adam((name + ":round=stochastic").c_str(), Floats(gradients.size()));
       std::array<Floats, 2> stored;

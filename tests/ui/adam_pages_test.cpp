@@ -8,6 +8,7 @@
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
 #include "ui/charts/stacked_bars_view.h"
+#include "ui/pages/page.h"
 
 using namespace quantscope;
 using namespace quantscope::test;
@@ -103,10 +104,9 @@ class AdamPagesTest : public QObject {
     QVERIFY(!app.find<QPushButton>("To the plan").isEnabled());
     app.click_tab("By context");
     QCOMPARE(app.find<Chart>("Memory by context").data().series.back().name, "24 GiB GPU");
-    for (const std::string& command : app.view_commands()) {
-      if (command != "bench" && command != "adam" && command != "ste train") app.show_view(command);
-    }
-    app.show_view("analyze");
+    QVERIFY(!app.pages().isTabEnabled(0));
+    QS_CONTAINS(app.pages().tabToolTip(0), "is only a config");
+    app.show_view("ste probe");
     QS_CONTAINS(app.text("error"), "is only a config");
   }
 

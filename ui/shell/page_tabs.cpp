@@ -79,11 +79,14 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   connect(&services.workspace, &Workspace::source_changed, this, [this, source_pages] {
     const bool is_missing = services_.workspace.lacks_source();
     if (is_missing && currentIndex() < source_pages) show_page("results");
-    // Only the Memory page can work from a config alone.
+    // A config alone gives these pages nothing to measure.
     const auto& source = services_.workspace.source();
-    if (source && !source->catalog().lack_of_weights.empty() && currentIndex() < source_pages)
-      show_page("memory");
-    for (int i = 0; i < source_pages; ++i) setTabEnabled(i, !is_missing);
+    const QString lack = source ? qt_text(source->catalog().lack_of_weights) : "";
+    if (!lack.isEmpty() && currentIndex() < source_pages) show_page("memory");
+    for (int i = 0; i < source_pages; ++i) {
+      setTabEnabled(i, !is_missing && lack.isEmpty());
+      setTabToolTip(i, lack.isEmpty() ? lack : tooltip_text(lack));
+    }
   });
 }
 

@@ -163,7 +163,7 @@ void TablePanel::colour_rows_by(const std::string& column,
 
 void TablePanel::sort_by(std::string_view column) {
   const std::optional<std::size_t> place = content_.table.find_column(column);
-  view_->horizontalHeader()->setSortIndicator(place ? static_cast<int>(*place) : -1, Qt::AscendingOrder);
+  view_->horizontalHeader()->setSortIndicator(place ? static_cast<int>(*place) : -1, Qt::DescendingOrder);
 }
 
 void TablePanel::arrange_rows() {

@@ -24,7 +24,7 @@ class TablePanel : public Card {
   void colour_rows_by(std::function<std::size_t(std::size_t row)> colour) { row_colour_ = std::move(colour); }
   // The same, by the text in one of its columns.
   void colour_rows_by(const std::string& column, std::function<std::size_t(const std::string&)> colour);
-  // Sorts by the rising values of this column, or without it restores the table's own order.
+  // Puts the rows with the largest values in this column first.
   void sort_by(std::string_view column);
   // Exports the whole table in its own order, whatever the sorting and the filter.
   void export_csv();

@@ -54,7 +54,7 @@ struct StateCoverage {
       const TensorInfo& v = catalog.tensors[pair.pair.v];
       const auto values = static_cast<double>(pair.sums[0].counted * (pair.pair.m ? 2 : 1));
       covered += values;
-      coded += v.bytes < 2 * v.elements && v.stored_type != kFactoredType ? values : 0;
+      coded += !dtype_named(v.stored_type) && v.stored_type != kFactoredType ? values : 0;
     }
     for (const TensorInfo& tensor : catalog.tensors) {
       // A single value is a count of steps.
@@ -75,9 +75,15 @@ struct StateVerdict {
   std::string riskiest;
   std::string word = "safe";
   std::string suggested_spec;
+  bool codes_any = false;
 
   StateVerdict(const StateResult& result, std::size_t which) : optimizer(result.optimizers[which].spec) {
-    for (const PairResult& pair : result.pairs) total.merge(pair.sums[which]);
+    for (const PairResult& pair : result.pairs) {
+      total.merge(pair.sums[which]);
+      const Count elements = result.source->catalog().tensors[pair.pair.v].elements;
+      codes_any =
+          codes_any || !result.optimizers[which].for_tensor(pair.pair.name).codecs_for(elements).is_float32();
+    }
     const std::vector<const PairResult*> ranked = result.by_risk(which);
     riskiest = ranked.front()->pair.name;
     for (const PairResult* pair : ranked) {
@@ -108,6 +114,7 @@ struct StateVerdict {
 };
 
 std::string verdict_statement(const StateVerdict& verdict, Count pairs) {
+  if (!verdict.codes_any) return " It keeps all of these tensors at 32 bits.";
   if (verdict.word == "safe") return " It looks safe.";
   if (verdict.word == "unknown") return " Whether it is safe is unknown.";
   return fmt::format(" It is {}: {} of {} {} at risk, most of all {}.{}", verdict.word,
@@ -193,10 +200,6 @@ Notices state_warnings(const StateResult& result) {
         fmt::format("Only {} of the optimizer's state was measured. The rest is excluded, unread, not finite "
                     "or not a moment of Adam.",
                     percent(coverage.covered)));
-  if (coverage.coded > 0)
-    warnings.emplace_back(
-        fmt::format("{} of the state was saved in 8 bits or fewer, so what it has lost cannot be seen.",
-                    percent(coverage.coded)));
   return warnings;
 }
 

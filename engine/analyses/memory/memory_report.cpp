@@ -130,8 +130,8 @@ Notices scenario_notes(const Scenario& scenario) {
   Notices notes = {"This is a calculation, and a runtime's own buffers come on top."};
   if (scenario.is_serving()) notes.emplace_back("The KV cache is in " + printable(scenario.kv.spec) + ".");
   if (scenario.has_adapters())
-    notes.emplace_back(fmt::format("Adapters of rank {} sit on the layers' matrices{}.", scenario.rank,
-                                   scenario.model.experts > 0 ? ", but not on the experts" : ""));
+    notes.emplace_back(fmt::format("Adapters of rank {} sit on the matrices of {}.", scenario.rank,
+                                   scenario.model.experts > 0 ? "the attention" : "every layer"));
   if (!scenario.is_serving())
     notes.emplace_back(
         scenario.has_checkpoints

@@ -8,8 +8,11 @@
 namespace quantscope {
 namespace {
 
-bool takes_adapter(const ModelShape::Weight& weight) {
-  return weight.shape.inputs > 1 && !weight.id.expert && weight.id.role != WeightRole::router;
+bool takes_adapter(const ModelShape& model, const ModelShape::Weight& weight) {
+  using enum WeightRole;
+  const WeightRole role = weight.id.role;
+  const bool is_of_attention = role == query || role == key || role == value || role == attention_output;
+  return weight.shape.inputs > 1 && (model.experts == 0 || is_of_attention);
 }
 
 // Counts the bytes that each part of the model keeps for one token.
@@ -26,12 +29,10 @@ class KeptForToken {
     const Count width = model_.width;
     // Under LoRA nothing before the first matrix has a gradient.
     const Count norms = (model_.has(post_ffn_norm) ? 4 : 2) - (index == 0 && !trains_all_ ? 1 : 0);
-    // The inputs of the attention and of the feed-forward network are kept for their matrices or adapters.
-    const Count inputs = 2 * bytes_ * width;
-    const Count dense_matrices = model_.has(gate) ? 3 : 2;
+    // A matrix's input is kept only if the matrix is trained or has an adapter.
+    const Count inputs = (trains_networks() ? 2 : 1) * bytes_ * width;
     const bool is_dense = !model_.layers[index].has_experts;
-    const Count adapters =
-        (model_.has(qkv) ? 2 : 4) + (is_dense || model_.has(shared_up) ? dense_matrices : 0);
+    const Count adapters = (model_.has(qkv) ? 2 : 4) + (!trains_networks() ? 0 : model_.has(gate) ? 3 : 2);
     return norms * norm(width, 1) + inputs + attention(model_.layers[index].window) +
            (is_dense ? network(model_.ffn_width) : experts()) +
            (trains_all_ ? 0 : adapters * scenario_.rank * bytes_);
@@ -44,6 +45,8 @@ class KeptForToken {
   }
 
  private:
+  [[nodiscard]] bool trains_networks() const { return trains_all_ || model_.experts == 0; }
+
   // An RMS norm keeps its input in float32, and the normalized values too if its weight is trained.
   [[nodiscard]] Count norm(Count width, Count runs) const {
     if (model_.has(WeightRole::positions)) return bytes_ * (width + 2);
@@ -67,16 +70,18 @@ class KeptForToken {
 
   // A gated network keeps the gate, its activation, the other factor and their product.
   [[nodiscard]] Count network(Count width) const {
-    return bytes_ * width * (!model_.has(WeightRole::positions) ? 4 : model_.has_stepwise_gelu ? 5 : 2);
+    return bytes_ * width *
+           (!model_.has(WeightRole::positions) ? (trains_networks() ? 4 : 3)
+            : model_.has_stepwise_gelu         ? 5
+                                               : 2);
   }
 
-  // Each expert of a token keeps that too, and its input and output. A frozen one keeps no matrix's input.
+  // Each expert of a token keeps that too, and its output, and if it is trained its input.
   [[nodiscard]] Count experts() const {
-    const Count each =
-        trains_all_ ? 2 * model_.width + 4 * model_.expert_width : model_.width + 3 * model_.expert_width;
+    const Count each = network(model_.expert_width) + (trains_all_ ? 2 : 1) * bytes_ * model_.width;
     const Count shared =
         model_.shared_expert_width > 0 ? network(model_.shared_expert_width) + bytes_ * model_.width : 0;
-    return model_.experts_used * bytes_ * each + sizeof(float) * model_.experts + shared;
+    return model_.experts_used * each + sizeof(float) * model_.experts + shared;
   }
 
   const Scenario& scenario_;
@@ -98,7 +103,7 @@ std::vector<std::pair<WeightId, Count>> Scenario::adapters() const {
   std::vector<std::pair<WeightId, Count>> all;
   for (Count layer = 0; has_adapters() && layer < model.layers.size(); ++layer) {
     for (const ModelShape::Weight& weight : model.weights_of(layer)) {
-      if (takes_adapter(weight))
+      if (takes_adapter(model, weight))
         all.insert(all.end(),
                    {{weight.id, rank * weight.shape.inputs}, {weight.id, rank * weight.shape.outputs}});
     }

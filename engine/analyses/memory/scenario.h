@@ -41,8 +41,8 @@ struct Scenario {
   // Returns the number of devices among which ZeRO divides what it begins to shard at this stage.
   [[nodiscard]] Count shards(Count stage) const { return zero_stage >= stage ? devices : 1; }
 
-  // Returns the sizes of LoRA's two matrices for each matrix in the layers, except for experts and their
-  // routers.
+  // Returns the sizes of LoRA's two matrices for each matrix in the layers. A mixture of experts has them
+  // only in its attention.
   [[nodiscard]] std::vector<std::pair<WeightId, Count>> adapters() const;
   // Returns what autograd keeps for the backward pass in transformers, with fused attention and no dropout.
   [[nodiscard]] double activation_bytes() const;

@@ -99,10 +99,14 @@ class HeldPiece {
   }
 
   // Returns a random word for each value of the piece.
-  HWY_INLINE const std::uint32_t* draw(const math::MomentDraws& draws, Range piece) {
+  HWY_INLINE const std::uint32_t* draw(const math::MomentDraws draws, Range piece) {
     const Count phase = (draws.first + piece.begin) % math::kDrawsAtOnce;
-    for (Count i = 0; i < piece.size() + phase; i += math::kDrawsAtOnce)
-      std::ranges::copy(math::draw_words(draws, piece.begin + i).v, &words_[i]);
+    const Count first_quad = (draws.first + piece.begin) / math::kDrawsAtOnce;
+    const Count quads = math::divide_up(piece.size() + phase, math::kDrawsAtOnce);
+    for (Count quad = 0; quad < quads; ++quad) {
+      const math::DrawWords words = math::draw_words(draws, first_quad + quad);
+      for (Count i = 0; i < math::kDrawsAtOnce; ++i) words_[quad * math::kDrawsAtOnce + i] = words.v[i];
+    }
     return &words_[phase];
   }
 

@@ -146,9 +146,10 @@ class AdamCommandsTest : public QObject {
     QCOMPARE(cells(table(command + " --include layers.0.up --summary")[0], names), "unknown 0.1 0 ");
     const Outcome part = run_cli((command + " --include layers.0.up").split(' '));
     QS_CONTAINS(part.output, "This rests on 10.0 % of the optimizer's state.");
-    QS_CONTAINS(part.errors, "Only 10.0 % of the optimizer's state was measured");
-    QS_CONTAINS(run_cli({"adam", "state", fixture("torch/bnb.pt")}).errors,
-                "what it has lost cannot be seen");
+    QS_CONTAINS(part.output, "Only 10.0 % of the optimizer's state was measured");
+    // Most of this state has been through 8 bits already.
+    QCOMPARE(table("adam state " + fixture("torch/bnb.pt") + " --optimizer adam8 --summary")[0]["verdict"],
+             "unknown");
   }
 
   void a_rule_keeps_its_tensors_at_32_bits() {
@@ -157,7 +158,7 @@ class AdamCommandsTest : public QObject {
         "adam --problem digits --steps 20 --summary --optimizer adam8:keep=*.bias --optimizer adam4:keep=*");
     QCOMPARE(rows[0]["state_bytes"].toInt(), 8 * 138 + 2 * (9472 + 4 * 37));
     QCOMPARE(cells(rows[1], "drift state_saving_pct"), "0 0");
-    QS_CONTAINS(run_cli({"adam", "--optimizer", "adam8:keep=embed"}).errors, "keep=embed matches no tensor");
+    QS_CONTAINS(run_cli({"adam", "--optimizer", "adam8:keep=embed"}).output, "keep=embed matches no tensor");
   }
 
   void text_follows_pytorch_and_is_split_by_role() {

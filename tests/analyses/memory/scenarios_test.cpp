@@ -126,9 +126,9 @@ class ScenariosTest : public QObject {
              {"--scenario serve --kv q4_k", "cannot hold the heads"},
              {"--scenario train --times 10", "do not go together"},
              {"--scenario train --zero 4", "from 0 to 3"},
-             {"--scenario train --batch 1000000 --context 1000000000", "limit of 2^60"},
-             {"--scenario serve --rank 8", "The rank is not used"}})
+             {"--scenario train --batch 1000000 --context 1000000000", "limit of 2^60"}})
       QS_CONTAINS(run_cli(command_for(llama3_, options)).errors, message);
+    QS_CONTAINS(run_cli(command_for(llama3_, "--scenario serve --rank 8")).output, "The rank is not used");
     QS_CONTAINS(run_cli({"memory", "sample", "--scenario", "train"}).errors, "no config.json");
     QCOMPARE(run_cli({"analyze", folder_.filePath("model")}).exit_code, 1);
   }

@@ -104,7 +104,7 @@ void StateView::start() {
 void StateView::show_rows() {
   if (!result()) return;
   table_->show_table(*result(), rows_->currentIndex() == 1 ? "adam-state-summary" : "adam-state");
-  table_->sort_by("risk_rank");
+  table_->sort_by("update_error");
 }
 
 void StateView::show_moments(const std::vector<Figure>& figures) {

@@ -136,8 +136,7 @@ void MemoryPage::refresh() {
 
 void MemoryPage::show_used_controls() {
   const auto& source = services_.workspace.source();
-  scenario_->offer_scenarios(source && architecture_of(source->catalog()) != nullptr &&
-                             parameters_->text().isEmpty());
+  scenario_->offer_scenarios(source && parameters_->text().isEmpty() ? &source->catalog() : nullptr);
   const std::optional<Scenario::Kind> kind = scenario_->kind();
   // In training, the precision and the scenario decide the types.
   weights_->parentWidget()->setVisible(!kind || kind == Scenario::Kind::serve);

@@ -18,7 +18,6 @@ ScenarioControls::ScenarioControls(Bindings& bindings, const MemoryOptions& opti
     return kind() ? Words{kScenarioNames[static_cast<std::size_t>(*kind())]} : Words();
   };
   lack_ = add(make_paragraph("fine"));
-  lack_->setText("To count activations or the KV cache, open a language model or just its config.json.");
 
   details_ = add(new Settings);
   const auto add_number = [&](const std::optional<Count>& member, Count usual) {
@@ -57,8 +56,16 @@ ScenarioControls::ScenarioControls(Bindings& bindings, const MemoryOptions& opti
   show_used();
 }
 
-void ScenarioControls::offer_scenarios(bool has_config) {
-  has_config_ = has_config;
+void ScenarioControls::offer_scenarios(const Catalog* model) {
+  has_config_ = false;
+  lack_->setText("To count activations or the KV cache, open a language model or just its config.json.");
+  try {
+    has_config_ =
+        model != nullptr && !architecture_name(*model).empty() && !model_shape(*model).layers.empty();
+  } catch (const Error& failure) {
+    lack_->setText("Activations and the KV cache are not counted, because " +
+                   qt_text(printable(failure.what())) + ".");
+  }
   show_used();
 }
 

@@ -15,7 +15,7 @@ class ScenarioControls : public Settings {
   ScenarioControls(Bindings& bindings, const MemoryOptions& options);
 
   // A scenario needs a model with a config. Without one, only weights and state are counted.
-  void offer_scenarios(bool has_config);
+  void offer_scenarios(const Catalog* model);
   [[nodiscard]] std::optional<Scenario::Kind> kind() const;
   // Removes from the options, which must have been read, what the scenario does not use.
   void drop_unused(MemoryOptions& options) const;
