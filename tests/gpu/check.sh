@@ -63,6 +63,8 @@ step streamed-alike awk -F, 'FNR == 1 { for (i = 1; i <= NF; ++i) if ($i == "sqn
 
 step training "${program[@]}" ste train --backend cuda --estimator lsq-paper --bits 2 --seeds 1 --summary
 step adam "${program[@]}" adam --backend cuda --problem sparse --params 4M --steps 50 --summary
+step adam-libraries "${program[@]}" adam --backend cuda --problem sparse --params 4096k --steps 50 --summary \
+  --optimizer adam8-bnb --optimizer adam8-torchao --optimizer adam-fp8 --optimizer adam4 --optimizer adam16:round=stochastic
 
 for backend in cuda cpu; do
   step "model-$backend" "${program[@]}" evaluate sample-lm --format nf4 --activations int8:block=row \

@@ -47,7 +47,9 @@ class BnbKernel(torch.optim.Optimizer):
         m = torch.where(finite, 0.9 * self.m + 0.1 * gradient, 0)
         v = torch.where(finite, 0.999 * self.v + 0.001 * gradient * gradient, 0)
         first, second = 1 - 0.9**self.done, (1 - 0.999**self.done) ** 0.5
-        moved = (parameter - self.rate * second / first * m / (v.sqrt() + second * 1e-8)) * (1 - self.rate * self.decay)
+        moved = (parameter - self.rate * second / first * m / (v.sqrt() + second * 1e-8)) * (
+            1 - self.rate * self.decay
+        )
         parameter.copy_(torch.where(finite, moved, parameter))
         self.m, self.v = self.stored(m, True), self.stored(v, False)
 
@@ -79,7 +81,9 @@ def state_bytes(make, size, dtype):
     optimizer = make([parameter])
     if isinstance(optimizer, bnb.optim.AdamW8bit):
         optimizer.init_state(optimizer.param_groups[0], parameter, 0, 0)
-        return sum(t.nbytes for key, t in optimizer.state[parameter].items() if key.startswith(("state", "absmax")))
+        return sum(
+            t.nbytes for key, t in optimizer.state[parameter].items() if key.startswith(("state", "absmax"))
+        )
     if isinstance(optimizer, torch.optim.AdamW):
         optimizer.step()
         return sum(t.nbytes for key, t in optimizer.state[parameter].items() if key != "step")
@@ -103,7 +107,9 @@ def main():
     for name, make in (OPTIMIZERS | {"adam8-bnb": bnb.optim.AdamW8bit}).items():
         # PyTorch's own Adam on bfloat16 parameters is adam16, and not adam32.
         for width, dtype in ((4, torch.float32), (2, torch.bfloat16))[: 1 if name == "adam32" else 2]:
-            arrays[f"bytes/{name}/{width}"] = torch.tensor([state_bytes(make, size, dtype) for size in SIZES]).float()
+            arrays[f"bytes/{name}/{width}"] = torch.tensor(
+                [state_bytes(make, size, dtype) for size in SIZES]
+            ).float()
     save_file(arrays, FIXTURES / "optimizers.safetensors")
 
 

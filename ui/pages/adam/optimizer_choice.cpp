@@ -84,6 +84,7 @@ Words OptimizerChoice::specs() const {
 
 QPushButton* OptimizerChoice::make_rule_button() {
   QPushButton* button = make_button("Rule for 32 bits");
+  button->setObjectName(button->text());
   button->setToolTip("The tensors that suffer most, as a rule that keeps their moments at 32 bits");
   button->setMenu(new QMenu(button));
   button->hide();
