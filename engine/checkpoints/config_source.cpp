@@ -38,9 +38,9 @@ void list_configured(const ModelShape& model, const std::vector<ModelShape::Weig
   const DType dtype = configured_dtype(catalog.settings);
   const auto add = [&](const WeightId& weight, Shape shape) {
     if (change_of(*model.architecture, weight) == WeightChange::transposed) std::ranges::reverse(shape);
-    const char* wrapper = weight.role == WeightRole::output  ? ""
-                          : model.has(WeightRole::positions) ? "transformer."
-                                                             : "model.";
+    const char* wrapper = weight.role == WeightRole::output ? ""
+                          : model.is_gpt2()                 ? "transformer."
+                                                            : "model.";
     mark_undecoded(
         catalog.tensors.emplace_back(float_tensor_info(
             wrapper + weight_name(*model.architecture, Naming::hugging_face, weight), shape, dtype)),

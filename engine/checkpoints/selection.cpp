@@ -49,7 +49,8 @@ Notices account_of(const Catalog& catalog, const Rules& rules, const std::vector
   }
   if (chosen.left_out() > 0 && !counts_state)
     notes.emplace_back("The rules select " + percent(chosen.share().value_or(0)) + " of the weights.");
-  if (!unread.empty() && catalog.lack_of_weights.empty()) notes.emplace_back("These weights could not be read: " + some_of(unread) + ".");
+  if (!unread.empty() && catalog.lack_of_weights.empty())
+    notes.emplace_back("These weights could not be read: " + some_of(unread) + ".");
   return notes;
 }
 

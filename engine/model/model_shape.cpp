@@ -52,8 +52,8 @@ std::vector<ModelShape::Weight> ModelShape::weights_of(Count layer) const {
   add(attention_output, width, heads * head_size);
   if (!layers[layer].has_experts) {
     add(gate, ffn_width, width);
-    // Phi-3 keeps its gate in the same matrix. GPT-2, which has learned positions, has no gate.
-    add(up, has(gate) || has(positions) ? ffn_width : 2 * ffn_width, width);
+    // Phi-3 keeps its gate in the same matrix.
+    add(up, has(gate) || is_gpt2() ? ffn_width : 2 * ffn_width, width);
     add(down, width, ffn_width);
     return all;
   }
@@ -103,16 +103,30 @@ ModelShape model_shape(const Catalog& model) {
                    .biased = architecture.biased,
                    .ties_embeddings = model.ties_embeddings,
                    .caps_logits = settings.number(logit_softcap).value_or(0) != 0};
-  const bool is_gpt2 = shape.has(Role::positions);
-  if (is_gpt2 || settings.number(context)) shape.longest_context = size(context, Count{1} << 30U);
+  if (shape.heads % shape.kv_heads != 0)
+    settings.fail("its attention heads do not divide among its key-value heads");
+  for (const auto& [which, value] : {std::pair(heads, shape.heads),
+                                     {kv_heads, shape.kv_heads},
+                                     {head_size, shape.head_size},
+                                     {vocabulary, shape.vocabulary}}) {
+    // GPT-2 has no such keys, and a head's size usually follows from the width.
+    const std::string key = hyperparameter_key(model, which);
+    if (!model.is_gguf && !shape.is_gpt2() && !model.settings.contains(key) &&
+        (which != head_size || architecture.defaults.contains(which)))
+      shape.implied.push_back(fmt::format("{} = {}", key, value));
+  }
+  if (shape.is_gpt2() || settings.number(context)) shape.longest_context = size(context, Count{1} << 30U);
   const bool is_mixture =
       shape.has(Role::router) && (settings.number(experts) || architecture.gguf_name != "llama" ||
                                   architecture_name(model) == "mixtral");
   for (Count layer = 0, count = size(layers, kMostLayers); layer < count; ++layer)
     shape.layers.push_back({architecture.window != nullptr ? architecture.window(settings, layer) : 0,
                             is_mixture && has_experts(settings, layer)});
+  if (const Count window = std::ranges::max(shape.layers, {}, &ModelShape::OfLayer::window).window;
+      window > 0 && !settings.number(sliding_window))
+    shape.implied.push_back(fmt::format("sliding_window = {}", window));
   if (!std::ranges::all_of(shape.layers, &ModelShape::OfLayer::has_experts))
-    shape.ffn_width = is_gpt2 && !settings.number(ffn_width) ? 4 * shape.width : size(ffn_width);
+    shape.ffn_width = shape.is_gpt2() && !settings.number(ffn_width) ? 4 * shape.width : size(ffn_width);
   if (is_mixture) {
     shape.experts = size(experts, 100'000 / shape.layers.size());
     shape.experts_used = size(experts_used, shape.experts);
@@ -124,7 +138,7 @@ ModelShape model_shape(const Catalog& model) {
   if (settings.is_set("mlp_bias"))
     shape.biased.insert(shape.biased.end(), {Role::gate, Role::up, Role::down});
   const ModelSetting gelu = std::string("gelu_new");
-  shape.has_stepwise_gelu = is_gpt2 && settings.find("activation_function").value_or(gelu) == gelu;
+  shape.has_stepwise_gelu = shape.is_gpt2() && settings.find("activation_function").value_or(gelu) == gelu;
   return shape;
 }
 

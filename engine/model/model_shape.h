@@ -29,12 +29,15 @@ struct ModelShape {
   std::optional<Count> longest_context;
   std::vector<OfLayer> layers;
   std::vector<WeightRole> biased;
+  std::vector<std::string> implied;  // sizes that the config leaves to transformers, such as "head_dim = 256"
   bool ties_embeddings = false;
   bool caps_logits = false;
   // transformers computes GPT-2's GELU in several operations, and not in one.
   bool has_stepwise_gelu = false;
 
   [[nodiscard]] bool has(WeightRole role) const;
+  // GPT-2 alone has learned positions, layer norms, and networks without a gate.
+  [[nodiscard]] bool is_gpt2() const { return has(WeightRole::positions); }
   // These leave out the biases. The second also leaves out a tied output layer.
   [[nodiscard]] std::vector<Weight> weights_of(Count layer) const;
   [[nodiscard]] std::vector<Weight> outer_weights() const;

@@ -1,4 +1,4 @@
-"""Write tests/fixtures/optimizers.safetensors: where each library's optimizer ends, and the bytes of its state."""
+"""Write tests/fixtures/optimizers.safetensors: where each library's optimizer ends, and its bytes."""
 
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ class BFloat16Moments(_AdamW):
 
 
 class BnbKernel(torch.optim.Optimizer):
-    """The arithmetic of kOptimizerStatic8bit2StateBlockwise in bitsandbytes' kernels.cu, which needs a GPU."""
+    """The arithmetic of kOptimizerStatic8bit2StateBlockwise in bitsandbytes, which needs a GPU."""
 
     def __init__(self, parameters, lr, weight_decay):
         super().__init__(parameters, {})

@@ -116,11 +116,11 @@ class AdamPagesTest : public QObject {
     app.click_tab("Memory");
     app.choose("Scenario", "Serving");
     app.type(app.find<QLineEdit>("Context"), "1");
-    app.type(app.find<QComboBox>("GPU"), "0.0009765625");  // 1 MiB
+    app.type(app.find<QComboBox>("GPU"), "0.00006103515625");  // 64 KiB
     const qint64 cache = parse_csv(app.exported_csv())[0]["kv_bytes"].toLongLong();
     app.click("To the plan");
     QCOMPARE(app.pages().page().objectName(), "plan");
-    QCOMPARE(app.find<QLineEdit>("Size").text().toLongLong(), 1'048'576 - cache);
+    QCOMPARE(app.find<QLineEdit>("Size").text().toLongLong(), 65'536 - cache);
   }
 
   void a_bad_setting_keeps_the_last_run() {

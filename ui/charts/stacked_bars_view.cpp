@@ -96,7 +96,7 @@ void StackedBarsView::draw_limit(QPainter& painter) const {
   const double text_width = QFontMetricsF(small_font()).horizontalAdvance(text);
   painter.setPen(QPen(theme().text, 1, Qt::DashLine));
   if (is_in_sight) painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom()));
-  painter.drawText(QPointF(std::min(x - text_width / 2, box.right() - text_width),
+  painter.drawText(QPointF(std::max(std::min(x - text_width / 2, box.right() - text_width), 0.0),
                            box.top() - 4 - (data_.landmarks ? QFontMetricsF(small_font()).height() : 0)),
                    text);
 }

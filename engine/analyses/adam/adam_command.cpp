@@ -177,8 +177,8 @@ Result adam_result(const AdamResult& adam, const Invocation& command) {
     append(result.warnings, adam.text->warnings);
     append(result.notes, adam.text->notes);
     result.notes.emplace_back(
-        fmt::format("The verdicts rest on the held-out loss after {}, over {}. A transformer drifts after "
-                    "any small change, and a longer run may show more.",
+        fmt::format("The verdicts rest on {} and {}, and a longer run may show more. A transformer drifts by "
+                    "about 1 after any small change.",
                     counted(adam.steps, "update"), counted(runs / adam.shown_optimizers, "seed")));
   }
   const Invocation named = with_argument(command, "problem", adam.problem->name);
@@ -228,9 +228,14 @@ Result run_adam_state(const StateOptions& options, Context& context) {
   result.notes.emplace_back("Each moment is encoded once. In training the errors add up over the steps.");
   add_tables_with_summary(result, invocation_of(options), "adam-state", state_table(state),
                           state_summary_table(state));
+  const auto highest_risk = [](const PairResult& pair) {
+    std::optional<double> highest;
+    for (std::size_t i = 0; i < pair.sums.size(); ++i) highest = std::max(highest, pair.risk(i));
+    return highest;
+  };
   if (context.wants_figures)
     result.figures =
-        state_figures(state.by_risk(state.optimizers.size() - 1).front()->pair, options, context);
+        state_figures(std::ranges::max_element(state.pairs, {}, highest_risk)->pair, options, context);
   return result;
 }
 

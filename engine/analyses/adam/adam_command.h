@@ -53,7 +53,7 @@ Result run_adam(const AdamOptions& options, Context& context);
 // Its second half, for a run that was stored.
 Result adam_result(const AdamResult& adam, const Invocation& command);
 
-// The figures are of the pair of moments that is most at risk under the last optimizer.
+// The figures are of the pair of moments that is most at risk under any optimizer.
 Result run_adam_state(const StateOptions& options, Context& context);
 // The same figures for another pair of the context's open source. Their group is the pair's name.
 std::vector<Figure> state_figures(const MomentPair& pair, const StateOptions& options, Context& context);

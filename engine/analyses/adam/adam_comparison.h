@@ -110,8 +110,9 @@ constexpr double kStateSavingTarget = 70;  // per cent
 // largest weight to that run's, are within these limits.
 constexpr double kMostTrackingDrift = 0.5;
 constexpr double kMostTrackingWeightRatio = 3;
-// Two runs of a transformer part ways after any small change, so on a text the held-out loss takes the place
-// of the drift. It may be this many nats above that of the 32-bit run.
+// Two runs of a transformer part ways after any small change, though by no more than both have travelled. So
+// on a text the drift may be larger, and the held-out loss must be within this many nats of the 32-bit run's.
+constexpr double kMostTextDrift = 2;
 constexpr double kMostTrackingLossGap = 0.02;
 
 // The first table has a row for each recorded step of each run, and the summary has a row for each run.

@@ -53,6 +53,8 @@ const AdamPoint& baseline_end(const AdamResult& result, const SizeComparison& si
 }
 
 double weight_ratio(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
+  // A transformer's embedding would hide the growth of its other weights.
+  if (result.text) return largest_role_growth(result, size, run);
   const std::optional<double> largest = baseline_end(result, size, run).max_abs_weight;
   return largest > 0 ? run.points.back().max_abs_weight.value_or(HUGE_VAL) / *largest : 1;
 }
@@ -68,8 +70,9 @@ std::string verdict_of(const AdamResult& result, const SizeComparison& size, con
   if (run.optimizer == result.baseline) return "baseline";
   const std::optional<double> drift = run.points.back().drift;
   if (!drift) return {};
-  const bool is_near =
-      result.text ? loss_gap(result, size, run) <= kMostTrackingLossGap : *drift <= kMostTrackingDrift;
+  const bool is_near = result.text
+                           ? loss_gap(result, size, run) <= kMostTrackingLossGap && *drift <= kMostTextDrift
+                           : *drift <= kMostTrackingDrift;
   return is_near && weight_ratio(result, size, run) <= kMostTrackingWeightRatio ? "tracks" : "drifts";
 }
 
@@ -216,6 +219,12 @@ std::vector<std::string> adam_verdicts(const AdamResult& result, const SizeCompa
   std::vector<std::string> sentences;
   for (std::size_t i = 0; i < result.shown_optimizers; ++i) {
     const OptimizerCost cost(result, size, i);
+    if (i != result.baseline && cost.state.m_bytes == size.states[result.baseline].m_bytes) {
+      sentences.push_back(
+          result.optimizers[i].spec +
+          " equals 32-bit here, because every tensor is kept, too small, or not whole blocks.");
+      continue;
+    }
     std::string sentence = result.optimizers[i].spec + " " + course_statement(result, size, i);
     if (i != result.baseline && !first_divergence(size.runs_of(i))) {
       sentence += fmt::format(" and saves {:.1f} % of the state", cost.state_saving) +

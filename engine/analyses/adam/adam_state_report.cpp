@@ -93,7 +93,10 @@ struct StateVerdict {
       if (word != "unsafe") word = own;
     }
     const StateCoverage coverage(result);
-    if (word == "safe" && coverage.covered - coverage.coded < kLeastTellingShare) word = "unknown";
+    if (!endangered.empty()) riskiest = endangered.front();
+    if (word == "safe" && (coverage.covered - coverage.coded < kLeastTellingShare || total.v.signal == 0))
+      word = "unknown";
+    if (!codes_any) word = "not coded";
     suggest(result, result.optimizers[which]);
   }
 
@@ -114,9 +117,12 @@ struct StateVerdict {
 };
 
 std::string verdict_statement(const StateVerdict& verdict, Count pairs) {
-  if (!verdict.codes_any) return " It keeps all of these tensors at 32 bits.";
+  if (!verdict.codes_any)
+    return " It codes none of these tensors, which are kept, too small, or not whole blocks.";
   if (verdict.word == "safe") return " It looks safe.";
-  if (verdict.word == "unknown") return " Whether it is safe is unknown.";
+  if (verdict.total.v.signal == 0) return " Every v is zero, so there is nothing to judge.";
+  if (verdict.word == "unknown")
+    return " Too little of the state was measured at full precision to call it safe.";
   return fmt::format(" It is {}: {} of {} {} at risk, most of all {}.{}", verdict.word,
                      verdict.endangered.size(), counted(pairs, "tensor"),
                      verdict.endangered.size() == 1 ? "is" : "are", printable(verdict.riskiest),

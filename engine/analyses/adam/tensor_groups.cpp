@@ -29,6 +29,19 @@ std::vector<GroupDrift> tensor_groups(const SizeComparison& size,
   return groups;
 }
 
+double largest_role_growth(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
+  std::vector<const OptimizerRun*> baseline = size.runs_of(result.baseline);
+  std::erase_if(baseline, [&](const OptimizerRun* each) { return each->seed != run.seed; });
+  const std::vector<GroupDrift> roles = tensor_groups(size, {&run}, TensorGrouping::role);
+  const std::vector<GroupDrift> exact = tensor_groups(size, baseline, TensorGrouping::role);
+  double growth = 1;
+  for (std::size_t i = 0; i < std::min(roles.size(), exact.size()); ++i) {
+    if (exact[i].found.max_abs_weight > 0)
+      growth = std::max(growth, roles[i].found.max_abs_weight / exact[i].found.max_abs_weight);
+  }
+  return growth;
+}
+
 std::string suggested_spec(const AdamResult& result, const SizeComparison& size, std::size_t optimizer) {
   const std::vector<GroupDrift> roles = tensor_groups(size, size.runs_of(optimizer), TensorGrouping::role);
   const std::vector<GroupDrift> exact =

@@ -22,6 +22,10 @@ std::vector<GroupDrift> tensor_groups(const SizeComparison& size,
 // Returns a glob that matches a tensor, and those of the same role in other layers.
 std::string role_glob(const std::string& name);
 
+// Returns the most by which any role's largest weight exceeds that of the 32-bit run of its seed, as a
+// factor.
+double largest_role_growth(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run);
+
 // Returns the optimizer's spec with the roles that suffer most kept at 32 bits. Those are the roles whose
 // weights outgrow the limit of tracking, or that drift beyond it and at least twice as far as the median
 // role. It is empty if there are none, or if they hold most of the parameters.

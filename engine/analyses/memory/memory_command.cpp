@@ -75,13 +75,29 @@ Words usual_weights(const Scenario& scenario) {
   return {scenario.kind == Scenario::Kind::qlora ? "nf4:scale=dq" : plain_type_of(scenario)};
 }
 
-Notices scenario_warnings(const MemoryOptions& options, const Scenario& scenario) {
+Notices scenario_warnings(const MemoryOptions& options, const MemoryResult& memory) {
+  const Scenario& scenario = *memory.scenario;
   Notices warnings;
   const auto warn = [&](bool is_due, const std::string& text) {
     if (is_due) warnings.emplace_back(text);
   };
   const Count longest = scenario.model.longest_context.value_or(kMostContext);
   warn(scenario.context > longest, "The model was made for at most " + counted(longest, "token") + ".");
+  warn(!scenario.model.implied.empty(), "The config leaves out sizes, for which transformers takes " +
+                                            join_as_prose(scenario.model.implied) + ".");
+  const auto barely_fits = [&, rebuilt = scenario.largest_layer_bytes()](const MemoryUse& use) {
+    return memory.spare_bytes(use) >= 0 && memory.spare_bytes(use) < rebuilt;
+  };
+  warn(memory.gpu_gib && scenario.has_checkpoints && !scenario.is_serving() &&
+           std::ranges::any_of(memory.uses, barely_fits),
+       "A row that fits leaves too little room to build a layer's activations again in the backward pass.");
+  const auto differs = [&](const std::string& spec) {
+    const Count bytes = parse_storage(spec).plain_bytes;
+    return bytes > 0 && bytes != scenario.value_bytes;
+  };
+  warn(!scenario.is_serving() && std::ranges::any_of(options.weights, differs),
+       "The weights' type is not that of the precision, which still decides the gradients, the activations "
+       "and the master copy.");
   warn(options.rank && !scenario.has_adapters(), "The rank is not used, because there are no adapters.");
   warn(options.kv && !scenario.is_serving(), "Training keeps no KV cache, so its format is not used.");
   warn(options.has_checkpoints && scenario.is_serving(),
@@ -171,7 +187,7 @@ Result run_memory(const MemoryOptions& options, Context& context) {
                 .notes = memory.scenario ? scenario_notes(*memory.scenario) : Notices(),
                 .tables = {{"memory", invocation_of(used), memory_table(memory)}}};
   append(result.notes, memory.notes);
-  if (memory.scenario) append(result.warnings, scenario_warnings(options, *memory.scenario));
+  if (memory.scenario) append(result.warnings, scenario_warnings(options, memory));
   if (context.wants_figures) result.figures = memory_figures(memory);
   return result;
 }

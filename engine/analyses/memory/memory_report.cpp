@@ -28,7 +28,10 @@ std::string range_statement(std::span<const MemoryUse> uses) {
 std::string holding_statement(std::span<const MemoryUse> uses, const MemoryResult& result) {
   const auto fitting = static_cast<std::size_t>(
       std::ranges::count_if(uses, [&](const MemoryUse& use) { return result.spare_bytes(use) >= 0; }));
-  const std::string size = fmt::format("{:g} GiB", *result.gpu_gib);
+  const std::string size =
+      fmt::format("{:g} GiB", *result.gpu_gib) +
+      (result.scenario ? " (" + short_bytes(static_cast<Count>(std::min(*result.gpu_bytes(), 0x1p62))) + ")"
+                       : "");
   const auto least = static_cast<double>(std::ranges::min(uses, {}, &MemoryUse::total).total());
   if (fitting == 0 && !result.scenario)
     return fmt::format(" Even the least needs {:.0f} GPUs of {}.", std::ceil(least / *result.gpu_bytes()),
@@ -83,12 +86,12 @@ std::string saving_statement(std::span<const MemoryUse> uses) {
                      short_bytes(*full));
 }
 
-// Speaks of the first use that fits, or else of the smallest.
+// Speaks of the first use that fits, or else of the smallest. It avoids adam8-linear, which often diverges.
 std::string limits_statement(std::span<const MemoryUse> uses, const MemoryResult& result) {
-  const auto fitting =
-      std::ranges::find_if(uses, [&](const MemoryUse& use) { return result.spare_bytes(use) >= 0; });
-  const MemoryUse& use =
-      fitting != uses.end() ? *fitting : *std::ranges::min_element(uses, {}, &MemoryUse::total);
+  const MemoryUse& use = *std::ranges::min_element(uses, {}, [&](const MemoryUse& each) {
+    return std::pair(!each.optimizer.empty() && parse_optimizer(each.optimizer).codecs.needs_ranges(),
+                     result.spare_bytes(each) >= 0 ? 0 : each.total());
+  });
   const Scenario& scenario = *result.scenario;
   const double spare = result.spare_bytes(use);
   const std::string gap = short_bytes(static_cast<Count>(std::min(std::abs(spare), 0x1p62)));
@@ -98,10 +101,10 @@ std::string limits_statement(std::span<const MemoryUse> uses, const MemoryResult
                                                                             : "a context of ") +
                      with_thousands(use.longest_context));
   if (use.largest_batch > 0) limits.push_back("a batch of " + with_thousands(use.largest_batch));
-  if (scenario.kind != Scenario::Kind::train && use.most_bits() >= 1 && use.most_bits() < 32)
-    limits.push_back(fmt::format("{:.2f} bits per weight", std::floor(100 * use.most_bits()) / 100));
+  if (scenario.kind != Scenario::Kind::train && use.most_bits >= 1 && use.most_bits < 32)
+    limits.push_back(fmt::format("{:.2f} bits per weight", std::floor(100 * use.most_bits) / 100));
   return fmt::format(" With {}, {} {}.", combination_of(use), gap, spare >= 0 ? "is left" : "is missing") +
-         (limits.empty() ? "" : " The most that fits is " + join_as_prose(limits, "or") + ".");
+         (limits.empty() ? "" : " Changing one thing, the most that fits is " + join(limits, ", or ") + ".");
 }
 
 std::string scenario_finding(const MemoryResult& result) {
@@ -111,7 +114,9 @@ std::string scenario_finding(const MemoryResult& result) {
                      scenario.devices > 1 ? fmt::format(", on each of {} devices", scenario.devices) : "",
                      scenario.is_serving() ? "The KV cache is" : "Activations are",
                      short_bytes(uses[0].activation_bytes + uses[0].kv_bytes)) +
-         (result.gpu_gib ? holding_statement(uses, result) + limits_statement(uses, result) : "") +
+         (result.gpu_gib && uses[0].obstacle.empty()
+              ? holding_statement(uses, result) + limits_statement(uses, result)
+              : "") +
          obstacle_statement(result.uses);
 }
 
@@ -129,6 +134,12 @@ std::string scenario_title(const MemoryResult& result) {
 Notices scenario_notes(const Scenario& scenario) {
   Notices notes = {"This is a calculation, and a runtime's own buffers come on top."};
   if (scenario.is_serving()) notes.emplace_back("The KV cache is in " + printable(scenario.kv.spec) + ".");
+  if (scenario.is_serving())
+    notes.emplace_back(
+        fmt::format("A format also applies to the embeddings and the output layer. bitsandbytes and most "
+                    "others leave those as they are, at {}; a keep rule counts that.",
+                    short_bytes((scenario.model.ties_embeddings ? 1 : 2) * scenario.model.vocabulary *
+                                scenario.model.width * scenario.value_bytes)));
   if (scenario.has_adapters())
     notes.emplace_back(fmt::format("Adapters of rank {} sit on the matrices of {}.", scenario.rank,
                                    scenario.model.experts > 0 ? "the attention" : "every layer"));
@@ -184,7 +195,7 @@ Table memory_table(const MemoryResult& result) {
                     }},
                    {column("max_context"), [](Row row) { return count_cell(row.longest_context); }},
                    {column("max_batch"), [](Row row) { return count_cell(row.largest_batch); }},
-                   {column("max_bits_per_weight"), [](Row row) { return row.most_bits(); }},
+                   {column("max_bits_per_weight"), [](Row row) { return row.most_bits; }},
                    {column("max_weight_bytes"), [](Row row) { return count_cell(row.weight_budget); }}});
     // Full training cannot choose its bits.
     Column& bits = fields[fields.size() - 2].column;

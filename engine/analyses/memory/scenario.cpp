@@ -49,7 +49,7 @@ class KeptForToken {
 
   // An RMS norm keeps its input in float32, and the normalized values too if its weight is trained.
   [[nodiscard]] Count norm(Count width, Count runs) const {
-    if (model_.has(WeightRole::positions)) return bytes_ * (width + 2);
+    if (model_.is_gpt2()) return bytes_ * (width + 2);
     const bool scales_in_float32 =
         model_.architecture->changes.contains(WeightRole::attention_norm);  // Gemma does.
     return sizeof(float) * (width + runs) +
@@ -71,9 +71,9 @@ class KeptForToken {
   // A gated network keeps the gate, its activation, the other factor and their product.
   [[nodiscard]] Count network(Count width) const {
     return bytes_ * width *
-           (!model_.has(WeightRole::positions) ? (trains_networks() ? 4 : 3)
-            : model_.has_stepwise_gelu         ? 5
-                                               : 2);
+           (!model_.is_gpt2()          ? (trains_networks() ? 4 : 3)
+            : model_.has_stepwise_gelu ? 5
+                                       : 2);
   }
 
   // Each expert of a token keeps that too, and its output, and if it is trained its input.

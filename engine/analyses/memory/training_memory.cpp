@@ -22,6 +22,7 @@ struct WeightTensor {
   bool is_kept;
   std::string name;
   Count unquantized_bytes = source_bytes;
+  bool stands_for_many = false;  // as a count of parameters does, so that its size is no obstacle to blocks
 };
 using WeightTensors = std::vector<WeightTensor>;
 
@@ -36,10 +37,13 @@ Count elements_in(const WeightTensors& tensors) {
 
 WeightTensors adapters_of(const Scenario& scenario) {
   WeightTensors adapters;
-  for (const auto& [weight, elements] : scenario.adapters())
+  for (const auto& [weight, elements] : scenario.adapters()) {
+    const std::string matrix = weight_name(*scenario.model.architecture, Naming::hugging_face, weight);
     adapters.push_back(
         {.elements = elements,
-         .name = "model." + weight_name(*scenario.model.architecture, Naming::hugging_face, weight)});
+         .name = "model." + replace_all(matrix, ".weight",
+                                        adapters.size() % 2 == 0 ? ".lora_A.weight" : ".lora_B.weight")});
+  }
   return adapters;
 }
 
@@ -99,8 +103,14 @@ Count weight_bytes(const WeightTensors& tensors, const ValueStorage& storage, No
 
 Count state_bytes(const WeightTensors& tensors, const Optimizer& optimizer, Count parameter_bytes) {
   Count bytes = 0;
-  for (const WeightTensor& tensor : tensors)
-    bytes += state_size(optimizer.for_tensor(tensor.name), tensor.elements, parameter_bytes).total();
+  for (const WeightTensor& tensor : tensors) {
+    const Count block =
+        tensor.stands_for_many && optimizer.entry().is_of_torchao ? optimizer.codecs.m.block : 1;
+    const Count elements = tensor.elements < optimizer.min_elements
+                               ? tensor.elements
+                               : math::divide_up(tensor.elements, block) * block;
+    bytes += state_size(optimizer.for_tensor(tensor.name), elements, parameter_bytes).total();
+  }
   return bytes;
 }
 
@@ -152,7 +162,8 @@ Count largest_passing(Count most, const std::function<bool(Count)>& passes) {
   return low;
 }
 
-void find_limits(const Scenario& scenario, const MemoryResult& result, MemoryUse& use) {
+void find_limits(const Scenario& scenario, const WeightTensors& tensors, const MemoryResult& result,
+                 MemoryUse& use) {
   const double room = *result.gpu_bytes() - static_cast<double>(use.fixed_bytes());
   const auto most_of = [&](Count Scenario::* size, Count limit) {
     Scenario changed = scenario;
@@ -165,7 +176,14 @@ void find_limits(const Scenario& scenario, const MemoryResult& result, MemoryUse
   use.largest_batch = most_of(&Scenario::batch, kLargestBatch);
   const double for_weights = result.spare_bytes(use) + static_cast<double>(use.weight_bytes);
   use.weight_budget =
-      static_cast<Count>(std::clamp(for_weights * static_cast<double>(scenario.shards(3)), 0.0, 0x1p62));
+      static_cast<Count>(std::clamp(for_weights * static_cast<double>(scenario.shards(3)), 0.0,
+                                    static_cast<double>(use.parameters * sizeof(float))));
+  auto left = static_cast<double>(use.weight_budget);
+  double quantized = 0;
+  for (const WeightTensor& tensor : tensors)
+    tensor.is_kept ? left -= static_cast<double>(tensor.unquantized_bytes)
+                   : quantized += static_cast<double>(tensor.elements);
+  use.most_bits = quantized > 0 ? std::clamp(8 * left / quantized, 0.0, 32.0) : 0;
 }
 
 void add_scenario_uses(WeightTensors tensors, const MemoryRequest& options, MemoryResult& result) {
@@ -188,7 +206,7 @@ void add_scenario_uses(WeightTensors tensors, const MemoryRequest& options, Memo
                 .adapter_bytes = on_device(scenario.has_adapters() ? learned * scenario.value_bytes : 0, 3)};
   const auto add = [&] {
     result.uses.push_back(use);
-    if (result.gpu_gib) find_limits(scenario, result, result.uses.back());
+    if (result.gpu_gib) find_limits(scenario, tensors, result, result.uses.back());
   };
   for (const std::string& spec : options.weights) {
     const ValueStorage storage = parse_storage(spec);
@@ -257,7 +275,7 @@ MemoryResult project_memory(const MemoryRequest& options) {
       require_projectable(count, times);
       const Count elements = count * times;
       add_uses({{elements, std::min(elements, MemoryRequest::kAssumedColumns), elements * sizeof(float),
-                 false, "parameters"}},
+                 false, "parameters", elements * sizeof(float), true}},
                1, times, options, result);
     }
   }

@@ -48,16 +48,14 @@ struct MemoryUse {
   // With a scenario and a GPU, these are the most that fits if all else stays. Each is 0 if nothing does.
   Count longest_context = 0;
   Count largest_batch = 0;
-  Count weight_budget = 0;  // for the whole model
+  Count weight_budget = 0;  // for the whole model, and at most its size in float32
+  double most_bits = 0;     // for each weight that a format applies to
 
   // Returns the bytes that do not depend on the context and the batch.
   [[nodiscard]] Count fixed_bytes() const {
     return weight_bytes + gradient_bytes + state_bytes + master_bytes + adapter_bytes;
   }
   [[nodiscard]] Count total() const { return fixed_bytes() + activation_bytes + kv_bytes; }
-  [[nodiscard]] double most_bits() const {
-    return 8 * static_cast<double>(weight_budget) / static_cast<double>(parameters);
-  }
 };
 
 // The memory of every combination. Those of one size are adjacent.

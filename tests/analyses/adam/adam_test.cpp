@@ -158,6 +158,8 @@ class AdamCommandsTest : public QObject {
         "adam --problem digits --steps 20 --summary --optimizer adam8:keep=*.bias --optimizer adam4:keep=*");
     QCOMPARE(rows[0]["state_bytes"].toInt(), 8 * 138 + 2 * (9472 + 4 * 37));
     QCOMPARE(cells(rows[1], "drift state_saving_pct"), "0 0");
+    QS_CONTAINS(run_cli({"adam", "--params", "50000", "--optimizer", "adam4"}).output,
+                "adam4 equals 32-bit here");
     QS_CONTAINS(run_cli({"adam", "--optimizer", "adam8:keep=embed"}).output, "keep=embed matches no tensor");
   }
 

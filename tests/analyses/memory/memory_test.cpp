@@ -35,6 +35,12 @@ class MemoryTest : public QObject {
       QCOMPARE(cli_table({"memory", "--params", count})[0]["params"], "1500000");
   }
 
+  void a_count_is_no_obstacle_to_blocks() {
+    // 3,907 blocks hold the values, each with 256 codes and a scale for each moment.
+    QCOMPARE(table("memory --params 1000001 --optimizer adam8-torchao")[0]["state_bytes"].toInt(),
+             2 * 3907 * 260);
+  }
+
   void bad_values_are_named() {
     for (const auto& [arguments, message] : std::initializer_list<std::pair<const char*, const char*>>{
              {"memory --params 1,500M", "could be read in two ways"},

@@ -74,6 +74,10 @@ class ScenariosTest : public QObject {
     // Double quantization takes 4.127 bits (Dettmers et al. 2023).
     QS_NEAR(8 * (row["weight_bytes"].toDouble() - 2 * 1'050'939'392.0) / (kParameters - 1'050'939'392), 4.127,
             0.001);
+    // The most bits are those of the layers, beside embeddings of 16 bits.
+    const CsvRow tight = row_of("--scenario qlora --checkpointing --card-gib 8");
+    QS_NEAR(tight["max_bits_per_weight"].toDouble(),
+            4.127 + 8 * tight["spare_bytes"].toDouble() / (kParameters - 1'050'939'392), 0.001);
   }
 
   void the_most_that_fits_by_hand() {
@@ -114,6 +118,15 @@ class ScenariosTest : public QObject {
       QCOMPARE(outcome.exit_code, 1);
       QS_CONTAINS(outcome.errors, key);
     }
+  }
+
+  void a_size_that_transformers_defines_is_named() {
+    QJsonObject config = llama3_;
+    config.remove("num_key_value_heads");
+    QS_CONTAINS(run_cli(command_for(config, "--scenario serve")).output,
+                "transformers takes num_key_value_heads = 32.");
+    config["num_key_value_heads"] = 5;
+    QS_CONTAINS(run_cli(command_for(config, "--scenario serve")).errors, "do not divide");
   }
 
   void bad_input_is_refused() {

@@ -208,7 +208,7 @@ void AdamView::draw(bool is_new_run) {
   list_sizes(is_new_run);
   const std::string size = shown_size_->currentData().toString().toStdString();
   const QString which = shown_size_->count() > 1 ? "At " + shown_size_->currentText() + ", " : "";
-  finding()->setText((result()->is_partial ? "So far, " : which) +
+  finding()->setText((result()->is_partial ? "So far: " : which) +
                      qt_text(result()->figure("adam-drift", size).finding));
   charts_->show_result(result(), size);
   choice_.offer_rules(*rules_, result()->is_partial ? Table() : result()->table("adam-summary").table);

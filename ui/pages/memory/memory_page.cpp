@@ -40,13 +40,22 @@ MemoryPage::MemoryPage(Services& services)
       by_context_(new Chart(services.exporter, "Memory by context")),
       table_(new TablePanel(services, make_label("Bytes", "title"), "Memory table")) {
   bound().describe(options_.fields());
-  auto* row = new QHBoxLayout;
-  row->setSpacing(8);
-  row->addWidget(make_splitter(Qt::Vertical, {{make_charts(), 64}, {table_, 36}}), 1);
-  row->addWidget(make_side_card({make_settings(), optimizers_}));
-  body()->addLayout(row, 1);
+  // The finding and the notes change their height with every setting, so the settings lie beside them.
+  body()->addWidget(make_splitter(Qt::Vertical, {{make_charts(), 64}, {table_, 36}}), 1);
   add_warning({});
   add_notes();
+  auto* left = new QVBoxLayout;
+  left->setSpacing(body()->spacing());
+  while (body()->count() > 0) {
+    const int stretch = body()->stretch(0);
+    const std::unique_ptr<QLayoutItem> item(body()->takeAt(0));
+    left->addWidget(item->widget(), stretch);
+  }
+  auto* row = new QHBoxLayout;
+  row->setSpacing(8);
+  row->addLayout(left, 1);
+  row->addWidget(make_side_card({make_settings(), optimizers_}));
+  body()->addLayout(row, 1);
   bound().add(field(options_.times), projections_, {"1", "10", "100", "1000"});
   bound().add("chart", views_, {"parts", "context"});
   optimizers_->bind(bound(), options_.optimizers);

@@ -27,7 +27,8 @@ ScenarioControls::ScenarioControls(Bindings& bindings, const MemoryOptions& opti
     return control;
   };
   add_number(options.batch, 1);
-  add_number(options.context, 0)->show_automatic(QString("up to %1").arg(MemoryOptions::kUsualContext));
+  add_number(options.context, 0)
+      ->show_automatic(QString("%1, or its limit").arg(MemoryOptions::kUsualContext));
   precision_ = details_->add_choice(bindings.field(options.precision));
   bindings.add(bindings.field(options.precision), precision_).by_default({"mixed"});
   rank_ = add_number(options.rank, MemoryOptions::kUsualRank);
