@@ -118,7 +118,7 @@ class AdamPagesTest : public QObject {
     app.type(app.find<QLineEdit>("Context"), "1");
     app.type(app.find<QComboBox>("GPU"), "0.00006103515625");  // 64 KiB
     const qint64 cache = parse_csv(app.exported_csv())[0]["kv_bytes"].toLongLong();
-    app.click("To the plan");
+    app.click(app.find<QPushButton>("To the plan").text());
     QCOMPARE(app.pages().page().objectName(), "plan");
     QCOMPARE(app.find<QLineEdit>("Size").text().toLongLong(), 65'536 - cache);
   }
