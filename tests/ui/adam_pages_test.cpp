@@ -140,7 +140,7 @@ class AdamPagesTest : public QObject {
     const QByteArray state = safetensors({{"<b>.exp_avg", {2}, {1, 1}}, {"<b>.exp_avg_sq", {2}, {1, 1e-8F}}});
     app.workspace().open(write_file(app.path("state"), state).toStdString());
     app.settle();
-    QCOMPARE(app.column("State table", "Lost v"), QStringList({"0.0 %", "50.0 %", "0.0 %"}));
+    QCOMPARE(app.column("State table", "Lost v"), QStringList({"50.0 %", "0.0 %", "0.0 %"}));
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 

@@ -177,8 +177,8 @@ Result adam_result(const AdamResult& adam, const Invocation& command) {
     append(result.warnings, adam.text->warnings);
     append(result.notes, adam.text->notes);
     result.notes.emplace_back(
-        fmt::format("The verdicts rest on {} and {}, and a longer run may show more. A transformer drifts by "
-                    "about 1 after any small change.",
+        fmt::format("The verdicts rest on {} and {}, and a longer run may show more. In a long run, any "
+                    "small change makes a transformer drift by about 1.",
                     counted(adam.steps, "update"), counted(runs / adam.shown_optimizers, "seed")));
   }
   const Invocation named = with_argument(command, "problem", adam.problem->name);
