@@ -126,8 +126,7 @@ std::vector<Command> analysis_commands() {
            .summary = "Compare 32-bit and 8-bit Adam in training; `adam state` examines saved moments",
            .examples =
                {"--problem digits --seeds 3 --summary",
-                "hf:HuggingFaceTB/SmolLM2-135M-Instruct --text book.txt --optimizer adam8-bnb --optimizer "
-                "adam4 --by role",
+                "hf:HuggingFaceTB/SmolLM2-135M-Instruct --text book.txt --optimizer adam8-bnb --by role",
                 "--problem sparse --optimizer adam8 --optimizer adam8-safe --csv sparse.csv",
                 "start.npy --problem replay --gradients gradients.npy --optimizer adam8 --output end.npy",
                 "state optimizer.safetensors"},

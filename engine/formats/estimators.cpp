@@ -82,7 +82,7 @@ std::pair<std::string, Formula> named_formula(const std::string& text, bool is_f
   try {
     return {name, Formula(expression, is_for_step)};
   } catch (const FormulaError& mistake) {
-    const bool has_place = mistake.place.size() > 0;
+    const bool has_place = !mistake.place.empty();
     const std::string place =
         fmt::format(", at character {} of '{}'", display_width(expression.substr(0, mistake.place.begin)) + 1,
                     printable(expression));

@@ -47,7 +47,7 @@ std::string in_plain_signs(std::string text) {
                                                                        {"\t", " "},
                                                                        {"\r", " "},
                                                                        {"\n", " "}})
-    text = replace_all(text, typed, plain + std::string(typed.size() - plain.size(), ' '));
+    text = replace_all(text, typed, fmt::format("{:<{}}", plain, typed.size()));
   // muparser takes a name for a function only if the bracket follows it at once.
   for (std::size_t bracket = 1; bracket < text.size(); ++bracket) {
     const std::size_t before = text.find_last_not_of(' ', bracket - 1);

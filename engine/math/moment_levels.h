@@ -72,7 +72,7 @@ struct SixteenthLevels {
   static constexpr int kLast = 15;
 
   static QS_INLINED float value(int code) { return static_cast<float>(code + 1) / 16; }
-  static QS_INLINED int near(float x) { return larger(static_cast<int>(x * 16 + 0.5F), 1) - 1; }
+  static QS_INLINED int near(float x) { return larger((static_cast<int>(x * 32) + 1) / 2, 1) - 1; }
 };
 
 struct E4m3Levels {

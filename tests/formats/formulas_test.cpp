@@ -1,6 +1,7 @@
 // Formulas, the estimators that are defined by them, and the grids on which they run.
 #include "engine/backends/cpu/cpu_backend.h"
 #include "engine/checkpoints/load_format.h"
+#include "engine/core/text.h"
 #include "engine/formats/registry.h"
 #include "engine/quantize/round_trip.h"
 #include "engine/training/rounding/tensor_quantizer.h"
@@ -123,7 +124,7 @@ class FormulasTest : public QObject {
            estimator.kernel ? Words{"2", "3", "4", "8"} : Words{"int", "unsigned"}) {
         const auto file = open_fixture(estimator.kernel ? "training.safetensors" : "qat.safetensors");
         const auto peer = [&](const std::string& part) {
-          return read_all_floats({*file, file->catalog().index_of(name + '/' + part)});
+          return read_all_floats({*file, file->catalog().index_of(join({name, part}, "/"))});
         };
         const Grid grid({name == "unsigned" ? GridKind::unsigned_integer : GridKind::integer},
                         estimator.kernel ? std::stoi(name) : 3);

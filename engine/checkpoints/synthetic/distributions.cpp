@@ -139,8 +139,8 @@ std::vector<double> random_shares(RandomKey key, Range indices) {
   shares.reserve(indices.size());
   for (Count i = indices.begin; i < indices.end;) {
     const auto four = Bits{key, i / 4}.draw(0);
-    do shares.push_back(four[i % 4] * 0x1p-32);
-    while (++i < indices.end && i % 4 != 0);
+    for (const Count end = std::min(i / 4 * 4 + 4, indices.end); i < end; ++i)
+      shares.push_back(four[i % 4] * 0x1p-32);
   }
   return shares;
 }

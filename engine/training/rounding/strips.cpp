@@ -92,7 +92,7 @@ Strips::Strips(const RoundingPlan& plan, const RoundTrip& trip, const Quantizer&
 bool Strips::next() {
   const Count begin = positions_.end;
   positions_ = {begin, std::min(begin + cpu::kStripValues, all_positions().end)};
-  if (positions_.size() == 0) return false;
+  if (positions_.empty()) return false;
   has_lines_ = false;
   if (trip_ != nullptr) {
     std::copy_n(&trip_->restored[begin - first_], positions_.size(), strip_.forward.begin());

@@ -16,7 +16,7 @@ void count_strip(Strips& strips, const Formula& formula, const Oscillations& osc
     const Count oscillates = oscillations.oscillates(strips.positions().begin + i) ? 1 : 0;
     census.oscillating += oscillates;
     const float u = in_steps[i];
-    if (!(u > grid.lowest() && u < grid.highest())) continue;
+    if (std::isnan(u) || u <= grid.lowest() || u >= grid.highest()) continue;
     const float from_level = (u - strips.levels()[i]) / grid.gap_at(u);
     const float place = std::clamp(from_level + (from_level < 0 ? 1.0F : 0.0F), 0.0F, 0.999F);
     const auto bin = static_cast<std::size_t>(place * WeightCensus::kBins);
