@@ -3,6 +3,7 @@ project(QuantScope VERSION 0.1.0 LANGUAGES CXX)
 
 option(QUANTSCOPE_GUI "Build the window" ON)
 option(QUANTSCOPE_TESTS "Build the tests" ON)
+option(QUANTSCOPE_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(QUANTSCOPE_WERROR "Treat warnings as errors" OFF)
 option(QUANTSCOPE_CUDA_PORTABLE "Compile the kernels for every generation of GPU, not only this machine's" OFF)
 option(QUANTSCOPE_UNITY "Compile the sources in a few large batches" ON)
@@ -10,14 +11,18 @@ set(QUANTSCOPE_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO 
 set(QUANTSCOPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 include(resources/cmake/build_settings.cmake)
+include(resources/cmake/dependencies.cmake)
 include(resources/cmake/cuda.cmake)
 include(resources/cmake/embed_text.cmake)
 include(resources/cmake/compile_time.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(engine/library)
-# Within another project, the library is all that is built.
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(QUANTSCOPE_PYTHON)
+  add_subdirectory(app/python)
+endif()
+# Within another project, or under pip, the programs are not built.
+if(NOT PROJECT_IS_TOP_LEVEL OR SKBUILD)
   return()
 endif()
 add_subdirectory(app/cli)

@@ -1,19 +1,3 @@
-find_package(TBB REQUIRED)
-find_package(hwy REQUIRED)
-find_package(fmt REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(nlohmann_json REQUIRED)
-# Debian's own CMake files for libzip ask for its command-line tools too.
-find_library(ZIP_LIBRARY zip REQUIRED)
-# Those of oneDNN ask for OpenCL's. It runs on the OpenMP of GCC, which is named so that it can be kept to one thread.
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_library(GOMP_LIBRARY libgomp.so.1 REQUIRED)
-find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-find_library(MUPARSER_LIBRARY muparser REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(library|backends/cuda)/|^core/version")
 add_library(quantscope_engine STATIC core/version.cpp)
@@ -61,7 +45,7 @@ endforeach()
 add_engine_part(engine_commands
   "^(results|workspace)/"
   "^analyses/[a-z_]+[.]cpp"
-  "^analyses/(export|memory|quality|selftest|training)/"
+  "^analyses/(export|memory|quality|selftest|training|watch)/"
   "_(command|figures|finding|report|check|checks|choice|options|settings)[.]cpp"
   "^calibration/importance_writer"
   "/(adam_comparison|adam_timing|tensor_groups|benchmark|calibrated_grid|candidate|checkpoint_comparison|findings|ste_training|survey)[.]cpp"

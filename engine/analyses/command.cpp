@@ -15,6 +15,7 @@
 #include "engine/analyses/quality/tokenize_command.h"
 #include "engine/analyses/selftest/selftest_command.h"
 #include "engine/analyses/tensor/inspect_command.h"
+#include "engine/analyses/watch/watch_command.h"
 
 namespace quantscope {
 
@@ -135,6 +136,10 @@ std::vector<Command> analysis_commands() {
           {"Adam: Saved state",
            "What each codec would do to the moments in a checkpoint",
            {"optimizer.safetensors", "optimizer.safetensors --optimizer adam8:block=2048 --csv state.csv"}}),
+      command_of<WatchOptions, run_watch>(
+          {"Watch",
+           "Read the log that quantscope.torch.watch keeps of your own training run",
+           {"run.jsonl", "run.jsonl --summary", "run.jsonl --by tensor --csv run.csv"}}),
       command_of<MemoryOptions, run_memory>(
           {"Memory",
            "The memory that training, LoRA or serving needs, and the most that fits a GPU",

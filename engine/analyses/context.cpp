@@ -39,7 +39,7 @@ const std::shared_ptr<const TensorSource>& Context::source_or_config(const Sourc
 const std::shared_ptr<const TensorSource>& Context::opened_by(Opener opener, const SourceSpec& spec,
                                                               Count seed) {
   if (!open.source || open.specs[kSourceLink] != lasting_spec(spec.text, seed)) {
-    open = {.source = opener(spec.text, seed)};
+    open = {.source = find_or_open(opener, spec, seed)};
     open.specs[kSourceLink] = lasting_spec(spec.text, seed);
     cache.reset();
   }
@@ -47,9 +47,15 @@ const std::shared_ptr<const TensorSource>& Context::opened_by(Opener opener, con
   return open.source;
 }
 
+std::shared_ptr<const TensorSource> Context::find_or_open(Opener opener, const SourceSpec& spec,
+                                                          Count seed) const {
+  const auto found = in_memory.find(spec.text);
+  return found != in_memory.end() ? found->second : opener(spec.text, seed);
+}
+
 const Candidate& Context::other(const SourceSpec& spec, Count seed) {
   if (!open.other || open.specs[kComparedLink] != lasting_spec(spec.text, seed)) {
-    open.other = std::make_shared<const OtherCheckpoint>(open.source, open_source(spec.text, seed));
+    open.other = std::make_shared<const OtherCheckpoint>(open.source, find_or_open(open_source, spec, seed));
     open.specs[kComparedLink] = lasting_spec(spec.text, seed);
   }
   protect(files_behind(open.other->other()->source().catalog()));
@@ -59,7 +65,9 @@ const Candidate& Context::other(const SourceSpec& spec, Count seed) {
 SharedImportance Context::importance(const std::optional<ImportanceSpec>& spec) {
   if (!spec) return nullptr;
   if (!open.importance || open.specs[kImportanceLink] != spec->text) {
-    open.importance = load_importance(spec->text, open.source->catalog(), control.stop);
+    const auto given = in_memory.find(spec->text);
+    open.importance = load_importance(spec->text, open.source->catalog(), control.stop,
+                                      given != in_memory.end() ? given->second.get() : nullptr);
     open.specs[kImportanceLink] = open.importance->spec;
   }
   protect(open.importance->files);
@@ -67,7 +75,7 @@ SharedImportance Context::importance(const std::optional<ImportanceSpec>& spec) 
 }
 
 std::shared_ptr<const TensorSource> Context::side_source(const SourceSpec& spec, Count seed) {
-  auto opened = open_source(spec.text, seed);
+  auto opened = find_or_open(open_source, spec, seed);
   protect(files_behind(opened->catalog()));
   return opened;
 }

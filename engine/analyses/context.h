@@ -31,6 +31,8 @@ class Context {
  public:
   JobControl control;
   OpenInputs open;
+  // Sources in the caller's memory, by the `memory:` specs that name them among the options.
+  std::map<std::string, std::shared_ptr<const TensorSource>> in_memory;
   std::shared_ptr<MetricsCache> cache;  // It may be null, and holds results of the open source only.
   FormatColours colours;
   // Without this, a result has only the table that was asked for, and no figures.
@@ -66,6 +68,7 @@ class Context {
  private:
   using Opener = std::shared_ptr<const TensorSource> (*)(const std::string& spec, std::uint64_t seed);
   const std::shared_ptr<const TensorSource>& opened_by(Opener opener, const SourceSpec& spec, Count seed);
+  std::shared_ptr<const TensorSource> find_or_open(Opener opener, const SourceSpec& spec, Count seed) const;
 
   Paths inputs_;
   Words format_notes_;

@@ -18,6 +18,11 @@ struct ImportanceSpec {
   std::string text;
 };
 
+template <>
+inline constexpr OptionField::Type kOptionType<SourceSpec> = OptionField::Type::tensors;
+template <>
+inline constexpr OptionField::Type kOptionType<ImportanceSpec> = OptionField::Type::tensors;
+
 void parse_value(const OptionField& field, const std::string& text, SourceSpec& value);
 void parse_value(const OptionField& field, const std::string& text, ImportanceSpec& value);
 void parse_value(const OptionField& field, const std::string& text, AxisRule& value);

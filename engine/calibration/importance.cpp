@@ -101,8 +101,10 @@ std::string coverage_note(const Importance& importance, const TensorSource& sour
       continue;
     (importance.tensors[tensor.index].input.values.empty() ? uncovered : unfitting).push_back(info.name);
   }
-  std::string note = fmt::format("Importance is from {}, read as {}.",
-                                 importance.files.back().filename().string(), importance.kind);
+  std::string note = fmt::format(
+      "Importance is from {}, read as {}.",
+      importance.files.empty() ? "tensors in memory" : importance.files.back().filename().string(),
+      importance.kind);
   if (!uncovered.empty()) note += fmt::format(" It does not cover {}.", some_of(uncovered));
   if (!unfitting.empty()) note += fmt::format(" Its width differs for {}.", some_of(unfitting));
   return note;

@@ -20,6 +20,8 @@ namespace {
 
 using NamedImportance = std::map<std::string, TensorImportance>;
 
+constexpr const char* kOwnImportance = "QuantScope's own format";
+
 // The view must have the weight's length on one axis, and 1 on all others.
 AxisWeights broadcast_weights(const TensorView& view, const InputFile& file) {
   const Shape& shape = view.info().shape;
@@ -94,6 +96,22 @@ NamedImportance of_inputs(MeanSquares&& inputs) {
   return found;
 }
 
+NamedImportance read_activations(const TensorSource& source, const std::string& path, ImportanceFile& about,
+                                 const std::stop_token& stop) {
+  const Catalog& catalog = source.catalog();
+  if (const Notice* doubt = find_notice(catalog.notes, NoticeKind::ambiguous))
+    throw Error(fmt::format("{}: {}", path, doubt->text));
+  about.kind = kActivations;
+  MeanSquares inputs;
+  for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
+    if (catalog.tensors[i].name.ends_with(".output_sensitivity"))
+      throw Error(
+          fmt::format("{}: it has sensitivities, but its metadata lacks {} = 1", path, kImportanceMark));
+    if (catalog.tensors[i].has_values()) inputs[catalog.tensors[i].name] = mean_squares_of({source, i}, stop);
+  }
+  return of_inputs(std::move(inputs));
+}
+
 NamedImportance read_importance(const std::string& path, ImportanceFile& about, const std::stop_token& stop) {
   std::error_code ignored;
   const bool is_file =
@@ -109,22 +127,19 @@ NamedImportance read_importance(const std::string& path, ImportanceFile& about, 
   if (file && detect_kind(*file) == FileKind::safetensors) {
     if (const auto metadata = read_safetensors(file).metadata; metadata.contains(kImportanceMark)) {
       require_version(*file, "importance file", parse_count(metadata.at(kImportanceMark)), 1);
-      about.kind = "QuantScope's own format";
+      about.kind = kOwnImportance;
       return read_own_importance(*source, *file);
     }
   }
-  if (const Notice* doubt = find_notice(catalog.notes, NoticeKind::ambiguous))
-    throw Error(fmt::format("{}: {}", path, doubt->text));
-  about.kind = kActivations;
-  MeanSquares inputs;
-  for (std::size_t i = 0; i < catalog.tensors.size(); ++i) {
-    if (catalog.tensors[i].name.ends_with(".output_sensitivity"))
-      throw Error(
-          fmt::format("{}: it has sensitivities, but its metadata lacks {} = 1", path, kImportanceMark));
-    if (catalog.tensors[i].has_values())
-      inputs[catalog.tensors[i].name] = mean_squares_of({*source, i}, stop);
-  }
-  return of_inputs(std::move(inputs));
+  return read_activations(*source, path, about, stop);
+}
+
+NamedImportance importance_in_memory(const TensorSource& source, const std::string& label,
+                                     ImportanceFile& about, const std::stop_token& stop) {
+  if (!source.catalog().settings.contains(kImportanceMark))
+    return read_activations(source, label, about, stop);
+  about.kind = kOwnImportance;
+  return read_own_importance(source, InputFile(InputFile::InMemory{label}));
 }
 
 void require_usable(const NamedImportance& entries, const std::string& path) {
@@ -139,9 +154,12 @@ void require_usable(const NamedImportance& entries, const std::string& path) {
 
 }  // namespace
 
-ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop) {
+ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop,
+                                    const TensorSource* in_memory) {
   ImportanceFile file;
-  file.entries = read_importance(path, file, stop);
+  if (in_memory == nullptr && is_memory_spec(path)) open_source(path);  // It says why this cannot be read.
+  file.entries = in_memory != nullptr ? importance_in_memory(*in_memory, path, file, stop)
+                                      : read_importance(path, file, stop);
   require_usable(file.entries, path);
   if (file.entries.empty()) throw Error(path + ": it holds no floats to take importance from");
   return file;

@@ -20,7 +20,9 @@ struct ImportanceFile {
   std::map<std::string, TensorImportance> entries;
 };
 
-// Reads an imatrix or our own importance file. Any other source is taken as a dump of activations.
-ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop);
+// Reads an imatrix or our own importance file. Any other source is taken as a dump of activations. Tensors
+// `in_memory` take the place of the file, and are our own kind if their settings have kImportanceMark.
+ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop,
+                                    const TensorSource* in_memory = nullptr);
 
 }  // namespace quantscope

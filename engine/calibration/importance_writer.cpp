@@ -34,6 +34,12 @@ std::string file_of_arrays(const FloatArrays& arrays,
   return bytes;
 }
 
+std::string own_file_of(const FloatArrays& arrays) {
+  return file_of_arrays(arrays, [](std::vector<OutputTensor>& outputs) {
+    return lay_out_safetensors(outputs, {{kImportanceMark, "1"}});
+  });
+}
+
 }  // namespace
 
 std::string importance_file_bytes(const Catalog& catalog,
@@ -49,9 +55,16 @@ std::string importance_file_bytes(const Catalog& catalog,
     }
     if (importance.feeds_softmax) arrays[name + ".feeds_softmax"] = {{}, {1}};
   }
-  return file_of_arrays(arrays, [](std::vector<OutputTensor>& outputs) {
-    return lay_out_safetensors(outputs, {{kImportanceMark, "1"}});
-  });
+  return own_file_of(arrays);
+}
+
+std::string importance_file_bytes(const TensorSource& entries) {
+  FloatArrays arrays;
+  for (std::size_t i = 0; i < entries.catalog().tensors.size(); ++i) {
+    const TensorInfo& info = entries.catalog().tensors[i];
+    arrays[info.name] = {info.shape, read_all_floats({entries, i})};
+  }
+  return own_file_of(arrays);
 }
 
 std::string imatrix_bytes(const Calibration& calibration) {

@@ -17,6 +17,8 @@ struct Calibration {
 // Returns the bytes of our own file. The keys are places in the catalog.
 std::string importance_file_bytes(const Catalog& catalog,
                                   const std::map<std::size_t, TensorImportance>& tensors);
+// The same for tensors that already have the names and the shapes of that file's.
+std::string importance_file_bytes(const TensorSource& entries);
 
 // Returns the bytes of llama.cpp's imatrix, as GGUF. Like llama-imatrix, it covers only the layers' matrices.
 std::string imatrix_bytes(const Calibration& calibration);

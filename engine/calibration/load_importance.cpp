@@ -66,10 +66,11 @@ TensorImportance importance_of(const TensorInfo& info, const EntryFinder& finder
 
 }  // namespace
 
-SharedImportance load_importance(const std::string& spec, const Catalog& catalog,
-                                 const std::stop_token& stop) {
-  const std::size_t equals =
-      is_present(spec) || spec.starts_with("text:") ? std::string::npos : spec.find('=');
+SharedImportance load_importance(const std::string& spec, const Catalog& catalog, const std::stop_token& stop,
+                                 const TensorSource* in_memory) {
+  const std::size_t equals = is_present(spec) || is_memory_spec(spec) || spec.starts_with("text:")
+                                 ? std::string::npos
+                                 : spec.find('=');
   const std::string path = spec.substr(equals + 1);
   std::string pattern = equals == std::string::npos ? "" : spec.substr(0, equals);
   if (path.empty()) throw Error("the name of the importance file is empty");
@@ -77,10 +78,11 @@ SharedImportance load_importance(const std::string& spec, const Catalog& catalog
   if (std::ranges::any_of(catalog.files,
                           [&](const auto& own) { return std::filesystem::equivalent(own, path, ignored); }))
     throw Error(path + ": this is the source itself, and not its importance");
-  const ImportanceFile file = read_importance_file(path, stop);
+  const ImportanceFile file = read_importance_file(path, stop, in_memory);
   const auto& entries = file.entries;
   Importance importance{
-      .spec = spec.substr(0, equals + 1) + absolute_spec(is_path_spec(path) ? path : "./" + path),
+      .spec = spec.substr(0, equals + 1) +
+              absolute_spec(is_path_spec(path) || is_memory_spec(path) ? path : "./" + path),
       .kind = file.kind,
       .files = file.files};
   if (!pattern.empty() && entries.size() > 1)

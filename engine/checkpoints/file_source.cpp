@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -26,6 +27,13 @@ class FileSource final : public TensorSource {
   void read(std::size_t tensor, Range values, void* out) const override {
     locations_[tensor].read(values, out);
   }
+  [[nodiscard]] const void* resident(std::size_t tensor) const override {
+    const auto* reader = locations_[tensor].read.target<ResidentReader>();
+    const bool is_usable = reader != nullptr &&
+                           reader->value_size == size_of(catalog_.tensors[tensor].dtype) &&
+                           reinterpret_cast<std::uintptr_t>(reader->data) % reader->value_size == 0;
+    return is_usable ? reader->data : nullptr;
+  }
   void check_unchanged(std::size_t tensor) const override { locations_[tensor].file->check_unchanged(); }
 
  private:
@@ -34,6 +42,12 @@ class FileSource final : public TensorSource {
 };
 
 }  // namespace
+
+void ResidentReader::operator()(Range values, void* out) const {
+  if (!values.empty())
+    std::memcpy(out, static_cast<const std::byte*>(data) + values.begin * value_size,
+                values.size() * value_size);
+}
 
 Shard decode_shard(Shard shard, FileKind kind) {
   RawCheckpoint raw{std::move(shard.tensors), std::move(shard.notes), shard.file, kind,
@@ -49,7 +63,7 @@ std::unique_ptr<TensorSource> make_file_source(std::vector<Shard> shards, Catalo
   if (!catalog.is_gguf) catalog.settings = config.settings;
   StoredTensors& tensors = raw.tensors;
   for (Shard& shard : shards) {
-    catalog.files.push_back(shard.file->path());
+    if (!shard.file->is_in_memory()) catalog.files.push_back(shard.file->path());
     catalog.files.insert(catalog.files.end(), shard.data_files.begin(), shard.data_files.end());
     append(raw.notes, shard.notes);
     catalog.absorbed.merge(shard.absorbed);

@@ -10,6 +10,14 @@
 
 namespace quantscope {
 
+// A RangeReader of values in memory. If no layout replaces it, the source works on those values in place.
+struct ResidentReader {
+  const void* data;
+  Count value_size;
+
+  void operator()(Range values, void* out) const;
+};
+
 // Decodes the layouts of LayoutScope::file in one file of this kind.
 Shard decode_shard(Shard shard, FileKind kind);
 

@@ -40,14 +40,27 @@ std::map<std::string, std::vector<std::string>> read_shard_index(const std::file
   return shards;
 }
 
+namespace {
+
+Json parse_config_json(const std::string& text, const InputFile& file) {
+  static const std::regex python_floats(R"(-?\bInfinity\b|\bNaN\b)");
+  return parse_json_object(std::regex_replace(text, python_floats, "null"), file);
+}
+
+}  // namespace
+
 Json read_config_json(const std::filesystem::path& path) {
   const InputFile file(path);
-  static const std::regex python_floats(R"(-?\bInfinity\b|\bNaN\b)");
-  return parse_json_object(std::regex_replace(read_json_text(file), python_floats, "null"), file);
+  return parse_config_json(read_json_text(file), file);
 }
 
 ModelConfig read_model_config(const std::filesystem::path& path) {
-  const Json config = read_config_json(path);
+  const InputFile file(path);
+  return parse_model_config(read_json_text(file), file);
+}
+
+ModelConfig parse_model_config(const std::string& json, const InputFile& file) {
+  const Json config = parse_config_json(json, file);
   const Json& text = json_member(config, "text_config");
   const auto setting = [&](const char* key) -> const Json& {
     return json_member(json_member(config, key).is_null() ? text : config, key);

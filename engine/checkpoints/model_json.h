@@ -31,6 +31,8 @@ struct ModelConfig {
 };
 
 ModelConfig read_model_config(const std::filesystem::path& path);
+// Parses text that came from `file`, which errors name.
+ModelConfig parse_model_config(const std::string& json, const InputFile& file);
 
 // Reads the folder's config.json, and any other file in which a library records its quantization. It adds the
 // files that it read to `catalog`. A broken config must not keep the weights from opening, so it only gets a

@@ -27,7 +27,11 @@ bool is_path_spec(const std::string& spec) {
   // A file of this name opened before the built-in model existed, and still does.
   if (spec == kSampleLm) return is_present(spec);
   return spec != "sample" && !spec.starts_with(kSeededSample) && !spec.starts_with("hf:") &&
-         !spec.starts_with("random:");
+         !spec.starts_with("random:") && !is_memory_spec(spec);
+}
+
+bool is_memory_spec(const std::string& spec) {
+  return spec.starts_with(kInMemory) && !is_present(spec);
 }
 
 std::string absolute_path(const std::string& path) {
@@ -50,6 +54,7 @@ std::string absolute_spec(const std::string& spec) {
 }
 
 std::string short_spec(const std::string& spec) {
+  if (is_memory_spec(spec)) return spec.substr(kInMemory.size());
   if (!is_path_spec(spec)) return spec.starts_with("hf:") ? spec.substr(3) : spec;
   const std::filesystem::path path = std::filesystem::path(PathSpec::parse(spec).path).lexically_normal();
   return (path.has_filename() ? path : path.parent_path()).filename().string();

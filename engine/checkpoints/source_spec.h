@@ -17,9 +17,12 @@ struct PathSpec {
 };
 
 inline constexpr std::string_view kSeededSample = "sample:seed=";
+// It begins the name of tensors that a caller has passed from its own memory.
+inline constexpr std::string_view kInMemory = "memory:";
 
-// False for `sample`, `sample-lm`, `random:` and `hf:` specs.
+// False for `sample`, `sample-lm`, `random:`, `hf:` and `memory:` specs.
 bool is_path_spec(const std::string& spec);
+bool is_memory_spec(const std::string& spec);
 // Returns an absolute path without `.`, `..` or a final slash, so that one place has one spelling. A symbolic
 // link is resolved only if `..` follows it.
 std::string absolute_path(const std::string& path);

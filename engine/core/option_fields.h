@@ -49,6 +49,7 @@ struct Slide {
 // One member of an options struct, with all that the front ends say about it. The struct must outlive it.
 struct OptionField {
   enum class Kind : std::uint8_t { positional, flag, value, repeated };
+  enum class Type : std::uint8_t { text, whole, real, path, tensors };
 
   // Sets the member from text, or throws an error that names the option and the value.
   void read(const Words& values) const { parse(*this, values); }
@@ -89,7 +90,7 @@ struct OptionField {
   std::string hint;            // The control's tooltip, where the help would not do.
   std::optional<Slide> slide;
 
-  bool is_whole;  // Its values are whole numbers.
+  Type type;  // Of each of its values.
   void* member;
   void (*parse)(const OptionField&, const Words&);
   Words (*spell)(const void* member);
@@ -152,6 +153,13 @@ struct OptionValue<std::vector<T>> {
   }
 };
 
+template <class T>
+inline constexpr OptionField::Type kOptionType = std::is_integral_v<T>         ? OptionField::Type::whole
+                                                 : std::is_floating_point_v<T> ? OptionField::Type::real
+                                                                               : OptionField::Type::text;
+template <>
+inline constexpr OptionField::Type kOptionType<std::filesystem::path> = OptionField::Type::path;
+
 // Describes a member as the option --NAME. A bool is a flag, and a vector is an option that may repeat.
 template <class T>
 OptionField option(T& member, const char* name, const char* value_name, const std::string& help) {
@@ -160,7 +168,7 @@ OptionField option(T& member, const char* name, const char* value_name, const st
           .kind = Value::kKind,
           .value_name = value_name,
           .help = help,
-          .is_whole = std::is_integral_v<typename Value::Item>,
+          .type = kOptionType<typename Value::Item>,
           .member = &member,
           .parse = [](const OptionField& field,
                       const Words& words) { Value::read(field, words, *static_cast<T*>(field.member)); },

@@ -89,6 +89,16 @@ FileKind detect_kind(const InputFile& file) {
   file.fail(std::string("this kind of file is not known; ") + kKindsThatOpen);
 }
 
+bool is_watch_log(const std::filesystem::path& path) {
+  try {
+    const InputFile file(path);
+    return file.read_text({0, std::min<Count>(file.size(), 32)})
+               .find(fmt::format("{{\"{}\"", kWatchLogKey)) <= 3;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool is_workspace_file(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;

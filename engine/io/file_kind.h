@@ -36,4 +36,8 @@ inline constexpr const char* kWorkspaceSuffix = ".quantscope";
 // parse the file, so a damaged workspace is recognised too.
 bool is_workspace_file(const std::filesystem::path& path);
 
+// The first member of the first line of a training run's log. It holds the log's version.
+inline constexpr const char* kWatchLogKey = "quantscope_watch";
+bool is_watch_log(const std::filesystem::path& path);
+
 }  // namespace quantscope

@@ -48,7 +48,7 @@ InputFile::InputFile(std::shared_ptr<const InputFile> whole, Range part)
       whole_(std::move(whole)) {}
 
 InputFile::~InputFile() {
-  if (!whole_) close(descriptor_);
+  if (!whole_ && !is_in_memory()) close(descriptor_);
 }
 
 void InputFile::read(Range bytes, void* out) const {
@@ -70,6 +70,7 @@ std::string InputFile::read_text(Range bytes) const {
 }
 
 void InputFile::check_unchanged() const {
+  if (is_in_memory()) return;
   struct stat status{};
   if (stat(absolute_.c_str(), &status) != 0) fail_as_changed(path_, "moved or removed");
   if (identity_of<Identity>(status) != identity_) fail_as_changed(path_, "overwritten");

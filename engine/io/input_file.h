@@ -16,11 +16,17 @@ class InputFile {
   explicit InputFile(const std::filesystem::path& path);
   // Presents a range of another file, which must lie within it, as if it were a whole file.
   InputFile(std::shared_ptr<const InputFile> whole, Range part);
+  // Stands in for the file of tensors that are in memory. It is empty, and gives errors this label.
+  struct InMemory {
+    std::string label;
+  };
+  explicit InputFile(const InMemory& memory) : path_(memory.label), descriptor_(-1) {}
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool is_in_memory() const { return descriptor_ < 0; }
   // Returns the size in bytes at the time of opening.
   [[nodiscard]] Count size() const { return part_.size(); }
   // Returns where it begins in the file at path(), which is 0 unless it is a range of another file.

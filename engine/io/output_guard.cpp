@@ -17,6 +17,7 @@ namespace {
 std::string precious_content(const InputFile& file) {
   constexpr Count kSampleBytes = 65'536;
   if (is_workspace_file(file.path())) return "a workspace";
+  if (is_watch_log(file.path())) return "the log of a training run";
   const std::string head = file.read_text({0, std::min(file.size(), kSampleBytes)});
   std::optional<FileKind> kind;
   try {

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/backends/cpu/vector_kernels.h"
+#include "engine/backends/host_backend.h"
 #include "engine/core/tiled_reader.h"
 #include "engine/quantize/round_trip.h"
 
@@ -150,6 +152,33 @@ WrittenOddities write_as(const TensorView& view, const Format* format, const Qua
   return total;
 }
 
+// `out` gets the type of the values. The backend must share the host's memory.
+void restore_run(const TensorView& view, const Quantizer& quantizer, const Run& run, const Values& values,
+                 void* out, WorkerQueue& worker) {
+  const WorkerQueue::Scope scope(worker);
+  if (quantizer.rotated) {
+    float* restored = worker.host_array<float>(values.count).data();
+    restore_positions(view, &quantizer, run.positions, restored, worker);
+    return cpu::widest_kernels().narrow(restored, values.count, values.dtype, out);
+  }
+  const math::CodingArgs coding = quantizer.coding_for(run, values, worker);
+  auto* codes = worker.backend_array<std::uint8_t>(kernel_code_bytes(coding, values.count));
+  auto* scales = worker.backend_array<std::uint8_t>(math::divide_up(values.count, coding.block) *
+                                                    math::bytes_per_scale(coding));
+  worker.queue().quantize(values, coding, codes, scales);
+  worker.queue().restore(codes, scales, coding, values.count, values.dtype, out);
+  worker.finish();
+}
+
+void copy_nonfinite(const Values& values, void* out) {
+  visit_dtype(values.dtype, [&]<class T>(T) {
+    const auto* given = static_cast<const T*>(values.data);
+    for (Count i = 0; i < values.count; ++i) {
+      if (!std::isfinite(math::to_float(given[i]))) static_cast<T*>(out)[i] = given[i];
+    }
+  });
+}
+
 }  // namespace
 
 WrittenOddities stream_restored(const TensorView& view, const Format* format, const ValueSink& sink,
@@ -158,6 +187,33 @@ WrittenOddities stream_restored(const TensorView& view, const Format* format, co
       format != nullptr ? prepare_quantizers(view, {{*format}}, execution) : std::vector<Quantizer>();
   return visit_dtype(sink.dtype, [&]<class T>(T) {
     return write_as<T>(view, format, quantizers.empty() ? nullptr : quantizers.data(), sink, execution);
+  });
+}
+
+void restore_into(const TensorView& view, const Format& format, void* out, Execution& execution) {
+  if (view.size() == 0) return;
+  const Quantizer quantizer = prepare_quantizers(view, {{format}}, execution).front();
+  const DType dtype = view.info().dtype;
+  ask_for_huge_pages({out, view.size() * size_of(dtype), [](void*) {}});
+  const Chunking chunking(view, execution.backend());
+  // Two threads that first touch the same huge page would both clear it, so each takes a long stretch.
+  const Chunking stretches(
+      chunking.chunks(),
+      std::clamp<Count>(chunking.chunks() / (4 * static_cast<Count>(execution.threads())), 1, 64));
+  execution.run_on_workers(stretches.chunks(), [&](Count stretch, WorkerQueue& worker) {
+    for (auto [chunk, end] = stretches.range(stretch); chunk < end; ++chunk) {
+      const WorkerQueue::Scope scope(worker);
+      const Range window = chunking.range(chunk, quantizer.blocks);
+      if (window.empty()) continue;
+      const Values all = worker.read(view, window, execution.stop_token());
+      for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+        const Values values = all.slice(run.positions.begin - window.begin, run.positions.size());
+        void* own = static_cast<std::byte*>(out) + run.positions.begin * size_of(dtype);
+        restore_run(view, quantizer, run, values, own, worker);
+        if (!std::isfinite(cpu::widest_kernels().largest_magnitude(values))) copy_nonfinite(values, own);
+      }
+    }
+    return Execution::Merge();
   });
 }
 

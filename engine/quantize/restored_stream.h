@@ -19,6 +19,10 @@ struct WrittenOddities {
 WrittenOddities stream_restored(const TensorView& view, const Format* format, const ValueSink& sink,
                                 Execution& execution);
 
+// Does the same into host memory, in the view's own order and type. The view may be empty, and the backend
+// must share the host's memory.
+void restore_into(const TensorView& view, const Format& format, void* out, Execution& execution);
+
 // Copies a tensor bit for bit, in row-major order, whatever its type. It must not be empty.
 void stream_unchanged(const TensorSource& source, std::size_t tensor, const ByteSink& sink,
                       Execution& execution);

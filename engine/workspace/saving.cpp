@@ -61,8 +61,13 @@ void refuse_same_file(const std::vector<std::pair<std::string, std::filesystem::
 }
 
 // Adds the result, and sets the page and the choices to those of its command.
-SavedWorkspace with_result(SavedWorkspace workspace, const SavedResult& saved, bool has_source) {
-  const bool is_repeatable = !find_command(saved.command().command)->is_timing;
+SavedWorkspace with_result(SavedWorkspace workspace, const SavedResult& saved) {
+  const bool has_source = !saved.inputs[kSourceLink].spec.empty();
+  // Tensors in memory have no digest, so the same name may stand for other values each time.
+  const bool is_of_memory = std::ranges::any_of(saved.command().arguments, [](const auto& argument) {
+    return std::ranges::any_of(argument.second, is_memory_spec);
+  });
+  const bool is_repeatable = !find_command(saved.command().command)->is_timing && !is_of_memory;
   std::erase_if(workspace.results, [&](const SavedResult& earlier) {
     return is_repeatable && earlier.command() == saved.command() && earlier.inputs == saved.inputs;
   });
@@ -128,16 +133,25 @@ Result run_for_output(const Command& command, const Arguments& arguments, const 
 }
 
 void save_result(Result result, const Context& context, const std::filesystem::path& path) {
+  add_to_workspace(as_saved(std::move(result), context), path, context.control.stop);
+}
+
+SavedResult as_saved(Result result, const Context& context) {
+  for (std::filesystem::path& input : result.inputs) input = std::filesystem::absolute(input);
   SavedResult saved = new_result(std::make_shared<const Result>(std::move(result)));
   saved.is_kept = true;
   change_paths(saved, absolute_path);
   for (const LinkRole role : kLinkRoles) saved.inputs[role] = link_to(context.open, role);
+  return saved;
+}
 
+void add_to_workspace(const SavedResult& saved, const std::filesystem::path& path,
+                      const std::stop_token& stop) {
   // The file is read again, since it may have been saved while the command ran.
   const auto add = [&](std::optional<SavedWorkspace> found) {
-    return with_result(std::move(found).value_or(SavedWorkspace()), saved, context.open.source != nullptr);
+    return with_result(std::move(found).value_or(SavedWorkspace()), saved);
   };
-  update_workspace(path, context.inputs(), add, context.control.stop);
+  update_workspace(path, saved.result->inputs, add, stop);
 }
 
 }  // namespace quantscope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analyses/command.h"
+#include "engine/workspace/saved_workspace.h"
 
 namespace quantscope {
 
@@ -21,5 +22,9 @@ Result run_for_output(const Command& command, const Arguments& arguments, const 
 // Adds the result to the workspace at this path, or makes one. The context is the one that the command ran
 // in.
 void save_result(Result result, const Context& context, const std::filesystem::path& path);
+// Its two halves, for a result that may be saved long after it was made.
+SavedResult as_saved(Result result, const Context& context);
+void add_to_workspace(const SavedResult& saved, const std::filesystem::path& path,
+                      const std::stop_token& stop = {});
 
 }  // namespace quantscope

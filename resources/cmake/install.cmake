@@ -12,6 +12,7 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES resources/data/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources/data)
 install(PROGRAMS resources/scripts/make_importance.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources/scripts)
+install(FILES app/python/quantscope/torch/_fisher.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/app/python/quantscope/torch)
 
 install(TARGETS quantscope_library EXPORT QuantScope FILE_SET HEADERS)
 install(EXPORT QuantScope NAMESPACE QuantScope:: FILE QuantScopeConfig.cmake

@@ -5,93 +5,16 @@ Needs torch, transformers and safetensors. docs/importance.md describes the file
 """
 
 import argparse
-from collections.abc import Callable
+import runpy
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import save
-from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer
-from transformers.pytorch_utils import Conv1D
 
-
-class Matrix:
-    """Sums for one weight matrix, over the windows of the text."""
-
-    def __init__(self, weight: Tensor, input_axis: int) -> None:
-        self.weight = weight
-        self.input_axis = input_axis
-        self.inputs = torch.zeros(weight.shape[input_axis], dtype=torch.float64, device=weight.device)
-        self.input_rows = 0
-        self.fisher = [
-            torch.zeros(length, dtype=torch.float64, device=weight.device) for length in weight.shape
-        ]
-
-    def add_input(self, given: Tensor) -> None:
-        if given.is_floating_point():
-            rows = given.detach().flatten(0, -2)
-            self.inputs += rows.double().square().sum(0)
-            self.input_rows += len(rows)
-        else:  # an embedding's input is one-hot
-            self.inputs += given.flatten().bincount(minlength=len(self.inputs))
-            self.input_rows += given.numel()
-
-    def take_gradient(self) -> None:
-        if self.weight.grad is not None:
-            squares = self.weight.grad.square_()
-            for axis in (0, 1):
-                self.fisher[axis] += squares.mean(1 - axis)
-        self.weight.grad = None
-
-    def entries(self, name: str, tokens: int) -> dict[str, Tensor]:
-        """The diagonal of the Fisher matrix is kept as the product of its two margins."""
-        inputs = self.inputs / self.input_rows
-        by_input, by_output = self.fisher[self.input_axis], self.fisher[1 - self.input_axis] / tokens
-        tiny = torch.finfo(torch.float64).tiny
-        along_input = [-1, 1] if self.input_axis == 0 else [1, -1]
-        found = {
-            "input": inputs.view(along_input),
-            "input_by_loss": (by_input / by_input.mean().clamp(min=tiny) * inputs.mean()).view(along_input),
-            "output_sensitivity": (by_output / inputs.mean().clamp(min=tiny)).view(along_input[::-1]),
-        }
-        return {f"{name}.{part}": values.float().cpu() for part, values in found.items()}
-
-
-def watch(model: torch.nn.Module) -> dict[int, Matrix]:
-    """By the weight's identity. A tied embedding is watched where it is the output layer."""
-
-    def hook_for(matrix: Matrix) -> Callable[[torch.nn.Module, tuple[Tensor, ...]], None]:
-        return lambda _, arguments: matrix.add_input(arguments[0])
-
-    matrices: dict[int, Matrix] = {}
-    for kind, input_axis in ((torch.nn.Linear, 1), (Conv1D, 0), (torch.nn.Embedding, 0)):
-        for module in model.modules():
-            if isinstance(module, kind):
-                weight = module.get_parameter("weight")
-                matrix = matrices.setdefault(id(weight), Matrix(weight, input_axis))
-                if matrix.input_axis == input_axis:
-                    module.register_forward_pre_hook(hook_for(matrix))
-    return matrices
-
-
-def measure(model: torch.nn.Module, head: Tensor, windows: Tensor) -> dict[str, Tensor]:
-    matrices = watch(model)
-    torch.manual_seed(0)
-    for window in windows:
-        logits = model(window[None], use_cache=False).logits[0]
-        # With labels drawn from the model itself, squared gradients predict KL divergence.
-        labels = torch.multinomial(logits.detach().softmax(-1), 1)[:, 0]
-        torch.autograd.backward(torch.nn.functional.cross_entropy(logits, labels, reduction="sum"))
-        for matrix in matrices.values():
-            matrix.take_gradient()
-    entries: dict[str, Tensor] = {}
-    for name, weight in model.named_parameters(remove_duplicate=False):
-        if id(weight) in matrices and matrices[id(weight)].input_rows > 0:
-            entries |= matrices[id(weight)].entries(name, windows.numel())
-        if weight is head and f"{name}.input" in entries:
-            entries[f"{name}.feeds_softmax"] = torch.tensor(1.0)
-    return entries
+# This is the code behind quantscope.torch.calibrate. It is read by its path, so the package is not needed.
+FISHER = Path(__file__).resolve().parents[2] / "app/python/quantscope/torch/_fisher.py"
 
 
 def main() -> None:
@@ -120,11 +43,13 @@ def main() -> None:
     windows = windows[:: max(len(windows) // given.windows, 1)][: given.windows]
     model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     model = model.to(given.device).eval()
-    entries = measure(model, model.get_output_embeddings().weight, windows.to(given.device))
+    batches = ({"input_ids": window[None], "use_cache": False} for window in windows.to(given.device))
+    entries = runpy.run_path(str(FISHER))["measure_importance"](model, batches)
     unfinished = given.output.with_name(f".{given.output.name}.tmp")
     unfinished.write_bytes(save(entries, metadata={"quantscope_importance": "1"}))
     unfinished.replace(given.output)
-    print(f"{given.output}: {len(entries) // 3} matrices, from {windows.numel()} tokens")
+    matrices = sum(name.endswith(".input") for name in entries)
+    print(f"{given.output}: {matrices} matrices, from {windows.numel()} tokens")
 
 
 if __name__ == "__main__":

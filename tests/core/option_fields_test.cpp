@@ -42,7 +42,7 @@ class OptionFieldsTest : public QObject {
     if (!field.choices.empty()) candidates = field.choices;
     if (field.kind == OptionField::Kind::flag) candidates = {"on"};
     // A real number must keep all its digits.
-    if (!field.is_whole)
+    if (field.type != OptionField::Type::whole)
       std::ranges::rotate(candidates, candidates.begin() + (candidates.size() > 1 ? 1 : 0));
     for (const std::string& value : candidates) {
       if (Words{value} != usual && error_of([&] { field.read({value}); }) == "no error") return {value};

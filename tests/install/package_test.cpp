@@ -92,7 +92,7 @@ class PackageTest : public QObject {
     QCOMPARE(run_program(source + ".out", {}).output,
              "1,list,analyze,inspect,compare,evaluate,activations,calibrate,tokenize,formats,survey,plan,"
              "export,ste curve,ste probe,ste learn,ste train,"
-             "adam,adam state,memory,bench,selftest,report;stopped;there is no command 'ste'");
+             "adam,adam state,watch,memory,bench,selftest,report;stopped;there is no command 'ste'");
   }
 
   void the_program_runs_and_has_its_man_page() {

@@ -48,7 +48,7 @@ class LayersTest : public QObject {
   }
 
   void every_file_is_in_a_layer() {
-    const QRegularExpression layer("^(app/cli|app/gui|" + order_.join('|') + ")/");
+    const QRegularExpression layer("^(app/cli|app/gui|app/python|" + order_.join('|') + ")/");
     for (const QString& file : sources_.keys()) QVERIFY2(file.contains(layer), qPrintable(file));
   }
 
@@ -67,6 +67,7 @@ class LayersTest : public QObject {
     forbid("^ui/", "^(ui|app/gui)");
     forbid("^app/cli", "^app/cli");
     forbid("^app/gui", "^app/gui");
+    forbid("^(app/python|nanobind)", "^app/python");
     forbid("^tests/", "^$");
   }
 

@@ -276,6 +276,7 @@ class WorkspaceFileTest : public QObject {
         {"ste train", {{"estimator", {"lsq"}}, {"steps", {"3"}}, {"seeds", {"2"}}}},
         {"adam", {{"params", {"300", "600"}}, {"steps", {"3"}}}},
         {"adam state", {{"source", moments}}},
+        {"watch", {{"log", {fixture("stored/watch-1.jsonl").toStdString()}}}},
         {"memory", {{"params", {"7B", "1M"}}, {"card-gib", {"80"}}}},
         {"bench",
          {{"kernel", {"analyze"}}, {"elements", {"4096"}}, {"repeats", {"3"}}, {"backend", {"cpu"}}}},

@@ -14,6 +14,7 @@
 #include "ui/pages/quality/quality_view.h"
 #include "ui/pages/results/results_page.h"
 #include "ui/pages/tensor/tensor_page.h"
+#include "ui/pages/watch/watch_view.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
@@ -38,6 +39,10 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   const int source_pages = count();
   add_page(make_gradients_page(services), "Gradients");
   add_page(make_adam_page(services), "Adam");
+  auto* watch = new WatchView(services);
+  auto* watch_page = new TabbedPage("watch", nullptr, nullptr);
+  watch_page->add_view(watch, "Watch");
+  add_page(watch_page, "Watch");
   auto* memory = new MemoryPage(services);
   add_page(memory, "Memory");
   add_page(new BenchmarkPage(services), "Benchmark");
@@ -66,6 +71,11 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   connect(tensor, &TensorPage::remedy_asked_for, this, [this, formats] {
     formats->survey_selected_tensor();
     setCurrentWidget(formats);
+  });
+  connect(&services.workspace, &Workspace::log_asked_for, this, [this, watch](const std::string& path) {
+    if (!services_.workspace.source()) services_.workspace.open(SourceSpec().text);
+    watch->follow_log(path);
+    show_page("watch");
   });
   connect(results, &ResultsPage::report_asked_for, this, &PageTabs::report_asked_for);
   connect(results, &ResultsPage::run_chosen, this, [this](Count id) {

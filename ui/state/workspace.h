@@ -106,6 +106,8 @@ class Workspace : public QObject {
   void model_replaced();
   // The path that was given to open() is a workspace's file.
   void workspace_asked_for(const std::string& path);
+  // The same for the log of a training run.
+  void log_asked_for(const std::string& path);
   void links_changed();
   // The same content has been found at another path.
   void input_moved(quantscope::LinkRole role, const std::string& digest, const std::string& from,

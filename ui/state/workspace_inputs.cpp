@@ -41,6 +41,7 @@ void Workspace::open(const std::string& spec) {
   }
   const auto work = [=, this](const JobContext& job) -> Delivery {
     if (is_workspace_file(spec)) return [this, spec] { Q_EMIT workspace_asked_for(spec); };
+    if (is_watch_log(spec)) return [this, spec] { Q_EMIT log_asked_for(absolute_path(spec)); };
     OpenedLinks opened = open_links(wanted, job.control.stop);
     if (const OpenedLinks::Trouble& trouble = opened.troubles[kSourceLink]; trouble.is_missing) {
       return [this, spec, trouble] {

@@ -69,7 +69,8 @@ Binding& Bindings::add(const SettingKey& key, NumberControl* control) {
   added.for_field = [control, &field = *key.field, by_default = defaults_[key.name]]() -> Words {
     if (control->isHidden() || (control->text().isEmpty() && by_default.empty())) return by_default;
     if (field.count_parser != nullptr) return {control->text().toStdString()};
-    return {field.is_whole ? value_text(control->count()) : value_text(control->value())};
+    return {field.type == OptionField::Type::whole ? value_text(control->count())
+                                                   : value_text(control->value())};
   };
   return added;
 }

@@ -53,7 +53,7 @@ void TensorQuantizer::forward(FloatSpan values, float* out, std::optional<Count>
                               const std::function<void(Strips&)>& on_strip) {
   const FakeQuantizer& definition = context_.definition;
   const FakeQuantizer::StepSource source = definition.step_source();
-  if (source == FakeQuantizer::StepSource::values ||
+  if ((source == FakeQuantizer::StepSource::values && !has_given_steps_) ||
       (steps_.steps.empty() && source != FakeQuantizer::StepSource::format)) {
     const MemorySource tensor(values.data(), values.size_bytes(), DType::f32,
                               {values.size() / columns_, columns_});

@@ -60,6 +60,11 @@ class TensorQuantizer {
   TensorQuantizer(const QuantizerContext& context, std::string name, Count columns, std::uint32_t stream)
       : context_(context), name_(std::move(name)), columns_(columns), stream_(stream) {}
 
+  // Makes these the steps until the next call, for a caller that keeps and learns them itself.
+  void use_steps(Steps steps) {
+    steps_ = std::move(steps);
+    has_given_steps_ = true;
+  }
   // Writes the rounded values. The first call sets the steps. `on_strip` may be empty, and runs in parallel.
   void forward(FloatSpan values, float* out, std::optional<Count> update,
                const std::function<void(Strips&)>& on_strip = {});
@@ -72,6 +77,9 @@ class TensorQuantizer {
 
   // There are none for a format.
   [[nodiscard]] const Steps& steps() const { return steps_; }
+  // These are the sums that backward() noted, without Estimator::step_factor(). They may be empty.
+  [[nodiscard]] const std::vector<double>& step_gradients() const { return step_gradients_; }
+  [[nodiscard]] const std::vector<double>& offset_gradients() const { return offset_gradients_; }
   // Returns whether a learned step has shrunk to kStepFloor.
   [[nodiscard]] bool has_collapsed_step() const;
   [[nodiscard]] bool has_finite_steps() const {
@@ -86,6 +94,7 @@ class TensorQuantizer {
   Count columns_;
   std::uint32_t stream_;
   Steps steps_;
+  bool has_given_steps_ = false;
   std::vector<double> step_gradients_;
   std::vector<double> offset_gradients_;
   std::optional<OptimizerState> step_moments_;
