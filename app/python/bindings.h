@@ -6,6 +6,7 @@
 namespace quantscope::python {
 
 void bind_commands(nb::module_& module);
-void bind_arrays(nb::module_& module);
+void bind_rounding(nb::module_& module);
+void bind_training(nb::module_& module);
 
 }  // namespace quantscope::python

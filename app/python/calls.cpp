@@ -1,5 +1,7 @@
 #include "app/python/calls.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <future>
 #include <thread>
@@ -25,18 +27,38 @@ Arguments arguments_from(const nb::dict& given) {
   return arguments;
 }
 
+void without_gil(const std::function<void()>& work) {
+  std::packaged_task task(work);
+  PyThreadState* state = PyEval_SaveThread();
+  task();
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    // While Python exits, it unwinds a daemon thread that asks for the GIL. Destructors that need the GIL
+    // would then abort the process.
+    while (true) pause();
+  }
+  task.get_future().get();
+}
+
 void run_interruptibly(const std::function<void(const JobControl&)>& work, nb::handle progress) {
   std::atomic<double> share = 0;
   std::packaged_task task(
       [&](const std::stop_token& stop) { work({stop, [&share](double done) { share = done; }}); });
   std::future<void> outcome = task.get_future();
-  // The thread is stopped and joined before the GIL is taken back, because it may need the GIL to finish.
-  const nb::gil_scoped_release released;
-  const std::jthread thread(std::move(task));
-  while (outcome.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-    const nb::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress.is_none()) progress(share.load());
+  std::jthread thread(std::move(task));
+  try {
+    for (bool is_done = false; !is_done;) {
+      without_gil(
+          [&] { is_done = outcome.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready; });
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!progress.is_none()) progress(is_done ? 1.0 : share.load());
+    }
+  } catch (const nb::python_error&) {
+    // The work may need the GIL to finish.
+    thread.request_stop();
+    without_gil([&] { thread.join(); });
+    throw;
   }
   outcome.get();
 }

@@ -16,6 +16,9 @@ std::string engine_text(nb::handle text);
 // Takes a dict of lists of strings.
 Arguments arguments_from(const nb::dict& given);
 
+// Lets other Python threads run during the work.
+void without_gil(const std::function<void()>& work);
+
 // Runs the work on a thread of its own, without the GIL. Meanwhile this thread runs Python's signal handlers,
 // and passes the share that is done to `progress` unless that is None. If either raises, the work is stopped.
 void run_interruptibly(const std::function<void(const JobControl&)>& work, nb::handle progress = nb::none());

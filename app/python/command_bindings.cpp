@@ -3,6 +3,7 @@
 #include "app/python/lent_source.h"
 #include "engine/results/svg.h"
 #include "engine/workspace/commands.h"
+#include "engine/workspace/report_command.h"
 #include "engine/workspace/saving.h"
 
 namespace quantscope::python {
@@ -125,8 +126,8 @@ void bind_commands(nb::module_& module) {
              return figures;
            })
       .def("save", [](Saved saved, nb::handle path) {
-        if (OutputOptions output; output.fields(*find_command(saved.command().command)).empty())
-          throw UsageError("a report is made from a workspace, and is no result to keep in one");
+        if (saved.command().command == ReportOptions::kCommand)
+          throw UsageError("a report cannot be saved in a workspace");
         run_interruptibly([&, target = engine_text(path)](const JobControl& control) {
           add_to_workspace(saved, target, control.stop);
         });

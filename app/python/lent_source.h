@@ -24,7 +24,7 @@ class LentSource {
  private:
   using HostArray = nb::ndarray<nb::ro, nb::device::cpu>;
 
-  std::function<std::shared_ptr<const void>()> copier(nb::handle fetch) const;
+  std::function<std::shared_ptr<const void>()> copier(nb::handle fetch, const MemoryTensor& tensor) const;
 
   nb::object described_;
   MemoryModel model_;

@@ -4,6 +4,8 @@
 NB_MODULE(_engine, module) {
   using namespace quantscope;
   using namespace quantscope::python;
+  // A graph that is still alive when Python exits holds its quantizer, which is no leak.
+  nb::set_leak_warnings(false);
   PyObject* error = PyErr_NewExceptionWithDoc(
       "quantscope.Error", "Bad input or a failed operation. The message names the cause.", nullptr, nullptr);
   module.attr("Error") = nb::handle(error);
@@ -22,5 +24,6 @@ NB_MODULE(_engine, module) {
       error);
   module.attr("version") = python_text(version());
   bind_commands(module);
-  bind_arrays(module);
+  bind_rounding(module);
+  bind_training(module);
 }

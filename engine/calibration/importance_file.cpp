@@ -136,7 +136,14 @@ NamedImportance read_importance(const std::string& path, ImportanceFile& about, 
 
 NamedImportance importance_in_memory(const TensorSource& source, const std::string& label,
                                      ImportanceFile& about, const std::stop_token& stop) {
-  if (!source.catalog().settings.contains(kImportanceMark))
+  const auto is_own_entry = [](const TensorInfo& info) {
+    const bool lies_along_one_axis =
+        info.shape.size() > 1 && std::ranges::count(info.shape, info.elements) > 0;
+    return info.name.ends_with(".feeds_softmax") ||
+           (lies_along_one_axis && (info.name.ends_with(".input") || info.name.ends_with(".input_by_loss") ||
+                                    info.name.ends_with(".output_sensitivity")));
+  };
+  if (!std::ranges::all_of(source.catalog().tensors, is_own_entry))
     return read_activations(source, label, about, stop);
   about.kind = kOwnImportance;
   return read_own_importance(source, InputFile(InputFile::InMemory{label}));
@@ -157,7 +164,7 @@ void require_usable(const NamedImportance& entries, const std::string& path) {
 ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop,
                                     const TensorSource* in_memory) {
   ImportanceFile file;
-  if (in_memory == nullptr && is_memory_spec(path)) open_source(path);  // It says why this cannot be read.
+  if (in_memory == nullptr && is_memory_spec(path)) fail_as_not_saved(path);
   file.entries = in_memory != nullptr ? importance_in_memory(*in_memory, path, file, stop)
                                       : read_importance(path, file, stop);
   require_usable(file.entries, path);

@@ -21,7 +21,7 @@ struct ImportanceFile {
 };
 
 // Reads an imatrix or our own importance file. Any other source is taken as a dump of activations. Tensors
-// `in_memory` take the place of the file, and are our own kind if their settings have kImportanceMark.
+// `in_memory` take the place of the file, and are our own kind if they all have its names and shapes.
 ImportanceFile read_importance_file(const std::string& path, const std::stop_token& stop,
                                     const TensorSource* in_memory = nullptr);
 

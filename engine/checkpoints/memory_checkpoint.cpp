@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
-#include <thread>
 
 #include "engine/checkpoints/file_source.h"
+#include "engine/checkpoints/host_copies.h"
 #include "engine/checkpoints/hub_cache.h"
 #include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/presets.h"
@@ -17,44 +16,6 @@
 
 namespace quantscope {
 namespace {
-
-// Host copies of tensors that are on another device. Threads that read one tensor share one copy.
-class HostCopies {
- public:
-  using Copy = std::shared_ptr<const void>;
-
-  // Returns the number by which get() knows the tensor.
-  std::size_t add(std::function<Copy()> make, Count bytes) {
-    // A packed weight is read in turns with its scales, so small tensors are copied only once.
-    constexpr Count kSmallBytes = Count{1} << 18U;
-    entries_.push_back({std::move(make), bytes <= kSmallBytes});
-    return entries_.size() - 1;
-  }
-
-  Copy get(std::size_t tensor) {
-    const std::scoped_lock lock(mutex_);
-    Entry& entry = entries_[tensor];
-    if (entry.is_small) return entry.kept ? entry.kept : entry.kept = entry.make();
-    auto& [latest, earlier] = held_[std::this_thread::get_id()];
-    Copy copy = entry.shared.lock();
-    if (copy && copy == latest) return copy;
-    earlier = std::move(latest);
-    if (!copy) entry.shared = copy = entry.make();
-    return latest = copy;
-  }
-
- private:
-  struct Entry {
-    std::function<Copy()> make;
-    bool is_small;
-    Copy kept;
-    std::weak_ptr<const void> shared;
-  };
-
-  std::mutex mutex_;
-  std::vector<Entry> entries_;
-  std::map<std::thread::id, std::pair<Copy, Copy>> held_;
-};
 
 // The engine's own strides cannot be negative, so such a tensor is presented in row-major order.
 RangeReader reader_of_reversed(const MemoryTensor& tensor, Count value_size) {
@@ -80,6 +41,7 @@ StoredTensor stored_form(const MemoryTensor& tensor, const SharedFile& file,
     return unread_tensor(file, tensor.name, tensor.shape, tensor.type,
                          tensor.unread_because.empty() ? "its type is not decoded" : tensor.unread_because);
   StoredTensor stored{stored_info(*file, tensor.name, tensor.shape, *type), file};
+  if (tensor.is_optimizer_state) stored.info.use = TensorKind::optimizer;
   if (tensor.copy_to_host) {
     stored.read = [copies, size = type->size, number = copies->add(tensor.copy_to_host, stored.info.bytes)](
                       Range values, void* out) {

@@ -19,6 +19,7 @@ struct MemoryTensor {
   // row-major copy in host memory.
   std::function<std::shared_ptr<const void>()> copy_to_host;
   std::string unread_because;  // if this is set, the tensor has no values that can be read
+  bool is_optimizer_state = false;
 };
 
 struct MemoryModel {
@@ -29,8 +30,7 @@ struct MemoryModel {
   std::string origin;
 };
 
-// Decodes the same layouts as for a file. Of the tensors on another device, each reading thread holds copies
-// of the two that it read last.
+// Decodes the same layouts as for a file.
 std::unique_ptr<TensorSource> open_memory(const MemoryModel& model);
 
 }  // namespace quantscope

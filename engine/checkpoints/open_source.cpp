@@ -46,8 +46,7 @@ std::shared_ptr<const TensorSource> open_source(const std::string& spec, std::ui
     throw Error(spec +
                 ": this is the log of a training run, and no source; read it with: quantscope-cli watch " +
                 shell_quote(spec));
-  if (is_memory_spec(spec))
-    throw Error(short_spec(spec) + " was in the memory of a Python process, and its values were not saved");
+  if (is_memory_spec(spec)) fail_as_not_saved(spec);
   if (is_path_spec(spec)) return open_checkpoint(spec, spec);
   if (spec.starts_with("hf:")) return open_checkpoint(find_cached_model(spec.substr(3)), spec);
   if (spec == kSampleLm) return open_sample_lm();

@@ -2,6 +2,7 @@
 
 #include "engine/checkpoints/model_folder.h"
 #include "engine/checkpoints/synthetic/sample_lm.h"
+#include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/io/text/text_layout.h"
 
@@ -32,6 +33,10 @@ bool is_path_spec(const std::string& spec) {
 
 bool is_memory_spec(const std::string& spec) {
   return spec.starts_with(kInMemory) && !is_present(spec);
+}
+
+void fail_as_not_saved(const std::string& spec) {
+  throw Error(short_spec(spec) + " was in the memory of a Python process, and its values were not saved");
 }
 
 std::string absolute_path(const std::string& path) {

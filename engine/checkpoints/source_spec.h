@@ -23,6 +23,8 @@ inline constexpr std::string_view kInMemory = "memory:";
 // False for `sample`, `sample-lm`, `random:`, `hf:` and `memory:` specs.
 bool is_path_spec(const std::string& spec);
 bool is_memory_spec(const std::string& spec);
+// Throws the error for such a spec in any other process than the one that had the tensors.
+[[noreturn]] void fail_as_not_saved(const std::string& spec);
 // Returns an absolute path without `.`, `..` or a final slash, so that one place has one spelling. A symbolic
 // link is resolved only if `..` follows it.
 std::string absolute_path(const std::string& path);

@@ -82,7 +82,7 @@ SavedWorkspace with_result(SavedWorkspace workspace, const SavedResult& saved) {
       workspace.settings[workspace.page][name] = values;
   }
   workspace.settings.try_emplace(workspace.page);
-  if (workspace.choices.formats.empty() || has_source) {
+  if (workspace.choices.formats.empty() || (has_source && !is_memory_spec(saved.inputs[kSourceLink].spec))) {
     workspace.choices = choices_in(saved.command().arguments);
     workspace.choices.links = has_source ? saved.inputs : Links{Link{SourceSpec().text}};
   }

@@ -148,3 +148,26 @@ def test_a_long_call_reports_progress_lets_threads_run_and_stops_on_ctrl_c():
 def test_importing_needs_neither_pytorch_nor_pandas():
     code = "import quantscope, sys; quantscope.list(); print({'torch', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_daemon_thread_in_a_call_lets_python_exit():
+    code = "import quantscope, threading, time\n"
+    code += "source = 'random:normal:4000000x4000000'\n"
+    code += "threading.Thread(target=quantscope.analyze, args=[source], daemon=True).start()\n"
+    done = subprocess.run([sys.executable, "-c", code + "time.sleep(0.3)"], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_an_array_does_not_take_the_place_of_a_workspaces_source():
+    quantscope.analyze("random:normal:8x64", save="work.quantscope")
+    quantscope.analyze(np.ones((8, 64)), save="work.quantscope")
+    assert json.loads(Path("work.quantscope").read_text())["inputs"]["source"]["spec"] == "random:normal:8x64"
+
+
+def test_options_that_repeat_keep_their_keywords():
+    functions = [getattr(quantscope, name) for name in quantscope.__all__ if name[0].islower()]
+    parameters = [each for function in functions for each in inspect.signature(function).parameters.values()]
+    assert {each.name for each in parameters if str(each.annotation).startswith("Iterable")} >= {
+        *("formats", "estimators", "optimizers", "formulas", "scale_formulas", "plans", "rules", "axes"),
+        *("include", "exclude", "keep", "also", "at", "params", "times", "kernels", "backends", "sections"),
+    }

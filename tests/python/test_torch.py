@@ -96,6 +96,7 @@ def test_lsq_plus_follows_its_paper(per):
     torch.testing.assert_close(ours, gradient_of(by_the_paper, *inputs), rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:this estimator gives")
 def test_every_estimator_follows_its_curve():
     at = [-5.0, -3.7, -0.6, 0.3, 1.2, 2.9, 3.4]
     for name in ["standard", "clipped", "lsq-simple", "ewgs-tanh", "ewgs-paper", "pact", "dsq", "quest"]:
@@ -201,3 +202,36 @@ def test_the_script_writes_what_calibrate_gives(gpt2, root):
     assert importance["lm_head.weight.feeds_softmax"] == 1
     assert importance["transformer.h.0.mlp.c_fc.weight.output_sensitivity"].shape == (1, 256)
     torch.testing.assert_close(load_file("out.safetensors"), dict(importance))
+
+
+def test_a_copy_of_the_importance_is_read_alike_and_padding_does_not_count(gpt2):
+    tokens = torch.randint(256, (1, 8))
+    padded = {"input_ids": tokens.repeat(1, 2), "attention_mask": (torch.arange(16) < 8)[None].long()}
+    with torch.inference_mode():
+        plain = quantscope.torch.calibrate(gpt2, tokens)
+    name = "transformer.h.1.mlp.c_fc.weight.input"
+    torch.testing.assert_close(quantscope.torch.calibrate(gpt2, padded)[name], plain[name])
+    assert any(
+        "own format" in note for note in quantscope.analyze(gpt2, importance={name: plain[name]}).notes
+    )
+
+
+def test_wrappers_and_masks_do_not_change_the_figures():
+    from torch.nn.utils import prune
+
+    layer = torch.nn.Linear(64, 64, bias=False)
+    expected = quantscope.analyze(layer.weight, summary=True).table["sqnr_db"]
+    assert quantscope.list(torch.compile(layer)).table["tensor"] == ["weight"]
+    assert quantscope.list(layer.named_parameters()).table["tensor"] == ["weight"]
+    prune.l1_unstructured(layer, "weight", 0.5)
+    assert quantscope.analyze(layer, summary=True).table["sqnr_db"] == expected
+
+
+def test_a_scale_that_cannot_learn_gets_a_warning_and_an_offset_its_gradient():
+    x, offset = torch.tensor([0.2, 9.0]), torch.zeros(1, requires_grad=True)
+    with pytest.warns(UserWarning, match="no gradient"):
+        fake_quantize(x, scale=torch.ones(1, requires_grad=True))
+    with pytest.warns(UserWarning, match="0 or below"):
+        fake_quantize(x, scale=-torch.ones(1))
+    fake_quantize(x, estimator="clipped", scale=1.0, offset=offset).sum().backward()
+    assert offset.grad.item() == 1

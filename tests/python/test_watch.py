@@ -103,3 +103,28 @@ def test_another_file_is_refused_and_a_lost_log_does_not_end_the_training():
     os.rmdir("run.jsonl")
     train(*run, 1)
     assert steps_in("run.jsonl") == [2]
+
+
+def test_a_second_watcher_replaces_the_first_and_sgd_resumes_from_a_given_step():
+    model, optimizer = new_run(torch.optim.SGD)
+    quantscope.torch.watch(model, optimizer, "run.jsonl", every=1, include=["0.*"])
+    train(model, optimizer, 2)
+    quantscope.torch.watch(model, optimizer, "run.jsonl", every=2, step=2, include=["2.*"])
+    train(model, optimizer, 2)
+    table = quantscope.watch("run.jsonl", by="tensor").table
+    assert set(zip(table["step"], table["tensor"], strict=True)) == {
+        (1, "0.weight"),
+        (2, "0.weight"),
+        (4, "2.weight"),
+    }
+
+
+def test_a_diverged_run_says_since_when():
+    model, optimizer = new_run()
+    quantscope.torch.watch(model, optimizer, "run.jsonl", every=1)
+    train(model, optimizer, 1)
+    model[0].weight.data[0, 0] = float("nan")
+    train(model, optimizer, 2)
+    assert any(
+        text.startswith("Since step 2: Some weights") for text in quantscope.watch("run.jsonl").warnings
+    )

@@ -1,11 +1,9 @@
 """QuantScope measures what low-precision formats and optimizers do to your model.
 
 Each command of `quantscope-cli` is a function here, such as `analyze` or `adam_state`. `quantscope.torch`
-has the functions that take part in training.
+has the functions that take part in training. Its `watch` writes the log that `watch` here reads, and its
+`calibrate` runs any PyTorch model, whereas `calibrate` here runs the model in the engine.
 """
-
-import importlib.util
-from types import ModuleType
 
 from ._commands import FUNCTIONS as _FUNCTIONS
 from ._engine import Error
@@ -19,7 +17,9 @@ __all__ = ["Error", "Figure", "Result", "__version__", "restore"]
 __all__ += [name for name in _FUNCTIONS if name != "list"]
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> object:
+    import importlib.util
+
     # PyTorch is slow to import, and may be absent.
     if name == "torch" and importlib.util.find_spec("torch") is not None:
         return importlib.import_module(".torch", __name__)

@@ -20,9 +20,10 @@ _ANNOTATIONS = {
     "path": "str | PathLike[str]",
     "tensors": "object",
 }
+_NEED_PLAIN_MODELS = {"activations", "calibrate", "compare", "evaluate", "export"}
 # These belong to the call and not to the command. Each has an annotation, a default and its help.
 _OF_THE_CALL = {
-    "charts": ("bool", True, "False leaves out the figures and the further tables, which may save time"),
+    "figures": ("bool", True, "False leaves out the figures and the further tables, which may save time"),
     "progress": (
         "bool | Callable[[float], object] | None",
         None,
@@ -87,6 +88,10 @@ def _lend(value: object, field: Field, sources: list[Source]) -> str:
     return sources[-1].label
 
 
+def _has_adapters(value: Any) -> bool:
+    return hasattr(value, "peft_config") and any(".base_layer." in name for name in value.state_dict())
+
+
 def _make_function(command: str, summary: str, fields: list[Field]) -> Callable[..., Result]:
     signature = _signature(fields)
     aliases = {alias: field.keyword for field in fields for alias in field.spellings[1:]}
@@ -100,6 +105,8 @@ def _make_function(command: str, summary: str, fields: list[Field]) -> Callable[
             values = signature.bind(*given, **keywords).arguments
         except TypeError as failure:
             raise TypeError(f"{name}() {failure}") from None
+        if name in _NEED_PLAIN_MODELS and any(_has_adapters(value) for value in values.values()):
+            raise _engine.Error(f"{name} does not apply adapters; pass the result of merge_and_unload()")
         sources: list[Source] = []
         arguments = {
             field.name: [_lend(item, field, sources) for item in field.items(values.get(field.keyword))]
@@ -109,7 +116,7 @@ def _make_function(command: str, summary: str, fields: list[Field]) -> Callable[
         }
         with errors_in_keywords(fields), progress_display(name, values.get("progress")) as progress:
             return Result(
-                _engine.run(command, arguments, sources, bool(values.get("charts", True)), progress)
+                _engine.run(command, arguments, sources, bool(values.get("figures", True)), progress)
             )
 
     function.__name__ = function.__qualname__ = name

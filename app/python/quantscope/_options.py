@@ -76,6 +76,11 @@ def arguments_of(**values: object) -> dict[str, list[str]]:
     return {field.name: field.words(value) for field, value in zip(fields, values.values(), strict=True)}
 
 
+def plain_fields(arguments: Iterable[str]) -> list[Field]:
+    """Return fields whose keywords are these names, for `errors_in_keywords`."""
+    return [Field(name, "value", "text") for name in arguments]
+
+
 def with_keywords(text: str, fields: Iterable[Field]) -> str:
     """Spell the options in a sentence of the engine as Python does."""
     keywords = {field.name: field.keyword for field in fields}

@@ -27,7 +27,7 @@ def restore(array: Array, format: str, *, axis: int = 0) -> Array:
         raise _engine.Error(f"restore takes a NumPy array or a PyTorch tensor, not a {type(array).__name__}")
     if not isinstance(format, str):
         raise _engine.Error(f"the format is a spec such as 'nf4', not a {type(format).__name__}")
-    if axis != 0 and not -given.ndim <= axis < given.ndim:
+    if axis != 0 and axis not in range(-given.ndim, given.ndim):
         raise _engine.Error(f"an array of shape {tuple(given.shape)} has no axis {axis}")
     library = sys.modules["torch"] if is_torch else np
     rows = library.moveaxis(given, axis, 0) if axis else given

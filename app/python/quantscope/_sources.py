@@ -1,6 +1,5 @@
 """Describes arrays, modules and state dicts to the engine, without copying their values."""
 
-import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -40,6 +39,7 @@ class Tensor:
     address: int = 0
     strides: tuple[int, ...] = ()
     unread_because: str = ""
+    is_optimizer_state: bool = False
 
 
 @dataclass
@@ -50,17 +50,15 @@ class Source:
     origin: str = ""
 
 
-class Importance(dict[str, Any]):
-    """The tensors of QuantScope's importance file. Pass it as `importance=`."""
-
-
 def is_torch_tensor(value: object) -> bool:
     # No tensor can exist unless its caller has imported PyTorch.
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
 def is_array(value: object) -> bool:
-    return isinstance(value, np.ndarray | np.generic) or hasattr(value, "__dlpack__")
+    return isinstance(value, np.ndarray | np.generic) or all(
+        hasattr(value, name) for name in ("__dlpack__", "dtype")
+    )
 
 
 def as_bits(array: Any) -> Any:
@@ -86,6 +84,8 @@ def _torch_obstacle(tensor: Any) -> str:
 def describe_array(name: str, array: Any) -> Tensor:
     if isinstance(array, np.ma.MaskedArray) or getattr(array, "is_nested", False):
         raise Error(f"{name}: a masked or nested array is not read; pass a plain one")
+    if is_torch_tensor(array) and sys.modules["torch"].nn.parameter.is_lazy(array):
+        raise Error(f"{name} has no values yet; run the model once")
     if isinstance(array, np.ndarray | np.generic):
         array = np.asarray(array)
         # DLPack has neither a byte order nor strides that are no whole number of values.
@@ -121,24 +121,33 @@ def _arrays_within(value: object, name: str, depth: int = 0) -> Iterator[Tensor]
     if is_array(value):
         yield describe_array(name or "tensor", value)
     elif callable(state_dict := getattr(value, "state_dict", None)):
-        yield from _arrays_within(state_dict(), name, depth + 1)
+        # torch.compile wraps a module, and puts this before each of its names.
+        arrays = {str(key).replace("_orig_mod.", ""): item for key, item in state_dict().items()}
+        yield from _arrays_within(arrays, name, depth + 1)
+    elif isinstance(value, Iterator):
+        items = list(value)
+        is_named = all(isinstance(item, tuple) and len(item) == 2 for item in items)
+        yield from _arrays_within(dict(items) if is_named else items, name, depth + 1)
     elif isinstance(value, Mapping | list | tuple):
+        is_optimizer = isinstance(value, Mapping) and {"state", "param_groups"} <= value.keys()
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _arrays_within(item, f"{name}.{key}" if name else str(key), depth + 1)
+            for tensor in _arrays_within(item, f"{name}.{key}" if name else str(key), depth + 1):
+                tensor.is_optimizer_state |= is_optimizer
+                yield tensor
 
 
 def describe(value: object, label: str, model: object = None) -> Source:
     """Describe the arrays in `value`. A model of `transformers` also lends its config and its tokenizer."""
     source = Source(f"memory:{label}", list(_arrays_within(value, "")))
+    if not source.tensors and hasattr(value, "param_groups"):
+        raise Error("the optimizer has no state yet; let it take a step")
     if not source.tensors:
         raise Error(
             f"the {type(value).__name__} holds no arrays; "
             "give a path, a spec, an array, a module or a state dict"
         )
     config: Any = getattr(value if model is None else model, "config", None)
-    if isinstance(value, Importance):
-        source.config = json.dumps({"quantscope_importance": 1})
-    elif hasattr(config, "to_json_string"):
+    if hasattr(config, "to_json_string"):
         source.config = config.to_json_string(use_diff=False)
         source.origin = str(config.name_or_path)
     return source

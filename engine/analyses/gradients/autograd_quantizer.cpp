@@ -72,12 +72,12 @@ AutogradQuantizer::StepGradients AutogradQuantizer::backward(const Operand& oper
     found = {quantizer.step_gradients(), quantizer.offset_gradients()};
     const double factor =
         definition_.estimator.step_factor(definition_.settings.grid(), quantizer.steps().length);
-    for (std::vector<double>* sums : {&found.steps, &found.offsets}) {
+    for (std::vector<double>* sums : {&found.first, &found.second}) {
       for (double& sum : *sums) sum *= factor;
     }
   });
-  found.steps.resize(operand.steps.size());
-  found.offsets.resize(operand.offsets.size());
+  found.first.resize(operand.steps.size());
+  found.second.resize(operand.offsets.size());
   return found;
 }
 

@@ -17,10 +17,8 @@ class AutogradQuantizer {
     std::vector<float> offsets;  // empty, or one for each step
     std::uint64_t seed = 0;      // of stochastic rounding
   };
-  struct StepGradients {
-    std::vector<double> steps;
-    std::vector<double> offsets;
-  };
+  // Those of the steps, and those of the offsets.
+  using StepGradients = std::pair<std::vector<double>, std::vector<double>>;
 
   // Takes the options that the commands under `ste` share. They must name at most one estimator.
   explicit AutogradQuantizer(const Arguments& arguments);
@@ -28,6 +26,7 @@ class AutogradQuantizer {
   [[nodiscard]] bool is_stochastic() const {
     return definition_.settings.quantizer.kind == GridKind::stochastic;
   }
+  [[nodiscard]] bool learns_step() const { return definition_.estimator.learns_step(); }
   // Writes the rounded values, and returns the steps. Without any given, they follow from the values.
   std::vector<float> forward(const Operand& operand, float* out) const;
   // Turns the gradient of the rounded values into that of the operand's, in place.

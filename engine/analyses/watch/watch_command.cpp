@@ -41,12 +41,18 @@ Result run_watch(const WatchOptions& options, Context& context) {
         fmt::format("The log has {}, as a crash may leave. The other records are shown.",
                     counted(log->damaged, "damaged line")));
   if (log->superseded > 0)
-    result.notes.emplace_back(fmt::format("A later run went over the same steps, so it replaces {} here.",
-                                          counted(log->superseded, "record")));
+    result.warnings.emplace_back(fmt::format("A later run went over the same steps, so it replaces {} here.",
+                                             counted(log->superseded, "record")));
   if (log->records.empty()) return result;
   result.finding = watch_finding(*log);
-  for (const std::string& warning : log->records.back().warnings)
-    result.warnings.emplace_back(printable(warning));
+  for (const std::string& warning : log->records.back().warnings) {
+    const auto without = std::find_if(
+        log->records.rbegin(), log->records.rend(),
+        [&](const WatchRecord& record) { return std::ranges::count(record.warnings, warning) == 0; });
+    result.warnings.emplace_back(
+        (without == log->records.rend() ? "" : "Since step " + with_thousands(without.base()->step) + ": ") +
+        printable(warning));
+  }
   result.notes.emplace_back(
       "Each record rounds the weights and encodes the moments once. Training itself was not quantized by "
       "it.");

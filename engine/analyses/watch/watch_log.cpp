@@ -8,6 +8,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "engine/core/text.h"
 #include "engine/io/file_kind.h"
 #include "engine/io/json/json_fields.h"
 
@@ -26,11 +27,25 @@ Json series_json(const WatchSeries& series) {
   return json;
 }
 
-// Returns the record's first step, if it begins a run. `record` comes with the tensors of the one before.
+void require_watch_log(const InputFile& file, Count more_bytes) {
+  if (!is_watch_log(file.path()))
+    file.fail("this is not the log that quantscope.torch.watch keeps of a training run");
+  if (file.size() + more_bytes > kMostWatchLogBytes)
+    file.fail(fmt::format("a log may have {} bytes; begin another", kMostWatchLogBytes));
+  const std::string head = file.read_text({0, std::min<Count>(file.size(), 4096)});
+  require_version(
+      file, "log",
+      json_as<Count>(json_member(parse_json_object(split(head, '\n').front(), file), kWatchLogKey)),
+      kWatchLogVersion);
+}
+
+// Returns the step from which its run began, if this is the run's first record. `record` comes with the
+// tensors of the one before, so that equal lists are held once.
 std::optional<Count> read_watch_record(const JsonFields& fields, WatchRecord& record) {
   const auto number_of = [](const Json& value) { return json_as<double>(value).value_or(NAN); };
   record.step = fields.get<Count>("step");
-  if (fields.has("tensors")) record.tensors = std::make_shared<const Words>(fields.get<Words>("tensors"));
+  if (auto names = fields.get<Words>("tensors"); names != *record.tensors)
+    record.tensors = std::make_shared<const Words>(std::move(names));
   record.warnings = fields.optional<Words>("warnings").value_or(Words());
   for (const JsonFields& series : fields.objects("series")) {
     record.series.push_back({series.get<std::string>("metric"), series.get<std::string>("variant"),
@@ -46,14 +61,10 @@ std::optional<Count> read_watch_record(const JsonFields& fields, WatchRecord& re
 
 WatchLog read_watch_log(const std::filesystem::path& path, const std::stop_token& stop) {
   const InputFile file(path);
-  if (!is_watch_log(path)) file.fail("this is not a log that quantscope.torch.watch has written");
-  if (file.size() > kMostWatchLogBytes)
-    file.fail(fmt::format("a log may have {} bytes, and this has {}", kMostWatchLogBytes, file.size()));
+  require_watch_log(file, 0);
   std::ifstream lines(path, std::ios::binary);
   std::string line;
   std::getline(lines, line);
-  require_version(file, "log", json_as<Count>(json_member(parse_json_object(line, file), kWatchLogKey)),
-                  kWatchLogVersion);
   WatchLog log;
   auto tensors = std::make_shared<const Words>();
   while (std::getline(lines, line)) {
@@ -77,43 +88,34 @@ WatchLog read_watch_log(const std::filesystem::path& path, const std::stop_token
 }
 
 WatchLogWriter::WatchLogWriter(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
-  append_text([](bool) { return std::string(); });
+  append_text({});
 }
 
 void WatchLogWriter::append(const WatchRecord& record, Count run_start) {
-  append_text([&](bool is_new_file) {
-    Json json = {{"step", record.step}};
-    if (!written_tensors_) json["run_start"] = run_start;
-    if (is_new_file || !written_tensors_ || *written_tensors_ != *record.tensors)
-      json["tensors"] = json_each(*record.tensors, json_bytes);
-    if (!record.warnings.empty()) json["warnings"] = json_each(record.warnings, json_bytes);
-    json["series"] = json_each(record.series, series_json);
-    return json.dump() + '\n';
-  });
-  written_tensors_ = record.tensors;
+  Json json = {{"step", record.step}};
+  if (!has_begun_) json["run_start"] = run_start;
+  if (!record.warnings.empty()) json["warnings"] = json_each(record.warnings, json_bytes);
+  json["tensors"] = json_each(*record.tensors, json_bytes);
+  json["series"] = json_each(record.series, series_json);
+  append_text(json.dump() + '\n');
+  has_begun_ = true;
 }
 
-void WatchLogWriter::append_text(const std::function<std::string(bool)>& make_text) const {
-  const auto fail = [&](const std::string& cause) {
-    throw Error(path_.string() + ": cannot write: " + cause);
-  };
-  std::error_code failure;
-  const bool is_new = !std::filesystem::exists(path_, failure) ||
-                      (std::filesystem::is_regular_file(path_, failure) && std::filesystem::is_empty(path_));
-  if (!is_new && !is_watch_log(path_)) fail("it is there, and is not the log of a training run");
-  std::string text = Json{{kWatchLogKey, kWatchLogVersion}}.dump() + '\n';
-  if (!is_new) {
-    // A crash may have left the last line unfinished.
+void WatchLogWriter::append_text(const std::string& line) const {
+  std::error_code ignored;
+  std::string text = Json{{kWatchLogKey, kWatchLogVersion}}.dump() + '\n' + line;
+  if (std::filesystem::exists(path_, ignored) && std::filesystem::file_size(path_, ignored) != 0) {
     const InputFile existing(path_);
-    text = existing.read_text({existing.size() - 1, existing.size()}) == "\n" ? "" : "\n";
+    require_watch_log(existing, line.size());
+    // A crash may have left the last line unfinished.
+    text = (existing.read_text({existing.size() - 1, existing.size()}) == "\n" ? "" : "\n") + line;
   }
-  text += make_text(is_new);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path_.c_str(), "ae"), std::fclose);
   // Without a buffer the line is one write, so the lines of several processes do not mix.
   if (!file || std::setvbuf(file.get(), nullptr, _IONBF, 0) != 0 ||
       std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
       fdatasync(fileno(file.get())) != 0)
-    fail(last_system_error());
+    throw Error(path_.string() + ": cannot write: " + last_system_error());
 }
 
 }  // namespace quantscope

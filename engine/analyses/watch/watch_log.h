@@ -45,10 +45,10 @@ class WatchLogWriter {
 
  private:
   // Opens the file anew, so that a log that has been removed is begun again.
-  void append_text(const std::function<std::string(bool is_new_file)>& make_text) const;
+  void append_text(const std::string& line) const;
 
   std::filesystem::path path_;
-  std::shared_ptr<const Words> written_tensors_;
+  bool has_begun_ = false;
 };
 
 }  // namespace quantscope

@@ -175,6 +175,7 @@ std::string watch_finding(const WatchLog& log) {
         !std::isnan(series.total))
       lines.push_back(watched_sentence(log, series));
   }
+  if (lines.size() == 1) lines.emplace_back("No figure is finite, as happens when a run has diverged.");
   return join(lines, "\n");
 }
 

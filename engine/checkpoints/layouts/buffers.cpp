@@ -17,6 +17,7 @@ const char* buffer_remark(const TensorInfo& info, bool is_quantized_model) {
                               info.shape[1] == 1 && info.shape[2] == info.shape[3];
   if (is_square_mask || is_one_of({"masked_bias", "causal_mask"})) return "an attention mask";
   if (is_one_of({"inv_freq", "cos_cached", "sin_cached"})) return "a table of rotary positions";
+  if (is_one_of({"weight_mask", "bias_mask"})) return "a pruning mask";
   if (is_one_of({"running_mean", "running_var"})) return "a running statistic";
   if (is_quantized_model && info.shape.size() < 2 &&
       is_one_of({"input_scale", "input_scale_ub", "input_global_scale", "input_zero_point", "output_scale",

@@ -80,7 +80,8 @@ void TensorQuantizer::backward(FloatSpan values, float* gradient, Count update) 
   };
   const Formula& formula = context_.definition.estimator.input;
   const Estimator* teacher = context_.definition.step_teacher();
-  if (teacher == nullptr && formula.is_only(Symbol::g)) return;
+  const bool needs_sums = teacher != nullptr || !steps_.offsets.empty();
+  if (!needs_sums && formula.is_only(Symbol::g)) return;
   step_gradients_.assign(steps_.steps.size(), 0);
   offset_gradients_.assign(steps_.offsets.size(), 0);
   rotate({gradient, values.size()});
@@ -95,7 +96,7 @@ void TensorQuantizer::backward(FloatSpan values, float* gradient, Count update) 
         sums.back().offset += own[i] - passed[i];
       std::ranges::copy(passed, own);
     }
-    if (teacher == nullptr) return {};
+    if (!needs_sums) return {};
     return [this, sums = std::move(sums)] {
       for (const Sums& part : sums) {
         step_gradients_[part.group] += part.step;

@@ -35,7 +35,7 @@ class WatchTest : public QObject {
     const QString output = run_cli({"watch", stored_}).output;
     QS_CONTAINS(output,
                 "nf4 has an SQNR of 19.25 dB (20.50 dB at step 10); the worst is b.weight, at 18.00 dB.");
-    QS_CONTAINS(output, "Warning: A warning.");
+    QS_CONTAINS(output, "Warning: Since step 20: A warning.");
   }
 
   void a_log_that_is_cut_anywhere_keeps_its_finished_records() {
@@ -54,11 +54,11 @@ class WatchTest : public QObject {
     QCOMPARE(rows_of({path}, "step"), "10; 10; 10; 25");
     const Outcome outcome = run_cli({"watch", path});
     QS_CONTAINS(outcome.output, "1 damaged line");
-    QS_CONTAINS(outcome.errors, "it replaces 1 record");
+    QS_CONTAINS(outcome.output, "it replaces 1 record");
   }
 
   void other_files_and_uses_are_refused() {
-    QS_CONTAINS(run_cli({"watch", fixture("metrics.csv")}).errors, "not a log");
+    QS_CONTAINS(run_cli({"watch", fixture("metrics.csv")}).errors, "not the log");
     QS_CONTAINS(run_cli({"watch", stored_, "--tensor", "c"}).errors, "no tensor is named 'c'");
     QS_CONTAINS(run_cli({"watch", log_of("{\"quantscope_watch\":2}\n")}).errors, "version");
     QS_CONTAINS(run_cli({"analyze", stored_}).errors, "quantscope-cli watch");

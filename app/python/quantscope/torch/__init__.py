@@ -1,8 +1,7 @@
 """The functions that take part in a PyTorch program."""
 
-from .._sources import Importance
 from ._calibrate import calibrate
 from ._fake_quantize import fake_quantize
 from ._watch import Watcher, watch
 
-__all__ = ["Importance", "Watcher", "calibrate", "fake_quantize", "watch"]
+__all__ = ["Watcher", "calibrate", "fake_quantize", "watch"]

@@ -1,20 +1,19 @@
 """Fake quantization as an autograd function."""
 
 import functools
+import warnings
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .. import _engine
-from .._options import Field, arguments_of, errors_in_keywords
-
-_FIELDS = [Field(name, "value", "text") for name in ("quantizer", "bits", "per", "delta", "estimator")]
+from .._options import arguments_of, errors_in_keywords, plain_fields
 
 
 @functools.lru_cache(maxsize=256)
 def _quantizer_for(**settings: object) -> _engine.AutogradQuantizer:
-    with errors_in_keywords(_FIELDS):
+    with errors_in_keywords(plain_fields(settings)):
         return _engine.AutogradQuantizer(arguments_of(**settings))
 
 
@@ -73,7 +72,7 @@ def fake_quantize(
     formula: str | None = None,
     scale_formula: str | None = None,
     scale: Tensor | float | None = None,
-    offset: Tensor | None = None,
+    offset: Tensor | float | None = None,
     per: str = "tensor",
     delta: float | None = None,
 ) -> Tensor:
@@ -95,7 +94,11 @@ def fake_quantize(
         delta: How strongly `ewgs-paper` scales the gradient, and a formula's `delta`. Default: 0.2.
     """
     if not isinstance(x, Tensor) or not x.is_floating_point():
-        raise _engine.Error(f"x must be a tensor of floats, not {getattr(x, 'dtype', type(x).__name__)}")
+        raise _engine.Error(
+            f"x must be a tensor of floats, not {x.dtype if isinstance(x, Tensor) else type(x)}"
+        )
+    if not all(isinstance(text, str | None) for text in (quantizer, estimator, formula, scale_formula)):
+        raise _engine.Error("the quantizer, the estimator and the formulas are each one string")
     if formula is not None and estimator is not None:
         raise _engine.Error("give an estimator or a formula, not both")
     engine = _quantizer_for(
@@ -107,9 +110,21 @@ def fake_quantize(
         per=per,
         delta=delta,
     )
-    if scale is not None and not isinstance(scale, Tensor):
-        if not scale > 0:
-            raise _engine.Error(f"the scale must be above 0, not {scale}")
-        scale = torch.full([len(x) if per == "row" and x.ndim > 1 else 1], float(scale), device="cpu")
+    steps = len(x) if per == "row" and x.ndim > 1 else 1
+    if isinstance(scale, Tensor):
+        if scale.numel() == steps > 1 and len(scale) != steps:
+            raise _engine.Error(f"a scale for each row has the shape ({steps},) or ({steps}, 1)")
+        if scale.requires_grad and not engine.learns_step():
+            warnings.warn("this estimator gives the scale no gradient; lsq-paper does", stacklevel=2)
+        if (scale <= 0).any():
+            warnings.warn("a scale has fallen to 0 or below, and counts as 1e-8", stacklevel=2)
+    elif scale is not None and not scale > 0:
+        raise _engine.Error(f"the scale must be above 0, not {scale}")
+    scale, offset = (
+        given
+        if given is None or isinstance(given, Tensor)
+        else torch.full([steps], float(given), device="cpu")
+        for given in (scale, offset)
+    )
     rounded: Tensor = _FakeQuantize.apply(x, scale, offset, engine)
     return rounded

@@ -24,7 +24,10 @@ class Matrix:
         self.fisher = [torch.zeros(length, dtype=torch.float64, device="cpu") for length in weight.shape[:2]]
         self.feeds_softmax = False
 
-    def add_input(self, given: Tensor, channel_axis: int) -> None:
+    def add_input(self, given: Tensor, channel_axis: int, mask: Tensor | None) -> None:
+        tokens = given.shape[:-1] if given.is_floating_point() else given.shape
+        if mask is not None and channel_axis == -1 and mask.shape == tokens:
+            given = given[mask.bool()]
         if given.is_floating_point():
             rows = given.detach().movedim(channel_axis, -1).reshape(-1, len(self.inputs))
             self.inputs += rows.float().square().sum(0).cpu()
@@ -74,11 +77,11 @@ def _weight_and_axes(module: nn.Module) -> tuple[Any, int, int] | None:
 
 
 @contextmanager
-def _observed(model: nn.Module) -> Iterator[dict[int, Matrix]]:
+def _observed(model: nn.Module, mask: Callable[[], Tensor | None]) -> Iterator[dict[int, Matrix]]:
     """Hook the layers, and afterwards leave the model as it was. The keys are the weights' identities."""
 
     def hook_for(matrix: Matrix, channel_axis: int) -> Callable[..., None]:
-        return lambda _, given, named: matrix.add_input([*given, *named.values()][0], channel_axis)
+        return lambda _, given, named: matrix.add_input([*given, *named.values()][0], channel_axis, mask())
 
     matrices: dict[int, Matrix] = {}
     with ExitStack() as undo:
@@ -103,12 +106,21 @@ def _observed(model: nn.Module) -> Iterator[dict[int, Matrix]]:
 def _call(model: nn.Module, batch: Any) -> Any:
     if isinstance(batch, Mapping):
         return model(**batch)
-    return model(*batch) if isinstance(batch, tuple | list) else model(batch)
+    try:
+        return model(*batch) if isinstance(batch, tuple | list) else model(batch)
+    except TypeError as failure:
+        raise TypeError(
+            f"{failure}; if the batches hold labels too, give a loss that takes them apart"
+        ) from failure
+
+
+def _mask_of(batch: Any) -> Tensor | None:
+    return batch.get("attention_mask") if isinstance(batch, Mapping) else None
 
 
 def _loss_on_own_labels(logits: Tensor, batch: Any, draws: torch.Generator) -> tuple[Tensor, int]:
     """With labels drawn from the model itself, squared gradients predict KL divergence."""
-    mask = batch.get("attention_mask") if isinstance(batch, Mapping) else None
+    mask = _mask_of(batch)
     if mask is not None and mask.shape == logits.shape[:-1]:
         logits = logits[mask.bool()]
     logits = logits.float().reshape(-1, logits.shape[-1])
@@ -122,7 +134,12 @@ def measure_importance(
     """Return the tensors of an importance file. `quantscope.torch.calibrate` describes the arguments."""
     draws = torch.Generator().manual_seed(seed)
     samples = 0
-    with _observed(model) as matrices, torch.enable_grad():
+    batch = None
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        _observed(model, lambda: _mask_of(batch)) as matrices,
+    ):
         for batch in batches if matrices else []:
             if loss is not None:
                 value, count = loss(model, batch), 1

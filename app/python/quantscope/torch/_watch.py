@@ -2,16 +2,18 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
 
 from .. import _engine
-from .._options import Field, arguments_of, errors_in_keywords
+from .._options import arguments_of, errors_in_keywords, plain_fields
 from .._sources import Source, describe
 
-_FIELDS = [Field(name, "value", "text") for name in ("quantizer", "bits", "per", "backend", "threads")]
+# The watcher of each log. A notebook's cell that is run again replaces the earlier one.
+_WATCHERS: "weakref.WeakValueDictionary[str, Watcher]" = weakref.WeakValueDictionary()
 
 
 class Watcher:
@@ -22,30 +24,31 @@ class Watcher:
     """
 
     def __init__(
-        self, model: torch.nn.Module, optimizer: Any, recorder: _engine.Recorder, every: int
+        self, model: torch.nn.Module, optimizer: Any, recorder: _engine.Recorder, every: int, step: int | None
     ) -> None:
         self._model = model
         self._optimizer = optimizer
         self._recorder = recorder
         self._every = every
-        self._run_start: int | None = None
-        self.step = 0
+        self._run_start = step
+        self.step = step or 0
         self._hook = optimizer.register_step_post_hook(lambda *_: self._after_step())
 
     def record(self) -> None:
         """Write a record now, whatever the step."""
         if self._run_start is None:
             self.step = self._run_start = self._optimizer_steps()
-        weights = dict(self._model.named_parameters())
-        state = {name: self._optimizer.state.get(weight, {}) for name, weight in weights.items()}
-        has_state = any(isinstance(value, torch.Tensor) for own in state.values() for value in own.values())
-        epsilon = self._optimizer.param_groups[0].get("eps")
+        weights = {name.replace("_orig_mod.", ""): weight for name, weight in self._model.named_parameters()}
+        by_name = {name: self._optimizer.state.get(weight, {}) for name, weight in weights.items()}
+        state = Source("memory:optimizer")
+        if any(isinstance(value, torch.Tensor) for own in by_name.values() for value in own.values()):
+            state = describe(by_name, "optimizer")
+        for tensor in state.tensors:
+            tensor.is_optimizer_state = True
+        given = self._optimizer.param_groups[0].get("eps")
+        epsilon = given if isinstance(given, float) and given > 0 else 1e-8
         self._recorder.record(
-            self.step,
-            self._run_start,
-            describe(weights, "model", self._model),
-            describe(state, "optimizer") if has_state else Source("memory:optimizer"),
-            epsilon if isinstance(epsilon, float) and epsilon > 0 else 1e-8,
+            self.step, self._run_start, describe(weights, "model", self._model), state, epsilon
         )
 
     def close(self) -> None:
@@ -59,18 +62,19 @@ class Watcher:
         self.close()
 
     def _optimizer_steps(self) -> int:
-        return max((int(state.get("step", 0)) for state in self._optimizer.state.values()), default=0)
+        states = (state for state in self._optimizer.state.values() if isinstance(state, Mapping))
+        return max((int(state.get("step", 0)) for state in states), default=0)
 
     def _after_step(self) -> None:
-        # A trainer may load the optimizer's state after `watch` was called, so the count is read only now.
-        if self._run_start is None:
-            self.step = self._run_start = max(self._optimizer_steps() - 1, 0)
-        self.step += 1
-        if self.step % self._every == 0:
-            try:
+        try:
+            # A trainer may load the optimizer's state after `watch` was called, so it is read only now.
+            if self._run_start is None:
+                self.step = self._run_start = max(self._optimizer_steps() - 1, 0)
+            self.step += 1
+            if self.step % self._every == 0:
                 self.record()
-            except _engine.Error as failure:
-                warnings.warn(f"QuantScope has no record of step {self.step}: {failure}", stacklevel=1)
+        except Exception as failure:  # Nothing here is worth the end of a training run.
+            warnings.warn(f"QuantScope has no record of step {self.step}: {failure}", stacklevel=1)
 
 
 def watch(
@@ -79,6 +83,7 @@ def watch(
     path: str | os.PathLike[str],
     every: int = 50,
     *,
+    step: int | None = None,
     formats: Iterable[str] | None = None,
     estimators: Iterable[str] | None = None,
     optimizers: Iterable[str] | None = None,
@@ -100,6 +105,7 @@ def watch(
         optimizer: Its moments are measured, if it has any like Adam's.
         path: The log. An existing log is added to, and any other file is refused.
         every: The number of updates from one record to the next.
+        step: The updates that were made before. Default: the optimizer's own count, which SGD lacks.
         formats: As in `analyze`. Default: nf4 and int8:block=row.
         estimators: As in `ste_probe`, for the dead share. Default: lsq-paper.
         optimizers: As in `adam_state`. Default: adam8-bnb.
@@ -113,10 +119,17 @@ def watch(
     """
     # The optimizer of `accelerate` wraps the real one.
     real = getattr(optimizer, "optimizer", optimizer)
+    if real is None:
+        raise _engine.Error("there is no optimizer yet; under a Trainer, call watch in on_train_begin")
     if not isinstance(model, torch.nn.Module) or not isinstance(real, torch.optim.Optimizer):
         raise _engine.Error("watch takes a torch.nn.Module, its torch.optim.Optimizer and a path")
     if isinstance(every, bool) or not isinstance(every, int) or every < 1:
         raise _engine.Error(f"every must be a whole number of at least 1, not {every!r}")
+    if step is not None and (not isinstance(step, int) or step < 0):
+        raise _engine.Error(f"step must be a whole number, not {step!r}")
+    trained = {id(weight) for group in real.param_groups for weight in group["params"]}
+    if trained.isdisjoint(map(id, model.parameters())):
+        warnings.warn("the optimizer holds no parameter of the model, so it is not measured", stacklevel=2)
     arguments = arguments_of(
         format=formats,
         estimator=estimators,
@@ -129,5 +142,10 @@ def watch(
         backend=backend,
         threads=threads,
     )
-    with errors_in_keywords(_FIELDS):
-        return Watcher(model, real, _engine.Recorder(os.fsdecode(path), arguments), every)
+    with errors_in_keywords(plain_fields(arguments)):
+        recorder = _engine.Recorder(os.fsdecode(path), arguments)
+    place = os.path.realpath(os.fsdecode(path))
+    if earlier := _WATCHERS.get(place):
+        earlier.close()
+    _WATCHERS[place] = watcher = Watcher(model, real, recorder, every, step)
+    return watcher
