@@ -2,6 +2,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX "^(library|backends/cuda)/|^core/version")
 add_library(quantscope_engine STATIC core/version.cpp)
 target_compile_definitions(quantscope_engine PRIVATE QUANTSCOPE_VERSION="${PROJECT_VERSION}")
+set(commit_header ${CMAKE_CURRENT_BINARY_DIR}/quantscope_commit.h)
+add_custom_target(quantscope_commit BYPRODUCTS ${commit_header} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_header}
+    -P ${PROJECT_SOURCE_DIR}/resources/cmake/write_commit.cmake)
+add_dependencies(quantscope_engine quantscope_commit)
+set_source_files_properties(core/version.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}
+  COMPILE_DEFINITIONS "QUANTSCOPE_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>\"")
 embed_text(quantscope_engine digits_csv ${PROJECT_SOURCE_DIR}/resources/data/digits.csv)
 embed_text(quantscope_engine report_css ${PROJECT_SOURCE_DIR}/resources/report.css)
 embed_text(quantscope_engine built_in_text ${PROJECT_SOURCE_DIR}/resources/data/built-in-text.txt)

@@ -8,15 +8,21 @@ namespace {
 
 constexpr Count kMostRows = Count{1} << 14U;  // each row's sums are kept until the chunk is merged
 // A strided chunk takes a read per column, so it needs many rows to make those reads large.
-constexpr Count kStridedRows = 512;
+constexpr Count kLeastStridedRows = 512;
+constexpr Count kMostStridedRows = 1024;
 constexpr Count kLongestStrided = Count{1} << 22U;
 
 Count chunk_length(const TensorView& view, Count preferred) {
   const Count row = std::bit_ceil(std::min(view.columns(), Count{1} << 32U));
   if (view.is_strided() && view.size() > 0) {
     // Whole rows, since a part of one takes as many reads again.
-    const Count band = std::min(view.columns(), kLongestStrided) * kStridedRows;
-    preferred = band <= kLongestStrided ? math::divide_up(preferred, band) * band : kLongestStrided;
+    // Bands of equal height leave no sliver, and one that has all rows is read without gaps.
+    const Count columns = std::min(view.columns(), kLongestStrided);
+    const Count even = math::divide_up(view.rows(), math::divide_up(view.rows(), kMostStridedRows));
+    const Count band =
+        columns * (even >= kLeastStridedRows && columns * even <= kLongestStrided ? even : kLeastStridedRows);
+    preferred = band <= kLongestStrided ? math::divide_up(preferred, band) * band
+                                        : std::max(preferred, kLongestStrided);
   }
   return std::min(preferred, row * kMostRows);
 }
@@ -41,6 +47,16 @@ Range Chunking::range(Count chunk, const Blocks& blocks) const {
 
 std::vector<Run> Chunking::runs(Count chunk, const Blocks& blocks) const {
   return runs_of(range(chunk, blocks), blocks, is_long(blocks));
+}
+
+std::vector<Run> Chunking::runs(Count chunk, const Blocks& blocks, const Backend& backend) const {
+  return runs_on(backend, range(chunk, blocks), blocks, is_long(blocks));
+}
+
+std::vector<Run> runs_on(const Backend& backend, Range positions, const Blocks& blocks, bool are_long) {
+  if (backend.shares_host_memory() || are_long || positions.empty())
+    return runs_of(positions, blocks, are_long);
+  return {{positions, blocks.index_at(positions.begin)}};
 }
 
 std::vector<Run> runs_of(Range positions, const Blocks& blocks, bool are_long) {

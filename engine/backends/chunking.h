@@ -11,8 +11,8 @@
 
 namespace quantscope {
 
-// The values of one kernel call: whole blocks, of which only the last may be short, or a part of one long
-// block.
+// The values of one kernel call: whole blocks, or a part of one long block. On the processor, only the last
+// block may be short.
 struct Run {
   Range positions;
   Count first_block = 0;
@@ -20,6 +20,8 @@ struct Run {
 
 // Divides positions into kernel calls. Unless the blocks are long, the positions must be whole blocks.
 std::vector<Run> runs_of(Range positions, const Blocks& blocks, bool are_long);
+// The same for a backend's quantize(), restore() and measure(). A GPU takes many rows in one call.
+std::vector<Run> runs_on(const Backend& backend, Range positions, const Blocks& blocks, bool are_long);
 
 // Cuts a sequence of positions into chunks of equal length, of which the last may be shorter.
 class Chunking {
@@ -36,8 +38,9 @@ class Chunking {
   // Returns the positions that a chunk codes: all of each short block that begins in it, or its own part of a
   // long block.
   [[nodiscard]] Range range(Count chunk, const Blocks& blocks) const;
-  // Divides those positions into kernel calls.
+  // These divide those positions into kernel calls, as runs_of() and runs_on() do.
   [[nodiscard]] std::vector<Run> runs(Count chunk, const Blocks& blocks) const;
+  [[nodiscard]] std::vector<Run> runs(Count chunk, const Blocks& blocks, const Backend& backend) const;
   // Returns the positions that must be read to code a chunk under each of these block layouts.
   [[nodiscard]] Range window(Count chunk, const std::vector<Blocks>& all) const;
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/backends/cpu/cpu_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
@@ -25,6 +26,11 @@ struct Execution::State {
   std::atomic<Count> expected = 0;
   std::atomic<Count> done = 0;
   std::mutex progress_mutex;
+
+  int wanted_threads = 0;
+  std::once_flag processor_made;
+  std::unique_ptr<Execution> processor;
+  Execution* parent = nullptr;
 };
 
 int default_thread_count() {
@@ -40,6 +46,7 @@ Execution::Execution(const Backend& backend, int threads, JobControl control)
     state_->more_threads_than_cores.emplace(tbb::global_control::max_allowed_parallelism, threads_);
   }
   state_->arena.initialize(threads_);
+  state_->wanted_threads = threads;
 }
 
 Execution::~Execution() = default;
@@ -50,6 +57,16 @@ Execution::Merge Execution::in_turn(std::vector<Merge> merges) {
   return [merges = std::move(merges)] {
     for (const Merge& merge : merges) merge();
   };
+}
+
+Execution& Execution::on_processor() {
+  if (backend_.shares_host_memory()) return *this;
+  std::call_once(state_->processor_made, [this] {
+    state_->processor =
+        std::make_unique<Execution>(cpu_backend(), state_->wanted_threads, JobControl{control_.stop});
+    state_->processor->state_->parent = this;
+  });
+  return *state_->processor;
 }
 
 std::string Execution::description() const {
@@ -116,6 +133,7 @@ void Execution::expect(Count values) {
 }
 
 void Execution::advance(Count values) {
+  if (state_->parent != nullptr) return state_->parent->advance(values);
   if (!control_.progress) return;
   state_->done += values;
   if (const std::unique_lock lock(state_->progress_mutex, std::try_to_lock); lock) {

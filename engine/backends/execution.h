@@ -35,6 +35,10 @@ class Execution {
   // Returns a description for the user, such as "CPU, AVX2, 2 threads".
   [[nodiscard]] std::string description() const;
 
+  // Returns this execution if it runs on the processor. Otherwise returns one that does, for the parts of the
+  // job that have no kernel here. Its progress counts towards this one's.
+  Execution& on_processor();
+
   // Runs the tasks in parallel, and the merges that they return in order, so that the result is the same at
   // any thread count. Calls may nest.
   void run_in_order(Count tasks, const std::function<Merge(Count task)>& work);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "engine/backends/host_backend.h"
+
 namespace quantscope {
 
 Values WorkerQueue::read(const TensorView& view, Range positions, const std::stop_token& stop) {
@@ -34,6 +36,7 @@ void* WorkerQueue::take(Pool& pool, Count bytes, Buffer (Backend::*allocate)(Cou
     buffer = {};
     // Rounded up so that it seldom grows again: pinned and device memory are slow to get.
     buffer = (backend_.*allocate)(std::bit_ceil(bytes));
+    if (backend_.shares_host_memory() && bytes >= Count{1} << 22U) ask_for_huge_pages(buffer);
   }
   ++pool.used;
   return buffer.data();

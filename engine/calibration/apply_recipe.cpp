@@ -33,14 +33,15 @@ WrittenOddities apply_treatment(const TensorSource& source, std::size_t tensor, 
     return {};
   }
   const TensorView view(source, tensor, treatment.format ? treatment.axis : values->first_axis);
-  execution.limit_tasks(tasks_within_memory(view, execution.backend()));
-  if (values != nullptr) return stream_restored(view, format, *values, execution);
+  Execution& suited = format != nullptr ? execution_for(*format, execution) : execution;
+  suited.limit_tasks(tasks_within_memory(view, suited.backend()));
+  if (values != nullptr) return stream_restored(view, format, *values, suited);
   const auto& packed = std::get<PackedSink>(sink);
   WrittenOddities odd;
   if (is_done) {
     calibrated->send_packed(tensor, packed);
   } else {
-    odd.underflows = stream_packed(view, *format, packed, execution);
+    odd.underflows = stream_packed(view, *format, packed, suited);
   }
   if (packed.finish) packed.finish();
   return odd;

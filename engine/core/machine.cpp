@@ -1,9 +1,12 @@
 #include "engine/core/machine.h"
 
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 
 #include <csignal>
@@ -26,6 +29,25 @@ std::string field_of(const char* path, std::string_view key) {
 std::string processor_name() {
   static const std::string name = field_of("/proc/cpuinfo", "model name");
   return name.empty() ? "unknown processor" : name;
+}
+
+std::string system_name() {
+  constexpr std::string_view kKey = "PRETTY_NAME=";
+  std::string release;
+  std::ifstream file("/etc/os-release");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(kKey)) release = replace_all(line.substr(kKey.size()), "\"", "") + ", ";
+  }
+  utsname kernel{};
+  uname(&kernel);
+  return release + kernel.sysname + ' ' + kernel.release;
+}
+
+std::string utc_time() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
 }
 
 void prepare_process() {

@@ -29,12 +29,18 @@ Count storage_span(std::span<const Step> box) {
 template <class T>
 void transpose_quad(const T* from, Count from_step, T* to, Count to_step) {
   using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
-  std::array<std::array<T, 4>, 4> square{};
-  for (std::size_t i = 0; i < 4; ++i) std::memcpy(square[i].data(), from + i * from_step, sizeof(Quad));
-  for (std::size_t i = 0; i < 4; ++i) {
-    const Quad column = {square[0][i], square[1][i], square[2][i], square[3][i]};
-    std::memcpy(to + i * to_step, &column, sizeof column);
-  }
+  const auto row = [&](Count i, Quad& quad) { std::memcpy(&quad, from + i * from_step, sizeof quad); };
+  const auto put = [&](Count i, const Quad& quad) { std::memcpy(to + i * to_step, &quad, sizeof quad); };
+  Quad a, b, c, d;
+  row(0, a), row(1, b), row(2, c), row(3, d);
+  const Quad ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+  const Quad ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+  const Quad cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+  const Quad cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+  put(0, __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5));
+  put(1, __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7));
+  put(2, __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5));
+  put(3, __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7));
 }
 
 template <class T>
@@ -42,9 +48,14 @@ void copy_plane(const Step& outer, const Step& inner, const T* from, T* to) {
   const bool transposes = inner.from == 1 && outer.to == 1;
   const Count outer_quads = transposes ? outer.extent / 4 * 4 : 0;
   const Count inner_quads = inner.extent / 4 * 4;
-  for (Count j = 0; j < inner_quads && transposes; j += 4) {
-    for (Count i = 0; i < outer_quads; i += 4) {
-      transpose_quad(from + i * outer.from + j, outer.from, to + j * inner.to + i, inner.to);
+  // Rows that lie a power of two apart share their cache sets, so each cache line is used up at once.
+  constexpr Count kSide = 16;
+  for (Count left = 0; left < inner_quads && transposes; left += kSide) {
+    for (Count top = 0; top < outer_quads; top += kSide) {
+      for (Count j = left; j < std::min(left + kSide, inner_quads); j += 4) {
+        for (Count i = top; i < std::min(top + kSide, outer_quads); i += 4)
+          transpose_quad(from + i * outer.from + j, outer.from, to + j * inner.to + i, inner.to);
+      }
     }
   }
   for (Count i = 0; i < outer.extent; ++i) {
@@ -122,7 +133,8 @@ class TiledReader {
     const bool read_through_gaps = outer.from <= slice + kCheapGapBytes / sizeof(T);
     std::vector<Step> tile_box(box.begin(), box.end());
     Step& slices = tile_box.front();
-    if (!read_through_gaps) slices.from = slice;
+    // The spare cache line keeps the slices out of each other's cache sets.
+    if (!read_through_gaps) slices.from = slice + 64 / sizeof(T);
     Count per_tile = (kTile - slice) / std::max<Count>(slices.from, 1) + 1;
     if (per_tile > 16) per_tile -= per_tile % 16;  // whole cache lines of output
 
@@ -133,7 +145,7 @@ class TiledReader {
         fetch(start, storage_span(tile_box), tile_.data());
       } else {
         for (Count i = 0; i < slices.extent; ++i)
-          fetch(start + i * outer.from, slice, tile_.data() + i * slice);
+          fetch(start + i * outer.from, slice, tile_.data() + i * slices.from);
       }
       copy_box<T>(tile_box, tile_.data(), to + first * outer.to);
     }

@@ -34,17 +34,26 @@ BackendChoice on_gpu_if_it_can(const Backend& gpu, const Work& work) {
   if (work.calibrates) return on_processor("calibration runs only on the processor");
   if (!work.lacks_kernel.empty()) return on_processor(work.lacks_kernel + " has no CUDA kernel");
   if (work.is_comparison) return on_processor("a comparison has no CUDA kernel");
+  std::vector<std::string> lacking;
   for (const Format& format : work.formats) {
-    if (!can_run(format, gpu)) return on_processor(format.spec + " has no CUDA kernel");
+    if (!can_run(format, gpu)) lacking.push_back(format.spec);
   }
+  if (!lacking.empty() && (!work.splits_by_format || lacking.size() == work.formats.size()))
+    return on_processor(lacking.front() + " has no CUDA kernel");
   if (const std::string difference = work.multiplications > 0 ? large_product_check(gpu) : "";
       !difference.empty())
     return on_processor(
         fmt::format("{} failed its check against the reference ({})", gpu.device(), difference));
-  return {&gpu, ""};
+  return {&gpu, lacking.empty() ? "" : "The CPU runs what has no CUDA kernel: " + some_of(lacking) + "."};
 }
 
 }  // namespace
+
+void Work::add_tensor(Count elements, Count its_columns) {
+  values += elements;
+  if (const Count total = values_by_columns[its_columns] += elements; total > values_by_columns[columns])
+    columns = its_columns;
+}
 
 const std::vector<std::string>& backend_names() {
   static const std::vector<std::string> names = {"auto", "cpu", "cuda", "reference"};
@@ -73,20 +82,23 @@ BackendChoice Backends::choose_faster(const Work& work, int threads) {
       return on_processor("the GPU has less than " + short_bytes(work.bytes) + " free");
     return on_gpu_if_it_can(*usable, work);
   }
-  const auto values = static_cast<double>(work.values);
-  if (values * static_cast<double>(work.formats.size()) < kLeastWorthARace || work.is_comparison)
+  // Only the formats that the GPU would take are timed.
+  Work raced = work;
+  if (std::erase_if(raced.formats, std::mem_fn(&Format::needs_processor)) > 0 && !work.splits_by_format)
     return on_processor();
-  if (std::ranges::any_of(work.formats, &Format::needs_processor)) return on_processor();
+  const auto values = static_cast<double>(work.values);
+  if (values * static_cast<double>(raced.formats.size()) < kLeastWorthARace || work.is_comparison)
+    return on_processor();
   std::optional<bool> gpu_won;
   if (const std::scoped_lock lock(mutex_); gpu_won_.contains(work.values)) gpu_won = gpu_won_[work.values];
-  const double processor_seconds = gpu_won ? 0 : values * stopwatch_(cpu_backend(), work.formats, threads);
+  const double processor_seconds = gpu_won ? 0 : values * stopwatch_(cpu_backend(), raced, threads);
   if (!gpu_won.value_or(processor_seconds >= kGpuStartSeconds)) return on_processor();
   const auto [usable, problem] = gpu_state();
   if (usable == nullptr) return on_processor(problem);
   BackendChoice choice = on_gpu_if_it_can(*usable, work);
   if (gpu_won || choice.backend != usable) return choice;
   try {
-    const bool is_faster = values * stopwatch_(*usable, work.formats, threads) < processor_seconds;
+    const bool is_faster = values * stopwatch_(*usable, raced, threads) < processor_seconds;
     const std::scoped_lock lock(mutex_);
     gpu_won_[work.values] = is_faster;
     return is_faster ? choice : on_processor();
@@ -120,16 +132,18 @@ Backends& backends() {
   return of_this_machine;
 }
 
-double seconds_per_value(const Backend& backend, const std::vector<Format>& formats, int threads) {
-  constexpr Count kColumns = 4096;
+double seconds_per_value(const Backend& backend, const Work& work, int threads) {
+  // Rows that are longer than this all behave alike.
+  const Count columns = std::min<Count>(work.columns, 65'536);
   Execution execution(backend, threads);
-  // This source is copied a chunk at a time, as a file is, but it stores only one row.
+  // This source is copied a chunk at a time, as a file is, but it stores only a few thousand values.
   const RepeatingSource source(
-      awkward_values(kColumns, false), DType::f32,
-      {2 * static_cast<Count>(execution.threads()) * backend.chunk_values() / kColumns, kColumns});
+      awkward_values(4096, false), DType::f32,
+      {2 * static_cast<Count>(execution.threads()) * backend.chunk_values() / columns, columns});
   std::vector<Trial> trials;
-  trials.reserve(formats.size());
-  for (const Format& format : formats) trials.push_back({format});
+  for (const Format& format : work.formats) {
+    if (format.obstacle(columns).empty()) trials.push_back({format});
+  }
   const TensorView view(source, 0);
   measure(view, trials, execution);  // allocates the buffers and starts the threads
   const auto start = std::chrono::steady_clock::now();

@@ -27,6 +27,15 @@ struct Work {
   Count bytes = 0;           // of the backend's memory that the run may need
   bool calibrates = false;   // Methods and the backward pass have no GPU kernels.
   std::string lacks_kernel;  // Names any other part of the work that has none.
+  // Set if each format is measured or written by itself, so that those without a GPU kernel can run on the
+  // processor while the others do not.
+  bool splits_by_format = false;
+  Count columns = 4096;  // the length of the rows in which most of the values lie
+
+  // Counts a tensor's values, and takes its rows' length if no other length has more of them.
+  void add_tensor(Count elements, Count its_columns);
+
+  std::map<Count, Count> values_by_columns;
 };
 
 struct BackendChoice {
@@ -38,8 +47,8 @@ struct BackendChoice {
 class Backends {
  public:
   using GpuOpener = std::function<std::unique_ptr<Backend>()>;
-  // Returns the seconds that a backend takes to measure one value under all of the formats.
-  using Stopwatch = std::function<double(const Backend&, const std::vector<Format>&, int threads)>;
+  // Returns the seconds that a backend takes to measure one value under all of the work's formats.
+  using Stopwatch = std::function<double(const Backend&, const Work&, int threads)>;
 
   Backends(GpuOpener open_gpu, Stopwatch stopwatch)
       : open_gpu_(std::move(open_gpu)), stopwatch_(std::move(stopwatch)) {}
@@ -71,7 +80,7 @@ class Backends {
 // Returns the backends of this machine.
 Backends& backends();
 
-// Times a short analysis of values in host memory, transfers included.
-double seconds_per_value(const Backend& backend, const std::vector<Format>& formats, int threads);
+// Times a short analysis of values in host memory, in rows as long as the work's, transfers included.
+double seconds_per_value(const Backend& backend, const Work& work, int threads);
 
 }  // namespace quantscope

@@ -81,6 +81,20 @@ std::string compare_streaming(Execution& execution) {
   return {};
 }
 
+// Rows of whole blocks are what the processor reads in one pass, without widening them first.
+std::string compare_whole_blocks(Execution& execution) {
+  for (const char* spec : {"nf4", "fp4", "int4:block=64", "int8:block=64", "q4_0"}) {
+    if (!can_run(parse_format(spec), execution.backend())) continue;
+    for (const DType dtype : {DType::f32, DType::bf16}) {
+      for (const bool with_extremes : {false, true}) {
+        std::string difference = Probe(spec, {27, 192}, dtype, with_extremes).difference(execution);
+        if (!difference.empty()) return difference;
+      }
+    }
+  }
+  return {};
+}
+
 // Returns whether these values form a valid spec, since some options exclude each other.
 bool makes_a_format(const FormatEntry& entry, const OptionValues& values) {
   try {
@@ -161,6 +175,15 @@ std::vector<Check> kernel_checks() {
                                                    {"int8:block=row", DType::f32, 20'480, 0, {2048, 0}},
                                                    {"int4:zero=on", DType::f16, 4099, 1, {1000, 7}, 20},
                                                    {"nf4", DType::f32, 70, 0, {1, 0}}}));
+  std::vector<KernelCall> held;
+  for (const Count columns : {264, 2048, 2056, 4104, 16'384, 16'392})
+    held.push_back({"int8:block=row",
+                    kTypes[held.size() % 4],
+                    columns * (held.size() < 3 ? 9 : 3),
+                    held.size() % 2,
+                    {columns, 0}});
+  held.push_back({"int4:block=row", DType::f32, Count{3} * 576, 0, {576, 0}});
+  checks.push_back(check_of("rows that a group holds", held));
   for (Check& check : training_checks()) checks.push_back(std::move(check));
   for (Check& check : model_checks()) checks.push_back(std::move(check));
   return checks;
@@ -184,6 +207,7 @@ std::vector<Check> comparison_checks(const Backend& backend) {
     if (can_run(parse_format(spec), backend)) checks.push_back(variant_check(spec));
   }
   checks.push_back({"streaming", compare_streaming});
+  checks.push_back({"whole blocks", compare_whole_blocks});
   return checks;
 }
 
@@ -198,6 +222,8 @@ std::string quick_check(const Backend& backend) {
   // This case resembles a chunk of a large tensor: it is in 16 bits, spans several thread blocks, and has a
   // known absmax.
   std::string difference = kernel_difference({"int8", DType::bf16, 20'001, 0, {768, 5}, 200}, backend);
+  if (difference.empty())
+    difference = kernel_difference({"int8:block=row", DType::bf16, Count{3} * 4104, 0, {4104, 0}}, backend);
   if (difference.empty()) difference = quick_model_check(backend);
   return difference.empty() ? quick_training_check(backend) : difference;
 }

@@ -30,6 +30,13 @@ class Blocks {
   [[nodiscard]] Count regular_until(Count position) const {
     return row_ == 0 ? UINT64_MAX : (position / row_ + 1) * row_;
   }
+  // Sets the blocks of a kernel call on these positions, which begin with a block or lie within one.
+  void describe(Range positions, math::CodingArgs& coding) const {
+    const bool spans_rows = positions.end > regular_until(positions.begin);
+    coding.block = spans_rows ? length_ : math::smaller(length_, positions.size());
+    coding.row = spans_rows ? row_ : 0;
+    coding.first_column = spans_rows ? positions.begin % row_ : 0;
+  }
 
   bool operator==(const Blocks&) const = default;
 

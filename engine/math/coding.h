@@ -75,6 +75,10 @@ struct Coding {
 // starts on a block boundary, or a part of one long block.
 struct CodingArgs : Coding {
   std::uint64_t block = 1;  // values per scale
+  // If this is not 0, a new block also begins after every `row` values, and the first value lies in the
+  // column `first_column`. Only a GPU's kernels take such calls; the processor's get each row by itself.
+  std::uint64_t row = 0;
+  std::uint64_t first_column = 0;
   // The extent of the whole block, if the values are only a part of it.
   Extent known = {kAbsmaxUnknown, 0};
   // If this is set, it points to an extent for each block, which a search has chosen. It is in host memory.
@@ -91,6 +95,14 @@ struct CodingArgs : Coding {
 
 QS_HOST_DEVICE std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);
+}
+
+// Returns the number of blocks that begin within the first `count` values of a call.
+QS_HOST_DEVICE std::uint64_t blocks_in(const CodingArgs& coding, std::uint64_t count) {
+  if (coding.row == 0) return divide_up(count, coding.block);
+  const std::uint64_t end = coding.first_column + count;
+  return end / coding.row * divide_up(coding.row, coding.block) + divide_up(end % coding.row, coding.block) -
+         coding.first_column / coding.block;
 }
 
 // Kernels write each code into a slot of 4, 8 or 16 bits. Narrower codes are packed tightly afterwards.

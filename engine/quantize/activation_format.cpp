@@ -43,8 +43,8 @@ DeviceMatrix restore_activations(DeviceMatrix values, const Format& format, std:
   auto* codes = worker.backend_array<std::uint8_t>(kernel_code_bytes(coding, all.count));
   auto* scales =
       worker.backend_array<std::uint8_t>(blocks.begun_before(all.count) * math::bytes_per_scale(coding));
-  for (const auto& [positions, first_block] : runs_of({0, all.count}, blocks, false)) {
-    coding.block = std::min(blocks.length(), positions.size());
+  for (const auto& [positions, first_block] : runs_on(worker.backend(), {0, all.count}, blocks, false)) {
+    blocks.describe(positions, coding);
     worker.queue().quantize(all.slice(positions.begin, positions.size()), coding, codes, scales);
     worker.queue().restore(codes, scales, coding, positions.size(), DType::f32,
                            restored.data + positions.begin);

@@ -30,11 +30,8 @@ RunRows measure_rotated_run(const TensorView& view, const Values& values, const 
   return {rows, cut.first_column == 0};
 }
 
-}  // namespace
-
-std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials,
-                                  Execution& execution) {
-  if (view.size() == 0 || trials.empty()) return std::vector<ErrorMetrics>(trials.size());
+std::vector<ErrorMetrics> measure_on_one_backend(const TensorView& view, const std::vector<Trial>& trials,
+                                                 Execution& execution) {
   const std::vector<Quantizer> quantizers = prepare_quantizers(view, trials, execution);
   std::vector<Blocks> blocks;
   blocks.reserve(quantizers.size());
@@ -48,7 +45,7 @@ std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Tria
     std::vector<std::pair<std::size_t, RunRows>> results;
     for (std::size_t trial = 0; trial < trials.size(); ++trial) {
       execution.check_stop();
-      for (const Run& run : chunking.runs(chunk, blocks[trial])) {
+      for (const Run& run : chunking.runs(chunk, blocks[trial], worker.backend())) {
         const Values part = values.slice(run.positions.begin - window.begin, run.positions.size());
         results.emplace_back(trial, quantizers[trial].rotated
                                         ? measure_rotated_run(view, part, run, quantizers[trial], worker)
@@ -66,6 +63,14 @@ std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Tria
   metrics.reserve(statistics.size());
   for (RowStatistics& rows : statistics) metrics.push_back(rows.finish(view.size()));
   return metrics;
+}
+
+}  // namespace
+
+std::vector<ErrorMetrics> measure(const TensorView& view, const std::vector<Trial>& trials,
+                                  Execution& execution) {
+  if (view.size() == 0) return std::vector<ErrorMetrics>(trials.size());
+  return split_by_backend(trials, execution, std::bind_front(measure_on_one_backend, view));
 }
 
 }  // namespace quantscope

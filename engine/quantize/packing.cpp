@@ -96,7 +96,7 @@ void quantize_into(PackedTensor& packed, const TensorView& view, const Format& f
     if (window.empty()) return {};
     const Values values = worker.send(worker.read(view, window, execution.stop_token()));
     std::vector<Execution::Merge> merges;
-    for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+    for (const Run& run : chunking.runs(chunk, quantizer.blocks, worker.backend())) {
       const WorkerQueue::Scope scope(worker);
       merges.push_back(pack_run(values.slice(run.positions.begin - window.begin, run.positions.size()), run,
                                 quantizer, worker, packed));
@@ -123,7 +123,7 @@ void restore(const PackedTensor& packed, DType dtype, void* out, Count out_bytes
   const Chunking chunking(packed.elements(), execution.backend().chunk_values());
   execution.expect(packed.elements());
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) {
-    for (const Run& run : chunking.runs(chunk, quantizer.blocks)) {
+    for (const Run& run : chunking.runs(chunk, quantizer.blocks, worker.backend())) {
       const WorkerQueue::Scope scope(worker);
       const auto [codes, scales] = bytes_of(run, quantizer);
       const Count count = run.positions.size();

@@ -139,7 +139,7 @@ void Quantizer::copy_constants(PackedTensor& packed) const {
 
 math::CodingArgs Quantizer::decoding_for(const Run& run, WorkerQueue& worker) const {
   math::CodingArgs result = coding;
-  result.block = std::min(blocks.length(), run.positions.size());
+  blocks.describe(run.positions, result);
   if (!group_absmax.empty()) {
     result.group_phase = run.first_block % kBlocksPerScaleGroup;
     const Count count = math::divide_up(run.positions.size(), result.block);
@@ -180,7 +180,9 @@ Count passes_needed(const TensorView& view, const std::vector<Trial>& trials, co
       ++passes;
     scans = scans || needs_scan;
   }
-  return passes + (scans ? 1 : 0);
+  const auto stays = [&](const Trial& trial) { return can_run(trial.format, backend); };
+  const bool is_split = std::ranges::any_of(trials, stays) && !std::ranges::all_of(trials, stays);
+  return passes + (scans ? 1 : 0) + (is_split ? 1 : 0);
 }
 
 std::vector<Quantizer> prepare_quantizers(const TensorView& view, const std::vector<Trial>& trials,

@@ -2,6 +2,7 @@
 // be coded.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/backends/chunking.h"
@@ -40,6 +41,34 @@ struct Quantizer {
 
 inline bool can_run(const Format& format, const Backend& backend) {
   return !format.needs_processor() || backend.sub_block_kernels() != nullptr;
+}
+
+inline Execution& execution_for(const Format& format, Execution& execution) {
+  return can_run(format, execution.backend()) ? execution : execution.on_processor();
+}
+// Returns the name of the backend that runs this format in a job of the named one.
+inline std::string backend_for(const Format& format, const std::string& of_job) {
+  return of_job == "cuda" && format.needs_processor() ? "cpu" : of_job;
+}
+
+// Calls measure(trials, execution) for the trials that the backend can run and for the others, and returns
+// their results in the order of all the trials.
+template <class Measure>
+auto split_by_backend(const std::vector<Trial>& trials, Execution& execution, const Measure& measure) {
+  decltype(measure(trials, execution)) results(trials.size());
+  for (const bool stays : {true, false}) {
+    const auto belongs = [&](const Trial& trial) {
+      return can_run(trial.format, execution.backend()) == stays;
+    };
+    std::vector<Trial> own;
+    std::ranges::copy_if(trials, std::back_inserter(own), belongs);
+    if (own.empty()) continue;
+    const auto found = measure(own, stays ? execution : execution.on_processor());
+    for (std::size_t i = 0, next = 0; i < trials.size(); ++i) {
+      if (belongs(trials[i])) results[i] = found[next++];
+    }
+  }
+  return results;
 }
 
 // Returns how often the view is read to prepare and then apply these trials.

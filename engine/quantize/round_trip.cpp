@@ -11,8 +11,8 @@ namespace {
 void quantize_and_restore(const Values& values, const math::CodingArgs& coding, WorkerQueue& worker,
                           RoundTrip& trip) {
   const auto codes = worker.host_array<std::uint8_t>(kernel_code_bytes(coding, values.count));
-  const auto scales = worker.host_array<std::uint8_t>(math::divide_up(values.count, coding.block) *
-                                                      math::bytes_per_scale(coding));
+  const auto scales =
+      worker.host_array<std::uint8_t>(math::blocks_in(coding, values.count) * math::bytes_per_scale(coding));
   const auto restored = worker.host_array<float>(values.count);
   std::uint8_t* backend_codes = worker.receive(codes.data(), codes.size());
   std::uint8_t* backend_scales = worker.receive(scales.data(), scales.size());
@@ -36,7 +36,7 @@ void restore_blocks(const TensorView& view, const Quantizer& quantizer, Range po
                : Range{blocks.begin_of(blocks.index_at(positions.begin)),
                        std::min(blocks.begin_of(blocks.begun_before(positions.end)), view.size())};
   const Values all = worker.read(view, window, {});
-  for (const Run& run : runs_of(window, blocks, are_long)) {
+  for (const Run& run : runs_on(worker.backend(), window, blocks, are_long)) {
     const WorkerQueue::Scope of_run(worker);
     const Values values = all.slice(run.positions.begin - window.begin, run.positions.size());
     RoundTrip trip;
@@ -91,7 +91,7 @@ void stream_round_trip(const TensorView& view, const Quantizer* quantizer, Execu
   const Chunking chunking(view, execution.backend());
   const Blocks blocks = quantizer != nullptr ? quantizer->blocks : Blocks();
   execution.run_on_workers(chunking.chunks(), [&](Count chunk, WorkerQueue& worker) -> Execution::Merge {
-    std::vector<Run> runs = chunking.runs(chunk, blocks);
+    std::vector<Run> runs = chunking.runs(chunk, blocks, worker.backend());
     std::erase_if(runs, [&](const Run& run) { return wanted && !wanted(run.positions); });
     const Range window =
         runs.empty() ? Range() : Range{runs.front().positions.begin, runs.back().positions.end};
@@ -124,7 +124,7 @@ void stream_round_trips(
     std::vector<Execution::Merge> merges;
     for (std::size_t i = 0; i < quantizers.size(); ++i) {
       execution.check_stop();
-      for (const Run& run : chunking.runs(chunk, blocks[i]))
+      for (const Run& run : chunking.runs(chunk, blocks[i], worker.backend()))
         merges.push_back(
             visit_run(all, window.begin, run, &quantizers[i], worker, std::bind_front(std::cref(visit), i)));
     }

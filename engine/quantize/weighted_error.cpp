@@ -99,12 +99,14 @@ double WeightedError::sqnr_db() const {
 
 std::vector<PlainAndWeighted> measure_weighted(const TensorView& view, const std::vector<Trial>& trials,
                                                const ViewWeights& weights, Execution& execution) {
-  std::vector<WeightedTotal> totals(trials.size(), WeightedTotal(weights));
-  stream_round_trips(view, prepare_quantizers(view, trials, execution), execution,
-                     [&](std::size_t trial, const RoundTrip& trip) { return totals[trial].add(trip); });
-  std::vector<PlainAndWeighted> sums(totals.size());
-  std::ranges::transform(totals, sums.begin(), &WeightedTotal::finish);
-  return sums;
+  return split_by_backend(trials, execution, [&](const std::vector<Trial>& own, Execution& suited) {
+    std::vector<WeightedTotal> totals(own.size(), WeightedTotal(weights));
+    stream_round_trips(view, prepare_quantizers(view, own, suited), suited,
+                       [&](std::size_t trial, const RoundTrip& trip) { return totals[trial].add(trip); });
+    std::vector<PlainAndWeighted> sums(totals.size());
+    std::ranges::transform(totals, sums.begin(), &WeightedTotal::finish);
+    return sums;
+  });
 }
 
 PlainAndWeighted measure_weighted_difference(const TensorView& view, const TensorView& other,

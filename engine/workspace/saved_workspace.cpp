@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/checkpoints/source_spec.h"
+#include "engine/core/machine.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
 #include "engine/workspace/commands.h"
@@ -60,9 +61,7 @@ std::string SavedResult::caveat(const Links& open) const {
 }
 
 SavedResult new_result(SharedResult result) {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  SavedResult saved{std::move(result), time_text(*gmtime_r(&now, &parts), kIsoTime), version()};
+  SavedResult saved{std::move(result), utc_time(), version()};
   saved.folders = folders_of(saved);
   return saved;
 }

@@ -157,7 +157,7 @@ void read_version_1_result(const JsonFields& fields, const ResultBulk& bulk, Sav
     const BenchmarkRows rows = benchmark_rows(result.tables.front().table);
     if (command.command != BenchmarkOptions::kCommand || rows.empty())
       fields.reject("it has a run, but no table of one");
-    result.figures = benchmark_result(rows, command, std::nullopt, {}, false).figures;
+    result.figures = benchmark_result(rows, command, {}, {}, false).figures;
   }
   saved.result = std::make_shared<const Result>(std::move(result));
 }

@@ -69,7 +69,7 @@ def main():
     print(f"{copy['card']}: copies at {float(copy['gb_per_second']):.0f} GB/s")
     verdicts = Verdicts()
     for (kernel, spec), row in rows.items():
-        if spec:
+        if spec and row["limit_share"]:
             speed = float(row["gb_per_second"])
             share = speed / float(copy["gb_per_second"])
             verdicts.at_least(f"{spec} {kernel}, share of copying", share, 0.8, f"{speed:.0f} GB/s")

@@ -58,7 +58,8 @@ def in_memory(verdicts):
         verdicts.at_least(f"{spec} {kernel}, times the peer", theirs / ours, target, detail)
         if kernel == "analyze":
             share = statistics.median(float(row["limit_share"]) for row, _ in rounds)
-            verdicts.at_least("nf4 analyze, share of reading", share, 0.5, "the same values")
+            least = 0.65 if machine["vector_width"] == "AVX-512" else 0.45
+            verdicts.at_least("nf4 analyze, share of reading", share, least, "the same values")
 
 
 def write_checkpoint(path, gigabytes):

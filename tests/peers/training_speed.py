@@ -38,14 +38,14 @@ def main():
     machine = bench("--kernel", "read")
     print(f"{machine['processor']}, {machine['vector_width']}, {THREADS} threads")
     print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}")
-    share = 1 if machine["vector_width"] == "AVX-512" else 0.5
+    share, of_fused = (1, 1.1) if machine["vector_width"] == "AVX-512" else (0.5, 0.85)
     fused, eight_bit = stepper(torch.optim.Adam, fused=True), stepper(bitsandbytes.optim.Adam8bit)
     verdicts = Verdicts()
     for options, name, peer, repeats, target in (
         (("ste", "--estimator", "lsq-paper"), "learnable fake-quantize", learnable_fake_quantize(), 1, 15),
         (("adam", "--optimizer", "adam32"), "fused Adam", fused, 9, 1.2),
-        (("adam", "--optimizer", "adam8"), "fused Adam", fused, 9, share),
-        (("adam", "--optimizer", "adam8-safe"), "fused Adam", fused, 9, share),
+        (("adam", "--optimizer", "adam8"), "fused Adam", fused, 9, of_fused),
+        (("adam", "--optimizer", "adam8-safe"), "fused Adam", fused, 9, of_fused),
         (("adam", "--optimizer", "adam8"), "bitsandbytes", eight_bit, 1, 25 * share),
         (("adam", "--optimizer", "adam8-safe"), "bitsandbytes", eight_bit, 1, 25 * share),
     ):

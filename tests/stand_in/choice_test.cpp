@@ -15,7 +15,7 @@ class ChoiceTest : public QObject {
   Work large_{10'000'000'000, parse_formats({"nf4"})};
 
   static Backends machine(double cpu_nanoseconds = 1, double gpu_nanoseconds = 0.1) {
-    return {open_cuda_backend, [=](const Backend& backend, const std::vector<Format>&, int) {
+    return {open_cuda_backend, [=](const Backend& backend, const Work&, int) {
               return 1e-9 * (backend.name() == "cpu" ? cpu_nanoseconds : gpu_nanoseconds);
             }};
   }
@@ -35,8 +35,7 @@ class ChoiceTest : public QObject {
 
   void a_race_is_run_once_for_one_source() {
     int timings = 0;
-    Backends backends(open_cuda_backend,
-                      [&](const Backend&, const std::vector<Format>&, int) { return 1e-9 / ++timings; });
+    Backends backends(open_cuda_backend, [&](const Backend&, const Work&, int) { return 1e-9 / ++timings; });
     for (int job = 0; job < 3; ++job) QCOMPARE(backends.choose("auto", large_).backend->name(), "cuda");
     QCOMPARE(timings, 2);
   }
@@ -79,8 +78,31 @@ class ChoiceTest : public QObject {
     QCOMPARE(chosen(machine(), "auto", work), "cpu");
   }
 
+  void a_job_that_can_be_split_races_only_what_has_kernels_on_its_own_rows() {
+    Work work{.formats = parse_formats({"q4_k", "nf4"}), .splits_by_format = true};
+    work.add_tensor(4'096'000'000, 4096);
+    for (int layer = 0; layer < 2; ++layer) work.add_tensor(2'880'000'000, 576);
+    Backends backends(open_cuda_backend, [](const Backend& backend, const Work& raced, int) {
+      const bool is_as_expected = raced.columns == 576 && raced.formats.size() == 1;
+      return backend.name() == "cuda" && is_as_expected ? 1e-10 : 1e-9;
+    });
+    QCOMPARE(chosen(std::move(backends), "auto", work), "cuda The CPU runs what has no CUDA kernel: q4_k.");
+    work.formats.pop_back();
+    QCOMPARE(chosen(machine(), "cuda", work), "cpu Running on the CPU: q4_k has no CUDA kernel.");
+  }
+
+  void a_chunk_fills_the_gpu_that_it_finds() {
+    // An H100 holds 132 * 2048 threads, each of which takes 64 values.
+    gpu() = {.multiprocessors = 132, .memory_bytes = 80'000'000'000};
+    QCOMPARE(open_cuda_backend()->chunk_values(), Count{1} << 24U);
+    gpu().multiprocessors = 28;
+    QCOMPARE(open_cuda_backend()->chunk_values(), Count{1} << 22U);
+    gpu().memory_bytes = 2'000'000'000;
+    QCOMPARE(open_cuda_backend()->chunk_values(), Count{1} << 21U);
+  }
+
   void the_real_stopwatch_times_a_backend() {
-    const double seconds = seconds_per_value(*machine().choose("cpu").backend, large_.formats, 2);
+    const double seconds = seconds_per_value(*machine().choose("cpu").backend, large_, 2);
     QVERIFY(std::isfinite(seconds) && seconds > 0);
   }
 };

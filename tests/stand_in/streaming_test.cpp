@@ -3,6 +3,7 @@
 #include "engine/analyses/benchmark/benchmark.h"
 #include "engine/analyses/gradients/ste_probe.h"
 #include "engine/analyses/gradients/ste_training.h"
+#include "engine/analyses/model/model_analysis.h"
 #include "engine/analyses/tensor/heat_map.h"
 #include "engine/backends/cuda/cuda_backend.h"
 #include "engine/backends/reference/reference_backend.h"
@@ -95,6 +96,38 @@ class StreamingTest : public QObject {
     QCOMPARE(sums(2), sums(5));
   }
 
+  void groups_that_do_not_divide_the_row_take_a_few_launches_for_a_chunk() {
+    const RepeatingSource source(gaussian(10'007), DType::f32, {80, 100});
+    for (const char* spec : {"int4:group=32", "int4:group=7:zero=on", "int8:group=128"}) {
+      gpu().kernels = 0;
+      QS_NEAR(Engine{backend_}.measure({source, 0}, spec).sqnr_db().value(),
+              Engine{reference_backend()}.measure({source, 0}, spec).sqnr_db().value(), 1e-4);
+      QVERIFY2(gpu().kernels <= 5, spec);
+    }
+  }
+
+  void a_scale_for_each_row_takes_one_kernel() {
+    const RepeatingSource source(gaussian(10'007), DType::f32, {2, 4096});
+    std::ignore = Engine{backend_}.measure({source, 0}, "int8:block=row");
+    QCOMPARE(gpu().kernels, 1);
+  }
+
+  void formats_without_a_kernel_run_on_the_processor_beside_the_others() {
+    const auto source = source_of(gaussian(16'384), {64, 256});
+    const auto formats = parse_formats({"q4_k", "nf4", "q8_0"});
+    const auto table_on = [&](const Backend& backend) {
+      Execution execution(backend, 2);
+      return model_table(analyze_model(source, {{formats.begin(), formats.end()}}, execution));
+    };
+    const Table split = table_on(backend_);
+    const Table expected = table_on(reference_backend());
+    QVERIFY(gpu().kernels > 0);
+    for (std::size_t row = 0; row < 3; ++row) {
+      QCOMPARE(split.text(row, "backend"), row == 1 ? "cuda" : "cpu");
+      QS_NEAR(split.number(row, "sqnr_db"), expected.number(row, "sqnr_db"), 1e-4);
+    }
+  }
+
   void the_views_of_a_tensor_are_the_same() {
     const InspectedTensor tensor(source_of(gaussian(20'000), {100, 200}), 0, {},
                                  parse_format("nf4:scale=dq"));
@@ -173,7 +206,7 @@ class StreamingTest : public QObject {
     QCOMPARE(rows.size(), 11U);
     for (const BenchmarkRow& row : rows) {
       QVERIFY(row.seconds.median > 0 && row.with_transfer_seconds.value() > 0);
-      QCOMPARE(row.gpu, "Stand-in");
+      QCOMPARE(row.setting.gpu, "Stand-in");
     }
   }
 };

@@ -9,6 +9,7 @@
 #include "ui/charts/chart.h"
 #include "ui/pages/page.h"
 #include "ui/widgets/choice_button.h"
+#include "ui/widgets/path_button.h"
 
 using namespace quantscope::test;
 using namespace quantscope::ui;
@@ -31,6 +32,11 @@ class BenchmarkPageTest : public QObject {
     for (const quantscope::Series& series : app.find<Chart>(chart).data().series)
       names.append(QString("%1 (%2)").arg(qt_text(series.name)).arg(series.points.size()));
     return names.join("; ");
+  }
+
+  static void choose_reports(WindowDriver& app, const QString& button, const QString& path) {
+    app.find<PathButton>(button).set_paths({path.toStdString()});
+    app.settle();
   }
 
  private Q_SLOTS:
@@ -56,14 +62,27 @@ class BenchmarkPageTest : public QObject {
     open_with_small_sizes(app);
     app.click("Export CSV");
     app.answer_file_dialog(app.path("report.csv"));
-    app.click("Compare with a report…");
-    app.answer_file_dialog(app.path("report.csv"));
+    choose_reports(app, "Baseline", app.path("report.csv"));
     QCOMPARE(app.column("Benchmark table", "Speed-up"), QStringList(44, "1.000"));
     QS_CONTAINS(app.text("finding"), "Over 44 timings in common");
-    app.click("Compare with a report…");
-    app.answer_file_dialog(fixture("metrics.csv"));
+    choose_reports(app, "Baseline", fixture("metrics.csv"));
     QS_CONTAINS(app.text("error"), "not a QuantScope benchmark report");
     QCOMPARE(app.column("Benchmark table", "Speed-up").size(), 44);
+  }
+
+  void the_report_of_another_machine_is_drawn_beside_ours() {
+    gpu().driver_version = 0;
+    WindowDriver app;
+    open_with_small_sizes(app);
+    choose_reports(app, "Overlays",
+                   write_file(app.path("laptop.csv"),
+                              "kernel,variant,backend,threads,elements,median_seconds,gb_per_second\n"
+                              "analyze,nf4,cpu,8,1024,1,3\nanalyze,nf4,cpu,8,4096,1,5\n"));
+    const quantscope::Series& theirs = app.find<Chart>("Throughput by size").data().series.back();
+    QS_CONTAINS(qt_text(theirs.name), "laptop");
+    QCOMPARE(theirs.points.size(), 2U);
+    QCOMPARE(theirs.points.back().y, 5);
+    QCOMPARE(app.column("Benchmark table", "Kernel").size(), 44);
   }
 
   void a_bad_request_keeps_the_last_run() {
@@ -76,7 +95,7 @@ class BenchmarkPageTest : public QObject {
     QCOMPARE(app.column("Benchmark table", "Kernel").size(), 44);
     app.type(app.find<QLineEdit>("Threads"), "1");
     for (QCheckBox* box : app.find<ChoiceButton>("Kernels").findChildren<QCheckBox*>()) {
-      if (box->text() != "copy") QTest::keyClick(box, Qt::Key_Space);
+      if (box->isChecked() && box->text() != "copy") QTest::keyClick(box, Qt::Key_Space);
     }
     app.click("Run");
     QCOMPARE(app.column("Benchmark table", "Kernel"), QStringList(2, "copy"));

@@ -28,10 +28,13 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   add_page(tensor, "Tensor");
   add_page(formats, "Formats");
   add_page(plan, "Plan");
-  const auto add_run_page = [this](ModelRunView* view, const QString& title) {
+  const auto add_lone_view = [this](View* view, const QString& title) {
     auto* page = new TabbedPage(title.toLower(), nullptr, nullptr);
     page->add_view(view, title);
     add_page(page, title);
+  };
+  const auto add_run_page = [&](ModelRunView* view, const QString& title) {
+    add_lone_view(view, title);
     connect(view, &ModelRunView::tensor_opened, this, [this] { show_page("tensor"); });
   };
   add_run_page(new QualityView(services), "Quality");
@@ -40,12 +43,10 @@ PageTabs::PageTabs(Services& services) : services_(services) {
   add_page(make_gradients_page(services), "Gradients");
   add_page(make_adam_page(services), "Adam");
   auto* watch = new WatchView(services);
-  auto* watch_page = new TabbedPage("watch", nullptr, nullptr);
-  watch_page->add_view(watch, "Watch");
-  add_page(watch_page, "Watch");
+  add_lone_view(watch, "Watch");
   auto* memory = new MemoryPage(services);
   add_page(memory, "Memory");
-  add_page(new BenchmarkPage(services), "Benchmark");
+  add_lone_view(new BenchmarkPage(services), "Benchmark");
   for (int i = 0; i < count(); ++i)
     std::ranges::copy(static_cast<Page*>(widget(i))->views(), std::back_inserter(views_));
   for (Page* view : views_) {

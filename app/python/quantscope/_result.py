@@ -67,10 +67,10 @@ class Result:
 
     def to_pandas(self, table: str | None = None) -> "pandas.DataFrame":
         """Return the main table, or the one of this name, as a DataFrame."""
-        import pandas
-
         if table is not None and table not in self.tables:
             raise _engine.Error(f"there is no table {table!r}; the tables are {', '.join(self.tables)}")
+        import pandas
+
         return pandas.DataFrame(self.table if table is None else self.tables[table])
 
     def save(self, path: str | os.PathLike[str]) -> None:

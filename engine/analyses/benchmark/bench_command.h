@@ -9,6 +9,7 @@ namespace quantscope {
 struct BenchmarkOptions : BenchmarkRequest {
   static constexpr const char* kCommand = "bench";
   std::optional<std::filesystem::path> baseline;
+  std::vector<std::filesystem::path> overlays;
 
   OptionFields fields();
 };
@@ -17,11 +18,9 @@ struct BenchmarkOptions : BenchmarkRequest {
 Result run_bench(const BenchmarkOptions& options, Context& context);
 
 // Its second half. There must be rows.
-Result benchmark_result(const BenchmarkRows& rows, const Invocation& command,
-                        const std::optional<Baseline>& baseline, const FormatColours& colours,
-                        bool is_partial);
-// Returns a run's timings against another baseline, which was read from `path`, or against none.
-Result compared_benchmark(const Result& run, const std::optional<Baseline>& baseline, const std::string& path,
-                          const FormatColours& colours);
+Result benchmark_result(const BenchmarkRows& rows, const Invocation& command, const OtherBenchmarks& others,
+                        const FormatColours& colours, bool is_partial);
+// Returns a run's timings beside other reports than those that it was run with.
+Result compared_benchmark(const Result& run, const OtherBenchmarks& others, const FormatColours& colours);
 
 }  // namespace quantscope

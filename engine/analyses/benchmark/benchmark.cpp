@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "engine/analyses/benchmark/model_workloads.h"
 #include "engine/backends/cpu/cpu_backend.h"
 #include "engine/checkpoints/load_format.h"
 #include "engine/core/error.h"
@@ -50,9 +51,14 @@ std::vector<Variant> variants_for(const BenchmarkRequest& options) {
       variants.push_back({kernel});
       continue;
     }
-    for (const std::string& spec : kernel == Kernel::ste    ? estimators
-                                   : kernel == Kernel::adam ? optimizers
-                                                            : formats)
+    if (kernel == Kernel::matmul || kernel == Kernel::forward) {
+      variants.push_back({kernel, "f32"});
+      continue;
+    }
+    for (const std::string& spec : kernel == Kernel::ste      ? estimators
+                                   : kernel == Kernel::adam   ? optimizers
+                                   : kernel == Kernel::decode ? options.packings
+                                                              : formats)
       variants.push_back({kernel, spec});
   }
   return variants;
@@ -110,8 +116,8 @@ class Trials {
 
   BenchmarkRow row(const Variant& variant) {
     BenchmarkRow result = variant.spec.empty() ? limit(variant.kernel) : measure(variant);
-    result.limit_share =
-        result.gb_per_second / limit(kernel_named(limit_kernel(result.work.kernel))).gb_per_second;
+    if (const std::string name = limit_kernel(result.work.kernel); !name.empty())
+      result.limit_share = result.gb_per_second / limit(kernel_named(name)).gb_per_second;
     return result;
   }
 
@@ -122,20 +128,20 @@ class Trials {
   }
 
   BenchmarkRow measure(const Variant& variant) {
-    const Count elements = tensor_.view().size();
     WorkerQueue worker(execution_.backend());
     const Workload workload = make_workload(variant, tensor_, execution_, worker);
+    const Count size = tensor_.view().size();
+    const auto [elements, bytes, operations] =
+        workload.amount ? *workload.amount : Workload::Amount{size, bytes_moved(variant, size)};
     BenchmarkRow row{.work = {kernel_names()[static_cast<std::size_t>(variant.kernel)], variant.spec,
                               execution_.backend().name(), 0, elements},
                      .device = execution_.backend().device(),
-                     .processor = processor_name(),
-                     .vector_width = widest_vector_target(),
-                     .version = version(),
                      .repeats = repeats_,
                      .seconds = sample(workload.run, worker.queue())};
     if (workload.run_with_transfer)
       row.with_transfer_seconds = sample(workload.run_with_transfer, worker.queue()).median;
-    row.gb_per_second = static_cast<double>(bytes_moved(variant, elements)) / row.seconds.median / 1e9;
+    row.gb_per_second = static_cast<double>(bytes) / row.seconds.median / 1e9;
+    if (operations > 0) row.gflops = operations / row.seconds.median / 1e9;
     return row;
   }
 
@@ -149,8 +155,7 @@ class Trials {
         for (int i = 0; i < runs; ++i) run();
       }) / runs);
     }
-    std::sort(seconds.begin(), seconds.end());
-    return {(seconds[(repeats_ - 1) / 2] + seconds[repeats_ / 2]) / 2, seconds.front(), seconds.back()};
+    return timing_of(seconds);
   }
 
   const BenchmarkTensor& tensor_;
@@ -162,17 +167,20 @@ class Trials {
 }  // namespace
 
 const std::vector<std::string>& kernel_names() {
-  static const std::vector<std::string> names = {"read",    "copy", "quantize", "dequantize",
-                                                 "analyze", "ste",  "adam"};
+  static const std::vector<std::string> names = {"read", "copy", "quantize", "dequantize", "analyze",
+                                                 "ste",  "adam", "decode",   "matmul",     "forward"};
   return names;
 }
 
 std::string limit_kernel(const std::string& kernel) {
+  if (kernel == "decode" || kernel == "matmul" || kernel == "forward") return {};
   return kernel == "read" || kernel == "analyze" ? "read" : "copy";
 }
 
 BenchmarkRequest with_defaults(BenchmarkRequest options) {
-  if (options.kernels.empty()) options.kernels = kernel_names();
+  if (options.kernels.empty())
+    options.kernels.assign(kernel_names().begin(), kernel_names().begin() + static_cast<int>(Kernel::decode));
+  if (options.packings.empty()) options.packings = kBenchmarkPackings;
   if (options.formats.empty()) options.formats = {"int8", "nf4"};
   if (options.estimators.empty()) options.estimators = {"lsq-paper"};
   if (options.optimizers.empty()) options.optimizers = {"adam32", "adam8"};
@@ -189,6 +197,10 @@ BenchmarkRows run_benchmark(BenchmarkRequest options, const JobControl& control,
   const std::vector<Engine> engines = engines_for(options);
   check_options(options, variants, engines);
   const Backend* gpu = backends().gpu();
+  const BenchmarkSetting setting{
+      processor_name(), widest_vector_target(), gpu != nullptr ? gpu->device() : "",        version(),
+      utc_time(),       system_name(),          static_cast<Count>(default_thread_count()), compiler(),
+      commit()};
 
   Execution overall(cpu_backend(), 0, control);
   for (const Count elements : options.elements) overall.expect(elements * engines.size() * variants.size());
@@ -202,12 +214,13 @@ BenchmarkRows run_benchmark(BenchmarkRequest options, const JobControl& control,
         if (!can_run(variant, *backend)) continue;
         BenchmarkRow& row = rows.emplace_back(trials.row(variant));
         row.work.threads = threads;
-        row.gpu = gpu != nullptr ? gpu->device() : "";
+        row.setting = setting;
         overall.advance(elements);
         if (on_row) on_row(rows);
       }
     }
   }
+  if (rows.empty()) throw Error("none of these kernels runs on this backend");
   return rows;
 }
 

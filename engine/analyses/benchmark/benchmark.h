@@ -1,6 +1,7 @@
 // Times the kernels on this machine.
 #pragma once
 
+#include "engine/analyses/benchmark/timing.h"
 #include "engine/analyses/benchmark/workloads.h"
 #include "engine/results/table.h"
 
@@ -9,7 +10,8 @@ namespace quantscope {
 // Returns the kernels' names, in the order of the Kernel enumeration.
 const std::vector<std::string>& kernel_names();
 
-// Returns "read" or "copy", whichever gives the memory limit with which this kernel is compared.
+// Returns "read" or "copy", whichever gives the memory limit with which this kernel is compared. It is empty
+// for a kernel that arithmetic limits.
 std::string limit_kernel(const std::string& kernel);
 
 // Says what to time. Every combination is run, and an empty list selects its default.
@@ -23,6 +25,7 @@ struct BenchmarkRequest {
   std::vector<Count> threads;
   Count repeats = 9;
   std::uint64_t seed = 0;
+  std::vector<std::string> packings;
 };
 
 // Returns the request with its empty lists replaced by their defaults.
@@ -39,29 +42,33 @@ struct BenchmarkCase {
   auto operator<=>(const BenchmarkCase&) const = default;
 };
 
-// The median, shortest and longest time of one kernel call over all samples, in seconds.
-struct Timing {
-  double median = 0;
-  double least = 0;
-  double most = 0;
+// The machine and the program, whichever backend ran a row.
+struct BenchmarkSetting {
+  std::string processor;
+  std::string vector_width;
+  std::string gpu;
+  std::string version;
+  std::string date;  // when the run began
+  std::string system;
+  Count cores = 0;  // that the program may use
+  std::string compiler;
+  std::string commit;
 };
 
 // The measurements of one case.
 struct BenchmarkRow {
   BenchmarkCase work;
   std::string device;
-  // These four describe the machine and the program, whichever backend ran this row.
-  std::string processor;
-  std::string vector_width;
-  std::string gpu;
-  std::string version;
+  BenchmarkSetting setting;
   Count repeats = 0;
   Timing seconds;
   std::optional<double> with_transfer_seconds;  // the median with the copies to and from a GPU
   double gb_per_second = 0;
-  double limit_share = 0;  // this speed divided by that of limit_kernel(), at the same size and threads
+  // This speed divided by that of limit_kernel(), at the same size and threads.
+  std::optional<double> limit_share;
+  std::optional<double> gflops;
 
-  [[nodiscard]] double limit_gb_per_second() const { return gb_per_second / limit_share; }
+  [[nodiscard]] double limit_gb_per_second() const { return gb_per_second / limit_share.value_or(NAN); }
 };
 
 using BenchmarkRows = std::vector<BenchmarkRow>;

@@ -7,7 +7,7 @@
 namespace quantscope {
 
 // For each kernel that was timed: its speed by size on the most threads, and by threads at the largest size.
-std::vector<Figure> benchmark_figures(const BenchmarkRows& rows, const std::optional<Baseline>& baseline,
+std::vector<Figure> benchmark_figures(const BenchmarkRows& rows, const OtherBenchmarks& others,
                                       const FormatColours& colours);
 
 }  // namespace quantscope

@@ -1,6 +1,7 @@
 #include "engine/analyses/benchmark/workloads.h"
 
 #include "engine/analyses/benchmark/gpu_mirror.h"
+#include "engine/analyses/benchmark/model_workloads.h"
 #include "engine/analyses/benchmark/training_workloads.h"
 #include "engine/backends/host_backend.h"
 #include "engine/checkpoints/load_format.h"
@@ -84,7 +85,7 @@ Workload gpu_workload(Kernel kernel, const SharedFormat& format, const Benchmark
   quantizer.long_block_extents.clear();  // the timed kernels must find the extents themselves
   const math::CodingArgs coding = quantizer.decoding_for({{0, count}}, worker);
   worker.finish();
-  const Count blocks = math::divide_up(count, coding.block);
+  const Count blocks = math::blocks_in(coding, count);
   const auto absmax = std::make_shared<Buffer>(execution.backend().allocate(blocks * sizeof(float)));
   const auto first_pass = [&queue, values, absmax, format, block = coding.block] {
     if (format->is_double_quantized() || format->has_tensor_scale())
@@ -136,6 +137,9 @@ BenchmarkTensor::BenchmarkTensor(Count elements, std::uint64_t seed, Execution& 
 
 Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Execution& execution,
                        WorkerQueue& worker) {
+  if (variant.kernel == Kernel::decode) return decode_workload(variant.spec, tensor, execution);
+  if (variant.kernel == Kernel::matmul) return matmul_workload(tensor, execution, worker);
+  if (variant.kernel == Kernel::forward) return forward_workload(tensor, execution);
   if (variant.kernel == Kernel::ste)
     return ste_workload(parse_estimators({variant.spec}).front(), tensor, execution, worker);
   if (variant.kernel == Kernel::adam)
@@ -146,13 +150,14 @@ Workload make_workload(const Variant& variant, const BenchmarkTensor& tensor, Ex
 }
 
 bool can_run(const Variant& variant, const Backend& backend) {
+  if (variant.kernel == Kernel::decode) return backend.shares_host_memory();
   const SharedFormat format = format_of(variant);
   return !format || can_run(*format, backend);
 }
 
 Count bytes_held(const Variant& variant, Count elements) {
   const Count floats = elements * sizeof(float);
-  if (variant.kernel == Kernel::ste) return 4 * floats;
+  if (variant.kernel == Kernel::ste || variant.kernel == Kernel::forward) return 4 * floats;
   if (variant.kernel == Kernel::adam)
     return 2 * floats + state_size(parse_optimizer(variant.spec), elements).total();
   return 2 * floats + packed_bytes(format_of(variant), elements);

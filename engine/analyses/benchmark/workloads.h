@@ -7,7 +7,18 @@
 
 namespace quantscope {
 
-enum class Kernel : std::uint8_t { read, copy, quantize, dequantize, analyze, ste, adam };
+enum class Kernel : std::uint8_t {
+  read,
+  copy,
+  quantize,
+  dequantize,
+  analyze,
+  ste,
+  adam,
+  decode,
+  matmul,
+  forward
+};
 
 // The input of a benchmark: Gaussian float32 values in host memory, with the shape of benchmark_shape().
 class BenchmarkTensor {
@@ -33,9 +44,16 @@ struct Workload {
   // Also copies the input from the host and the output back. It is empty if the backend uses the host's
   // memory.
   std::function<void()> run_with_transfer;
+  // The kernels of a model round the size to a shape that they can take, and count their own work.
+  struct Amount {
+    Count elements;
+    Count bytes;
+    double operations = 0;  // a multiplication and its addition are two
+  };
+  std::optional<Amount> amount;
 };
 
-// A kernel with the spec of its format, estimator or optimizer. The spec is empty for read and copy.
+// A kernel with the spec of its format, estimator, optimizer or packing. The spec is empty for read and copy.
 struct Variant {
   Kernel kernel;
   std::string spec;

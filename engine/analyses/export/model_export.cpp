@@ -133,12 +133,13 @@ std::string suggested_export_name(const Catalog& catalog, const ExportRequest& r
 
 Work export_work(const Catalog& catalog, const ExportRequest& request) {
   const Recipe& recipe = request.recipe;
-  Work work{.calibrates = calibrates(request.method, recipe) || request.has_input_scales};
+  Work work{.calibrates = calibrates(request.method, recipe) || request.has_input_scales,
+            .splits_by_format = true};
   std::set<const Format*> seen;
   for (std::size_t i = 0; i < recipe.weights.size(); ++i) {
     const Format* format = recipe.weights[i].format.get();
     if (format == nullptr) continue;
-    work.values += catalog.tensors[i].elements;
+    work.add_tensor(catalog.tensors[i].elements, columns_of(catalog.tensors[i], recipe.weights[i].axis));
     if (seen.insert(format).second) work.formats.push_back(*format);
   }
   return work;

@@ -196,10 +196,11 @@ bool ErrorGrid::has_every_figure() const {
 }
 
 Work grid_work(const Catalog& catalog, const GridRequest& options) {
-  Work work{.formats = options.formats};
+  Work work{.formats = options.formats, .splits_by_format = true};
   for (const SelectedTensor& tensor : grid_selection(catalog, options).tensors) {
     if (!tensor.kept && catalog.tensors[tensor.index].has_values())
-      work.values += catalog.tensors[tensor.index].elements;
+      work.add_tensor(catalog.tensors[tensor.index].elements,
+                      columns_of(catalog.tensors[tensor.index], tensor.axis));
   }
   return work;
 }

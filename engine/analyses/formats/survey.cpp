@@ -6,6 +6,7 @@
 
 #include "engine/analyses/columns.h"
 #include "engine/core/text.h"
+#include "engine/quantize/quantizer.h"
 
 namespace quantscope {
 namespace {
@@ -158,7 +159,7 @@ Table survey_table(const Survey& survey) {
        [source = survey.source](Row row) { return row.worst != nullptr ? Cell(row.worst->name) : Cell(); }},
       {column("worst_sqnr_db"), [](Row row) { return optional_cell(row.worst_sqnr_db); }},
       {column("status"), status_of},
-      {column("backend"), [backend = survey.backend](Row) { return backend; }}};
+      {column("backend"), [backend = survey.backend](Row row) { return backend_for(row.format, backend); }}};
   if (survey.has_importance) add_weighted_fields(fields, [](Row row) { return row.weighted; });
   return make_table(survey.points, std::move(fields));
 }

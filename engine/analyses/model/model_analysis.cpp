@@ -161,11 +161,17 @@ std::optional<double> TensorResult::counted_sqnr_db(std::size_t format) const {
   return metrics && !selected.kept ? metrics->sqnr_db() : std::nullopt;
 }
 
+std::string ModelResult::backend_of(std::size_t candidate) const {
+  const Format* format = candidates[candidate].format();
+  return format != nullptr ? backend_for(*format, backend) : backend;
+}
+
 Work model_work(const Catalog& catalog, const ModelRequest& options) {
   Work work = work_of(options.candidates);
+  work.splits_by_format = true;
   for (const SelectedTensor& tensor : select_tensors(catalog, options.rules).tensors) {
     const TensorInfo& info = catalog.tensors[tensor.index];
-    if (info.has_values()) work.values += info.elements;
+    if (info.has_values()) work.add_tensor(info.elements, columns_of(info, tensor.axis));
   }
   return work;
 }
@@ -247,7 +253,7 @@ Table model_table(const ModelResult& result) {
   if (result.importance) add_weighted_fields(fields, [](const Row& row) { return row.result().weighted; });
   fields.push_back({column("status"), [](const Row& row) { return row.tensor->status(row.format); }});
   fields.push_back({column("kept"), [](const Row& row) { return row.tensor->selected.kept ? "yes" : "no"; }});
-  fields.push_back({column("backend"), [owner](const Row&) { return owner->backend; }});
+  fields.push_back({column("backend"), [owner](const Row& row) { return owner->backend_of(row.format); }});
   return make_table(std::move(rows), std::move(fields));
 }
 

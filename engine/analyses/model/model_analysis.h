@@ -49,6 +49,7 @@ struct ModelResult {
   [[nodiscard]] bool is_comparison() const {
     return !candidates.empty() && candidates.front().other() != nullptr;
   }
+  [[nodiscard]] std::string backend_of(std::size_t candidate) const;
   [[nodiscard]] bool is_complete() const { return tensors.size() == selected_tensors; }
 };
 

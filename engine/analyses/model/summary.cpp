@@ -94,7 +94,7 @@ Table summary_table(const ModelResult& result, Grouping grouping) {
       {column("worst_tensor"),
        [](const Total& total) { return total.worst ? Cell(total.worst->info->name) : Cell(); }},
       {column("worst_sqnr_db"), [](const Total& total) { return optional_cell(total.worst_sqnr_db); }},
-      {column("backend"), [owner](const Total&) { return owner->backend; }},
+      {column("backend"), [owner](const Total& total) { return owner->backend_of(total.format); }},
       {column("covered_bits_per_weight"),
        [](const Total& total) { return optional_cell(total.measured_bits()); }}};
   if (result.importance) {

@@ -17,7 +17,7 @@ Work view_work(const InspectedTensor& tensor, const std::string& view) {
   constexpr std::size_t kTypicalSweep = 16;
   const bool is_sweep = view == "blocks" || view == "clipping";
   Work work = work_of(std::vector(is_sweep ? kTypicalSweep : 1, tensor.candidate()));
-  work.values = is_sweep ? tensor.view().size() : 0;
+  if (is_sweep) work.add_tensor(tensor.view().size(), tensor.view().columns());
   return work;
 }
 

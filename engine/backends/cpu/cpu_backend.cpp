@@ -82,6 +82,7 @@ class CpuQueue final : public HostQueue {
 
   void quantize(const Values& values, const math::CodingArgs& coding, std::uint8_t* codes,
                 void* scales) override {
+    if (encodes_fused(values, coding, codes)) return;
     if (coding.gguf != nullptr) {
       return for_each_piece(values.count, coding.block, [&](Range range, Count) {
         const Values own = values.slice(range.begin, range.size());
@@ -123,6 +124,7 @@ class CpuQueue final : public HostQueue {
 
   void measure(const Values& values, const math::CodingArgs& coding, RowCut cut,
                math::ErrorSums* rows) override {
+    if (kernels_.fused.measure(values, coding, cut, piece_, rows)) return;
     RowWalk walk(cut, values.count, kernels_.coding.longest_sum, rows);
     if (coding.gguf != nullptr) {
       return for_each_piece(values.count, coding.block, [&](Range range, Count) {
@@ -208,7 +210,13 @@ class CpuQueue final : public HostQueue {
     }
   }
 
+  bool encodes_fused(const Values& values, const math::Coding& coding, std::uint8_t* blocks) const {
+    return coding.gguf != nullptr && coding.gguf->name == "q4_0" && coding.clip >= FLT_MAX &&
+           kernels_.fused.encode_q4_0(values, blocks);
+  }
+
   void encode_gguf(const math::Coding& coding, std::uint8_t* blocks) {
+    if (encodes_fused({piece_.values.data(), DType::f32, piece_.count}, coding, blocks)) return;
     const bool clips = coding.clip < FLT_MAX;
     for (Count i = 0; clips && i < piece_.count; ++i)
       piece_.restored[i] = math::clamp_magnitude(piece_.values[i], coding.clip);

@@ -2,6 +2,7 @@
 // bits.
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "engine/backends/reference/scalar_adam.h"
 
@@ -60,24 +61,32 @@ class BlockMoments {
     count_ = part.size();
     const Count whole = whole_vectors(count_).end;
     Ints largest_m = hn::Zero(kInts);
-    Ints largest_v = largest_m;
-    for (Count i = 0; i < whole; i += kLanes) {
+    // Since v is never negative, a sign can only be that of a NaN.
+    const hn::RebindToUnsigned<FloatTag> words;
+    auto largest_v = hn::Zero(words);
+    const auto update = [&](Count i, MomentVectors entries) HWY_ATTR {
       fetch_ahead(gradients + i);
-      const MomentVectors last{tables_.m.decode(load_bytes(m_codes + i)) * splat(absmax.m),
-                               tables_.v.decode(load_bytes(v_codes + i)) * splat(absmax.v)};
-      const MomentVectors moments = next_moments(step, last, load(gradients + i));
+      const MomentVectors moments =
+          next_moments(step, {entries.m * splat(absmax.m), entries.v * splat(absmax.v)}, load(gradients + i));
       largest_m = hn::Max(largest_m, magnitude_bits(moments.m));
-      largest_v = hn::Max(largest_v, magnitude_bits(moments.v));
+      largest_v = hn::Max(largest_v, hn::BitCast(words, moments.v));
       store(moments.m, &m_[i]);
       store(moments.v, &v_[i]);
-    }
+    };
+    planes_.v.decode(v_codes, count_, v_.data());
+    const Count decoded = planes_.m.decode(m_codes, count_, m_.data());
+    for (Count i = 0; i < decoded; i += kLanes) update(i, {load(&m_[i]), load(&v_[i])});
+    for (Count i = decoded; i < whole; i += kLanes)
+      update(i, {tables_.m.decode(load_bytes(m_codes + i)), tables_.v.decode(load_bytes(v_codes + i))});
     for (Count i = whole; i < count_; ++i) {
       const Moments moments =
           math::next_moments(step, math::decode_dynamic({m_codes[i], v_codes[i]}, absmax), gradients[i]);
       m_[i] = moments.m;
       v_[i] = moments.v;
     }
-    return finite_absmax({largest_lane(largest_m), largest_lane(largest_v)}, whole);
+    return finite_absmax(
+        {largest_lane(largest_m), math::float_from_bits(hn::GetLane(hn::MaxOfLanes(words, largest_v)))},
+        whole);
   }
 
   Moments take(const float* m, const float* v, Range part) {
@@ -98,50 +107,42 @@ class BlockMoments {
   // occupy one execution unit for a long time, so they are interleaved with the encoding of v.
   HWY_INLINE void finish(const math::StateCoding& coding, const math::AdamStep step, Moments absmax,
                          float* parameters, Bytes m_codes, Bytes v_codes) {
-    constexpr int kBias = DynamicTable<math::Sign::both>::kRankBias;
-    constexpr int kZero = math::dynamic_zero_code(math::Sign::both);
     const Moments multipliers = math::multipliers_for(absmax);
+    const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
+    unsure_count_ = 0;
+    const auto code_of_v = [&](Count i, auto keeps_positive) HWY_ATTR {
+      const Floats v = load(&v_[i]);
+      if (parameters != nullptr) {
+        fetch_ahead(parameters + i);
+        step_parameters(step, parameters + i, {load(&m_[i]), v});
+      }
+      const auto [rank, certainty] = tables_.v.estimate(v * splat(multipliers.v));
+      const Ints code = rank - hn::Set(kInts, kRankBias);
+      if constexpr (!keeps_positive) return std::pair(code, certainty);
+      return std::pair(hn::Max(code, count_where(hn::Zero(kInts), v > splat(0))), certainty);
+    };
+    if (coding.keeps_positive_v) {
+      encode_vectors(whole, v_codes, [&](Count i) HWY_ATTR { return code_of_v(i, std::true_type()); });
+    } else {
+      encode_vectors(whole, v_codes, [&](Count i) HWY_ATTR { return code_of_v(i, std::false_type()); });
+    }
+    constexpr int kZero = math::dynamic_zero_code(math::Sign::both);
+    const Ints last_negative = hn::Set(kInts, kZero - (coding.keeps_negative_m ? 1 : 0));
+    encode_vectors(whole, m_codes, [&](Count i) HWY_ATTR {
+      const Floats m = load(&m_[i]);
+      const auto [rank, certainty] = tables_.m.estimate(m * splat(multipliers.m));
+      // The code of -1 would be below zero, and is clamped when it is stored.
+      const Ints negative = hn::Min(hn::Set(kInts, kZero + kRankBias) - rank, last_negative);
+      const Ints positive = rank + hn::Set(kInts, kZero - kRankBias);
+      return std::pair(hn::IfThenElse(hn::RebindMask(kInts, m < splat(0)), negative, positive), certainty);
+    });
+
     const auto encode_one = [&](Count i) {
       const math::MomentCodes codes =
           math::encode_dynamic(coding, math::storable({m_[i], v_[i]}), multipliers);
       m_codes[i] = static_cast<std::uint8_t>(codes.m);
       v_codes[i] = static_cast<std::uint8_t>(codes.v);
     };
-    const auto settle = [&](Choice unsure, Count first) HWY_ATTR {
-      if (HWY_LIKELY(hn::AllFalse(kFloats, unsure))) return;
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(kFloats, unsure, bits.data());
-      for (unsigned lanes = bits[0] | bits[1] << 8U; lanes != 0; lanes &= lanes - 1)
-        unsure_[unsure_count_++] = static_cast<std::uint16_t>(first + std::countr_zero(lanes));
-    };
-    const Floats zero = hn::Zero(kFloats);
-    const Ints least_v = hn::Set(kInts, kBias + (coding.keeps_positive_v ? 1 : 0));
-    const int last_negative = kZero - (coding.keeps_negative_m ? 1 : 0);
-    const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
-    unsure_count_ = 0;
-    for (Count i = 0; i < whole; i += kLanes) {
-      const Floats v = load(&v_[i]);
-      const auto of_v = tables_.v.estimate(v * splat(multipliers.v));
-      store_low_bytes(hn::IfThenElse(hn::RebindMask(kInts, v > zero), hn::Max(of_v.rank, least_v), of_v.rank),
-                      v_codes + i);
-      if (parameters != nullptr) {
-        fetch_ahead(parameters + i);
-        step_parameters(step, parameters + i, {load(&m_[i]), v});
-      }
-      settle(of_v.is_unsure, i);
-    }
-    for (Count i = 0; i < whole; i += kLanes) {
-      const Floats m = load(&m_[i]);
-      const auto of_m = tables_.m.estimate(m * splat(multipliers.m));
-      const Ints negative = hn::Clamp(hn::Set(kInts, kZero + kBias) - of_m.rank, hn::Zero(kInts),
-                                      hn::Set(kInts, last_negative));
-      store_low_bytes(
-          hn::IfThenElse(hn::RebindMask(kInts, m < zero), negative, of_m.rank + hn::Set(kInts, kZero)),
-          m_codes + i);
-      settle(of_m.is_unsure, i);
-      fetch_ahead(m_codes + i);
-      fetch_ahead(v_codes + i);
-    }
     std::for_each_n(unsure_.begin(), unsure_count_, encode_one);
     for (Count i = whole; i < count_; ++i) {
       encode_one(i);
@@ -159,6 +160,37 @@ class BlockMoments {
 
  private:
   using Array = std::array<float, kCapacity>;
+  static constexpr int kRankBias = DynamicTable<math::Sign::both>::kRankBias;
+
+  HWY_INLINE void note_unsure(Ints certainty, Count first) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(kInts, certainty == hn::Zero(kInts), bits.data());
+    for (unsigned lanes = bits[0] | bits[1] << 8U; lanes != 0; lanes &= lanes - 1)
+      unsure_[unsure_count_++] = static_cast<std::uint16_t>(first + std::countr_zero(lanes));
+  }
+
+  // estimate(position) returns a vector's codes and their certainty. Four vectors share a store and a test.
+  template <class Estimate>
+  HWY_INLINE void encode_vectors(Count count, Bytes out, const Estimate& estimate) {
+    Count i = 0;
+    for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+      std::array<Ints, 4> codes;
+      std::array<Ints, 4> sure;
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < 4; ++k) std::tie(codes[k], sure[k]) = estimate(i + k * kLanes);
+      fetch_ahead(out + i);
+      store_clamped_bytes(codes, out + i);
+      const Ints least = hn::Min(hn::Min(sure[0], sure[1]), hn::Min(sure[2], sure[3]));
+      if (HWY_LIKELY(hn::AllFalse(kInts, least == hn::Zero(kInts)))) continue;
+      QS_UNROLL_LOOP
+      for (Count k = 0; k < 4; ++k) note_unsure(sure[k], i + k * kLanes);
+    }
+    for (; i < count; i += kLanes) {
+      const auto [code, certainty] = estimate(i);
+      store_low_bytes(hn::Max(code, hn::Zero(kInts)), out + i);
+      note_unsure(certainty, i);
+    }
+  }
 
   // Extends the absmax of the values before `rest` to all values. If it is not finite, all are scanned again.
   HWY_INLINE Moments finite_absmax(Moments absmax, Count rest) {
@@ -178,7 +210,17 @@ class BlockMoments {
     return tables;
   }
 
+  struct Planes {
+    BytePlanes m{math::Sign::both};
+    BytePlanes v{math::Sign::positive};
+  };
+  static const Planes& shared_planes() {
+    static const Planes planes;
+    return planes;
+  }
+
   const Tables tables_ = shared_tables();
+  const Planes& planes_ = shared_planes();
   alignas(64) Array m_;
   alignas(64) Array v_;
   Count count_ = 0;

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "engine/backends/cpu/vector_grids-inl.h"
+#include "engine/backends/cpu/vector_sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantscope::cpu::HWY_NAMESPACE {
@@ -95,75 +96,10 @@ HWY_INLINE void for_each_vector(const Piece& piece, size_t begin, size_t end, co
   }
 }
 
-class LaneSums {
- public:
-  template <bool kZeroStaysZero>
-  HWY_INLINE void add(Floats x, Floats restored) {
-    const Floats error = restored - x;
-    const Choice is_nonzero = x != splat(0);
-    signal_ = hn::MulAdd(x, x, signal_);
-    noise_ = hn::MulAdd(error, error, noise_);
-    signal_error_ = hn::MulAdd(x, error, signal_error_);
-    abs_error_ = abs_error_ + hn::Abs(error);
-    max_abs_error_ = hn::Max(max_abs_error_, hn::Abs(error));
-    nonzero_ = count_where(nonzero_, is_nonzero);
-    survivors_ = count_where(
-        survivors_, kZeroStaysZero ? restored != splat(0) : hn::And(is_nonzero, restored != splat(0)));
-  }
-
-  [[nodiscard]] HWY_INLINE math::ShortSums total() const {
-    const auto sum = [](Floats lanes) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(kFloats, lanes)); };
-    // Both counts are at most kPieceValues, so one reduction serves them.
-    const auto counts = static_cast<std::uint32_t>(
-        hn::GetLane(hn::SumOfLanes(kInts, hn::Or(nonzero_, hn::ShiftLeft<16>(survivors_)))));
-    return {.signal = sum(signal_),
-            .noise = sum(noise_),
-            .signal_error = sum(signal_error_),
-            .abs_error = sum(abs_error_),
-            .max_abs_error = hn::GetLane(hn::MaxOfLanes(kFloats, max_abs_error_)),
-            .nonzero = counts & 0xFFFFU,
-            .survivors = counts >> 16U};
-  }
-
-  HWY_INLINE LaneSums()
-      : signal_(splat(0)),
-        noise_(signal_),
-        signal_error_(signal_),
-        abs_error_(signal_),
-        max_abs_error_(signal_),
-        nonzero_(hn::Zero(kInts)),
-        survivors_(nonzero_) {}
-
- private:
-  Floats signal_;
-  Floats noise_;
-  Floats signal_error_;
-  Floats abs_error_;
-  Floats max_abs_error_;
-  Ints nonzero_;
-  Ints survivors_;
-};
-
 template <class Grid, class Clip>
 HWY_NOINLINE math::ShortSums measure_on(const Grid& grid, const Clip& clip, const Piece& piece, size_t begin,
                                         size_t end) {
   LaneSums sums;
-  // The most common block length has a path of its own, which saves entering and leaving a loop for each
-  // block.
-  constexpr size_t kUsual = 64;
-  if (piece.block == kUsual && begin % kUsual == 0) {
-    const size_t value_size = piece.upcoming_value_size;
-    for (; begin + kUsual <= end; begin += kUsual) {
-      const Floats encode = splat(piece.encode_scale[begin / kUsual]);
-      const Floats decode = splat(piece.decode_scale[begin / kUsual]);
-      QS_UNROLL_LOOP
-      for (size_t i = 0; i < kUsual; i += kLanes) {
-        if (i % 16 == 0) __builtin_prefetch(piece.upcoming + (begin + i) * value_size);
-        const Floats x = load(piece.source + begin + i);
-        sums.add<true>(x, grid.nearest_level(clip(x), encode) * decode);
-      }
-    }
-  }
   for_each_vector(piece, begin, end, [&](size_t, Floats x, size_t block) HWY_ATTR {
     sums.add<true>(
         x, grid.nearest_level(clip(x), splat(piece.encode_scale[block])) * splat(piece.decode_scale[block]));

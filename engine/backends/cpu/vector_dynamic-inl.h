@@ -27,8 +27,11 @@ class DynamicTable {
     const Ints bits =
         hn::BitCast(kInts, kHasSigns ? hn::Abs(signed_rank) + splat(0.5F) : as_float + splat(1.5F));
     const Ints fraction = hn::OrAnd(hn::BitCast(kInts, splat(1)), bits, hn::Set(kInts, 0x7FFFFF));
-    const Floats position = hn::BitCast(kFloats, fraction) - splat(1);
-    Floats value = tops_.at_low_bits(hn::ShiftRight<23>(bits)) * (splat(0.1F) + splat(0.9F) * position);
+    // Both forms round 0.9 times the position once.
+    const Floats along = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+                             ? hn::MulSub(hn::BitCast(kFloats, fraction), splat(0.9F), splat(0.9F))
+                             : splat(0.9F) * (hn::BitCast(kFloats, fraction) - splat(1));
+    Floats value = tops_.at_low_bits(hn::ShiftRight<23>(bits)) * (splat(0.1F) + along);
     if constexpr (kHasSigns) value = hn::CopySignToAbs(value, signed_rank);
     return hn::IfThenElse(as_float == splat(math::kDynamicLastCode), splat(1), value);
   }
@@ -36,8 +39,8 @@ class DynamicTable {
   // The nearest entry of each lane. A few lanes are too close to a boundary to tell, and need the scalar
   // encoder.
   struct Estimate {
-    Ints rank;  // kRankBias plus the entry's rank, or for the unsigned table its code
-    Choice is_unsure;
+    Ints rank;       // kRankBias plus the entry's rank, or for the unsigned table its code
+    Ints certainty;  // zero in those lanes, and otherwise positive
   };
   static constexpr int kRankBias = 0x8700;  // the exponent of kFixedPoint, shifted with the rank
 
@@ -49,14 +52,13 @@ class DynamicTable {
     const Floats biased = hn::MulAdd(hn::ConvertTo(kFloats, hn::BitCast(kInts, magnitude)),
                                      splat(0.3148F * 0x1p-23F), splat(kRoundingBias - 34));
     const Ints cell = hn::BitCast(kInts, hn::Max(biased, splat(kRoundingBias)));
-    const Floats edge = edges_.at_low_bits(cell);
-    const Ints segment = count_where(cell, magnitude > edge);
+    const Ints segment = count_where(cell, magnitude > edges_.at_low_bits(cell));
     const Floats line = hn::MulAdd(magnitude, slopes_.at_low_bits(segment), offsets_.at_low_bits(segment));
     const Ints fixed = hn::BitCast(kInts, hn::Min(line, ceilings_.at_low_bits(segment)));
-    const Choice is_near_whole =
-        hn::RebindMask(kFloats, hn::And(fixed, hn::Set(kInts, 0x8000 - 2 * kMargin)) == hn::Zero(kInts));
-    // A tie at an edge goes down, which for a negative value is away from zero.
-    return {hn::ShiftRight<15>(fixed), kHasSigns ? hn::Or(is_near_whole, magnitude == edge) : is_near_whole};
+    // A tie at an edge between decades goes down, which for a negative value is away from zero. Where a float
+    // can lie on an edge, the line below it passes a whole number there, so the ceiling must not hide that.
+    return {hn::ShiftRight<15>(fixed),
+            hn::And(hn::BitCast(kInts, line), hn::Set(kInts, 0x8000 - 2 * kMargin))};
   }
 
  private:
@@ -108,6 +110,69 @@ class DynamicTable {
   EightEntries slopes_;
   EightEntries offsets_;
   EightEntries ceilings_;
+};
+
+// Decodes 64 codes at once, on processors that can look up bytes in tables of 128. It takes less than half
+// the operations of DynamicTable::decode().
+class BytePlanes {
+ public:
+  static constexpr std::size_t kAtOnce = 64;
+
+  explicit BytePlanes(math::Sign sign) {
+    for (int code = 0; code < math::kDynamicCodes; ++code) {
+      for (unsigned byte = 0; byte < 4; ++byte)
+        planes_[byte][code] =
+            static_cast<std::uint8_t>(math::bits_of(math::dynamic_value(sign, code)) >> (8 * byte));
+    }
+    // Interleaving works within each 128 bits, so the codes are shuffled beforehand to make up for that.
+    for (std::size_t place = 0; place < kAtOnce; ++place)
+      order_[place] = static_cast<std::uint8_t>(place % 16 / 4 * 16 + place / 16 * 4 + place % 4);
+  }
+
+#if HWY_TARGET == HWY_AVX3
+  // Writes the entries of whole groups of kAtOnce codes, and returns how many it has written.
+  std::size_t decode(const std::uint8_t* codes, std::size_t count, float* out) const {
+    return __builtin_cpu_supports("avx512vbmi") ? decode_groups(codes, count / kAtOnce * kAtOnce, out) : 0;
+  }
+
+ private:
+  [[gnu::target("avx512f,avx512bw,avx512vbmi")]] HWY_NOINLINE std::size_t decode_groups(
+      const std::uint8_t* codes, std::size_t count, float* HWY_RESTRICT out) const {
+    for (std::size_t i = 0; i < count; i += kAtOnce) {
+      const __m512i stored = _mm512_loadu_si512(codes + i);
+      const __m512i index = _mm512_permutex2var_epi8(stored, _mm512_load_si512(order_.data()), stored);
+      const __mmask64 is_upper = _mm512_movepi8_mask(index);
+      __m512i
+          bytes[4];  // NOLINT(modernize-avoid-c-arrays): a template's argument loses the vector's attributes
+      QS_UNROLL_LOOP
+      for (std::size_t byte = 0; byte < 4; ++byte) {
+        // Each lookup leaves the index in the lanes that it skips, so the two halves need no blend.
+        const auto* table = reinterpret_cast<const __m512i*>(planes_[byte].data());
+        const __m512i lower =
+            _mm512_mask2_permutex2var_epi8(table[0], index, _knot_mask64(is_upper), table[1]);
+        bytes[byte] = _mm512_mask2_permutex2var_epi8(table[2], lower, is_upper, table[3]);
+      }
+      const __m512i first_low = _mm512_unpacklo_epi8(bytes[0], bytes[1]);
+      const __m512i first_high = _mm512_unpacklo_epi8(bytes[2], bytes[3]);
+      const __m512i second_low = _mm512_unpackhi_epi8(bytes[0], bytes[1]);
+      const __m512i second_high = _mm512_unpackhi_epi8(bytes[2], bytes[3]);
+      _mm512_storeu_si512(out + i, _mm512_unpacklo_epi16(first_low, first_high));
+      _mm512_storeu_si512(out + i + 16, _mm512_unpackhi_epi16(first_low, first_high));
+      _mm512_storeu_si512(out + i + 32, _mm512_unpacklo_epi16(second_low, second_high));
+      _mm512_storeu_si512(out + i + 48, _mm512_unpackhi_epi16(second_low, second_high));
+    }
+    return count;
+  }
+#else
+  static std::size_t decode(const std::uint8_t* /*codes*/, std::size_t /*count*/, float* /*out*/) {
+    return 0;
+  }
+
+ private:
+#endif
+
+  alignas(64) std::array<std::array<std::uint8_t, math::kDynamicCodes>, 4> planes_{};
+  alignas(64) std::array<std::uint8_t, kAtOnce> order_{};
 };
 
 }  // namespace quantscope::cpu::HWY_NAMESPACE

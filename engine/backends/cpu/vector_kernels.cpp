@@ -32,31 +32,6 @@ std::uint32_t checksum(const float* values, Count count) {
   return bits;
 }
 
-HWY_INLINE Floats load_widened(const float* stored) {
-  return hn::LoadU(kFloats, stored);
-}
-
-HWY_INLINE Floats load_widened(const math::BFloat16* stored) {
-  const auto bits =
-      hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), reinterpret_cast<const std::uint16_t*>(stored));
-  return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kInts, bits)));
-}
-
-// Highway's emulation of this on older targets loses infinity and NaN.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-HWY_INLINE Floats load_widened(const math::Half* stored) {
-  const hn::Rebind<hwy::float16_t, FloatTag> halves;
-  return hn::PromoteTo(kFloats, hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(stored)));
-}
-#endif
-
-template <class T>
-HWY_INLINE Floats load_widened(const T* stored) {
-  std::array<float, kLanes> widened{};
-  for (size_t i = 0; i < kLanes; ++i) widened[i] = math::to_float(stored[i]);
-  return hn::LoadU(kFloats, widened.data());
-}
-
 template <class T>
 float widen_from(const T* stored, size_t count, float* out) {
   Ints largest = hn::Zero(kInts);
@@ -246,6 +221,7 @@ const VectorKernels* kernels() {
                                       scale_levels,
                                       scale_shuffled_levels,
                                       coding_kernels(),
+                                      fused_kernels(),
                                       sub_block_kernels(),
                                       gradient_kernels(),
                                       adam_kernels(),

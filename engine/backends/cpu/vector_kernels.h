@@ -61,6 +61,16 @@ struct CodingKernels {
   void (*decode)(Piece& piece, const math::CodingArgs& coding, const std::uint8_t* packed, float* values);
 };
 
+// Fast paths for the most used formats, which work on the values as they are stored. They give the same bits
+// as the general kernels. Each returns false if it does not suit the call or meets a value that is not
+// finite, and its output is then undefined.
+struct FusedKernels {
+  // For blocks of 64 values in whole rows. `piece` is only scratch space.
+  bool (*measure)(const Values& values, const math::CodingArgs& coding, RowCut cut, Piece& piece,
+                  math::ErrorSums* rows);
+  bool (*encode_q4_0)(const Values& values, std::uint8_t* blocks);
+};
+
 // Levels that become (level - zero point) * scale + offset in place. The last three have an item for each
 // block.
 struct ScaledLevels {
@@ -102,6 +112,7 @@ struct VectorKernels {
   void (*scale_levels)(ScaledLevels levels);
   void (*scale_shuffled_levels)(ShuffledLevels levels);
   const CodingKernels& coding;
+  const FusedKernels& fused;
   const SubBlockKernels& parts;
   GradientKernels& gradients;
   AdamKernels& adam;

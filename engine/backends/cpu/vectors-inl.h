@@ -32,6 +32,7 @@ constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 
 // These return this target's kernels, which other files define.
 const CodingKernels& coding_kernels();
+const FusedKernels& fused_kernels();
 const SubBlockKernels& sub_block_kernels();
 GradientKernels& gradient_kernels();
 AdamKernels& adam_kernels();
@@ -50,6 +51,31 @@ HWY_INLINE void store(Floats values, float* out) {
   hn::StoreU(values, kFloats, out);
 }
 
+HWY_INLINE Floats load_widened(const float* stored) {
+  return hn::LoadU(kFloats, stored);
+}
+
+HWY_INLINE Floats load_widened(const math::BFloat16* stored) {
+  const auto bits =
+      hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), reinterpret_cast<const std::uint16_t*>(stored));
+  return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kInts, bits)));
+}
+
+// Highway's emulation of this on older targets loses infinity and NaN.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+HWY_INLINE Floats load_widened(const math::Half* stored) {
+  const hn::Rebind<hwy::float16_t, FloatTag> halves;
+  return hn::PromoteTo(kFloats, hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(stored)));
+}
+#endif
+
+template <class T>
+HWY_INLINE Floats load_widened(const T* stored) {
+  std::array<float, kLanes> widened{};
+  for (std::size_t i = 0; i < kLanes; ++i) widened[i] = math::to_float(stored[i]);
+  return hn::LoadU(kFloats, widened.data());
+}
+
 // Loads a whole vector, which must be readable, and sets the lanes from `count` on to zero.
 HWY_INLINE Floats first_values(const float* values, std::size_t count) {
   return hn::IfThenElseZero(hn::FirstN(kFloats, count), load(values));
@@ -62,6 +88,26 @@ HWY_INLINE Ints load_bytes(const std::uint8_t* bytes) {
 HWY_INLINE void store_low_bytes(Ints values, std::uint8_t* out) {
   const hn::Rebind<std::uint8_t, FloatTag> bytes;
   hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<FloatTag>(), values)), bytes, out);
+}
+
+// Stores four vectors as bytes, which are clamped between 0 and 255.
+HWY_INLINE void store_clamped_bytes(const std::array<Ints, 4>& numbers, std::uint8_t* out) {
+  [[maybe_unused]] const auto& [a, b, c, d] = numbers;
+  // x86 packs each 128 bits by themselves, so the result must be put in order.
+#if HWY_TARGET == HWY_AVX2
+  const __m256i bytes =
+      _mm256_packus_epi16(_mm256_packs_epi32(a.raw, b.raw), _mm256_packs_epi32(c.raw, d.raw));
+  const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out), _mm256_permutevar8x32_epi32(bytes, order));
+#elif HWY_TARGET == HWY_AVX3
+  const __m512i bytes =
+      _mm512_packus_epi16(_mm512_packs_epi32(a.raw, b.raw), _mm512_packs_epi32(c.raw, d.raw));
+  const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+  _mm512_storeu_si512(out, _mm512_permutex2var_epi32(bytes, order, bytes));
+#else
+  for (std::size_t i = 0; i < 4; ++i)
+    store_low_bytes(hn::Clamp(numbers[i], hn::Zero(kInts), hn::Set(kInts, 255)), out + i * kLanes);
+#endif
 }
 
 HWY_INLINE Floats clamp_magnitude(Floats values, Floats limit) {

@@ -127,15 +127,26 @@ class CudaQueue final : public Queue, private cuda::Stream {
   std::unique_ptr<ModelKernels> model_ = cuda::make_model_kernels(*this);
 };
 
+// A chunk should give a stretch to every warp that the GPU can hold at once. Each of up to eight streams
+// needs buffers for it, which must leave most of the GPU's memory free.
+Count chunk_values_for(const cudaDeviceProp& gpu) {
+  constexpr Count kValuesOfThread = 64;
+  constexpr Count kMemoryOfValue = 512;
+  const Count filling = kValuesOfThread * gpu.multiProcessorCount * gpu.maxThreadsPerMultiProcessor;
+  // The nearest power of two.
+  const Count values = std::bit_floor(std::min<Count>(filling * 3 / 2, gpu.totalGlobalMem / kMemoryOfValue));
+  return std::clamp(values, Count{1} << 20U, Count{1} << 24U);
+}
+
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(std::string gpu) : gpu_(std::move(gpu)) {}
+  explicit CudaBackend(const cudaDeviceProp& gpu) : gpu_(gpu.name), chunk_values_(chunk_values_for(gpu)) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return "CUDA, " + gpu_; }
   [[nodiscard]] std::string device() const override { return gpu_; }
   [[nodiscard]] bool shares_host_memory() const override { return false; }
-  [[nodiscard]] Count chunk_values() const override { return Count{1} << 21U; }
+  [[nodiscard]] Count chunk_values() const override { return chunk_values_; }
   // Each thread has a stream. Copies overlap kernels only with two or more, and each one costs pinned memory.
   [[nodiscard]] int threads_for(int wanted) const override { return std::clamp(wanted, 2, 8); }
   void check_health() const override { check(cudaFree(nullptr), "checking the GPU"); }
@@ -156,6 +167,7 @@ class CudaBackend final : public Backend {
 
  private:
   std::string gpu_;
+  Count chunk_values_;
 };
 
 std::string version_text(int version) {
@@ -179,7 +191,7 @@ std::unique_ptr<Backend> open_cuda_backend() {
   check(status, "looking for a GPU");
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0), "identifying the GPU");
-  return std::make_unique<CudaBackend>(properties.name);
+  return std::make_unique<CudaBackend>(properties);
 }
 
 }  // namespace quantscope

@@ -5,6 +5,7 @@
 #include "engine/backends/cuda/launching.h"
 #include "engine/backends/cuda/measure_kernels.h"
 #include "engine/backends/cuda/packing_kernels.h"
+#include "engine/backends/cuda/row_kernels.h"
 
 namespace quantscope::cuda {
 namespace {
@@ -32,12 +33,24 @@ void with_family(math::Family family, const Visitor& visit) {
   }
 }
 
+void launch_absmax_of(Stream& stream, const Values& values, const math::CodingArgs& coding, math::Side side,
+                      float* absmax) {
+  if (coding.row == 0) return launch_absmax(stream, values, coding.block, side, absmax);
+  auto* bits = reinterpret_cast<std::uint32_t*>(absmax);
+  clear(stream, bits, math::blocks_in(coding, values.count) * sizeof *bits);
+  visit_dtype(values.dtype, [&](auto type) {
+    using T = decltype(type);
+    launch(stream, threads_for(values.count), short_absmax_kernel<T>, static_cast<const T*>(values.data),
+           values.count, BlockFinder(coding, values.count), side, bits);
+  });
+}
+
 // Queues the kernels that find the scales, if any are needed, and then calls visit(typed values, family,
 // scales). `stored` may be null.
 template <class Visitor>
 void with_scales(Stream& stream, const Values& values, const math::CodingArgs& coding, void* stored,
                  const Visitor& visit) {
-  const BlockFinder finder(coding.block, values.count);
+  const BlockFinder finder(coding, values.count);
   with_family(coding.family, [&](auto family) {
     constexpr math::Family kFamily = decltype(family)::value;
     const auto visit_with = [&](auto scales) {
@@ -46,16 +59,16 @@ void with_scales(Stream& stream, const Values& values, const math::CodingArgs& c
     };
     const bool is_known = coding.known.above >= 0;
     if constexpr (kFamily != math::Family::affine) {
-      if (!is_known && fits_lanes(coding.block))
+      if (!is_known && coding.row == 0 && fits_lanes(coding.block))
         return visit_with(FusedScales{finder, static_cast<unsigned>(coding.block / kPack), stored});
     }
-    const Count blocks = math::divide_up(values.count, coding.block);
+    const Count blocks = math::blocks_in(coding, values.count);
     const bool has_sides = kFamily == math::Family::affine;
     auto* above = scratch<float>(stream, Stream::Use::absmax, has_sides ? 2 * blocks : blocks);
     auto* table = scratch<math::BlockScale>(stream, Stream::Use::scales, blocks);
     float* below = has_sides ? above + blocks : nullptr;
-    if (!is_known) launch_absmax(stream, values, coding.block, math::upper_side(coding), above);
-    if (!is_known && has_sides) launch_absmax(stream, values, coding.block, math::Side::negative, below);
+    if (!is_known) launch_absmax_of(stream, values, coding, math::upper_side(coding), above);
+    if (!is_known && has_sides) launch_absmax_of(stream, values, coding, math::Side::negative, below);
     launch(stream, blocks, scale_kernel<kFamily>, above, below, blocks, coding, table, stored);
     visit_with(TabledScales{finder, table});
   });
@@ -94,6 +107,14 @@ void launch_absmax(Stream& stream, const Values& values, Count block, math::Side
 
 void launch_quantize(Stream& stream, const Values& values, const math::CodingArgs& coding,
                      std::uint8_t* codes, void* scales) {
+  if (HeldBlocks::suit(coding, values.count)) {
+    const HeldBlocks blocks(values.count, coding.block);
+    return visit_dtype(values.dtype, [&](auto type) {
+      using T = decltype(type);
+      launch(stream, blocks.threads(), quantize_held_kernel<T>, static_cast<const T*>(values.data), blocks,
+             coding, codes, scales);
+    });
+  }
   with_scales(stream, values, coding, scales, [&](auto typed, auto family, auto source) {
     launch(stream, threads_for(values.count),
            quantize_kernel<Pointee<decltype(typed)>, decltype(family)::value, decltype(source)>, typed,
@@ -107,13 +128,21 @@ void launch_restore(Stream& stream, const std::uint8_t* codes, const void* scale
     using T = decltype(type);
     with_family(coding.family, [&](auto family) {
       launch(stream, threads_for(count), restore_kernel<T, decltype(family)::value>, codes, scales, coding,
-             BlockFinder(coding.block, count), count, static_cast<T*>(out));
+             BlockFinder(coding, count), count, static_cast<T*>(out));
     });
   });
 }
 
 void launch_measure(Stream& stream, const Values& values, const math::CodingArgs& coding, Count columns,
                     Count first_column, math::ErrorSums* rows) {
+  if (columns == coding.block && first_column == 0 && HeldBlocks::suit(coding, values.count)) {
+    const HeldBlocks blocks(values.count, coding.block);
+    return visit_dtype(values.dtype, [&](auto type) {
+      using T = decltype(type);
+      launch(stream, blocks.threads(), measure_held_kernel<T>, static_cast<const T*>(values.data), blocks,
+             coding, rows);
+    });
+  }
   const RowLayout layout{values.count, columns, first_column};
   const Count row_count = math::divide_up(first_column + values.count, columns);
   auto* slots = scratch<math::ErrorSums>(stream, Stream::Use::slots,

@@ -52,16 +52,17 @@ QS_KERNEL void short_absmax_kernel(const T* values, Count count, BlockFinder blo
   for_each_tile(own_stretch(count), [&](Count first) {
     const FinitePack pack = load_pack(values, first, count);
     Count block = blocks.at(first);
+    Count end = blocks.end_of(block);
     float largest = 0;
     QS_UNROLL
     for (unsigned i = 0; i < kPack; ++i) {
       largest = fmaxf(largest, math::magnitude_on(side, pack.values.at[i]));
-      const bool ends_block = first + i + 1 == blocks.end_of(block);
+      const bool ends_block = first + i + 1 == end;
       if (!ends_block && i + 1 < kPack) continue;
       // Past the end there are only zeros, so nothing is written there.
       if (largest > 0) device::atomic_max(absmax_bits + block, math::bits_of(largest));
       largest = 0;
-      ++block;
+      if (i + 1 < kPack) end = blocks.end_of(++block);
     }
   });
 }
@@ -118,10 +119,11 @@ struct TabledScales {
                                         const math::CodingArgs& /*coding*/) const {
     Count block = blocks.at(math::smaller(first, count - 1));
     PackScales scales = all_alike(table[block]);
-    if (first + kPack <= blocks.end_of(block)) return scales;
+    Count end = blocks.end_of(block);
+    if (first + kPack <= end) return scales;
     QS_UNROLL
     for (unsigned i = 1; i < kPack; ++i) {
-      if (first + i < count && first + i == blocks.end_of(block)) ++block;
+      if (first + i < count && first + i == end) end = blocks.end_of(++block);
       scales.at[i] = table[block];
     }
     return scales;

@@ -193,15 +193,37 @@ class BlockFinder {
       if (length == Count{1} << shift || length >= count) shift_ = shift;
     }
   }
+  BlockFinder(const math::CodingArgs& coding, Count count) : BlockFinder(coding.block, count) {
+    row_ = coding.row;
+    per_row_ = math::divide_up(row_, length_);
+    first_column_ = coding.first_column;
+    first_block_ = first_column_ / length_;
+  }
 
   [[nodiscard]] QS_DEVICE Count at(Count position) const {
-    return shift_ >= 0 ? position >> shift_ : position / length_;
+    if (row_ == 0) return shift_ >= 0 ? position >> shift_ : position / length_;
+    const Count row = quotient(position + first_column_, row_);
+    return row * per_row_ + quotient(position + first_column_ - row * row_, length_) - first_block_;
   }
-  [[nodiscard]] QS_DEVICE Count end_of(Count block) const { return (block + 1) * length_; }
+  [[nodiscard]] QS_DEVICE Count end_of(Count block) const {
+    if (row_ == 0) return (block + 1) * length_;
+    const Count row = quotient(block + first_block_, per_row_);
+    return row * row_ + math::smaller((block + first_block_ - row * per_row_ + 1) * length_, row_) -
+           first_column_;
+  }
 
  private:
+  static QS_DEVICE Count quotient(Count a, Count b) {
+    return (a | b) >> 32U == 0 ? static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b) : a / b;
+  }
+
   Count length_;
   int shift_ = -1;
+  // These are for rows that end in a short block.
+  Count row_ = 0;
+  Count per_row_ = 0;
+  Count first_column_ = 0;
+  Count first_block_ = 0;
 };
 
 // Copies the codebook to shared memory, which serves a warp's 32 lookups at once, whereas kernel arguments

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "engine/core/text.h"
 #include "engine/io/text/text_cells.h"
@@ -40,8 +41,10 @@ std::vector<CsvColumns::Record> split_records(const InputFile& file, char separa
 }  // namespace
 
 CsvColumns::CsvColumns(const std::filesystem::path& path, std::vector<std::string> names,
-                       const std::string& kind)
-    : file_(path), names_(std::move(names)) {
+                       const std::string& kind, const std::vector<std::string>& optional)
+    : file_(path), names_(std::move(names)), required_(names_.size()) {
+  const std::string required = join_as_prose(names_);
+  names_.insert(names_.end(), optional.begin(), optional.end());
   if (file_.size() > kLargestFile)
     file_.fail(fmt::format("not {}: it is over {}", kind, short_bytes(kLargestFile)));
   for (const char separator : {',', ';', '\t'}) {
@@ -49,7 +52,7 @@ CsvColumns::CsvColumns(const std::filesystem::path& path, std::vector<std::strin
     if (rows_.empty()) file_.fail(fmt::format("not {}: it has no rows", kind));
     return;
   }
-  file_.fail(fmt::format("not {}: no line names the columns {}", kind, join_as_prose(names_)));
+  file_.fail(fmt::format("not {}: no line names the columns {}", kind, required));
 }
 
 bool CsvColumns::take_rows(const std::vector<Record>& records) {
@@ -61,21 +64,24 @@ bool CsvColumns::take_rows(const std::vector<Record>& records) {
       for (const std::string& name : names_) {
         const auto place = std::find_if(record.fields.begin(), record.fields.end(),
                                         [&](const std::string& field) { return lower_case(field) == name; });
-        if (place != record.fields.end())
-          places.push_back(static_cast<std::size_t>(place - record.fields.begin()));
+        places.push_back(static_cast<std::size_t>(place - record.fields.begin()));
       }
-      if (places.size() == names_.size()) header = &record;
+      if (std::ranges::max(std::span(places).first(required_)) < record.fields.size()) header = &record;
     } else if (record.fields != header->fields) {  // concatenated files repeat the header
       // A row's last field may have been cut short, so one more field must follow those that we use, if the
       // header has one.
       const std::size_t needed =
-          std::min(*std::max_element(places.begin(), places.end()) + 2, header->fields.size());
+          std::min(std::ranges::max(std::span(places).first(required_)) + 2, header->fields.size());
       if (record.fields.size() < needed) {
         file_.fail(fmt::format("line {} has {}, and the header has {}", record.line,
                                counted(record.fields.size(), "field"), header->fields.size()));
       }
       rows_.push_back({record.line});
-      for (const std::size_t place : places) rows_.back().fields.push_back(record.fields[place]);
+      for (const std::size_t place : places) {
+        const bool is_whole = place < header->fields.size() &&
+                              std::min(place + 2, header->fields.size()) <= record.fields.size();
+        rows_.back().fields.push_back(is_whole ? record.fields[place] : "");
+      }
     }
   }
   return header != nullptr;

@@ -12,8 +12,9 @@ namespace quantscope {
 class CsvColumns {
  public:
   // The names must be in lower case. Throws, saying that the file is not `kind`, if no line has all of them
-  // or no row follows that line.
-  CsvColumns(const std::filesystem::path& path, std::vector<std::string> names, const std::string& kind);
+  // or no row follows that line. A field of an `optional` column is empty where the file lacks it.
+  CsvColumns(const std::filesystem::path& path, std::vector<std::string> names, const std::string& kind,
+             const std::vector<std::string>& optional = {});
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] const std::string& text(std::size_t row, const std::string& name) const;
@@ -32,6 +33,7 @@ class CsvColumns {
 
   InputFile file_;
   std::vector<std::string> names_;
+  std::size_t required_;      // the first so many of the names
   std::vector<Record> rows_;  // their fields are in the order of the names
 };
 

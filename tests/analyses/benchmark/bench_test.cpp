@@ -1,6 +1,10 @@
+#include <QDateTime>
 #include <QRegularExpression>
 #include <QTemporaryDir>
+#include <QThread>
+#include <numeric>
 
+#include "engine/analyses/benchmark/timing.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 
@@ -28,9 +32,71 @@ class BenchTest : public QObject {
       const CsvRow& limit =
           rows[i / 11 * 11 + (rows[i]["kernel"] == "read" || rows[i]["kernel"] == "analyze" ? 0 : 1)];
       QS_NEAR(number("limit_share"), number("gb_per_second") / limit["gb_per_second"].toDouble(), 1e-12);
-      for (const char* column : {"device", "processor", "vector_width", "version"})
+      for (const char* column :
+           {"device", "processor", "vector_width", "version", "system", "compiler", "spread", "noisy"})
         QVERIFY2(!rows[i][column].isEmpty(), column);
-      QVERIFY(rows[i].contains("card"));
+      QVERIFY(rows[i].contains("card") && rows[i].contains("commit"));
+      QCOMPARE(rows[i]["cores"].toInt(), QThread::idealThreadCount());
+      const QDateTime date = QDateTime::fromString(rows[i]["date"], Qt::ISODate);
+      QVERIFY(date.isValid() && std::abs(date.secsTo(QDateTime::currentDateTimeUtc())) < 3600);
+    }
+  }
+
+  void the_kernels_of_a_model_count_their_work() {
+    const QList<CsvRow> rows =
+        cli_table(small_ + QStringList{"--kernel", "matmul", "--kernel", "forward", "--kernel", "decode"});
+    QMap<QString, CsvRow> named;
+    for (const CsvRow& row : rows) named[row["kernel"] + ' ' + row["variant"]] = row;
+    QCOMPARE(named.keys(), QStringList({"decode awq", "decode bitsandbytes", "decode compressed-tensors",
+                                        "decode gptq", "forward f32", "matmul f32"}));
+    const auto billions = [&](const char* name, const char* column) {
+      return named[name][column].toDouble() * named[name]["median_seconds"].toDouble() * 1e9;
+    };
+    // Each weight is multiplied and added once for each of 256 tokens.
+    QS_NEAR(billions("matmul f32", "gflops"), 2 * 256 * 65536, 1e-6);
+    QVERIFY(named["forward f32"]["gflops"].toDouble() > 0);
+    // A group of 128 has 64 bytes of codes, a 16-bit scale and a 4-bit zero point.
+    QS_NEAR(billions("decode gptq", "gb_per_second"), 512 * 66.5, 1e-6);
+  }
+
+  // The ranks are those of the sign test's table: 2 and 8 of nine samples, and 6 and 15 of twenty.
+  void the_median_has_an_interval_from_its_samples() {
+    using quantscope::timing_of;
+    const quantscope::Timing nine = timing_of({109, 101, 108, 102, 107, 103, 106, 104, 105});
+    QCOMPARE(nine.median, 105);
+    QS_NEAR(nine.spread.value_or(0), 4.0 / 105, 1e-12);
+    QVERIFY(!nine.is_noisy());
+    QCOMPARE(std::pair(nine.median_interval->low, nine.median_interval->high), std::pair(102.0, 108.0));
+    std::vector<double> samples(20);
+    std::iota(samples.begin(), samples.end(), 1);
+    const quantscope::Timing twenty = timing_of(samples);
+    QCOMPARE(std::pair(twenty.median_interval->low, twenty.median_interval->high), std::pair(6.0, 15.0));
+    QVERIFY(twenty.is_noisy());
+    QVERIFY(!timing_of({1, 2, 3, 4, 5}).median_interval);
+  }
+
+  void a_speed_up_within_the_noise_is_no_change() {
+    using quantscope::speedup_over;
+    const auto between = [](double low, double median, double high) {
+      return quantscope::timing_of({low, median, median, median, median, high});
+    };
+    const quantscope::Speedup clear = speedup_over(between(18, 20, 22), between(8, 10, 12));
+    QCOMPARE(clear.ratio, 2);
+    QCOMPARE(std::pair(clear.interval->low, clear.interval->high), std::pair(1.5, 2.75));
+    QCOMPARE(clear.change(), "faster");
+    QCOMPARE(speedup_over(between(8, 10, 12), between(18, 20, 22)).change(), "slower");
+    QCOMPARE(speedup_over(between(11, 13, 15), between(8, 10, 12)).change(), "no change");
+    QCOMPARE(speedup_over(between(103, 103, 103), between(100, 100, 100)).change(), "no change");
+    QCOMPARE(speedup_over(quantscope::timing_of({20}), between(8, 10, 12)).change(), "unknown");
+  }
+
+  void stored_reports_of_every_version_serve_as_baselines() {
+    for (const char* name : {"stored/benchmark-1.csv", "stored/benchmark-2.csv"}) {
+      const CsvRow stored = parse_csv(read_file(fixture(name))).back();
+      QStringList arguments = {"bench", "--baseline", fixture(name), "--format", stored["variant"]};
+      for (const QString column : {"kernel", "backend", "threads", "elements"})
+        arguments << "--" + column << stored[column];
+      QCOMPARE(cli_table(arguments).back()["baseline_seconds"], stored["median_seconds"]);
     }
   }
 

@@ -12,6 +12,7 @@ namespace quantscope::stand_in {
 struct Gpu {
   int driver_version = 13000;
   int count = 1;
+  int multiprocessors = 8;
   std::size_t memory_bytes = SIZE_MAX;
   bool flips_a_bit = false;  // of each result
   int kernels_until_fault = -1;

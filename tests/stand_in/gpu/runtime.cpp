@@ -95,7 +95,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  properties->name = "Stand-in";
+  *properties = {"Stand-in", gpu().multiprocessors, 2048, gpu().memory_bytes};
   return cudaSuccess;
 }
 

@@ -36,6 +36,9 @@ struct cudaLaunchConfig_t {
 };
 struct cudaDeviceProp {
   const char* name;
+  int multiProcessorCount;
+  int maxThreadsPerMultiProcessor;
+  std::size_t totalGlobalMem;
 };
 
 const char* cudaGetErrorString(cudaError_t status);

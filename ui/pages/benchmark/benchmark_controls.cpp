@@ -61,33 +61,36 @@ BenchmarkControls::BenchmarkControls(const Workspace& workspace, Bindings& bindi
       formats_(new ChoiceButton),
       estimators_(new ChoiceButton),
       optimizers_(new ChoiceButton),
+      packings_(new ChoiceButton),
       backends_(new ChoiceButton),
       smallest_(make_size_box(15)),
       largest_(make_size_box(25)),
       threads_(new QLineEdit(default_thread_list())),
       repeats_(new QSpinBox) {
-  kernels_->set_choices(kernel_names(), kernel_names());
+  kernels_->set_choices(kernel_names(), with_defaults({}).kernels);
   backends_->set_choices({backend_names().begin() + 1, backend_names().end()}, {"cpu"});
   formats_->set_choices({"int8", "nf4"}, {"int8", "nf4"});
   list_formats(workspace);
   connect(&workspace, &Workspace::formats_changed, this, [this, &workspace] { list_formats(workspace); });
   repeats_->setRange(1, 9999);
   repeats_->setValue(static_cast<int>(BenchmarkRequest().repeats));
-  add_control(title_of(bindings.field(options.kernels)), kernels_);
-  add_control(title_of(bindings.field(options.formats)), formats_);
   estimators_->set_choices(names_in(parse_estimators({})), with_defaults({}).estimators);
   optimizers_->set_choices(names_in(optimizer_registry()), with_defaults({}).optimizers);
-  add_control(title_of(bindings.field(options.estimators)), estimators_);
-  add_control(title_of(bindings.field(options.optimizers)), optimizers_);
-  add_control(title_of(bindings.field(options.backends)), backends_);
-  add_control("Smallest", smallest_);
-  add_control("Largest", largest_);
-  add_control(title_of(bindings.field(options.threads)), threads_);
-  add_control(title_of(bindings.field(options.repeats)), repeats_);
-  QPushButton* run = make_button("Run", "primary");
-  header()->setSpacing(6);
-  header()->addWidget(run, 0, Qt::AlignBottom);
-  connect(run, &QPushButton::clicked, this, &BenchmarkControls::run_requested);
+  packings_->set_choices(with_defaults({}).packings, with_defaults({}).packings);
+  add_titled(bindings.field(options.kernels), kernels_);
+  add_titled(bindings.field(options.formats), formats_);
+  add_titled(bindings.field(options.estimators), estimators_);
+  add_titled(bindings.field(options.optimizers), optimizers_);
+  add_titled(bindings.field(options.packings), packings_);
+  add_titled(bindings.field(options.backends), backends_);
+  for (const auto& [title, box] : {std::pair("Smallest", smallest_), {"Largest", largest_}})
+    add_titled(OptionField(bindings.field(options.elements)).shown_as(title, box->toolTip().toStdString()),
+               box);
+  add_titled(bindings.field(options.threads), threads_);
+  add_titled(bindings.field(options.repeats), repeats_);
+  connect(add(make_button("Run", "primary")), &QPushButton::clicked, this, &BenchmarkControls::run_requested);
+  connect(kernels_, &ChoiceButton::edited, this, &BenchmarkControls::show_relevant);
+  show_relevant();
   connect(threads_, &QLineEdit::returnPressed, this, &BenchmarkControls::run_requested);
   bind(bindings, options);
 }
@@ -98,6 +101,7 @@ void BenchmarkControls::bind(Bindings& bindings, const BenchmarkOptions& options
   bindings.add(bindings.field(options.formats), formats_).by_default(usual.formats);
   bindings.add(bindings.field(options.estimators), estimators_).by_default(usual.estimators);
   bindings.add(bindings.field(options.optimizers), optimizers_).by_default(usual.optimizers);
+  bindings.add(bindings.field(options.packings), packings_).by_default(usual.packings);
   bindings.add(bindings.field(options.backends), backends_).by_default(usual.backends).set =
       [this](Words names) {
         std::ranges::replace(names, std::string("auto"), std::string("cpu"));
@@ -130,14 +134,14 @@ void BenchmarkControls::bind(Bindings& bindings, const BenchmarkOptions& options
       [this](const Words& count) { repeats_->setValue(QString::fromStdString(last_of(count)).toInt()); });
 }
 
-void BenchmarkControls::add_control(const QString& title, QWidget* control) {
-  control->setObjectName(title);
-  control->setAccessibleName(title);
-  auto* column = new QVBoxLayout;
-  column->setSpacing(2);
-  column->addWidget(make_label(title, "muted"));
-  column->addWidget(control);
-  header()->addLayout(column, qobject_cast<ChoiceButton*>(control) != nullptr ? 3 : 1);
+void BenchmarkControls::show_relevant() {
+  const auto has = [chosen = kernels_->chosen()](const char* kernel) {
+    return std::ranges::count(chosen, kernel) > 0;
+  };
+  formats_->setEnabled(has("quantize") || has("dequantize") || has("analyze"));
+  estimators_->setEnabled(has("ste"));
+  optimizers_->setEnabled(has("adam"));
+  packings_->setEnabled(has("decode"));
 }
 
 void BenchmarkControls::list_formats(const Workspace& workspace) {

@@ -3,7 +3,7 @@
 #include "engine/analyses/benchmark/bench_command.h"
 #include "ui/state/workspace.h"
 #include "ui/widgets/bindings.h"
-#include "ui/widgets/parts.h"
+#include "ui/widgets/settings_column.h"
 
 class QComboBox;
 class QLineEdit;
@@ -14,7 +14,7 @@ namespace quantscope::ui {
 class ChoiceButton;
 
 // The controls that choose what the benchmark times.
-class BenchmarkControls : public Card {
+class BenchmarkControls : public Settings {
   Q_OBJECT
 
  public:
@@ -30,13 +30,14 @@ class BenchmarkControls : public Card {
  private:
   void bind(Bindings& bindings, const BenchmarkOptions& options);
   [[nodiscard]] Words sizes() const;
-  void add_control(const QString& title, QWidget* control);
+  void show_relevant();
   void list_formats(const Workspace& workspace);
 
   ChoiceButton* kernels_;
   ChoiceButton* formats_;
   ChoiceButton* estimators_;
   ChoiceButton* optimizers_;
+  ChoiceButton* packings_;
   ChoiceButton* backends_;
   QComboBox* smallest_;
   QComboBox* largest_;

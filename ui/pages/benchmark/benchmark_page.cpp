@@ -7,57 +7,40 @@
 #include "engine/analyses/benchmark/workloads.h"
 #include "ui/charts/chart.h"
 #include "ui/pages/benchmark/benchmark_controls.h"
-#include "ui/widgets/file_dialogs.h"
+#include "ui/widgets/path_button.h"
 
 namespace quantscope::ui {
 
 BenchmarkPage::BenchmarkPage(Services& services)
-    : RunView("benchmark", BenchmarkOptions::kCommand, services),
-      baseline_slot_(services.jobs),
+    : RunView("timings", BenchmarkOptions::kCommand, services),
+      others_slot_(services.jobs),
       kernels_(make_tabs("Kernel of the charts")),
       by_size_(new Chart(services.exporter, "Throughput by size")),
       by_threads_(new Chart(services.exporter, "Throughput by threads")),
       scaling_title_(make_label("Scaling with threads", "title")),
-      forget_(make_button("Stop comparing", "quiet")),
-      table_(new TablePanel(services, make_table_heading(), "Benchmark table")),
-      gpu_(make_paragraph("muted")) {
+      table_(new TablePanel(services, make_label("Timings", "title"), "Benchmark table")),
+      gpu_(make_paragraph("fine")) {
   bound().describe(options_.fields());
   controls_ = new BenchmarkControls(services.workspace, bound(), options_);
   for (const std::string& kernel : kernel_names()) kernels_->addTab(qt_text(kernel));
   kernels_->setCurrentIndex(static_cast<int>(Kernel::analyze));
-  body()->addWidget(controls_);
+  settings()->add(controls_);
+  baseline_ = add_paths(*settings(), bound(), field(options_.baseline), "None");
+  overlays_ = add_paths(*settings(), bound(), field(options_.overlays), "None");
+  for (const PathButton* button : {baseline_, overlays_})
+    connect(button, &PathButton::edited, this, &BenchmarkPage::load_others);
   QSplitter* figures = make_splitter(
       Qt::Horizontal, {{make_card(kernels_, by_size_->make_menu_button(), by_size_), 60},
                        {make_card(scaling_title_, by_threads_->make_menu_button(), by_threads_), 40}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 56}, {table_, 44}}), 1);
-  add_notes("muted");
+  add_warning({});
+  add_notes();
   gpu_->setObjectName("gpu");
-  gpu_->hide();
-  body()->addWidget(gpu_);
+  settings()->add(gpu_)->hide();
 
-  bound().add(
-      field(options_.baseline), [this] { return baseline_path_.empty() ? Words() : Words{baseline_path_}; },
-      [this](const Words& paths) { load_baseline(baseline_path_ = last_of(paths)); });
   bound().add("chart", kernels_, kernel_names());
   connect(controls_, &BenchmarkControls::run_requested, this, &BenchmarkPage::run);
   connect(kernels_, &QTabBar::currentChanged, this, &BenchmarkPage::show_charts);
-}
-
-QWidget* BenchmarkPage::make_table_heading() {
-  auto* heading = new QWidget;
-  auto* row = new QHBoxLayout(heading);
-  row->setContentsMargins(0, 0, 0, 0);
-  QPushButton* load = make_button("Compare with a report…", "quiet");
-  row->addWidget(make_label("Timings", "title"));
-  row->addWidget(load);
-  row->addWidget(forget_);
-  forget_->hide();
-  connect(load, &QPushButton::clicked, this, [this] {
-    ask_for_file(this, "Compare with an earlier report",
-                 [this](const std::string& path) { load_baseline(path); });
-  });
-  connect(forget_, &QPushButton::clicked, this, [this] { load_baseline({}); });
-  return heading;
 }
 
 void BenchmarkPage::refresh() {
@@ -85,11 +68,14 @@ RunView::Request BenchmarkPage::request() {
   is_unasked_ = false;
   bound().read_options();
   BenchmarkOptions asked = options_;
-  asked.baseline.reset();  // draw() compares, so that the baseline can change without a new run.
-  for (const Words* list :
-       {&asked.kernels, &asked.formats, &asked.estimators, &asked.optimizers, &asked.backends}) {
+  // draw() compares, so that the other reports can change without a new run.
+  asked.baseline.reset();
+  asked.overlays.clear();
+  for (const Words* list : {&asked.kernels, &asked.formats, &asked.estimators, &asked.optimizers,
+                            &asked.packings, &asked.backends}) {
     if (list->empty() || asked.threads.empty())
-      throw Error("choose at least one kernel, format, estimator, optimizer, backend and thread count");
+      throw Error(
+          "choose at least one kernel, format, estimator, optimizer, packing, backend and thread count");
   }
   if (!result()) finding()->setText("Measuring, as soon as nothing else is running…");
   // Drawing takes a core, so the window is given time for it between two timings.
@@ -99,34 +85,38 @@ RunView::Request BenchmarkPage::request() {
           .runs_alone = true};
 }
 
-void BenchmarkPage::load_baseline(const std::string& path) {
-  const auto use = [this, path](const std::optional<Baseline>& loaded) {
-    baseline_ = loaded;
-    baseline_path_ = path;
+void BenchmarkPage::load_others() {
+  const auto use = [this](const OtherBenchmarks& loaded) {
+    others_ = loaded;
     set_failure(std::nullopt);
     draw(false);
   };
-  baseline_slot_.clear();
-  if (path.empty()) return use(std::nullopt);
-  baseline_slot_.run(
-      {[=](const JobContext&) -> Delivery { return std::bind_front(use, read_baseline(path)); },
-       [this](const JobFailure& failure) { set_failure(failure); }});
+  std::optional<std::filesystem::path> baseline;
+  if (!baseline_->paths().empty()) baseline = baseline_->paths().front();
+  const Paths overlays(overlays_->paths().begin(), overlays_->paths().end());
+  others_slot_.clear();
+  if (!baseline && overlays.empty()) return use({});
+  others_slot_.run({[=](const JobContext&) -> Delivery {
+                      return std::bind_front(use, read_benchmarks(baseline, overlays));
+                    },
+                    [this](const JobFailure& failure) { set_failure(failure); }});
 }
 
 void BenchmarkPage::draw(bool /*is_new_run*/) {
-  forget_->setVisible(!baseline_path_.empty());
   if (!result()) {
     show_charts();
     return table_->clear();
   }
   is_unasked_ = is_unasked_ && result()->is_partial;
-  set_result(std::make_shared<const Result>(compared_benchmark(
-      *result(), baseline_, baseline_path_, services().workspace.shared_inputs().colours)));
+  set_result(std::make_shared<const Result>(
+      compared_benchmark(*result(), others_, services().workspace.shared_inputs().colours)));
   const QSignalBlocker quiet(kernels_);
   for (int tab = kernels_->count() - 1; tab >= 0 && !result()->is_partial; --tab) {
     if (!figure_of(kernels_->currentIndex(), "-by-size").has_data() && figure_of(tab, "-by-size").has_data())
       kernels_->setCurrentIndex(tab);
   }
+  for (int tab = 0; tab < kernels_->count() && !result()->is_partial; ++tab)
+    kernels_->setTabVisible(tab, figure_of(tab, "-by-size").has_data());
   show_charts();
   table_->show_table(*result());
 }
@@ -142,7 +132,7 @@ void BenchmarkPage::show_charts() {
   }
   by_size_->show_figure(figure_of(kernels_->currentIndex(), "-by-size"));
   by_threads_->show_figure(figure_of(kernels_->currentIndex(), "-by-threads"));
-  scaling_title_->setText(qt_text(figure_of(0, "-by-threads").title));
+  scaling_title_->setText(qt_text(figure_of(kernels_->currentIndex(), "-by-threads").title));
 }
 
 }  // namespace quantscope::ui

@@ -4,15 +4,15 @@
 #include "ui/pages/run_view.h"
 #include "ui/widgets/table_panel.h"
 
-class QPushButton;
 class QTabBar;
 
 namespace quantscope::ui {
 
 class BenchmarkControls;
 class Chart;
+class PathButton;
 
-// Times the kernels on this machine, and compares the timings with an earlier report.
+// Times the kernels on this machine, and compares the timings with saved reports.
 class BenchmarkPage : public RunView {
   Q_OBJECT
 
@@ -33,25 +33,24 @@ class BenchmarkPage : public RunView {
   void hideEvent(QHideEvent* event) override;
 
  private:
-  QWidget* make_table_heading();
-  void load_baseline(const std::string& path);
+  void load_others();
   // Shows the figures of the kernel whose tab is chosen.
   void show_charts();
   [[nodiscard]] const Figure& figure_of(int tab, const char* suffix) const;
 
-  JobSlot baseline_slot_;
+  JobSlot others_slot_;
   BenchmarkOptions options_;
   BenchmarkControls* controls_ = nullptr;
   QTabBar* kernels_;
   Chart* by_size_;
   Chart* by_threads_;
   QLabel* scaling_title_;
-  QPushButton* forget_;
+  PathButton* baseline_;
+  PathButton* overlays_;
   TablePanel* table_;
   QLabel* gpu_;              // What this machine has for a GPU, once that is known.
   bool is_unasked_ = false;  // Whether the first run is still under way.
-  std::optional<Baseline> baseline_;
-  std::string baseline_path_;
+  OtherBenchmarks others_;
 };
 
 }  // namespace quantscope::ui
