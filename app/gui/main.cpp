@@ -50,7 +50,7 @@ void declare_arguments(QCommandLineParser& parser) {
       "SOURCE", "A workspace, a file, a model's folder, hf:OWNER/NAME, random:DISTRIBUTION:SHAPE or sample.",
       "[SOURCE]");
   parser.addOptions(
-      {{"page", "The page to show first.", "NAME", "model"},
+      {{"page", "The page to show first. Default: model, or start with no source.", "NAME", "model"},
        {"importance", "An imatrix, a dump of activations, or QuantScope's importance file.", "FILE"},
        {"theme", "light or dark.", "NAME"},
        {"screenshot", "Wait for the page's result, save the window and exit. Needs no display.",
@@ -102,6 +102,7 @@ int run(const QCommandLineParser& parser) {
   }
   Recovery recovery(window, services,
                     QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/QuantScope");
+  if (!source && !parser.isSet("page")) window.show_page("start");
   recovery.start(source);
   window.show();
   const int code = QApplication::exec();

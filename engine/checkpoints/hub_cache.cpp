@@ -8,6 +8,7 @@
 
 #include "engine/checkpoints/model_folder.h"
 #include "engine/core/error.h"
+#include "engine/core/option_fields.h"
 #include "engine/core/text.h"
 
 namespace quantscope {
@@ -114,6 +115,15 @@ bool has_cached_weights(const fs::path& path) {
                      [](const fs::directory_entry& entry) { return holds_weight_files(entry.path()); });
 }
 
+Words arguments_to_fetch(const HubSpec& spec) {
+  Words arguments = {"download", spec.repository};
+  if (!spec.revision.empty()) arguments.insert(arguments.end(), {"--revision", spec.revision});
+  const bool is_file = may_hold_weights(spec.inner.filename().string());
+  arguments.insert(arguments.end(),
+                   {"--include", is_file ? spec.inner : spec.inner / "*.safetensors", "--include", "*.json"});
+  return arguments;
+}
+
 }  // namespace
 
 fs::path place_in_cache(const std::string& spec) {
@@ -124,14 +134,49 @@ fs::path place_in_cache(const std::string& spec) {
 
 fs::path find_cached_model(const std::string& spec) {
   if (fs::path path = place_in_cache(spec); !path.empty() && has_cached_weights(path)) return path;
-  const HubSpec parsed = parse_hub_spec(spec);
-  const bool is_file = may_hold_weights(parsed.inner.filename().string());
-  throw Error(fmt::format(
-      "hf:{}: its weights are not in the cache at {}; download them with: hf download {}{} --include {} "
-      "--include '*.json'",
-      spec, cache_folder().string(), parsed.repository,
-      parsed.revision.empty() ? "" : " --revision " + shell_quote(parsed.revision),
-      shell_quote((is_file ? parsed.inner : parsed.inner / "*.safetensors").string())));
+  Words arguments = arguments_to_fetch(parse_hub_spec(spec));
+  for (std::string& argument : arguments) argument = shell_quote(argument);
+  throw Error(fmt::format("hf:{}: its weights are not in the cache at {}; download them with: hf {}", spec,
+                          cache_folder().string(), join(arguments, " ")));
+}
+
+Words download_arguments(const std::string& spec) {
+  try {
+    const fs::path path = place_in_cache(spec);
+    // The program would take such a name for an option.
+    if (spec.starts_with('-') || (!path.empty() && has_cached_weights(path))) return {};
+    return arguments_to_fetch(parse_hub_spec(spec));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+Words cached_models() {
+  constexpr std::string_view kPrefix = "models--";
+  Words specs;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder(), ignored)) {
+    std::string name = entry.path().filename().string();
+    if (!name.starts_with(kPrefix) || !is_name(name)) continue;
+    name.erase(0, kPrefix.size());
+    if (const std::size_t at = name.find("--"); at != std::string::npos) name.replace(at, 2, "/");
+    const fs::path snapshot = snapshot_of({name});
+    if (snapshot.empty() || !has_cached_weights(snapshot)) continue;
+    const std::size_t listed = specs.size();
+    bool has_other_weights = false;
+    for (const fs::directory_entry& file : fs::directory_iterator(snapshot, ignored)) {
+      const std::string file_name = file.path().filename().string();
+      const Words shards = sibling_shards(file_name);
+      if (!file_name.ends_with(".gguf")) {
+        has_other_weights = has_other_weights || may_hold_weights(file_name);
+      } else if (shards.empty() || shards.front() == file_name) {
+        specs.push_back(fmt::format("hf:{}/{}", name, file_name));
+      }
+    }
+    if (has_other_weights || specs.size() == listed) specs.push_back("hf:" + name);
+  }
+  std::ranges::sort(specs, {}, [](const std::string& spec) { return lower_case(spec); });
+  return specs;
 }
 
 }  // namespace quantscope

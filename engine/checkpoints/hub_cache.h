@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace quantscope {
 
@@ -10,5 +11,11 @@ namespace quantscope {
 std::filesystem::path find_cached_model(const std::string& spec);
 // Returns the same place whatever it holds, or an empty path if that revision is not in the cache.
 std::filesystem::path place_in_cache(const std::string& spec);
+// Returns the arguments with which the program `hf` fetches those weights. There are none if the weights are
+// in the cache already, or if the spec names no model.
+std::vector<std::string> download_arguments(const std::string& spec);
+
+// Returns the specs of the models whose weights are in the cache, in order. Each GGUF file has its own.
+std::vector<std::string> cached_models();
 
 }  // namespace quantscope

@@ -95,6 +95,10 @@ std::vector<Tick> named_ticks(const std::vector<std::string>& names, Span span, 
 
 }  // namespace
 
+double PlotAxis::value_at(double position) const {
+  return is_logarithmic() ? std::pow(scale == Scale::log2 ? 2 : 10, position) : position;
+}
+
 double PlotAxis::position_of(double value) const {
   if (scale == Scale::log10) return std::log10(value);
   return scale == Scale::log2 ? std::log2(value) : value;

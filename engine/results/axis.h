@@ -38,6 +38,8 @@ struct PlotAxis {
 
   // The position is not finite for a value that the axis cannot show.
   [[nodiscard]] double position_of(double value) const;
+  [[nodiscard]] double value_at(double position) const;
+  [[nodiscard]] bool is_logarithmic() const { return scale == Scale::log10 || scale == Scale::log2; }
   // Returns round ticks that are far enough apart for their labels, on an axis of this many pixels.
   [[nodiscard]] std::vector<Tick> ticks(Span span, double pixels, Direction direction,
                                         const TextSize& text) const;

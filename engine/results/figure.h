@@ -7,6 +7,7 @@
 
 #include "engine/core/count.h"
 #include "engine/results/axis.h"
+#include "engine/results/palette.h"
 
 namespace quantscope {
 

@@ -18,12 +18,18 @@ Rgb mixed(Rgb from, Rgb to, double share) {
 }  // namespace
 
 Rgb series_rgb(std::size_t index, bool on_dark) {
-  constexpr std::array<Rgb, 8> kOnLight = {0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7,
-                                           0xD55E00, 0x56B4E9, 0x9C9212, 0x444444};
-  constexpr std::array<Rgb, 8> kOnDark = {0x3F9FE0, 0xF0AE24, 0x1FBF92, 0xDB8FBA,
-                                          0xF07A2B, 0x9AD6F7, 0xF0E442, 0xC8C8C8};
-  const Rgb colour = (on_dark ? kOnDark : kOnLight)[index % kOnLight.size()];
-  return index / kOnLight.size() % 2 == 0 ? colour : mixed(0, colour, 1 / 1.7);
+  using Ranges = std::array<std::array<Rgb, 8>, 3>;
+  constexpr Ranges kOnLight = {
+      {{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0x9C9212, 0x444444},
+       {0x5B4BC4, 0xC2305C, 0x7FB02F, 0x8C5A2B, 0x19B8C4, 0x25395F, 0xB85FDC, 0x8794A8},
+       {0x7C889C, 0x232A38, 0xA9B2C1, 0x4B5568, 0xD2D8E2, 0x636E82, 0x939DAF, 0x373F50}}};
+  constexpr Ranges kOnDark = {
+      {{0x3F9FE0, 0xF0AE24, 0x1FBF92, 0xDB8FBA, 0xF07A2B, 0x9AD6F7, 0xF0E442, 0xC8C8C8},
+       {0x9A8CFF, 0xFF6B8E, 0xA6DA54, 0xC9966A, 0x3FD0D8, 0xE8E0C8, 0xDC8CF5, 0x8794A8},
+       {0x8793A7, 0xEEF1F6, 0x66718A, 0xC4CBD8, 0x464F60, 0xA5AFC0, 0x566075, 0xD9DEE7}}};
+  const Rgb colour = (on_dark ? kOnDark : kOnLight)[index / kind_colour(0) % 3][index % 8];
+  if (index / 8 % 2 == 0) return colour;
+  return on_dark ? mixed(0xFFFFFF, colour, 0.45) : mixed(0, colour, 1 / 1.7);
 }
 
 Rgb heat_rgb(double share, bool on_dark) {

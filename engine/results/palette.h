@@ -8,8 +8,17 @@ namespace quantscope {
 
 using Rgb = std::uint32_t;
 
-// Follows Okabe and Ito's palette, which holds under every kind of colour blindness. Its second round is
-// darker.
+// The palette has three ranges of places, so that a colour means one thing on a page. The first is for what
+// is compared, such as formats. It follows Okabe and Ito, and holds under every kind of colour blindness. The
+// second is for kinds of things beside them, such as families or parts of a size.
+constexpr std::size_t kind_colour(std::size_t index) {
+  return 1024 + index;
+}
+// The third has only shades of grey.
+constexpr std::size_t grey_colour(std::size_t index) {
+  return 2048 + index;
+}
+// A range's second round of eight lies further from the background.
 Rgb series_rgb(std::size_t index, bool on_dark);
 // Follows matplotlib's "magma". A share of 0 is close to the background, and 1 stands out most.
 Rgb heat_rgb(double share, bool on_dark);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace quantscope {
 namespace {
@@ -170,9 +171,13 @@ HeatScale::HeatScale(HeatMap::Scale scale, const std::vector<float>& cells)
   // Where all cells are alike, as the errors under one scale are, none should be drawn as if it stood out.
   if (by_magnitude_ && span_.high < 1.3 * mean) hottest_.reset();
   if (by_magnitude_) span_.high = std::max(span_.high, 2.5 * mean);
-  // Differences of a small part of a decibel must not look dramatic.
-  const double least = by_magnitude_ ? 0 : 1;
-  if (span_.length() <= least) span_ = {span_.high - least, span_.high + 1 - least};
+  // The colours span at least the 6 dB of one bit, so that a small difference does not look dramatic.
+  if (!by_magnitude_) span_.low = std::min(span_.low, span_.high - 6);
+  if (span_.length() <= 0) span_.high = span_.low + 1;
+}
+
+std::string HeatScale::hottest_label(const HeatGrid& grid) const {
+  return hottest_ ? "largest: " + number_text(grid.cells[*hottest_]) : "";
 }
 
 double HeatScale::height_of(double value) const {
@@ -233,12 +238,13 @@ std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const Trad
     const Point at = to_pixel(position_of(point));
     taken.push_back({{at.x - radius, at.x + radius}, {at.y - radius, at.y + radius}});
   };
-  for (const TradeOff* point : points) take_dot(*point, kDotRadius + 1);
+  for (const TradeOff* point : points) take_dot(*point, kDotRadius + (point->is_featured ? 4 : 1));
+  const std::vector<Box> dots = taken;
   for (const Series& line : plot_->lines) {
     for (std::size_t i = 0; !line.dashed && i < line.points.size(); ++i) take_dot({line.points[i]}, 0.5);
   }
   const auto rank = [](const TradeOff* point) {
-    return point->is_joined ? 0 : point->is_ringed ? 1 : point->is_hollow ? 2 : 3;
+    return point->is_featured ? -1 : point->is_joined ? 0 : point->is_ringed ? 1 : point->is_hollow ? 2 : 3;
   };
   std::ranges::stable_sort(points, {}, rank);
   std::vector<Label> labels;
@@ -247,14 +253,25 @@ std::vector<TradeOffLayout::Label> TradeOffLayout::labels(std::vector<const Trad
     const std::string label = elided(point->label + (is_far ? fmt::format(", at {:.0f} →", point->at.x) : ""),
                                      area.x.length() / 3, text);
     const double width = text.width(label);
+    const Point dot = to_pixel(position_of(*point));
     for (std::size_t place = 0; place < (rank(point) == 3 ? kNearPlaces : kPlaces); ++place) {
-      const Box box =
-          label_place(place, to_pixel(position_of(*point)), width, text.height - 3, point->is_joined);
+      const Box box = label_place(place, dot, width, text.height - 3, point->is_joined);
+      // A label with no line must not be taken for that of another dot.
+      const Box around{{box.x.low - 7, box.x.high + 7}, {box.y.low - 2, box.y.high + 2}};
+      if (place < kNearPlaces && std::ranges::any_of(
+                                     dots,
+                                     [&](const Box& other) {
+                                       const Point centre{std::midpoint(other.x.low, other.x.high),
+                                                          std::midpoint(other.y.low, other.y.high)};
+                                       return std::hypot(centre.x - dot.x, centre.y - dot.y) > 1 &&
+                                              overlap(around, other);
+                                     }))
+        continue;
       if (box.x.low < area.x.low || box.x.high > area.x.high || box.y.low < area.y.low ||
           box.y.high > area.y.high ||
           std::ranges::any_of(taken, [&](const Box& other) { return overlap(box, other); }))
         continue;
-      taken.push_back({{box.x.low - 3, box.x.high + 3}, box.y});
+      taken.push_back({{box.x.low - 8, box.x.high + 8}, {box.y.low - 2, box.y.high + 2}});
       labels.push_back({point, label, box, place >= kNearPlaces});
       break;
     }

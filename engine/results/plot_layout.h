@@ -43,6 +43,8 @@ class HeatScale {
   [[nodiscard]] Span span() const { return span_; }
   // The cell that stands out, if one does.
   [[nodiscard]] std::optional<std::size_t> hottest() const { return hottest_; }
+  // The text beside its ring. The grid is the one whose cells made this scale.
+  [[nodiscard]] std::string hottest_label(const HeatGrid& grid) const;
   // How much a value stands out, from 0 to 1.
   [[nodiscard]] double heat_of(double value, bool on_dark) const;
   // How far up the colour bar a value lies, from 0 to 1, and the heat of the bar at such a height.

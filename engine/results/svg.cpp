@@ -33,6 +33,8 @@ void draw_rules(SvgCanvas& canvas, const Series& series, const XyPlot& plot) {
     const double x = canvas.to_pixel({plot.x.position_of(series.rug_mark), 0}).x;
     if (across.holds(x)) canvas.line({{x, top}, {x, down.high}}, colour, 1, true);
   }
+  if (canvas.look_of(series) > 0)
+    canvas.mark(canvas.look_of(series), {marks.front().x, std::midpoint(extent.low, extent.high)}, 3, colour);
   for (const Point& mark : marks)
     canvas.line({{mark.x, extent.low}, {mark.x, extent.high}}, colour, 0.8, false, series.rug_row ? 1 : 0.45);
 }
@@ -71,6 +73,7 @@ void draw_jumps(SvgCanvas& canvas, const std::vector<const Series*>& lines) {
         for (const auto& [from, to] : stroke.segments) draw_line({from, to});
       }
     }
+    for (const Series* line : lines) canvas.mark_line(*line, canvas.to_pixels(line->points));
   });
   for (const JumpLayout::Mark& mark : layout.marks) draw_jump_mark(canvas, mark);
 }
@@ -87,13 +90,17 @@ void draw_series(SvgCanvas& canvas, const Series& series, const PlotView& view, 
   if (series.kind == bars || series.kind == backdrop)
     canvas.polygon(canvas.to_pixels(bar_outline(series.points, series.bar_width, floor)), colour,
                    series.kind == bars ? 0.85 : 0.12);
-  if (series.kind == line || series.kind == dotted_line)
-    canvas.line(canvas.to_pixels(reduce_to_width(series.points, view.x, across.length())), colour, 1.7,
-                series.dashed);
+  if (series.kind == line || series.kind == dotted_line) {
+    const std::vector<Point> pixels =
+        canvas.to_pixels(reduce_to_width(visible_part(series.points, view.x), view.x, across.length()));
+    canvas.line(pixels, colour, 1.7, series.dashed);
+    if (series.kind == line) canvas.mark_line(series, pixels);
+  }
   if (series.kind != dots && series.kind != dotted_line && (series.kind != line || series.points.size() > 1))
     return;
   for (const Point& point : thin_out(series.points, view, across.length(), down.length()))
-    canvas.dot(canvas.to_pixel(point), (series.points.size() > 400 ? 1.6 : 3) * series.dot_size, colour);
+    canvas.mark(canvas.look_of(series), canvas.to_pixel(point),
+                (series.points.size() > 400 ? 1.6 : 3) * series.dot_size, colour);
 }
 
 // Moves a series from a vertical span of its own to that of the view.
@@ -101,35 +108,39 @@ void rescale(Series& series, Span own, Span view) {
   for (Point& point : series.points) point.y = view.low + (point.y - own.low) / own.length() * view.length();
 }
 
+void draw_ring(SvgCanvas& canvas, Point at, const std::string& text, double distance) {
+  canvas.dot(at, 7, std::nullopt, SvgCanvas::kPaper);
+  canvas.dot(at, 6, std::nullopt, SvgCanvas::kText);
+  if (text.empty()) return;
+  const auto& [across, down] = canvas.area();
+  const double rise = at.y - down.low > distance + 16 ? -distance : distance;
+  const double half = SvgCanvas::text_size().width(text) / 2 + 3;
+  const Point label{std::max(std::min(at.x, across.high - half), across.low + half), at.y + rise};
+  canvas.line({{at.x, at.y + std::copysign(6, rise)}, {at.x, label.y}}, SvgCanvas::kText, 1);
+  canvas.box({label.x - half, label.y - 8}, {label.x + half, label.y + 8}, SvgCanvas::kPaper, 0.92);
+  canvas.text(label, text, SvgCanvas::kText, Anchor::middle);
+}
+
 void draw_annotation(SvgCanvas& canvas, const Annotation& annotation, const XyPlot& plot,
                      const PlotView& view) {
   const Point position{plot.x.position_of(annotation.point.x),
                        std::min(std::max(plot.y.position_of(annotation.point.y), view.y.low), view.y.high)};
-  if (!view.x.holds(position.x) || std::isnan(position.y)) return;
-  const Point at = canvas.to_pixel(position);
-  canvas.dot(at, 6, std::nullopt, SvgCanvas::kText);
-  if (annotation.text.empty()) return;
-  const auto& [across, down] = canvas.area();
-  const double rise = at.y - down.low > annotation.distance + 16 ? -annotation.distance : annotation.distance;
-  const double half = SvgCanvas::text_size().width(annotation.text) / 2 + 3;
-  const Point label{std::max(std::min(at.x, across.high - half), across.low + half), at.y + rise};
-  canvas.line({{at.x, at.y + std::copysign(6, rise)}, {at.x, label.y}}, SvgCanvas::kText, 1);
-  canvas.box({label.x - half, label.y - 8}, {label.x + half, label.y + 8}, SvgCanvas::kPaper, 0.92);
-  canvas.text(label, annotation.text, SvgCanvas::kText, Anchor::middle);
+  if (view.x.holds(position.x) && !std::isnan(position.y))
+    draw_ring(canvas, canvas.to_pixel(position), annotation.text, annotation.distance);
 }
 
-std::string draw(const Figure& figure, const XyPlot& plot) {
+std::string draw(const Figure& figure, const FigureStyle& style, const XyPlot& plot) {
   std::vector<Series> placed = placed_series(plot);
   std::vector<const Series*> shown(placed.size());
   std::ranges::transform(placed, shown.begin(), [](const Series& series) { return &series; });
-  const Span x = x_span(plot, placed).value_or(Span());
-  const PlotView view{x, y_span(plot, shown, x, false)};
+  const Span x = style.x.span(plot.x, x_span(plot, placed).value_or(Span()));
+  const PlotView view{x, style.y.span(plot.y, y_span(plot, shown, x, false))};
   const Span second = y_span(plot, shown, x, true);
   const auto rugs =
       std::ranges::count_if(placed, [](const Series& series) { return series.rug_row.has_value(); });
   const bool has_second = !plot.second_y.title.empty();
   SvgCanvas canvas(
-      figure, placed,
+      figure, style, placed,
       {plot.x, plot.y, view, false, kRugHeight * static_cast<double>(rugs), has_second ? 50.0 : 0});
 
   std::vector<const Series*> jumping;
@@ -173,7 +184,7 @@ void draw_colour_bar(SvgCanvas& canvas, const HeatScale& scale, const std::strin
   canvas.upright_text(across.high + 76, unit);
 }
 
-std::string draw(const Figure& figure, const HeatMap& map) {
+std::string draw(const Figure& figure, const FigureStyle& style, const HeatMap& map) {
   const HeatGrid& grid = map.overview;
   const bool is_named = map.scale == HeatMap::Scale::named;
   std::vector<Series> legend;
@@ -181,8 +192,13 @@ std::string draw(const Figure& figure, const HeatMap& map) {
     legend.push_back({map.names[i], Series::Kind::bars, map.name_colours[i]});
   const auto edge = [](Count index) { return static_cast<double>(index) - 0.5; };
   SvgCanvas canvas(
-      figure, legend,
-      {map.x, map.y, {{-0.5, edge(map.columns)}, {-0.5, edge(map.rows)}}, true, 0, is_named ? 0 : 72.0});
+      figure, style, legend,
+      {map.x,
+       map.y,
+       {style.x.span(map.x, {-0.5, edge(map.columns)}), style.y.span(map.y, {-0.5, edge(map.rows)})},
+       true,
+       0,
+       is_named ? 0 : 72.0});
   const HeatScale scale(map.scale, grid.cells);
   const auto corner = [&](Count row, Count column) {
     return canvas.to_pixel(
@@ -203,7 +219,9 @@ std::string draw(const Figure& figure, const HeatMap& map) {
       const Count column = cell % grid.width;
       if (!has_numbers && column + 1 < grid.width && colour_at(cell + 1) == colour_at(cell)) continue;
       const Point at = corner(row, std::exchange(first, (column + 1) % grid.width));
-      canvas.box(at, corner(row + 1, column + 1), colour_at(cell));
+      const bool has_name = is_named && !std::isnan(grid.cells[cell]);
+      canvas.hatched_box(has_name ? static_cast<std::size_t>(grid.cells[cell]) : 0, at,
+                         corner(row + 1, column + 1), colour_at(cell));
       if (has_numbers && !std::isnan(grid.cells[cell]))
         canvas.text({at.x + size.x / 2, at.y + size.y / 2}, fmt::format("{:.1f}", grid.cells[cell]),
                     is_light(colour_at(cell)) ? 0 : SvgCanvas::kPaper, Anchor::middle);
@@ -211,19 +229,22 @@ std::string draw(const Figure& figure, const HeatMap& map) {
   });
   if (const std::optional<std::size_t> cell = scale.hottest()) {
     const Point at = corner(*cell / grid.width, *cell % grid.width);
-    canvas.dot({at.x + size.x / 2, at.y + size.y / 2}, 8, std::nullopt, series_rgb(0, false));
+    const Point middle{at.x + size.x / 2, at.y + size.y / 2};
+    if (canvas.area().x.holds(middle.x) && canvas.area().y.holds(middle.y))
+      draw_ring(canvas, middle, scale.hottest_label(grid), 22);
   }
   if (!is_named) draw_colour_bar(canvas, scale, map.unit);
   return canvas.finish();
 }
 
-std::string draw(const Figure& figure, const StackedBars& plot) {
+std::string draw(const Figure& figure, const FigureStyle& style, const StackedBars& plot) {
   std::vector<double> lengths(plot.bars.size());
   for (const Series& part : plot.parts) {
     for (std::size_t bar = 0; bar < lengths.size(); ++bar) lengths[bar] += part.points[bar].y;
   }
-  const PlotView view = bars_view(plot, lengths.empty() ? 0 : std::ranges::max(lengths));
-  SvgCanvas canvas(figure, plot.parts,
+  PlotView view = bars_view(plot, lengths.empty() ? 0 : std::ranges::max(lengths));
+  view.x = style.x.span({}, view.x);
+  SvgCanvas canvas(figure, style, plot.parts,
                    {{plot.title + ", " + plot.unit},
                     {.names = plot.bars},
                     view,
@@ -238,13 +259,16 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
   for (std::size_t bar = 0; bar < lengths.size(); ++bar) {
     const auto middle = static_cast<double>(bar);
     double from = 0;
-    for (const Series& part : plot.parts) {
-      const Point corner = canvas.to_pixel({from, middle - 0.36});
-      canvas.box(corner, canvas.to_pixel({from += part.points[bar].y, middle + 0.36}),
-                 SvgCanvas::colour_of(part), 0.85);
-    }
-    const Point end = canvas.to_pixel({from, middle});
-    canvas.text({end.x + 4, end.y}, plot.length_text(from), SvgCanvas::kText);
+    canvas.clipped([&] {
+      for (const Series& part : plot.parts) {
+        const Point corner = canvas.to_pixel({from, middle - 0.36});
+        canvas.hatched_box(canvas.look_of(part), corner,
+                           canvas.to_pixel({from += part.points[bar].y, middle + 0.36}),
+                           SvgCanvas::colour_of(part), 0.85);
+      }
+      const Point end = canvas.to_pixel({from, middle});
+      canvas.text({end.x + 4, end.y}, plot.length_text(from), SvgCanvas::kText);
+    });
   }
   if (plot.limit) {
     const bool is_in_sight = view.x.holds(*plot.limit);
@@ -257,14 +281,38 @@ std::string draw(const Figure& figure, const StackedBars& plot) {
   return canvas.finish();
 }
 
-std::string draw(const Figure& figure, const TradeOffPlot& plot) {
+void draw_trade_off(SvgCanvas& canvas, const TradeOff& point, const Series& group,
+                    const TradeOffLayout& layout) {
+  const Rgb colour = SvgCanvas::colour_of(group);
+  const Point at = canvas.to_pixel(layout.position_of(point));
+  if (point.y_error) {
+    const double low = canvas.to_pixel({0, layout.error_bar(point).low}).y;
+    const double high = canvas.to_pixel({0, layout.error_bar(point).high}).y;
+    canvas.line({{at.x, low}, {at.x, high}}, colour, 1.2);
+    for (const double y : {low, high}) canvas.line({{at.x - 6, y}, {at.x + 6, y}}, colour, 1.2);
+  }
+  canvas.mark(canvas.look_of(group), at, TradeOffLayout::kDotRadius + (point.is_featured ? 2.5 : 0),
+              point.is_hollow ? SvgCanvas::kPaper : colour, point.is_hollow ? colour : SvgCanvas::kPaper,
+              point.is_faint ? 0.5 : 1);
+  if (point.is_ringed) canvas.dot(at, TradeOffLayout::kDotRadius + 2.5, std::nullopt, SvgCanvas::kText);
+}
+
+std::string draw(const Figure& figure, const FigureStyle& style, const TradeOffPlot& plot) {
   const TradeOffLayout layout(plot);
-  SvgCanvas canvas(figure, layout.legend(), {plot.x, plot.y, layout.view()});
+  std::vector<Series> legend = layout.legend();
+  std::erase_if(legend, [&](const Series& series) { return style.hidden.contains(series.name); });
+  // The marks belong to the groups of dots, so the lines have none in the legend.
+  for (Series& series : legend) {
+    if (series.kind == Series::Kind::line) series.is_reference = true;
+  }
+  const PlotView view{style.x.span(plot.x, layout.view().x), style.y.span(plot.y, layout.view().y)};
+  SvgCanvas canvas(figure, style, legend, {plot.x, plot.y, view});
   const auto pixel_of = [&](const TradeOff& point) { return canvas.to_pixel(layout.position_of(point)); };
   std::vector<const TradeOff*> points;
   std::vector<Point> joined;
   for (const TradeOff& point : plot.points) {
-    points.push_back(&point);
+    const Point position = layout.position_of(point);
+    if (view.x.holds(position.x) && view.y.holds(position.y)) points.push_back(&point);
     if (point.is_joined) joined.push_back(pixel_of(point));
   }
   canvas.clipped([&] {
@@ -274,23 +322,9 @@ std::string draw(const Figure& figure, const TradeOffPlot& plot) {
       canvas.line(pixels, line.colour ? SvgCanvas::colour_of(line) : SvgCanvas::kMuted, line.dashed ? 1 : 1.8,
                   line.dashed);
     }
-    canvas.line(joined, SvgCanvas::kText, 1.4, false, 0.45);
+    if (!style.hidden.contains(plot.joined_name)) canvas.line(joined, SvgCanvas::kText, 1.4, false, 0.45);
+    for (const TradeOff* point : points) draw_trade_off(canvas, *point, plot.groups[point->group], layout);
   });
-  for (const TradeOff& point : plot.points) {
-    const Rgb colour = SvgCanvas::colour_of(plot.groups[point.group]);
-    if (point.y_error) {
-      const double x = pixel_of(point).x;
-      const double low = canvas.to_pixel({0, layout.error_bar(point).low}).y;
-      const double high = canvas.to_pixel({0, layout.error_bar(point).high}).y;
-      canvas.line({{x, low}, {x, high}}, colour, 1.2);
-      for (const double y : {low, high}) canvas.line({{x - 6, y}, {x + 6, y}}, colour, 1.2);
-    }
-    canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + (point.is_featured ? 2.5 : 0),
-               point.is_hollow ? SvgCanvas::kPaper : colour, point.is_hollow ? colour : SvgCanvas::kPaper,
-               point.is_faint ? 0.5 : 1);
-    if (point.is_ringed)
-      canvas.dot(pixel_of(point), TradeOffLayout::kDotRadius + 2.5, std::nullopt, SvgCanvas::kText);
-  }
   const auto to_pixel = [&](Point position) { return canvas.to_pixel(position); };
   for (const auto& [point, text, box, needs_line] :
        layout.labels(points, canvas.area(), to_pixel, SvgCanvas::text_size())) {
@@ -303,14 +337,15 @@ std::string draw(const Figure& figure, const TradeOffPlot& plot) {
   return canvas.finish();
 }
 
-std::string draw(const Figure& figure, const ShadedText& text) {
-  return shaded_text_svg(figure, text);
+std::string draw(const Figure& figure, const FigureStyle& style, const ShadedText& text) {
+  return shaded_text_svg(figure, style, text);
 }
 
 }  // namespace
 
-std::string svg_of(const Figure& figure) {
-  return std::visit([&](const auto& plot) { return draw(figure, plot); }, figure.plot);
+std::string svg_of(const Figure& figure, const FigureStyle& style) {
+  const Figure shown = restyled(figure, style);
+  return std::visit([&](const auto& plot) { return draw(shown, style, plot); }, shown.plot);
 }
 
 std::string escaped_markup(std::string_view text) {

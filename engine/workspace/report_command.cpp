@@ -86,7 +86,7 @@ std::vector<SavedResult> report_sections(std::vector<SavedResult> results) {
 }
 
 WrittenReport write_report(const std::string& title, std::vector<SavedResult> sections,
-                           const fs::path& folder, Context& context) {
+                           const FigureStyles& styles, const fs::path& folder, Context& context) {
   const fs::path target = report_folder(folder);
   std::error_code failure;
   const bool is_new = fs::create_directories(target, failure);
@@ -96,7 +96,7 @@ WrittenReport write_report(const std::string& title, std::vector<SavedResult> se
     Notices warnings;
     for (SavedResult& section : sections)
       section.result = std::make_shared<const Result>(completed_section(section, context, warnings));
-    return {write_report_files(title, sections, target, context.control.stop), warnings};
+    return {write_report_files(title, sections, styles, target, context.control.stop), warnings};
   } catch (...) {
     if (is_new) fs::remove(target, failure);
     throw;
@@ -112,8 +112,8 @@ Result run_report(const ReportOptions& options, Context& context) {
       chosen_sections(report_sections(workspace.results), options.sections);
   for (std::size_t i = 0; i < workspace.choices.formats.size(); ++i)
     context.colours[parse_format(workspace.choices.formats[i]).canonical] = workspace.choices.colours[i];
-  const auto [page, warnings] =
-      write_report(options.workspace->stem().string(), sections, *options.output, context);
+  const auto [page, warnings] = write_report(options.workspace->stem().string(), sections,
+                                             workspace.figure_styles, *options.output, context);
   return {.warnings = warnings,
           .notes = {fmt::format("Wrote {} to {}.", counted(sections.size(), "section"), page.string())},
           .tables = {{"report", invocation_of(options)}}};

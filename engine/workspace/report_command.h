@@ -26,6 +26,6 @@ struct WrittenReport {
 // Writes the report into the folder if that is empty or new, and otherwise into a new folder within it. An
 // abridged result is measured again for its figures, if its inputs are unchanged.
 WrittenReport write_report(const std::string& title, std::vector<SavedResult> sections,
-                           const std::filesystem::path& folder, Context& context);
+                           const FigureStyles& styles, const std::filesystem::path& folder, Context& context);
 
 }  // namespace quantscope

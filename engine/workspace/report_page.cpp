@@ -75,7 +75,7 @@ class ReportFiles {
   ReportFiles(std::filesystem::path folder, std::stop_token stop)
       : folder_(std::move(folder)), stop_(std::move(stop)) {}
 
-  void add_section(const SavedResult& saved) {
+  void add_section(const SavedResult& saved, const FigureStyles& styles) {
     const Result& result = *saved.result;
     const PathHider hider(saved);
     const std::string heading =
@@ -97,8 +97,9 @@ class ReportFiles {
                              element("p", hider.any(join(texts_of(notes), " ")), "muted"));
     for (Figure figure : result.figures) {
       if (!figure.has_data()) continue;
+      const FigureStyle style = styles.contains(key_of(figure)) ? styles.at(key_of(figure)) : FigureStyle();
       hide_paths(figure, hider);
-      add_figure(figure,
+      add_figure(figure, style,
                  figure.group.empty() && figure.finding != result.finding ? hider.known(figure.finding) : "");
     }
     sections_ += "</div>\n";
@@ -138,9 +139,9 @@ class ReportFiles {
     return name;
   }
 
-  void add_figure(const Figure& figure, const std::string& remark) {
+  void add_figure(const Figure& figure, const FigureStyle& style, const std::string& remark) {
     const std::string name = new_name(figure.name, ".svg");
-    const std::string svg = svg_of(figure);
+    const std::string svg = svg_of(figure, style);
     add(name).write(svg);
     sections_ +=
         fmt::format("<figure><img alt=\"{}: {}\" src=\"{}\"><figcaption>{}{}</figcaption></figure>\n",
@@ -185,9 +186,10 @@ class ReportFiles {
 }  // namespace
 
 std::filesystem::path write_report_files(const std::string& title, const std::vector<SavedResult>& sections,
-                                         const std::filesystem::path& folder, const std::stop_token& stop) {
+                                         const FigureStyles& styles, const std::filesystem::path& folder,
+                                         const std::stop_token& stop) {
   ReportFiles files(folder, stop);
-  for (const SavedResult& section : sections) files.add_section(section);
+  for (const SavedResult& section : sections) files.add_section(section, styles);
   return files.finish(title);
 }
 

@@ -1,6 +1,7 @@
 // All that a workspace's file holds. Paths are absolute here, and relative to the file within it.
 #pragma once
 
+#include "engine/results/figure_style.h"
 #include "engine/workspace/links.h"
 
 namespace quantscope {
@@ -53,6 +54,7 @@ struct SavedWorkspace {
   std::map<std::string, PageSettings> settings;  // By page.
   std::vector<SavedResult> results;
   std::string copy_of;  // In a copy for recovery, the user's own file, if there is one.
+  FigureStyles figure_styles;
 };
 
 // Returns the paths of the result's inputs, and those in its commands.

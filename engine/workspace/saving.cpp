@@ -18,11 +18,13 @@ struct SharedOptions {
   Words also;
   Words backends;
   SavedChoices choices;
+  Words overlays;
 
   OptionFields fields() {
     return rule_fields(choices.rules) +
            OptionFields{option(formats, "format", "", ""), option(also, "also", "", ""),
-                        option(backends, "backend", "", ""), option(choices.tensor, "tensor", "", "")};
+                        option(overlays, "overlay", "", ""), option(backends, "backend", "", ""),
+                        option(choices.tensor, "tensor", "", "")};
   }
 };
 
@@ -34,6 +36,8 @@ SavedChoices choices_in(const Arguments& arguments) {
   SavedChoices& choices = shared.choices;
   if (shared.backends.size() == 1) choices.backend = shared.backends.front();
   shared.formats.insert(shared.formats.end(), shared.also.begin(), shared.also.end());
+  // The overlay of `inspect` must be among the formats, after the one that it lies over.
+  shared.formats.insert(shared.formats.end(), shared.overlays.begin(), shared.overlays.end());
   std::set<std::string> seen;
   for (const std::string& spec : shared.formats) {
     try {

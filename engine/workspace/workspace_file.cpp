@@ -15,6 +15,7 @@
 #include "engine/formats/registry.h"
 #include "engine/io/file_kind.h"
 #include "engine/io/json/json_fields.h"
+#include "engine/workspace/figure_style_json.h"
 #include "engine/workspace/result_json.h"
 #include "engine/workspace/version_1.h"
 
@@ -177,6 +178,8 @@ void write_into(OutputFile& file, SavedWorkspace workspace, const fs::path& path
   add_choices(members, workspace.choices);
   members["page"] = workspace.page;
   members["settings"] = settings_json(workspace.settings);
+  if (!workspace.figure_styles.empty())
+    members["figure_styles"] = figure_styles_json(workspace.figure_styles);
   out.open('{');
   out.members(members);
   out.key("results").open('[');
@@ -210,6 +213,8 @@ SavedWorkspace read_workspace(const fs::path& path) {
   }
   for (const JsonFields& result : fields.objects("results"))
     workspace.results.push_back(read_saved_result(result, bulk, is_version_1));
+  if (fields.has("figure_styles"))
+    workspace.figure_styles = read_figure_styles(fields.objects("figure_styles"));
   if (fields.has("copy_of")) workspace.copy_of = fields.get<std::string>("copy_of");
 
   const fs::path folder = real_path(path).parent_path();

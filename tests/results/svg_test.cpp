@@ -103,43 +103,43 @@ class SvgTest : public QObject {
       QCOMPARE(labels_of({}, span, 500), "");
   }
 
-  // The plot is 280 pixels high from y = 60. It runs from x = 39.2, which leaves room for "100", to 698.
-  // The data have margins of 2.5 % across and 8 % down, so (0, 0) is at 39.2 + 658.8 / 42 and 340 − 280 · 8 /
+  // The plot is 280 pixels high from y = 14. It runs from x = 33.2, which leaves room for "100", to 704.
+  // The data have margins of 2.5 % across and 8 % down, so (0, 0) is at 33.2 + 670.8 / 42 and 294 − 280 · 8 /
   // 116.
   void a_line_meets_its_ticks() {
     const QString svg = drawn(XyPlot{.series = {{.points = {{0, 0}, {10, 100}}}}});
-    QS_CONTAINS(svg, R"(<polyline points="54.9,320.7 682.3,79.3 ")");
-    QS_CONTAINS(svg, R"(<polyline points="39.2,79.3 698.0,79.3 ")");
-    QVERIFY(svg.contains(QRegularExpression(R"(<text x="33.2" y="83.3"[^>]*>100<)")));
-    QVERIFY(svg.contains(QRegularExpression(R"(<text x="682.3" [^>]*>10<)")));
+    QS_CONTAINS(svg, R"(<polyline points="49.2,274.7 688.0,33.3 ")");
+    QS_CONTAINS(svg, R"(<polyline points="33.2,33.3 704.0,33.3 ")");
+    QVERIFY(svg.contains(QRegularExpression(R"(<text x="27.2" y="37.3"[^>]*>100<)")));
+    QVERIFY(svg.contains(QRegularExpression(R"(<text x="688.0" [^>]*>10<)")));
   }
 
   // On the same plot, 10 lies half way between 1 and 100, and 0 cannot be shown.
   void a_logarithmic_axis_drops_what_it_cannot_show() {
     const Series series{.points = {{0, 1}, {2, 0}, {5, 10}, {7, NAN}, {10, 100}}};
     QS_CONTAINS(drawn(XyPlot{.y = {.scale = PlotAxis::Scale::log10}, .series = {series}}),
-                R"(points="54.9,320.7 368.6,200.0 682.3,79.3 ")");
+                R"(points="49.2,274.7 368.6,154.0 688.0,33.3 ")");
   }
 
   void a_share_of_zero_has_no_negative_ticks() {
     QVERIFY(!drawn(XyPlot{.series = {{.points = {{0, 0}, {10, 0}}}}}).contains("−"));
   }
 
-  // The plot runs from x = 26.4 to 698, which is a length of 4 · 1.18. Below a legend, it starts at y = 76.
+  // The plot runs from x = 20.4 to 704, which is a length of 4 · 1.18. Below a legend, it starts at y = 30.
   void the_parts_of_a_bar_follow_each_other() {
     const QString svg = drawn(StackedBars{{"a"}, {{.points = {{0, 1}}}, {.points = {{0, 3}}}}});
-    QS_CONTAINS(svg, "M26 115H169V317H26z");
-    QS_CONTAINS(svg, "M169 115H596V317H169z");
+    QS_CONTAINS(svg, "M20 69H165V271H20z");
+    QS_CONTAINS(svg, "M165 69H600V271H165z");
   }
 
-  // The plot runs from x = 26.4 to 626, beside the colour bar. Row 0 is at the top.
+  // The plot runs from x = 20.4 to 632, beside the colour bar. Row 0 is at the top.
   void a_maps_largest_cell_is_ringed() {
     const HeatMap map{.y = {.scale = PlotAxis::Scale::whole},
                       .rows = 2,
                       .columns = 2,
                       .overview = {.height = 2, .width = 2, .cells = {1, -9, 1, 1}}};
-    QS_CONTAINS(drawn(map), "M326 60H626V200H326z");
-    QS_CONTAINS(drawn(map), R"(<circle cx="476.1" cy="130.0")");
+    QS_CONTAINS(drawn(map), "M326 14H632V154H326z");
+    QS_CONTAINS(drawn(map), R"(<circle cx="479.1" cy="84.0")");
   }
 
   void markup_is_escaped() {

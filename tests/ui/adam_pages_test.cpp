@@ -104,8 +104,8 @@ class AdamPagesTest : public QObject {
     QVERIFY(!app.find<QPushButton>("To the plan").isEnabled());
     app.click_tab("By context");
     QCOMPARE(app.find<Chart>("Memory by context").data().series.back().name, "24 GiB GPU");
-    QVERIFY(!app.pages().isTabEnabled(0));
-    QS_CONTAINS(app.pages().tabToolTip(0), "is only a config");
+    QVERIFY(!app.find<QTabBar>("questions").isTabEnabled(1));
+    QS_CONTAINS(app.find<QTabBar>("questions").tabToolTip(1), "is only a config");
     app.show_view("ste probe");
     QS_CONTAINS(app.text("error"), "is only a config");
   }

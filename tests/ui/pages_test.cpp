@@ -93,7 +93,7 @@ class PagesTest : public QObject {
       QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
     }
     app.click("See why");
-    for (const char* view : {"Errors", "Rows", "Columns", "Codes", "Block size", "Clipping", "Values"}) {
+    for (const char* view : {"Errors", "Outputs", "Inputs", "Codes", "Block size", "Clipping", "Values"}) {
       app.click_tab(view);
       QVERIFY(!app.find<Chart>().data().series.empty());
       QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
@@ -138,13 +138,14 @@ class PagesTest : public QObject {
     const QList<QAction*> actions = app.find<Chart>().actions();
     actions[0]->trigger();
     QVERIFY(QGuiApplication::clipboard()->image().width() >= app.find<Chart>().width() * 3);
-    for (const auto& [action, name] : {std::pair{1, "a.png"}, {2, "a.svg"}, {3, "a.csv"}}) {
-      actions[action]->trigger();
-      app.answer_file_dialog(app.path(name));
-    }
-    QVERIFY(!QImage(app.path("a.png")).isNull());
+    actions[1]->trigger();
+    app.click("Save SVG…");
+    app.answer_file_dialog(app.path("a.svg"));
+    actions[2]->trigger();
+    app.answer_file_dialog(app.path("a.csv"));
     QS_CONTAINS(read_file(app.path("a.svg")), ">int8:block=row</text>");
-    QS_CONTAINS(read_file(app.path("a.svg")), ">gpt2 · SQNR of each tensor</text>");
+    for (const char* text : {">gpt2</text>", ">SQNR of each tensor</text>"})
+      QS_CONTAINS(read_file(app.path("a.svg")), text);
     QCOMPARE(parse_csv(read_file(app.path("a.csv"))).size(), 5 * 4);
     QCOMPARE(parse_csv(read_file(app.path("a.csv"))).last()["label"], "wte.weight");
   }
@@ -178,7 +179,7 @@ class PagesTest : public QObject {
     for (std::size_t tensor = 0; tensor < 5; ++tensor) {
       app.workspace().select_tensor(tensor);
       app.click_tab("Tensor");
-      for (const char* view : {"Errors", "Rows", "Columns", "Codes", "Block size", "Clipping", "Values"}) {
+      for (const char* view : {"Errors", "Outputs", "Inputs", "Codes", "Block size", "Clipping", "Values"}) {
         app.click_tab(view);
         QVERIFY(!app.window().grab().isNull());
         QCOMPARE(app.window().error(), tensor < 4 ? "" : "tensor 'void' has nothing to inspect: empty");
@@ -193,7 +194,7 @@ class PagesTest : public QObject {
                                     &JobRunner::cancel_all);
     app.settle();
     disconnect(cancelling);
-    app.click_tab("Rows");
+    app.click_tab("Outputs");
     QCOMPARE(app.window().error(), "");
     QVERIFY(!app.find<HeatMapView>("Heat map").data().overview.cells.empty());
   }

@@ -83,7 +83,7 @@ void WindowDriver::use_short_runs() {
 }
 
 std::vector<std::string> WindowDriver::view_commands() {
-  std::vector<std::string> commands = {"results"};
+  std::vector<std::string> commands = {"start", "results"};
   for (const ui::Page* view : pages().views()) commands.push_back(view->command());
   return commands;
 }
@@ -113,9 +113,12 @@ void WindowDriver::click(const QString& button) {
 
 void WindowDriver::click_tab(const QString& title) {
   for (QTabBar* bar : window_->findChildren<QTabBar*>()) {
-    for (int i = 0; bar->isVisible() && i < bar->count(); ++i) {
+    const bool has_pages = bar->objectName() == "pages";
+    for (int i = 0; (bar->isVisible() || has_pages) && i < bar->count(); ++i) {
       if (bar->tabText(i) != title) continue;
-      QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(i).center());
+      // A click on its question would first show another page, and start that page's work.
+      if (has_pages && !bar->isTabVisible(i)) window_->show_page(title.toLower());
+      if (bar->currentIndex() != i) QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(i).center());
       require(bar->currentIndex() == i, "the tab is out of reach: " + title);
       settle();
       return;

@@ -37,6 +37,8 @@ class Chart : public Plot {
   void draw_content(QPainter& painter) override;
   [[nodiscard]] QMarginsF extra_margins() const override;
   [[nodiscard]] Table table() const override;
+  [[nodiscard]] decltype(Figure::plot) plot() const override { return data_; }
+  [[nodiscard]] SeriesNames hidden_series() const override { return hidden_; }
   [[nodiscard]] bool zooms_vertically() const override { return is_boxed(); }
   void view_moved() override;
   [[nodiscard]] QPointF anchor_at(QPointF pixel) const override;

@@ -108,6 +108,7 @@ void HeatMapView::draw_content(QPainter& painter) {
       painter.setPen(pen);
       painter.drawRoundedRect(ring, 8, 8);
     }
+    if (!marked_) draw_ring_label(painter, ring, qt_text(colours_.hottest_label(grid)));
   }
   if (data_.scale == HeatMap::Scale::magnitude && !colours_.hottest() &&
       grid.cell_width * grid.cell_height > 1) {
@@ -117,6 +118,20 @@ void HeatMapView::draw_content(QPainter& painter) {
   }
   if (data_.scale == HeatMap::Scale::named) return draw_names(painter);
   draw_colour_bar(painter);
+}
+
+void HeatMapView::draw_ring_label(QPainter& painter, const QRectF& ring, const QString& text) const {
+  const QFontMetricsF metrics(small_font());
+  QRectF label(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2);
+  label.moveCenter(ring.center());
+  label.moveLeft(ring.right() + 4 + label.width() < area().right() ? ring.right() + 4
+                                                                   : ring.left() - 4 - label.width());
+  label.moveTop(std::max(std::min(label.top(), area().bottom() - label.height()), area().top()));
+  painter.setPen(theme().border);
+  painter.setBrush(theme().surface);
+  painter.drawRoundedRect(label, 4, 4);
+  painter.setPen(theme().text);
+  painter.drawText(label, Qt::AlignCenter, text);
 }
 
 // The last is at the top, as the largest is on a colour bar.
@@ -241,6 +256,12 @@ void HeatMapView::click(QPointF pixel) {
 void HeatMapView::resizeEvent(QResizeEvent* event) {
   Plot::resizeEvent(event);
   Q_EMIT resized();
+}
+
+decltype(Figure::plot) HeatMapView::plot() const {
+  HeatMap map = data_;
+  map.overview = finest();
+  return map;
 }
 
 Table HeatMapView::table() const {

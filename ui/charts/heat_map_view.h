@@ -31,6 +31,7 @@ class HeatMapView : public Plot {
   void draw_content(QPainter& painter) override;
   [[nodiscard]] QMarginsF extra_margins() const override;
   [[nodiscard]] Table table() const override;
+  [[nodiscard]] decltype(Figure::plot) plot() const override;
   void click(QPointF pixel) override;
   void resizeEvent(QResizeEvent* event) override;
 
@@ -50,6 +51,7 @@ class HeatMapView : public Plot {
   void draw_image(QPainter& painter, const HeatGrid& grid) const;
   void draw_cells(QPainter& painter, const HeatGrid& grid) const;
   void draw_colour_bar(QPainter& painter) const;
+  void draw_ring_label(QPainter& painter, const QRectF& ring, const QString& text) const;
   void draw_names(QPainter& painter) const;
 
   HeatMap data_;

@@ -34,7 +34,7 @@ Plot::Plot(Exporter& exporter, const QString& name) {
   setAccessibleName(name);
   setMouseTracking(true);
   setFocusPolicy(Qt::StrongFocus);
-  setMinimumSize(220, 130);
+  setMinimumSize(200, 100);
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
   frame_.placeholder = " ";
   add_menu_actions(exporter);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "engine/results/figure_style.h"
 #include "engine/results/plot_layout.h"
 #include "engine/results/table.h"
 #include "ui/models/qt_text.h"
@@ -69,7 +70,7 @@ class Plot : public QWidget {
   template <class Kind>
   Kind adopt(const Figure& figure) {
     caption_ = qt_text(figure.caption.empty() ? figure.title : figure.caption + " · " + figure.title);
-    file_stem_ = qt_text(figure.name);
+    heading_ = {figure.name, figure.title, figure.caption, {}, figure.group};
     return std::holds_alternative<Kind>(figure.plot) ? std::get<Kind>(figure.plot) : Kind();
   }
   [[nodiscard]] TextSize text_size() const;
@@ -94,6 +95,9 @@ class Plot : public QWidget {
   // The room that a legend, a colour bar or a second axis takes at the top and the right.
   [[nodiscard]] virtual QMarginsF extra_margins() const = 0;
   [[nodiscard]] virtual Table table() const = 0;
+  // Returns what is shown, for a saved figure.
+  [[nodiscard]] virtual decltype(Figure::plot) plot() const = 0;
+  [[nodiscard]] virtual SeriesNames hidden_series() const { return {}; }
   // False where the vertical span follows the data, until a box is drawn.
   [[nodiscard]] virtual bool zooms_vertically() const { return true; }
   virtual void view_moved() {}
@@ -120,6 +124,7 @@ class Plot : public QWidget {
 
  private:
   void add_menu_actions(Exporter& exporter);
+  void offer_figure(Exporter& exporter) const;
   void zoom_about(QPointF position, double factor);
   void pan_by(QPointF pixels);
   void draw_axes(QPainter& painter) const;
@@ -129,7 +134,7 @@ class Plot : public QWidget {
   [[nodiscard]] QRectF own_area() const;
 
   QString caption_;
-  QString file_stem_ = "figure";
+  Figure heading_;  // Without its plot.
   Frame frame_;
   PlotView home_;
   PlotView view_;

@@ -1,11 +1,9 @@
-// A plot's menu: copying it, and saving it as PNG, SVG or CSV.
+// A plot's menu: copying it, and saving it as a figure or as CSV.
 #include <QAction>
-#include <QBuffer>
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QMenu>
 #include <QPainter>
-#include <QSvgGenerator>
 
 #include "ui/charts/plot.h"
 #include "ui/state/exporter.h"
@@ -57,26 +55,6 @@ QImage image_of(Plot& plot) {
   return image;
 }
 
-QByteArray png_of(Plot& plot) {
-  QBuffer buffer;
-  image_of(plot).save(&buffer, "PNG");
-  return buffer.data();
-}
-
-QByteArray svg_of(Plot& plot) {
-  const Enlargement enlarged(plot);
-  QBuffer buffer;
-  QSvgGenerator svg;
-  svg.setOutputDevice(&buffer);
-  svg.setResolution(plot.logicalDpiY());
-  svg.setSize(captioned_size(plot));
-  svg.setViewBox(QRect(QPoint(), captioned_size(plot)));
-  svg.setTitle(plot.accessibleName());
-  svg.setDescription("Made with QuantScope");
-  if (QPainter painter(&svg); painter.isActive()) draw_captioned(painter, plot);
-  return buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, sans-serif\"");
-}
-
 }  // namespace
 
 void Plot::draw_saved_figure(QPainter& painter) {
@@ -87,16 +65,25 @@ void Plot::draw_saved_figure(QPainter& painter) {
   area_.reset();
 }
 
+void Plot::offer_figure(Exporter& exporter) const {
+  Figure figure = heading_;
+  figure.plot = plot();
+  if (!frame_.placeholder.empty()) return Q_EMIT exporter.done("This chart has nothing to save yet.");
+  FigureStyle seen{.hidden = hidden_series()};
+  if (is_zoomed()) seen.x = {.from = frame_.x.value_at(view_.x.low), .to = frame_.x.value_at(view_.x.high)};
+  if (is_zoomed() && zooms_vertically())
+    seen.y = {.from = frame_.y.value_at(view_.y.low), .to = frame_.y.value_at(view_.y.high)};
+  Q_EMIT exporter.figure_offered(figure, seen);
+}
+
 void Plot::add_menu_actions(Exporter& exporter) {
   addAction("Copy image", QKeySequence::Copy, this, [this] {
     QGuiApplication::clipboard()->setImage(image_of(*this));
   })->setShortcutContext(Qt::WidgetShortcut);
-  addAction("Save as PNG…", this,
-            [this, &exporter] { exporter.save_bytes(this, file_stem_ + ".png", png_of(*this)); });
-  addAction("Save as SVG…", this,
-            [this, &exporter] { exporter.save_bytes(this, file_stem_ + ".svg", svg_of(*this)); });
-  addAction("Save as CSV…", this,
-            [this, &exporter] { exporter.save_table(this, file_stem_ + ".csv", table()); });
+  addAction("Save as a figure…", this, [this, &exporter] { offer_figure(exporter); });
+  addAction("Save as CSV…", this, [this, &exporter] {
+    exporter.save_table(this, qt_text(heading_.name.empty() ? "figure" : heading_.name) + ".csv", table());
+  });
   addAction("Reset zoom\tEsc", this, &Plot::reset_view);
   setContextMenuPolicy(Qt::ActionsContextMenu);
 }

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "engine/results/palette.h"
-#include "engine/results/svg.h"
 #include "ui/models/qt_text.h"
 #include "ui/state/exporter.h"
 #include "ui/widgets/parts.h"
@@ -52,8 +51,8 @@ void ShadedTextView::show_figure(const Figure& figure) {
 
 QWidget* ShadedTextView::make_menu_button() {
   QPushButton* button = make_save_button(accessibleName());
-  button->menu()->addAction("Save as SVG…", this, [this] {
-    exporter_.save_bytes(this, "text.svg", QByteArray::fromStdString(quantscope::svg_of(figure_)));
+  button->menu()->addAction("Save as a figure…", this, [this] {
+    if (figure_.has_data()) Q_EMIT exporter_.figure_offered(figure_, {});
   });
   return button;
 }

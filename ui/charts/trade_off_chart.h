@@ -27,6 +27,8 @@ class TradeOffChart : public Plot {
   void draw_content(QPainter& painter) override;
   [[nodiscard]] QMarginsF extra_margins() const override;
   [[nodiscard]] Table table() const override;
+  [[nodiscard]] decltype(Figure::plot) plot() const override { return data_; }
+  [[nodiscard]] SeriesNames hidden_series() const override { return hidden_; }
   void click(QPointF pixel) override;
   void keyPressEvent(QKeyEvent* event) override;
 

@@ -2,6 +2,7 @@
 
 #include <QTimer>
 #include <QWidget>
+#include <set>
 
 #include "ui/state/job_runner.h"
 #include "ui/widgets/bindings.h"
@@ -13,6 +14,20 @@ namespace quantscope::ui {
 
 class Banner;
 class TablePanel;
+
+// The controls around the pages. The window shows those that apply to the page in sight.
+enum class Tool : std::uint8_t {
+  source_name,
+  tree,
+  scores,
+  compare,
+  generate,
+  rules,
+  importance,
+  formats,
+  backend
+};
+using Tools = std::set<Tool>;
 
 // One question and its answer: a finding and any error on top, and then the page's own content. A page holds
 // the options of a command, and shows that command's Result.
@@ -34,19 +49,24 @@ class Page : public QWidget {
   [[nodiscard]] virtual std::vector<Page*> views() { return {this}; }
   [[nodiscard]] virtual const Page& shown_view() const { return *this; }
   virtual void choose_view(const Page& /*view*/) {}
+  // Sets its controls for the question that leads to it from the Start page.
+  virtual void prepare_for_start() {}
 
-  // The table that the File menu exports.
-  [[nodiscard]] virtual TablePanel& main_table() const = 0;
+  // The table that the File menu exports, or null.
+  [[nodiscard]] virtual TablePanel* main_table() const = 0;
   // The line for the status bar.
   [[nodiscard]] const QString& summary() const { return summary_; }
   [[nodiscard]] virtual QString error() const;
   // Whether it shows the selected tensor in its own way, so that choosing one need not leave it.
   [[nodiscard]] virtual bool uses_selection() const { return false; }
+  [[nodiscard]] const Tools& tools() const { return tools_; }
+  void set_tools(Tools tools);
   // False while it is about to be redrawn.
   [[nodiscard]] virtual bool is_current() const { return !stale_; }
 
  Q_SIGNALS:
   void summary_changed();
+  void tools_changed();
   void reload_requested();
   // It shows a new result that is whole. An abridged one lacks some figures of its command.
   void result_made(bool is_abridged);
@@ -69,7 +89,9 @@ class Page : public QWidget {
 
   // These add the places for a result's warnings and notes at the end of the body.
   Banner* add_warning(const QString& action);
-  QLabel* add_notes(const char* role = "fine");
+  QLabel* add_notes();
+  // Puts the settings beside all that the body holds, so that they stay in place when the finding grows.
+  void add_side_card(std::initializer_list<QWidget*> settings);
   Bindings& bound() { return bindings_; }
   template <class T>
   [[nodiscard]] const OptionField& field(const T& member) const {
@@ -78,9 +100,13 @@ class Page : public QWidget {
   [[nodiscard]] QVBoxLayout* body() const { return body_; }
   [[nodiscard]] QLabel* finding() const { return finding_; }
   void showEvent(QShowEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
+  void reserve_finding(int least);
+
   std::string command_;
+  Tools tools_;
   Bindings bindings_;
   SharedResult result_;
   QVBoxLayout* body_;

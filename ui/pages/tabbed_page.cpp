@@ -42,6 +42,7 @@ void TabbedPage::add_view(View* view, const QString& title) {
   own_settings_->add(view->settings())->hide();
   tabs_->addTab(title);
   view->setAccessibleName(title);
+  connect(view, &Page::tools_changed, this, &Page::tools_changed);
   connect(view, &Page::reload_requested, this, &Page::reload_requested);
   connect(view, &Page::summary_changed, this, [this] { set_summary(this->view().summary()); });
 }
@@ -65,6 +66,7 @@ void TabbedPage::show_view(int index) {
   view().settings()->show();
   stack_->setCurrentIndex(index);
   set_summary(view().summary());
+  Q_EMIT tools_changed();
 }
 
 }  // namespace quantscope::ui

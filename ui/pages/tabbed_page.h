@@ -43,7 +43,7 @@ class TabbedPage : public Page {
   void add_view(View* view, const QString& title);
   void settings_changed();
 
-  [[nodiscard]] TablePanel& main_table() const override { return view().main_table(); }
+  [[nodiscard]] TablePanel* main_table() const override { return view().main_table(); }
   [[nodiscard]] QString error() const override { return view().error(); }
   [[nodiscard]] bool is_current() const override { return view().is_current(); }
 

@@ -45,7 +45,8 @@ Document::Document(Services& services, PageTabs& pages)
 
 Document::Edits Document::edits() const {
   Edits now{.choices = services_.workspace.saved_choices(),
-            .kept_results = services_.results.kept_revision()};
+            .kept_results = services_.results.kept_revision(),
+            .figure_styles = services_.figure_styles};
   for (const Page* view : pages_.views()) now.settings[view->command()] = view->bindings().values();
   return now;
 }
@@ -54,6 +55,7 @@ SavedWorkspace Document::gather() const {
   Edits now = edits();
   SavedWorkspace workspace{std::move(now.choices), pages_.page().shown_view().command(),
                            std::move(now.settings)};
+  workspace.figure_styles = std::move(now.figure_styles);
   for (const ResultBook::Entry& entry : services_.results.entries()) workspace.results.push_back(entry.saved);
   return workspace;
 }
@@ -95,6 +97,7 @@ void Document::adopt(const SavedWorkspace& workspace, const std::optional<FileSt
                      const std::string& path, Kind kind) {
   ++openings_;
   services_.results.adopt(workspace.results);
+  services_.figure_styles = workspace.figure_styles;
   const QStringList refused = set_pages(workspace.settings);
   pages_.show_view(workspace.page);
   path_ = kind == Kind::copy ? workspace.copy_of : absolute_path(path);

@@ -18,6 +18,7 @@ class Document : public QObject {
     SavedChoices choices;
     std::map<std::string, PageSettings> settings;
     Count kept_results = 0;
+    FigureStyles figure_styles;
 
     bool operator==(const Edits&) const = default;
   };

@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QFormLayout>
+#include <QLabel>
 #include <QSpinBox>
 #include <limits>
 
@@ -33,10 +34,13 @@ GeneratePanel::GeneratePanel(Workspace& workspace)
   for (const Distribution& distribution : distributions()) distribution_->addItem(qt_text(distribution.name));
   auto* form = new QFormLayout(this);
   form->setContentsMargins(0, 0, 0, 8);
-  form->addRow("Distribution", distribution_);
-  form->addRow("Rows", rows_);
-  form->addRow("Columns", columns_);
-  form->addRow("Seed", seed_);
+  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  for (const auto& [title, control] : std::initializer_list<std::pair<const char*, QWidget*>>{
+           {"Distribution", distribution_}, {"Rows", rows_}, {"Columns", columns_}, {"Seed", seed_}}) {
+    control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    control->setMinimumWidth(72);
+    form->addRow(title, control);
+  }
   form->addRow(options_);
   setFocusProxy(distribution_);
 
@@ -55,6 +59,13 @@ GeneratePanel::GeneratePanel(Workspace& workspace)
 
 void GeneratePanel::show_distribution() {
   options_->show_options(distributions()[static_cast<std::size_t>(distribution_->currentIndex())].options);
+  // The options have a form of their own, whose controls line up with ours only if all titles are equally
+  // wide.
+  const QList<QLabel*> titles = findChildren<QLabel*>();
+  int widest = 0;
+  for (const QLabel* title : titles)
+    widest = std::max(widest, title->fontMetrics().horizontalAdvance(title->text()) + 2);
+  for (QLabel* title : titles) title->setFixedWidth(widest);
 }
 
 void GeneratePanel::generate() {

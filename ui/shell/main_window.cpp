@@ -1,6 +1,5 @@
 #include "ui/shell/main_window.h"
 
-#include <QComboBox>
 #include <QDropEvent>
 #include <QMenuBar>
 #include <QMimeData>
@@ -8,21 +7,23 @@
 #include <QStatusBar>
 
 #include <QCloseEvent>
-#include "engine/devices/backend_choice.h"
 #include "ui/models/paths.h"
 #include "ui/models/qt_text.h"
-#include "ui/pages/page.h"
+#include "ui/pages/start/start_page.h"
 #include "ui/shell/appearance.h"
+#include "ui/shell/figure_dialog.h"
 #include "ui/shell/format_bar.h"
 #include "ui/shell/help_menu.h"
 #include "ui/shell/importance_menu.h"
 #include "ui/shell/job_status.h"
 #include "ui/shell/link_banner.h"
+#include "ui/shell/model_download.h"
+#include "ui/shell/navigation_bar.h"
 #include "ui/shell/open_menu.h"
 #include "ui/shell/report_dialog.h"
-#include "ui/shell/rules_editor.h"
 #include "ui/shell/source_dock.h"
 #include "ui/shell/text_options.h"
+#include "ui/shell/tool_bar.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/table_panel.h"
 
@@ -44,46 +45,73 @@ MainWindow::MainWindow(Services& services)
       open_menu_(new OpenMenu(this, services.workspace)),
       compare_menu_(open_menu_->make_compare_menu()),
       importance_menu_(make_importance_menu(this, services.workspace)),
-      formats_(new FormatBar(services.workspace)),
-      generate_(make_button("Generate")),
-      rules_(make_button("Rules")),
+      tools_(new ToolBar(services.workspace, open_menu_, compare_menu_, importance_menu_)),
       dock_(new SourceDock(services)),
       error_(new Banner("error", "Dismiss")),
+      remedy_(error_->add_button({})),
       notice_(new Banner("warning", "Dismiss")),
       offer_(notice_->add_button("Bring it back")),
       pages_(new PageTabs(services)),
       document_(new Document(services, *pages_)),
-      summary_(make_label({}, "muted")) {
+      summary_(make_label({}, "muted")),
+      downloading_(services.jobs) {
   setWindowTitle("QuantScope");
   setWindowIcon(QIcon(":/icons/quantscope.svg"));
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
-  add_tool_bar();
   add_menus();
   lay_out();
   add_status_bar();
   follow_document();
 
   connect(&services.workspace, &Workspace::source_changed, this, &MainWindow::show_source);
-  connect(&services.workspace, &Workspace::rules_changed, this, &MainWindow::show_rule_count);
-  connect(&services.workspace, &Workspace::formats_changed, this, [this] { error_->set_text({}); });
+  for (const auto change : {&Workspace::formats_changed, &Workspace::importance_changed})
+    connect(&services.workspace, change, this, [this] { error_->set_text({}); });
   connect(&services.workspace, &Workspace::open_failed, this, &MainWindow::show_error);
   connect(&services.exporter, &Exporter::failed, this, &MainWindow::show_error);
   connect(&services.workspace, &Workspace::text_refused, this, [this](const std::string& spec) {
-    refused_text_ = spec;
-    error_->set_action("Text options…");
+    offer_remedy("Text options…",
+                 [this, spec] { (new TextOptions(this, services_.workspace, spec))->show_below(error_); });
   });
-  connect(error_, &Banner::acted, this, [this] {
-    if (!refused_text_.empty())
-      (new TextOptions(this, services_.workspace, refused_text_))->show_below(error_);
-    error_->set_text({});
-  });
+  connect(&services.workspace, &Workspace::not_opened, this, &MainWindow::offer_download);
+  connect(error_, &Banner::acted, this, [this] { error_->set_text({}); });
+  connect(&services.exporter, &Exporter::figure_offered, this,
+          [this](const Figure& figure, const FigureStyle& seen) {
+            (new FigureDialog(this, services_, figure, seen))->open();
+          });
 }
 
 void MainWindow::show_error(const QString& message) {
-  refused_text_.clear();
-  error_->set_action("Dismiss");
+  remedy_->hide();
   error_->set_text(message);
+}
+
+void MainWindow::offer_remedy(const QString& text, const std::function<void()>& remedy) {
+  remedy_->disconnect(this);
+  connect(remedy_, &QPushButton::clicked, this, [this, remedy] {
+    remedy();
+    error_->set_text({});
+  });
+  remedy_->setText(text);
+  remedy_->show();
+}
+
+void MainWindow::offer_download(LinkRole role, const std::string& spec) {
+  if (!can_download(spec)) return;
+  const auto work = [=, this](const JobContext& job) -> Delivery {
+    download(spec, job.control);
+    return [=, this] {
+      show_notice({});
+      role == kSourceLink ? services_.workspace.open(spec) : services_.workspace.compare_with(spec);
+    };
+  };
+  offer_remedy("Download", [=, this] {
+    show_notice("Downloading " + name_text(spec) + " with hf. It will open when it is here.");
+    downloading_.run({work, [this](const JobFailure& failure) {
+                        show_notice({});
+                        if (failure.kind != JobFailure::Kind::cancelled) show_error(failure.message);
+                      }});
+  });
 }
 
 void MainWindow::show_notice(const QString& message, QAction* offer) {
@@ -104,7 +132,20 @@ void MainWindow::lay_out() {
   column->addWidget(pages_, 1);
   QSplitter* splitter = make_splitter(Qt::Horizontal, {{dock_, 18}, {content, 82}});
   splitter->setHandleWidth(1);
-  setCentralWidget(splitter);
+  auto* whole = new QWidget;
+  auto* rows = new QVBoxLayout(whole);
+  rows->setContentsMargins(0, 0, 0, 0);
+  rows->setSpacing(0);
+  rows->addWidget(tools_);
+  rows->addWidget(splitter, 1);
+  setCentralWidget(whole);
+  pages_->start().use_menus(open_menu_, compare_menu_);
+  show_tools();
+  connect(pages_, &PageTabs::tools_changed, this, &MainWindow::show_tools);
+  connect(&tools_->generate(), &QPushButton::toggled, this, [this](bool shown) {
+    if (shown) pages_->show_selection();
+    dock_->show_generator(shown);
+  });
   pages_->setFocus();
   connect(dock_, &SourceDock::tensor_opened, pages_, &PageTabs::show_selection);
   connect(pages_, &PageTabs::summary_changed, this, &MainWindow::show_summary);
@@ -133,62 +174,31 @@ void MainWindow::export_report() {
   (new ReportDialog(this, services_, file_title(*document_).toStdString()))->open();
 }
 
-void MainWindow::add_tool_bar() {
-  QPushButton* open = make_button("Open", "menu");
-  open->setMenu(open_menu_);
-  QPushButton* compare = make_button("Compare", "menu");
-  compare->setToolTip("The error between this checkpoint and another");
-  compare->setMenu(compare_menu_);
-  generate_->setCheckable(true);
-  generate_->setToolTip("A random tensor, with live controls");
-  connect(generate_, &QPushButton::toggled, this, [this](bool shown) {
-    if (shown) show_page("tensor");
-    dock_->show_generator(shown);
-  });
+void MainWindow::show_tools() {
+  const Tools& tools = page().shown_view().tools();
+  tools_->offer(tools);
+  tools_->setVisible(!tools.empty());
+  dock_->setVisible(tools.contains(Tool::tree));
+  dock_->offer_scores(tools.contains(Tool::scores));
+}
 
-  rules_->setToolTip("Which tensors are analysed or kept, and along which axis");
-  connect(rules_, &QPushButton::clicked, this,
-          [this] { (new RulesEditor(this, services_.workspace))->show_below(rules_); });
-  QPushButton* importance = make_button("Importance", "menu");
-  importance->setToolTip("Weight errors by how much each input channel is used");
-  importance->setMenu(importance_menu_);
-  connect(&services_.workspace, &Workspace::importance_changed, this, [this, importance] {
-    importance->setText(services_.workspace.importance() ? "Importance (on)" : "Importance");
-    error_->set_text({});
-  });
-
-  auto* backend = new QComboBox;
-  backend->setObjectName("backend");
-  backend->setAccessibleName("Backend");
-  backend->setToolTip("auto takes the faster of cpu and cuda for each job; the status bar says which ran.");
-  for (const std::string& name : backend_names()) backend->addItem(qt_text(name));
-  connect(backend, &QComboBox::currentTextChanged, this,
-          [this](const QString& name) { services_.workspace.set_backend(name.toStdString()); });
-
-  connect(&services_.workspace, &Workspace::backend_changed, backend,
-          [this, backend] { backend->setCurrentText(qt_text(services_.workspace.backend())); });
-
-  QToolBar* bar = addToolBar("Source and formats");
-  bar->setMovable(false);
-  const auto add_margin = [bar] {
-    auto* margin = new QWidget;
-    margin->setFixedSize(4, bar->fontMetrics().height() + 28);
-    bar->addWidget(margin);
-  };
-  add_margin();
-  for (QWidget* button : {open, compare, generate_, rules_, importance}) bar->addWidget(button);
-  bar->addSeparator();
-  bar->addWidget(formats_);
-  bar->addWidget(make_label("Backend", "muted"));
-  bar->addWidget(backend);
-  add_margin();
+void MainWindow::reveal(Tool tool) {
+  if (page().shown_view().tools().contains(tool)) return;
+  show_page("model");
+  // The tool must be in its place before a form drops from it.
+  QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
 }
 
 void MainWindow::add_menus() {
-  QMenu* file = menuBar()->addMenu("&File");
+  auto* menus = new QMenuBar;
+  setMenuWidget(new NavigationBar(menus, *pages_));
+  QMenu* file = menus->addMenu("&File");
   file->addMenu(open_menu_);
   file->addMenu(compare_menu_);
-  file->addAction("&Generate", QKeySequence("Ctrl+G"), generate_, &QPushButton::toggle);
+  file->addAction("&Generate", QKeySequence("Ctrl+G"), this, [this] {
+    reveal(Tool::generate);
+    tools_->generate().toggle();
+  });
   file->addAction("&Reload", QKeySequence::Refresh, this, [this] { services_.workspace.reload(); });
   file->addSeparator();
   file->addAction("&Save workspace", QKeySequence::Save, this, [this] { document_->save(); });
@@ -196,14 +206,16 @@ void MainWindow::add_menus() {
                   [this] { document_->save_as(); });
   file->addSeparator();
   file->addAction("Export re&port…", QKeySequence("Ctrl+P"), this, &MainWindow::export_report);
-  file->addAction("&Export CSV…", QKeySequence("Ctrl+Shift+E"), this,
-                  [this] { page().main_table().export_csv(); });
-  file->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this,
-                  [this] { page().main_table().copy_command(); });
+  file->addAction("&Export CSV…", QKeySequence("Ctrl+Shift+E"), this, [this] {
+    if (TablePanel* table = page().main_table()) table->export_csv();
+  });
+  file->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this, [this] {
+    if (TablePanel* table = page().main_table()) table->copy_command();
+  });
   file->addSeparator();
   file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
-  QMenu* edit = menuBar()->addMenu("&Edit");
+  QMenu* edit = menus->addMenu("&Edit");
   Workspace* workspace = &services_.workspace;
   QAction* undo = edit->addAction("&Undo", QKeySequence::Undo, workspace, &Workspace::undo);
   QAction* redo = edit->addAction("&Redo", QKeySequence("Ctrl+Shift+Z"), workspace, &Workspace::redo);
@@ -216,23 +228,35 @@ void MainWindow::add_menus() {
        {&Workspace::source_changed, &Workspace::formats_changed, &Workspace::rules_changed})
     connect(workspace, change, this, enable_steps);
 
-  QMenu* analysis = menuBar()->addMenu("&Analysis");
-  formats_->add_action()->setShortcut(QKeySequence("Ctrl+N"));
-  analysis->addAction(formats_->add_action());
-  analysis->addAction("&Rules…", QKeySequence("Ctrl+R"), rules_, &QPushButton::click);
+  QMenu* analysis = menus->addMenu("&Analysis");
+  analysis->addAction("&Add format…", QKeySequence("Ctrl+N"), this, [this] {
+    reveal(Tool::formats);
+    if (QAction* add = tools_->formats().add_action(); add->isEnabled()) add->trigger();
+  });
+  analysis->addAction("&Rules…", QKeySequence("Ctrl+R"), this, [this] {
+    reveal(Tool::rules);
+    tools_->rules().click();
+  });
   analysis->addMenu(importance_menu_);
-  analysis->addAction("&Find a tensor", QKeySequence::Find, dock_, &SourceDock::focus_filter);
+  analysis->addAction("&Find a tensor", QKeySequence::Find, this, [this] {
+    reveal(Tool::tree);
+    dock_->focus_filter();
+  });
   analysis->addAction("&Cancel work", QKeySequence("Ctrl+."), &services_.jobs, &JobRunner::cancel_all);
 
-  QMenu* view = menuBar()->addMenu("&View");
+  QMenu* view = menus->addMenu("&View");
 
   view->addAction(make_theme_action(this));
-  view->addSeparator();
-  for (int i = 0; i < pages_->count(); ++i) {
-    const QString key = i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : "Ctrl+Shift+R";
-    view->addAction(pages_->tabText(i), QKeySequence(key), this, [this, i] { show_page(page_names()[i]); });
+  const QHash<QString, QString> letters = {
+      {"start", "Ctrl+H"}, {"watch", "Ctrl+Shift+W"}, {"results", "Ctrl+Shift+R"}};
+  for (int i = 0, numbered = 0; i < pages_->count(); ++i) {
+    if (i == 0 || pages_->questions()[i] != pages_->questions()[i - 1]) view->addSeparator();
+    const QString name = page_names()[i];
+    const QString key = letters.contains(name) ? letters[name] : QString("Ctrl+%1").arg(++numbered % 10);
+    view->addAction(pages_->widget(i)->accessibleName(), QKeySequence(key), this,
+                    [this, name] { show_page(name); });
   }
-  menuBar()->addMenu(make_help_menu(this));
+  menus->addMenu(make_help_menu(this));
 }
 
 void MainWindow::add_status_bar() {
@@ -261,15 +285,7 @@ void MainWindow::show_source() {
   const std::string& spec = services_.workspace.source_spec();
   show_title();
   error_->set_text({});
-  show_rule_count();
-  if (!spec.starts_with("random:")) generate_->setChecked(false);
-}
-
-void MainWindow::show_rule_count() {
-  const Rules& rules = services_.workspace.rules();
-  const std::size_t count = rules.include.size() + rules.exclude.size() + rules.keep.size() +
-                            rules.axes.size() + (rules.use_presets ? 0 : 1);
-  rules_->setText(count == 0 ? "Rules" : QString("Rules (%1)").arg(count));
+  if (!spec.starts_with("random:")) tools_->generate().setChecked(false);
 }
 
 QString MainWindow::error() const {

@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+#include "ui/pages/page.h"
 #include "ui/shell/document.h"
 #include "ui/state/services.h"
 
@@ -11,9 +12,9 @@ class QPushButton;
 namespace quantscope::ui {
 
 class Banner;
-class FormatBar;
 class OpenMenu;
 class SourceDock;
+class ToolBar;
 
 // Wires the pages to the controls around them.
 class MainWindow : public QMainWindow {
@@ -44,30 +45,33 @@ class MainWindow : public QMainWindow {
   void lay_out();
   void follow_document();
   void export_report();
-  void add_tool_bar();
+  void show_tools();
+  // Goes to a page that has this tool, unless the present one does.
+  void reveal(Tool tool);
   void add_menus();
   void add_status_bar();
   void show_error(const QString& message);
+  // Adds a button to the error that is shown.
+  void offer_remedy(const QString& text, const std::function<void()>& remedy);
+  void offer_download(LinkRole role, const std::string& spec);
   void show_summary();
   void show_title();
   void show_source();
-  void show_rule_count();
 
   Services& services_;
   OpenMenu* open_menu_;
   QMenu* compare_menu_;
   QMenu* importance_menu_;
-  FormatBar* formats_;
-  QPushButton* generate_;
-  QPushButton* rules_;
+  ToolBar* tools_;
   SourceDock* dock_;
   Banner* error_;
+  QPushButton* remedy_;
   Banner* notice_;
   QPushButton* offer_;
   PageTabs* pages_;
   Document* document_;
   QLabel* summary_;
-  std::string refused_text_;
+  JobSlot downloading_;
   bool may_close_ = false;
 };
 

@@ -1,7 +1,6 @@
 #include "ui/shell/open_menu.h"
 
 #include <QInputDialog>
-#include <QSettings>
 
 #include <QDir>
 #include <QRegularExpression>
@@ -9,32 +8,11 @@
 #include "ui/models/paths.h"
 #include "ui/models/qt_text.h"
 #include "ui/shell/text_options.h"
+#include "ui/state/recent.h"
 #include "ui/widgets/file_dialogs.h"
 
 namespace quantscope::ui {
 namespace {
-
-constexpr const char* kRecentKey = "recent";
-constexpr qsizetype kMostRecent = 9;
-
-// A spec is stored as text where it is UTF-8, and as bytes otherwise.
-Words recent_specs() {
-  Words specs;
-  const QVariant stored = QSettings().value(kRecentKey);
-  // The settings' file does not tell a list of one text from that text.
-  for (const QVariant& spec : stored.typeId() == QMetaType::QString ? QVariantList{stored} : stored.toList())
-    specs.push_back(spec.toByteArray().toStdString());
-  return specs;
-}
-
-void store_recent_specs(const Words& specs) {
-  QVariantList stored;
-  for (const std::string& spec : specs) {
-    const QString text = qt_text(spec);
-    stored.append(text.toStdString() == spec ? QVariant(text) : QVariant(QByteArray::fromStdString(spec)));
-  }
-  QSettings().setValue(kRecentKey, stored.mid(0, kMostRecent));
-}
 
 // A byte that is not UTF-8 cannot be typed, so it is spelled as the window shows it, \xe9, or as in a file:
 // URL.
@@ -88,7 +66,7 @@ void OpenMenu::ask_for_name(Use use) {
   auto* dialog = new QInputDialog(parentWidget());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle(verb_of(use) + " a name or a path");
-  dialog->setLabelText("A model in your Hugging Face cache, such as hf:openai-community/gpt2, or a path:");
+  dialog->setLabelText("A Hugging Face model, such as hf:openai-community/gpt2, or a path:");
   connect(dialog, &QInputDialog::textValueSelected, this,
           [this, use](const QString& typed) { take(use, spec_of_typed_name(typed)); });
   dialog->open();
@@ -97,10 +75,7 @@ void OpenMenu::ask_for_name(Use use) {
 void OpenMenu::remember(const std::string& spec) {
   if (!remembering_ || spec.empty()) return;
   if (spec.starts_with('/')) start_dialogs_beside(spec);
-  Words specs = recent_specs();
-  std::erase(specs, spec);
-  specs.insert(specs.begin(), spec);
-  store_recent_specs(specs);
+  add_recent_spec(spec);
   list_recent();
 }
 

@@ -1,7 +1,5 @@
 #include "ui/shell/page_tabs.h"
 
-#include <QTabBar>
-
 #include "ui/models/qt_text.h"
 #include "ui/pages/adam/adam_page.h"
 #include "ui/pages/benchmark/benchmark_page.h"
@@ -13,43 +11,64 @@
 #include "ui/pages/quality/activations_view.h"
 #include "ui/pages/quality/quality_view.h"
 #include "ui/pages/results/results_page.h"
+#include "ui/pages/start/start_page.h"
 #include "ui/pages/tensor/tensor_page.h"
 #include "ui/pages/watch/watch_view.h"
 #include "ui/widgets/table_panel.h"
 
 namespace quantscope::ui {
+namespace {
 
-PageTabs::PageTabs(Services& services) : services_(services) {
+// A view that is not listed has none, or chooses its own.
+const std::map<std::string, Tools>& tools_by_command() {
+  using enum Tool;
+  static const Tools kOfWeights = {tree, scores, compare, generate, rules, importance, formats, backend};
+  static const std::map<std::string, Tools> all = {
+      {"analyze", kOfWeights},
+      {"inspect", kOfWeights},
+      {"survey", {tree, scores, generate, rules, importance, formats, backend}},
+      {"plan", {source_name, rules, importance, formats, backend}},
+      {"evaluate", {source_name, compare, rules, formats, backend}},
+      {"activations", {source_name, backend}},
+      {"ste curve", {tree, generate, backend}},
+      {"ste probe", {tree, generate, rules, backend}},
+      {"ste learn", {tree, generate, backend}},
+      {"ste train", {source_name, backend}},
+      {"adam state", {tree, rules, backend}},
+      {"memory", {source_name, rules, formats}},
+      {"bench", {formats}}};
+  return all;
+}
+
+Page* page_around(View* view, const QString& name) {
+  auto* page = new TabbedPage(name, nullptr, nullptr);
+  page->add_view(view, name.front().toUpper() + name.mid(1));
+  return page;
+}
+
+}  // namespace
+
+PageTabs::PageTabs(Services& services) : services_(services), start_(new StartPage(services)) {
   auto* model = new ModelPage(services);
   auto* tensor = new TensorPage(services);
   auto* formats = new FormatsPage(services);
   auto* plan = new PlanPage(services);
-  add_page(model, "Model");
-  add_page(tensor, "Tensor");
-  add_page(formats, "Formats");
-  add_page(plan, "Plan");
-  const auto add_lone_view = [this](View* view, const QString& title) {
-    auto* page = new TabbedPage(title.toLower(), nullptr, nullptr);
-    page->add_view(view, title);
-    add_page(page, title);
-  };
-  const auto add_run_page = [&](ModelRunView* view, const QString& title) {
-    add_lone_view(view, title);
-    connect(view, &ModelRunView::tensor_opened, this, [this] { show_page("tensor"); });
-  };
-  add_run_page(new QualityView(services), "Quality");
-  add_run_page(new ActivationsView(services), "Activations");
-  const int source_pages = count();
-  add_page(make_gradients_page(services), "Gradients");
-  add_page(make_adam_page(services), "Adam");
+  auto* quality = new QualityView(services);
+  auto* activations = new ActivationsView(services);
   auto* watch = new WatchView(services);
-  add_lone_view(watch, "Watch");
   auto* memory = new MemoryPage(services);
-  add_page(memory, "Memory");
-  add_lone_view(new BenchmarkPage(services), "Benchmark");
-  for (int i = 0; i < count(); ++i)
+  source_pages_ = {
+      model, tensor, formats, plan, page_around(quality, "quality"), page_around(activations, "activations")};
+  add_pages("Start", {start_});
+  add_pages("Where is the error?", {model, tensor, formats});
+  add_pages("What do I ship?", {source_pages_.begin() + 3, source_pages_.end()});
+  add_pages("How do I train?",
+            {make_gradients_page(services), make_adam_page(services), page_around(watch, "watch"), memory});
+  add_pages("How fast is it?", {page_around(new BenchmarkPage(services), "benchmark")});
+  for (int i = 1; i < count(); ++i)
     std::ranges::copy(static_cast<Page*>(widget(i))->views(), std::back_inserter(views_));
   for (Page* view : views_) {
+    if (tools_by_command().contains(view->command())) view->set_tools(tools_by_command().at(view->command()));
     connect(view, &Page::result_made, this, [this, view](bool is_abridged) {
       SavedResult saved = new_result(view->result());
       saved.is_kept = view->has_runs();
@@ -58,10 +77,12 @@ PageTabs::PageTabs(Services& services) : services_(services) {
     });
   }
   auto* results = new ResultsPage(services);
-  add_page(results, "Results");
-  tabBar()->setObjectName("pages");
-  tabBar()->setAccessibleName("Pages");
+  add_pages("Results", {results});
+  setCurrentWidget(model);
 
+  connect(start_, &StartPage::step_chosen, this, &PageTabs::take_step);
+  for (const ModelRunView* view : std::array<ModelRunView*, 2>{quality, activations})
+    connect(view, &ModelRunView::tensor_opened, this, [this] { show_page("tensor"); });
   connect(model, &ModelPage::tensor_opened, this, &PageTabs::show_selection);
   connect(model, &ModelPage::quality_asked_for, this, [this] { show_page("quality"); });
   connect(plan, &PlanPage::tensor_opened, this, &PageTabs::show_selection);
@@ -86,26 +107,42 @@ PageTabs::PageTabs(Services& services) : services_(services) {
     show_view(result->page());
     services_.results.make_latest(id);
   });
-  connect(this, &QTabWidget::currentChanged, this, &PageTabs::summary_changed);
-  connect(&services.workspace, &Workspace::source_changed, this, [this, source_pages] {
-    const bool is_missing = services_.workspace.lacks_source();
-    if (is_missing && currentIndex() < source_pages) show_page("results");
-    // A config alone gives these pages nothing to measure.
-    const auto& source = services_.workspace.source();
-    const QString lack = source ? qt_text(source->catalog().lack_of_weights) : "";
-    if (!lack.isEmpty() && currentIndex() < source_pages) show_page("memory");
-    for (int i = 0; i < source_pages; ++i) {
-      setTabEnabled(i, !is_missing && lack.isEmpty());
-      setTabToolTip(i, lack.isEmpty() ? lack : tooltip_text(lack));
-    }
-  });
+  for (const auto change : {&PageTabs::summary_changed, &PageTabs::tools_changed})
+    connect(this, &QStackedWidget::currentChanged, this, change);
+  connect(&services.workspace, &Workspace::source_changed, this, &PageTabs::follow_source);
 }
 
-void PageTabs::add_page(Page* page, const QString& title) {
-  addTab(page, title);
-  page->setAccessibleName(title);
-  connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
-  connect(page, &Page::summary_changed, this, &PageTabs::summary_changed);
+void PageTabs::add_pages(const QString& question, const std::vector<Page*>& pages) {
+  for (Page* page : pages) {
+    addWidget(page);
+    questions_.append(question);
+    page->setAccessibleName(page->objectName().front().toUpper() + page->objectName().mid(1));
+    connect(page, &Page::reload_requested, &services_.workspace, &Workspace::reload);
+    connect(page, &Page::summary_changed, this, &PageTabs::summary_changed);
+    connect(page, &Page::tools_changed, this, &PageTabs::tools_changed);
+  }
+}
+
+void PageTabs::follow_source() {
+  const Workspace& workspace = services_.workspace;
+  // A config alone gives these pages nothing to measure.
+  obstacle_ = workspace.lacks_source() ? "The workspace's source is missing."
+              : workspace.source()     ? qt_text(workspace.source()->catalog().lack_of_weights)
+                                       : "";
+  if (!obstacle_.isEmpty() && std::ranges::count(source_pages_, &page()) > 0)
+    show_page(workspace.lacks_source() ? "results" : "memory");
+  for (Page* each : source_pages_) each->setEnabled(obstacle_.isEmpty());
+  start_->offer_steps([this](const std::string& command) {
+    const Page* view = find_view(command);
+    return view == nullptr || is_offered(*view);
+  });
+  Q_EMIT offers_changed();
+}
+
+void PageTabs::take_step(const std::string& command) {
+  if (command == "report") return Q_EMIT report_asked_for();
+  find_view(command)->prepare_for_start();
+  show_view(command);
 }
 
 QStringList PageTabs::names() const {
@@ -125,12 +162,12 @@ int PageTabs::tab_of(const Page& view) const {
 }
 
 bool PageTabs::is_offered(const Page& view) const {
-  return isTabEnabled(tab_of(view));
+  return widget(tab_of(view))->isEnabled();
 }
 
 void PageTabs::show_page(const QString& name) {
   const auto tab = static_cast<int>(names().indexOf(name));
-  if (isTabEnabled(tab)) setCurrentIndex(tab);
+  if (tab >= 0 && widget(tab)->isEnabled()) setCurrentIndex(tab);
 }
 
 Page* PageTabs::find_view(const std::string& command) const {
@@ -139,6 +176,7 @@ Page* PageTabs::find_view(const std::string& command) const {
 }
 
 void PageTabs::show_view(const std::string& command) {
+  if (command == StartPage::kCommand) return setCurrentWidget(start_);
   const Page* view = find_view(command);
   if (view == nullptr || !is_offered(*view)) return show_page("results");
   static_cast<Page*>(widget(tab_of(*view)))->choose_view(*view);
@@ -146,7 +184,7 @@ void PageTabs::show_view(const std::string& command) {
 }
 
 void PageTabs::show_selection() {
-  if (!page().uses_selection()) show_page("tensor");
+  if (!page().uses_selection() || !page().shown_view().tools().contains(Tool::tree)) show_page("tensor");
 }
 
 bool PageTabs::is_settled() const {

@@ -93,11 +93,11 @@ void ReportDialog::export_chosen() {
   const std::string title = !title_.empty() ? title_
                             : is_of_source  ? source_title(workspace.source_spec()).toStdString()
                                             : "QuantScope results";
-  const auto write = [title, sections = chosen(),
+  const auto write = [title, sections = chosen(), styles = services_.figure_styles,
                       inputs = workspace.lacks_source() ? SharedInputs() : workspace.shared_inputs()](
                          const std::filesystem::path& folder, const Paths&, const JobControl& control) {
     EngineCall call(inputs, control);
-    const WrittenReport report = write_report(title, sections, folder, call);
+    const WrittenReport report = write_report(title, sections, styles, folder, call);
     return "Saved " + qt_text(report.page.string()) +
            (report.warnings.empty() ? "" : ". Some charts could not be drawn, and the report says why.");
   };

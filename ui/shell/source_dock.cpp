@@ -23,6 +23,7 @@ class ScoreDelegate final : public QStyledItemDelegate {
  protected:
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
+    if (static_cast<const QTreeView*>(parent())->isColumnHidden(1)) return;
     if (index.data(TensorTreeModel::kDamagedRole).toBool()) {
       option->palette.setColor(QPalette::Text, theme().warning);
       option->font.setWeight(QFont::DemiBold);
@@ -80,7 +81,7 @@ SourceDock::SourceDock(Services& services)
 void SourceDock::set_up_tree() {
   tree_->setAccessibleName("Tensors");
   tree_->setModel(model_);
-  tree_->setItemDelegate(new ScoreDelegate(this));
+  tree_->setItemDelegate(new ScoreDelegate(tree_));
   tree_->setHeaderHidden(true);
   tree_->setUniformRowHeights(true);
   tree_->setIndentation(14);
@@ -119,6 +120,11 @@ void SourceDock::show_generator(bool shown) {
   if (!shown) return;
   generator_->generate();
   generator_->setFocus();
+}
+
+void SourceDock::offer_scores(bool is_offered) {
+  tree_->setColumnHidden(1, !is_offered);
+  show_scores();
 }
 
 void SourceDock::focus_filter() {
@@ -166,11 +172,14 @@ void SourceDock::show_scores() {
   const Workspace& workspace = services_.workspace;
   model_->set_scores(services_.model.result(),
                      workspace.current_format_in(services_.model.result().candidates));
-  const QString unit = model_->shows_cost() ? "% of cost" : "dB";
-  scores_title_->setText(workspace.lacks_source() ? ""
-                         : model_->rowCount() == 0
-                             ? "No tensor matches"
-                             : unit + " under " + qt_text(workspace.current_candidate().label()));
+  const QString title = (model_->shows_cost() ? "% of the cost of " : "SQNR in dB of ") +
+                        qt_text(workspace.current_candidate().label());
+  scores_title_->setText(workspace.lacks_source()  ? ""
+                         : model_->rowCount() == 0 ? "No tensor matches"
+                         : tree_->isColumnHidden(1)
+                             ? "Choose a tensor"
+                             : fontMetrics().elidedText(title, Qt::ElideRight, width() - 20));
+  scores_title_->setToolTip(tooltip_text(title));
 }
 
 void SourceDock::show_selection() {

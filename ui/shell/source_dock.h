@@ -22,6 +22,7 @@ class SourceDock : public QFrame {
   explicit SourceDock(Services& services);
 
   void show_generator(bool shown);
+  void offer_scores(bool is_offered);
   void focus_filter();
 
  Q_SIGNALS:

@@ -20,13 +20,6 @@ void Exporter::save_table(QWidget* parent, const QString& name, const Table& tab
   });
 }
 
-void Exporter::save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes) {
-  save(parent, name, {}, [bytes](const auto& path, const Paths& guarded, const auto&) {
-    save_file(bytes.toStdString(), path, guarded);
-    return QString();
-  });
-}
-
 void Exporter::copy_command(const Invocation& command) {
   // The program beside this one goes by its bare name where the shell would find the same.
   const QString name = "quantscope-cli";

@@ -6,6 +6,7 @@
 #include <QObject>
 
 #include "engine/io/output_file.h"
+#include "engine/results/figure_style.h"
 #include "engine/results/table.h"
 #include "ui/state/workspace.h"
 
@@ -22,7 +23,6 @@ class Exporter : public QObject {
 
   // `name` is the suggested file name, and gives the type. `inputs` are protected, as the source's files are.
   void save_table(QWidget* parent, const QString& name, const Table& table, const Paths& inputs = {});
-  void save_bytes(QWidget* parent, const QString& name, const QByteArray& bytes);
   // The writer runs in a job, and returns what to tell the user, or nothing. A name with no type is a
   // folder's.
   using Writer = std::function<QString(const std::filesystem::path&, const Paths& inputs, const JobControl&)>;
@@ -40,6 +40,8 @@ class Exporter : public QObject {
  Q_SIGNALS:
   void done(const QString& message);
   void failed(const QString& message);
+  // The user wants to save this figure. The style has the zoom and the hidden series of its chart.
+  void figure_offered(const quantscope::Figure& figure, const quantscope::FigureStyle& seen);
 
  private:
   const Workspace& workspace_;

@@ -15,6 +15,7 @@ struct Services {
   ModelRun model{workspace, jobs};
   ResultBook results{workspace};
   Exporter exporter{workspace, jobs};
+  FigureStyles figure_styles;
 };
 
 }  // namespace quantscope::ui

@@ -113,6 +113,8 @@ class Workspace : public QObject {
   void input_moved(quantscope::LinkRole role, const std::string& digest, const std::string& from,
                    const std::string& to);
   void open_failed(const QString& message);
+  // Follows open_failed() for a source or a checkpoint to compare with.
+  void not_opened(quantscope::LinkRole role, const std::string& spec);
   // Follows open_failed() when other text options may help.
   void text_refused(const std::string& spec);
   void formats_changed();

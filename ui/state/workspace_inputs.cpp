@@ -46,6 +46,7 @@ void Workspace::open(const std::string& spec) {
     if (const OpenedLinks::Trouble& trouble = opened.troubles[kSourceLink]; trouble.is_missing) {
       return [this, spec, trouble] {
         Q_EMIT open_failed(qt_text(trouble.message));
+        Q_EMIT not_opened(kSourceLink, spec);
         if (trouble.needs_text_options) Q_EMIT text_refused(spec);
       };
     }
@@ -155,7 +156,10 @@ void Workspace::open_beside(JobSlot& slot, LinkRole role, const std::string& spe
       Q_EMIT role == kComparedLink ? formats_changed() : importance_changed();
     };
   };
-  slot.run({work, [this](const JobFailure& failure) { Q_EMIT open_failed(failure.message); }});
+  slot.run({work, [=, this](const JobFailure& failure) {
+              Q_EMIT open_failed(failure.message);
+              if (role == kComparedLink) Q_EMIT not_opened(role, spec);
+            }});
 }
 
 std::optional<SourceSpec> Workspace::compared_spec() const {

@@ -4,6 +4,7 @@
 #include <QPlainTextEdit>
 #include <QScreen>
 #include <QSplitter>
+#include <QStackedWidget>
 #include <QTabBar>
 #include <algorithm>
 
@@ -101,7 +102,8 @@ std::vector<std::string> lines_of(const QPlainTextEdit& field) {
 QPushButton* make_save_button(const QString& subject) {
   QPushButton* button = make_button("Save", "menu");
   button->setAccessibleName("Save " + subject);
-  button->setToolTip("Copy or save a figure.\nWheel or drag to zoom, Shift-drag to pan, Escape to reset.");
+  button->setToolTip(
+      "Copy the chart, or save it as a figure.\nWheel or drag to zoom, Shift-drag to pan, Escape to reset.");
   button->setMenu(new QMenu(button));
   return button;
 }
@@ -134,6 +136,19 @@ Card::Card(const QString& title) : body_(new QVBoxLayout(this)), header_(new QHB
   if (title.isEmpty()) return;
   header_->addWidget(make_label(title, "title"));
   header_->addStretch();
+}
+
+void Card::add_tabbed(const QTabBar* bar, const std::vector<Tab>& tabs) {
+  auto* stack = new QStackedWidget;
+  body_->addWidget(stack, 1);
+  for (const Tab& tab : tabs) {
+    const int own = stack->addWidget(tab.content);
+    header_->addWidget(tab.action);
+    tab.action->setVisible(own == 0);
+    connect(bar, &QTabBar::currentChanged, tab.action,
+            [action = tab.action, own](int current) { action->setVisible(current == own); });
+  }
+  connect(bar, &QTabBar::currentChanged, stack, &QStackedWidget::setCurrentIndex);
 }
 
 Popup::Popup(QWidget* parent) : QFrame(parent, Qt::Popup) {

@@ -37,6 +37,13 @@ class Card : public QFrame {
   [[nodiscard]] QHBoxLayout* header() const { return header_; }
   [[nodiscard]] QVBoxLayout* body() const { return body_; }
 
+  struct Tab {
+    QWidget* content;
+    QWidget* action;  // It is in the header while its content is shown.
+  };
+  // Shows the content that belongs to the current one of these tabs.
+  void add_tabbed(const QTabBar* bar, const std::vector<Tab>& tabs);
+
  private:
   QVBoxLayout* body_;
   QHBoxLayout* header_;

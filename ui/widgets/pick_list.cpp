@@ -19,13 +19,7 @@ PickList::PickList(const QString& title, const std::vector<Entry>& entries) {
     box->setIcon(series_icon(entry.colour.value_or(boxes_.size())));
     box->setToolTip(tooltip_text(entry.description));
     box->setChecked(entry.picked);
-    QLabel* description = make_paragraph("fine");
-    description->setText(entry.description);
-    description->setContentsMargins(20, 0, 0, 4);
     column->addWidget(box);
-    column->addWidget(description);
-    description->setVisible(entry.picked);
-    connect(box, &QCheckBox::toggled, description, &QLabel::setVisible);
     connect(box, &QCheckBox::toggled, this, &PickList::edited);
     boxes_.push_back(box);
   }

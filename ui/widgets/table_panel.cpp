@@ -8,6 +8,7 @@
 #include <QMenu>
 #include <QPainter>
 #include <QScrollBar>
+#include <QSplitter>
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <algorithm>
@@ -85,9 +86,10 @@ void TablePanel::set_up_view() {
   view_->setShowGrid(false);
   view_->setTabKeyNavigation(false);
   view_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-  view_->setMinimumHeight(60);
   view_->verticalHeader()->hide();
-  view_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 9);
+  view_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+  // The titles, five rows and a scroll bar.
+  view_->setMinimumHeight(6 * view_->verticalHeader()->defaultSectionSize() + 14);
   QHeaderView* titles = view_->horizontalHeader();
   titles->setHighlightSections(false);
 
@@ -134,6 +136,19 @@ void TablePanel::add_actions() {
   more->menu()->addActions({command, copy, all_columns_});
   needs_rows_ = {save, more};
   for (QWidget* button : needs_rows_) header()->addWidget(button);
+  QAction* enlarge = more->menu()->addAction("Hide the charts");
+  enlarge->setCheckable(true);
+  connect(enlarge, &QAction::toggled, this, &TablePanel::hide_charts);
+}
+
+// The charts are what lies above the table in its splitter.
+void TablePanel::hide_charts(bool are_hidden) {
+  for (QWidget* part = this; part != nullptr; part = part->parentWidget()) {
+    const auto* splitter = qobject_cast<QSplitter*>(part->parentWidget());
+    if (splitter == nullptr || splitter->orientation() != Qt::Vertical) continue;
+    if (splitter->widget(0) != part) splitter->widget(0)->setHidden(are_hidden);
+    return;
+  }
 }
 
 void TablePanel::show_table(const Result& result, const std::string& name) {

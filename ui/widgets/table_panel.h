@@ -40,6 +40,7 @@ class TablePanel : public Card {
  private:
   void set_up_view();
   void add_actions();
+  void hide_charts(bool are_hidden);
   void arrange_rows();
   void fit_columns();
   void copy_rows();

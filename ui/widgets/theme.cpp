@@ -67,19 +67,21 @@ QString style_sheet_of(const Theme& tokens) {
   QFile file(":/style.qss");
   QString sheet = file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
   // A name comes before any name that it begins with.
-  const std::initializer_list<std::pair<const char*, QColor>> names = {{"@window", tokens.window},
-                                                                       {"@surface", tokens.surface},
-                                                                       {"@border", tokens.border},
-                                                                       {"@grid", tokens.grid},
-                                                                       {"@text", tokens.text},
-                                                                       {"@muted", tokens.muted},
-                                                                       {"@accent", tokens.accent},
-                                                                       {"@selection", tokens.selection},
-                                                                       {"@warning_fill", tokens.warning_fill},
-                                                                       {"@warning", tokens.warning},
-                                                                       {"@error_fill", tokens.error_fill},
-                                                                       {"@error", tokens.error}};
-  for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
+  const std::initializer_list<std::pair<const char*, QColor>> names = {
+      {"@window", tokens.window},
+      {"@surface", tokens.surface},
+      {"@border", tokens.border},
+      {"@grid", tokens.grid},
+      {"@text", tokens.text},
+      {"@muted", tokens.muted},
+      {"@faint", with_alpha(tokens.muted, 0.6)},
+      {"@accent", tokens.accent},
+      {"@selection", tokens.selection},
+      {"@warning_fill", tokens.warning_fill},
+      {"@warning", tokens.warning},
+      {"@error_fill", tokens.error_fill},
+      {"@error", tokens.error}};
+  for (const auto& [name, colour] : names) sheet.replace(name, colour.name(QColor::HexArgb));
   return sheet;
 }
 

@@ -77,7 +77,7 @@ Figure levels_figure(const InspectOptions& options, Context& context) {
   const Format& format = *tensor->candidate().format();
   const Histogram histogram =
       histogram_around_levels(*tensor, context.start(options.engine, work_of({format})));
-  Figure figure = TensorFigures(*tensor, family_colour(format.family)).values(histogram);
+  Figure figure = TensorFigures(*tensor, colour_in(context.colours, format.canonical, 0)).values(histogram);
   figure.name = "levels";
   figure.title = "The format's levels over the tensor's values";
   return figure;

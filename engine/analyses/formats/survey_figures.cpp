@@ -32,10 +32,14 @@ std::vector<Details::Line> details_of(const SurveyPoint& point) {
   return lines;
 }
 
+std::size_t family_index(const std::string& family) {
+  return static_cast<std::size_t>(std::ranges::find(family_names(), family) - family_names().begin());
+}
+
 }  // namespace
 
 std::size_t family_colour(const std::string& family) {
-  return static_cast<std::size_t>(std::ranges::find(family_names(), family) - family_names().begin());
+  return kind_colour(family_index(family));
 }
 
 std::string short_label(const Format& format) {
@@ -76,7 +80,7 @@ TradeOffPlot survey_plot(const Survey& survey, const SurveyView& view) {
         {.at = {point.bits(), *decibels},
          .label = short_label(point.format) + (std::isinf(*decibels) ? ", exact" : "") +
                   (point.holds_all ? "" : " · " + percent(point.coverage.share().value_or(0))),
-         .group = family_colour(point.format.family),
+         .group = family_index(point.format.family),
          .is_joined = view.is_weighted ? point.is_best_weighted : point.is_best,
          .is_hollow = !point.holds_all,
          .is_faint = point.is_preview,
@@ -89,13 +93,8 @@ TradeOffPlot survey_plot(const Survey& survey, const SurveyView& view) {
 
 StackedBars size_bars(const Survey& survey, const FormatColours& chosen) {
   StackedBars bars{.title = "Size", .unit = "bits per weight"};
-  for (const auto& [name, colour] : {std::pair("Codes", 5U),
-                                     {"Scales", 4U},
-                                     {"Tables", 2U},
-                                     {"Padding", 6U},
-                                     {"Kept", 7U},
-                                     {"Not held", 3U}})
-    bars.parts.push_back({name, Series::Kind::bars, colour});
+  for (const char* name : {"Codes", "Scales", "Tables", "Padding", "Kept", "Not held"})
+    bars.parts.push_back({name, Series::Kind::bars, grey_colour(bars.parts.size())});
   for (const SurveyPoint& point : survey.points) {
     if (!chosen.contains(point.format.canonical)) continue;
     bars.bars.push_back(short_label(point.format));

@@ -40,14 +40,14 @@ StackedBars memory_bars(std::span<const MemoryUse> uses, const MemoryResult& mem
     bars.landmarks->push_back({{gib * 0x1p30 / bars.bytes_per_unit}, fmt::format("{} GiB", gib)});
   for (const MemoryUse& use : uses) bars.bars.push_back(bar_name(use));
   for (const auto& [name, colour, bytes] : {std::tuple("Weights", 7U, &MemoryUse::weight_bytes),
-                                            std::tuple("Gradients", 5U, &MemoryUse::gradient_bytes),
-                                            std::tuple("Optimizer state", 4U, &MemoryUse::state_bytes),
+                                            std::tuple("Gradients", 4U, &MemoryUse::gradient_bytes),
+                                            std::tuple("Optimizer state", 1U, &MemoryUse::state_bytes),
                                             std::tuple("Master copy", 0U, &MemoryUse::master_bytes),
                                             std::tuple("Adapters", 3U, &MemoryUse::adapter_bytes),
                                             std::tuple("Activations", 2U, &MemoryUse::activation_bytes),
-                                            std::tuple("KV cache", 1U, &MemoryUse::kv_bytes)}) {
+                                            std::tuple("KV cache", 5U, &MemoryUse::kv_bytes)}) {
     if (std::ranges::none_of(uses, bytes)) continue;
-    Series& part = bars.parts.emplace_back(Series{name, Series::Kind::bars, colour});
+    Series& part = bars.parts.emplace_back(Series{name, Series::Kind::bars, kind_colour(colour)});
     for (const MemoryUse& use : uses)
       part.points.push_back({0, static_cast<double>(use.*bytes) / bars.bytes_per_unit});
   }

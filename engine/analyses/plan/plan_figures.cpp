@@ -23,12 +23,12 @@ TradeOffPlot cost_curve(const Planner& planner, const Plan& plan) {
   };
   std::string cost = cost_name(plan.basis);
   cost[0] = static_cast<char>(cost[0] - 'a' + 'A');
-  TradeOffPlot plot{
-      .x = {"Bits per weight, all counted"},
-      .y = {cost, PlotAxis::Scale::log10},
-      .groups = {{"This plan", Series::Kind::dots, 1}, {"One format for all", Series::Kind::dots, 7}},
-      .lines = {{.name = "Best plans", .colour = 0}},
-      .placeholder = "Nothing here has a cost to draw."};
+  TradeOffPlot plot{.x = {"Bits per weight, all counted"},
+                    .y = {cost, PlotAxis::Scale::log10},
+                    .groups = {{"This plan", Series::Kind::dots},
+                               {"One format for all", Series::Kind::dots, grey_colour(0)}},
+                    .lines = {{.name = "Best plans"}},
+                    .placeholder = "Nothing here has a cost to draw."};
   std::vector<Point>& curve = plot.lines[0].points;
   for (const Offer& corner : planner.frontier()) {
     constexpr double kFinestBits = 0.01;
@@ -51,7 +51,7 @@ TradeOffPlot cost_curve(const Planner& planner, const Plan& plan) {
     if (!uniform.holds_all) plot.points.back().details.push_back({"Not held", "some tensors are kept"});
   }
   if (!planner.mixture_plans().empty())
-    plot.groups.push_back({"llama.cpp's mixtures", Series::Kind::dots, 2});
+    plot.groups.push_back({"llama.cpp's mixtures", Series::Kind::dots, kind_colour(15)});
   for (const MixturePlan& mixture : planner.mixture_plans()) {
     if (mixture.total.cost > 0)
       plot.points.push_back({.at = point_at(mixture.total),
@@ -99,7 +99,7 @@ std::vector<std::size_t> lasting_colours(const Words& names, const HeatMap* earl
     if (const auto same = std::ranges::find(names, earlier->names[i]); same != names.end())
       colours[same - names.begin()] = earlier->name_colours[i];
   }
-  std::size_t next = 0;
+  std::size_t next = kind_colour(0);
   for (std::size_t& colour : colours) {
     while (std::ranges::count(colours, next) > 0) ++next;
     if (colour == kNew) colour = next;

@@ -100,7 +100,7 @@ void Planner::note_idle_rules(const std::vector<PlanRule>& rules) {
              !(rule.treatment.format && tensor.kept);
     });
     if (!is_used)
-      grid_.notes.emplace_back(
+      grid_.warnings.emplace_back(
           fmt::format("The rule '{}' matches no tensor that it could change.", rule.pattern));
   }
 }

@@ -95,7 +95,7 @@ StackedBars kl_by_role(const Evaluated& candidate, std::size_t colour) {
 StackedBars kl_by_method(const Evaluation& evaluation, const std::vector<Method>& methods) {
   StackedBars plot{.title = "KL divergence", .unit = "nats"};
   for (const Method method : methods)
-    plot.parts.push_back({name_of(method), Series::Kind::bars, plot.parts.size()});
+    plot.parts.push_back({name_of(method), Series::Kind::bars, kind_colour(plot.parts.size())});
   for (const Evaluated& candidate : evaluation.candidates()) {
     const auto own = std::ranges::find(methods, candidate.method) - methods.begin();
     if (own == std::ssize(methods) || !candidate.summary.is_finite()) continue;

@@ -58,6 +58,8 @@ OptionFields InspectOptions::fields() {
              option(compare, "compare", "OTHER", "Another checkpoint, in the place of a format")
                  .without({"format"})
                  .links(kComparedLink),
+             option(overlay, "overlay", "SPEC", "A second format, which the charts show too")
+                 .shown_as("Overlay"),
              option(from, "from", "X", "With --to: the range of the histogram of values or of errors"),
              option(to, "to", "X", "See --from")} +
          layout_fields(rules) + engine.fields();
@@ -67,17 +69,20 @@ std::shared_ptr<const InspectedTensor> open_tensor(const InspectOptions& options
   if (options.from.has_value() != options.to.has_value()) throw UsageError("--from and --to go together");
   const auto source = context.source(options.source, options.seed);
   const Format format = options.format.value_or(parse_format(default_format_specs().front()));
-  context.protect(std::vector{format});
+  context.protect(std::vector{format, options.overlay.value_or(format)});
   const Candidate candidate = options.compare ? context.other(*options.compare, options.seed) : format;
   return std::make_shared<const InspectedTensor>(source, chosen_tensor(source->catalog(), options.tensor),
                                                  options.rules, candidate);
 }
 
-Result inspect_view(const InspectedTensor& tensor, const InspectOptions& options, Context& context) {
+namespace {
+
+Result view_of_one(const InspectedTensor& tensor, const InspectOptions& options, std::size_t spare_colour,
+                   Context& context) {
   const std::string& view = options.view;
   Execution& execution = context.start(options.engine, view_work(tensor, view));
   require_view(tensor.candidate(), options);
-  const TensorFigures figures(tensor, colour_in(context.colours, tensor.candidate().key(), 0));
+  const TensorFigures figures(tensor, colour_in(context.colours, tensor.candidate().key(), spare_colour));
   const std::optional<Interval> range =
       options.from ? std::optional(Interval{*options.from, *options.to}) : std::nullopt;
   Result result{.extent = values_extent(tensor.view().size())};
@@ -114,6 +119,30 @@ Result inspect_view(const InspectedTensor& tensor, const InspectOptions& options
   return result;
 }
 
+}  // namespace
+
+Result inspect_view(const InspectedTensor& tensor, const InspectOptions& options, Context& context) {
+  Result result = view_of_one(tensor, options, 0, context);
+  // The codes of two formats have no axis in common.
+  if (!options.overlay || result.figures.empty() || options.view == "codes" ||
+      !has_view(*options.overlay, options.view))
+    return result;
+  const InspectedTensor other(tensor, options.rules, *options.overlay);
+  Figure second = view_of_one(other, options, 1, context).figures.front();
+  if (options.view == "errors" && !options.from) {
+    // Counts can be compared only in the same bins.
+    const Span ours = std::get<XyPlot>(result.figures.front().plot).x_range.value_or(Span());
+    const Span theirs = std::get<XyPlot>(second.plot).x_range.value_or(Span());
+    InspectOptions both = options;
+    both.from = std::min(ours.low, theirs.low);
+    both.to = std::max(ours.high, theirs.high);
+    result.figures = view_of_one(tensor, both, 0, context).figures;
+    second = view_of_one(other, both, 1, context).figures.front();
+  }
+  overlay(result.figures.front(), tensor.candidate().label(), second, options.overlay->spec);
+  return result;
+}
+
 Result run_inspect(const InspectOptions& options, Context& context) {
   const std::shared_ptr<const InspectedTensor> tensor = open_tensor(options, context);
   const Result asked = context.completed(inspect_view(*tensor, options, context));
@@ -141,9 +170,10 @@ Result run_inspect(const InspectOptions& options, Context& context) {
 
   constexpr Count kMapHeight = 100;
   constexpr Count kMapWidth = 180;
-  const TensorMap map =
-      heat_map(*tensor, {{0, tensor->view().rows()}, {0, tensor->view().columns()}}, kMapHeight, kMapWidth,
-               context.start(options.engine, view_work(*tensor, options.view)));
+  const TensorMap map = heat_map(*tensor, {{0, tensor->view().rows()}, {0, tensor->view().columns()}},
+                                 tensor->is_transposed() ? kMapWidth : kMapHeight,
+                                 tensor->is_transposed() ? kMapHeight : kMapWidth,
+                                 context.start(options.engine, view_work(*tensor, options.view)));
   for (const bool of_errors : {false, true})
     result.figures.push_back(tensor_map_figure(tensor, map, of_errors));
   return result;

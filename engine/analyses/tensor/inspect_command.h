@@ -19,6 +19,7 @@ struct InspectOptions {
   std::string view = view_names().front();
   std::optional<Format> format;
   std::optional<SourceSpec> compare;
+  std::optional<Format> overlay;
   // The range of a histogram.
   std::optional<double> from;
   std::optional<double> to;

@@ -17,12 +17,19 @@ class InspectedTensor {
   // it.
   InspectedTensor(std::shared_ptr<const TensorSource> source, std::size_t tensor, const Rules& rules,
                   Candidate candidate);
+  // The same tensor with another candidate.
+  InspectedTensor(const InspectedTensor& same, const Rules& rules, Candidate candidate)
+      : InspectedTensor(same.source_, same.catalog().index_of(same.view().info().name), rules,
+                        std::move(candidate)) {}
 
   [[nodiscard]] const TensorView& view() const { return view_; }
   [[nodiscard]] const Catalog& catalog() const { return source_->catalog(); }
   [[nodiscard]] const Candidate& candidate() const { return candidate_; }
   // The candidate must be a format, here and in quantizer().
   [[nodiscard]] const Format& format() const { return *candidate_.format(); }
+
+  // Whether it is a matrix whose output channels are its stored columns. Its maps are drawn as it is stored.
+  [[nodiscard]] bool is_transposed() const { return view_.info().shape.size() == 2 && view_.axis() == 1; }
 
   // These two are computed on first use.
   const ErrorMetrics& metrics(Execution& execution) const;

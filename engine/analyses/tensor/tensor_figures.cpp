@@ -23,9 +23,12 @@ std::string range_text(const char* noun, Range range) {
                            : fmt::format("{}s {}–{}", noun, range.begin, range.end - 1);
 }
 
+std::string values_caption(const InspectedTensor& tensor) {
+  return title_of(tensor.catalog()) + " · " + printable(tensor.view().info().name);
+}
+
 std::string caption_of(const InspectedTensor& tensor) {
-  return join({title_of(tensor.catalog()), printable(tensor.view().info().name), tensor.candidate().label()},
-              " · ");
+  return values_caption(tensor) + " · " + tensor.candidate().label();
 }
 
 void add_sqnr(std::vector<Series>& series, double x, const ErrorMetrics& metrics) {
@@ -58,13 +61,14 @@ XyPlot TensorFigures::histogram_plot(const Histogram& histogram, const char* axi
 
 Figure TensorFigures::values(const Histogram& histogram) const {
   XyPlot plot = histogram_plot(histogram, "Value", "Values");
+  plot.series[0].colour = grey_colour(0);
   if (!histogram.levels.empty()) {
     const BlockRule::Kind block = tensor_.format().block_kind();
     const char* scope = block == BlockRule::Kind::tensor ? ""
                         : block == BlockRule::Kind::row  ? " in a typical row"
                                                          : " in a typical block";
-    Series& levels =
-        plot.series.emplace_back(Series{"Levels of " + tensor_.format().spec + scope, Series::Kind::rules});
+    Series& levels = plot.series.emplace_back(
+        Series{"Levels of " + tensor_.format().spec + scope, Series::Kind::rules, colour_});
     for (const float level : histogram.levels) levels.points.push_back({level});
   }
   return {"histogram", "Histogram of the values", caption_of(tensor_), std::move(plot)};
@@ -77,7 +81,8 @@ Figure TensorFigures::errors(const Histogram& histogram) const {
 
 Figure TensorFigures::profile(const std::vector<ProfileLine>& lines, Direction direction) const {
   const bool by_row = direction == Direction::rows;
-  XyPlot plot{.x = {by_row ? "Row (output channel)" : "Column (input channel)", Scale::whole},
+  const char* noun = by_row != tensor_.is_transposed() ? "Row" : "Column";
+  XyPlot plot{.x = {fmt::format("{} ({} channel)", noun, by_row ? "output" : "input"), Scale::whole},
               .y = {"Root mean square", Scale::log10},
               .series = {{.name = "Values"}, {.name = "Error", .colour = colour_}},
               .placeholder = "Every value is zero."};
@@ -85,12 +90,12 @@ Figure TensorFigures::profile(const std::vector<ProfileLine>& lines, Direction d
     plot.series[0].points.push_back({real(line.covers.begin), line.metrics.rms().value_or(NAN)});
     plot.series[1].points.push_back({real(line.covers.begin), line.metrics.rmse().value_or(NAN)});
   }
-  plot.describe_x = [by_row, each = lines.front().covers.size(), end = lines.back().covers.end](double x) {
+  plot.describe_x = [noun, each = lines.front().covers.size(), end = lines.back().covers.end](double x) {
     const auto first = static_cast<Count>(x);
-    return range_text(by_row ? "Row" : "Column", {first, std::min(first + each, end)});
+    return range_text(noun, {first, std::min(first + each, end)});
   };
-  return {by_row ? "rows" : "columns", by_row ? "Error by row" : "Error by column", caption_of(tensor_),
-          std::move(plot)};
+  return {by_row ? "rows" : "columns", by_row ? "Error by output channel" : "Error by input channel",
+          caption_of(tensor_), std::move(plot)};
 }
 
 Figure TensorFigures::codes(const std::vector<CodeUse>& uses) const {
@@ -145,38 +150,67 @@ void mark_largest(Figure& values, const Table& largest) {
       {{value, 1}, "largest: " + number_text(value) + " at " + largest.text(0, "index")}};
 }
 
-HeatGrid heat_grid(const TensorMap& map, bool of_errors) {
-  return {map.region.rows.begin,
-          map.region.columns.begin,
-          map.cell_height,
-          map.cell_width,
-          map.height,
-          map.width,
-          of_errors ? map.errors : map.values};
+void overlay(Figure& first, const std::string& first_label, const Figure& second,
+             const std::string& second_label) {
+  auto& plot = std::get<XyPlot>(first.plot);
+  std::vector<Series> added = std::get<XyPlot>(second.plot).series;
+  std::erase_if(
+      added, [](const Series& series) { return series.colour.value_or(grey_colour(0)) == grey_colour(0); });
+  const auto name_after = [](std::vector<Series>& all, const std::string& label) {
+    for (Series& series : all) {
+      if (series.kind != Series::Kind::rules && series.colour != grey_colour(0) &&
+          (series.colour || series.on_second_axis))
+        series.name += ", " + label;
+    }
+  };
+  name_after(plot.series, first_label);
+  name_after(added, second_label);
+  for (Series& series : added) {
+    // Neither may hide the first format's bars or levels.
+    if (series.kind == Series::Kind::bars) series.kind = Series::Kind::line;
+    if (series.kind == Series::Kind::rules) std::tie(series.rug_row, series.rug_mark) = std::pair(0, NAN);
+    plot.series.push_back(std::move(series));
+  }
+  first.caption += " and " + second_label;
+}
+
+HeatGrid heat_grid(const InspectedTensor& tensor, const TensorMap& map, bool of_errors) {
+  const std::vector<float>& cells = of_errors ? map.errors : map.values;
+  const auto [rows, columns] = map.region;
+  if (!tensor.is_transposed())
+    return {rows.begin, columns.begin, map.cell_height, map.cell_width, map.height, map.width, cells};
+  HeatGrid grid{columns.begin, rows.begin, map.cell_width, map.cell_height, map.width, map.height, cells};
+  for (Count i = 0; i < cells.size(); ++i) grid.cells[i % map.width * map.height + i / map.width] = cells[i];
+  return grid;
 }
 
 Figure tensor_map_figure(const std::shared_ptr<const InspectedTensor>& tensor, const TensorMap& map,
                          bool of_errors) {
-  const auto describe = [tensor, of_errors](Count row, Count column, const HeatGrid& grid, std::size_t cell) {
+  const bool is_transposed = tensor->is_transposed();
+  const Count height = is_transposed ? tensor->view().columns() : tensor->view().rows();
+  const Count width = tensor->view().size() / height;
+  const auto describe = [=](Count row, Count column, const HeatGrid& grid, std::size_t cell) {
     const TensorView& view = tensor->view();
-    const Range rows{row, std::min(row + grid.cell_height, view.rows())};
-    const Range columns{column, std::min(column + grid.cell_width, view.columns())};
+    const Range rows{row, std::min(row + grid.cell_height, height)};
+    const Range columns{column, std::min(column + grid.cell_width, width)};
     const std::string value =
         std::isnan(grid.cells[cell]) ? "not finite" : fmt::format("{:.7g}", grid.cells[cell]);
     Details details{range_text("Row", rows) + ", " + range_text("column", columns),
                     {{of_errors ? "Largest error" : "Largest value", value}}};
     if (rows.size() * columns.size() == 1)
-      details.lines = {{"Index", index_text(view.index_at(row * view.columns() + column))},
-                       {of_errors ? "Error" : "Value", value}};
+      details.lines = {
+          {"Index", index_text(view.index_at(is_transposed ? column * height + row : row * width + column))},
+          {of_errors ? "Error" : "Value", value}};
     return details;
   };
-  return {of_errors ? "error-map" : "value-map", of_errors ? "Error map" : "Value map", caption_of(*tensor),
-          HeatMap{.x = {"Column", Scale::whole},
-                  .y = {"Row", Scale::whole},
+  return {of_errors ? "error-map" : "value-map", of_errors ? "Error map" : "Value map",
+          of_errors ? caption_of(*tensor) : values_caption(*tensor),
+          HeatMap{.x = {is_transposed ? "Column (output channel)" : "Column (input channel)", Scale::whole},
+                  .y = {is_transposed ? "Row (input channel)" : "Row (output channel)", Scale::whole},
                   .unit = of_errors ? "|error|" : "|value|",
-                  .rows = tensor->view().rows(),
-                  .columns = tensor->view().columns(),
-                  .overview = heat_grid(map, of_errors),
+                  .rows = height,
+                  .columns = width,
+                  .overview = heat_grid(*tensor, map, of_errors),
                   .describe = describe}};
 }
 

@@ -35,7 +35,11 @@ Series histogram_bars(const Histogram& histogram);
 // Rings the first row of the table of largest values, if it has one, in a histogram of values.
 void mark_largest(Figure& values, const Table& largest);
 
-HeatGrid heat_grid(const TensorMap& map, bool of_errors);
+// Adds what the second figure shows of its own format, and names each series after its format.
+void overlay(Figure& first, const std::string& first_label, const Figure& second,
+             const std::string& second_label);
+
+HeatGrid heat_grid(const InspectedTensor& tensor, const TensorMap& map, bool of_errors);
 Figure tensor_map_figure(const std::shared_ptr<const InspectedTensor>& tensor, const TensorMap& map,
                          bool of_errors);
 

@@ -2,7 +2,6 @@
 
 #include <QComboBox>
 #include <QMenu>
-#include <QStackedWidget>
 #include <QTabBar>
 #include <QTabWidget>
 
@@ -14,29 +13,29 @@
 namespace quantscope::ui {
 namespace {
 
-enum AdamTab : std::uint8_t { kCourseTab, kRoleTab, kLayerTab, kMomentsTab };
+enum AdamTab : std::uint8_t { kCourseTab, kStateTab, kRoleTab, kLayerTab, kMomentsTab };
 
 }  // namespace
 
 AdamCharts::AdamCharts(Exporter& exporter, Bindings& bindings, QWidget* size_choice)
-    : tabs_(make_tabs("Charts", {"Training", "By role", "By layer", "Moments"})),
+    : tabs_(make_tabs("Charts", {"Training", "Weights and v", "By role", "By layer", "Moments"})),
       tensor_(new QComboBox),
       courses_(new ChartGroup(exporter,
                               {{"adam-loss", "Loss"},
                                {"adam-test-accuracy", "Test accuracy"},
                                {"adam-eval-loss", "Held-out loss"},
-                               {"adam-drift", "Drift"},
-                               {"adam-largest-weight", "Largest weight"},
-                               {"adam-lost-v", "Lost v"}},
+                               {"adam-drift", "Drift"}},
                               3)),
+      states_(new ChartGroup(exporter, {{"adam-largest-weight", "Largest weight"}, {"adam-lost-v", "Lost v"}},
+                             2)),
       roles_{new HeatMapView(exporter, "Drift by role"), new HeatMapView(exporter, "Lost v by role")},
       layers_(new ChartGroup(
           exporter, {{"adam-layer-drift", "Drift by layer"}, {"adam-layer-lost-v", "Lost v by layer"}}, 2)),
       moments_(new ChartGroup(
           exporter, {{"adam-first-moment", "First moment"}, {"adam-second-moment", "Second moment"}}, 1,
           ChartGroup::Axes::apart)) {
-  tabs_->setTabToolTip(kCourseTab, qt_text("Drift: " + column("drift").help +
-                                           ".\nLost v: " + column("v_zero_share").help + "."));
+  tabs_->setTabToolTip(kCourseTab, qt_text("Drift: " + column("drift").help + "."));
+  tabs_->setTabToolTip(kStateTab, qt_text("Lost v: " + column("v_zero_share").help + "."));
   tabs_->setTabToolTip(kMomentsTab,
                        "The 32-bit run's last m and v, under the levels that each codec has for them");
   tensor_->setObjectName("Tensor shown");
@@ -57,27 +56,18 @@ AdamCharts::AdamCharts(Exporter& exporter, Bindings& bindings, QWidget* size_cho
     maps->addTab(map, map->objectName());
     save_maps->menu()->addMenu(map->objectName())->addActions(map->actions());
   }
-  auto* stack = new QStackedWidget;
-  for (const auto& [charts, button] :
-       std::initializer_list<std::pair<QWidget*, QWidget*>>{{courses_, courses_->make_menu_button()},
-                                                            {maps, save_maps},
-                                                            {layers_, layers_->make_menu_button()},
-                                                            {moments_, moments_->make_menu_button()}}) {
-    const int own = stack->addWidget(charts);
-    header()->addWidget(button);
-    button->setVisible(own == 0);
-    connect(tabs_, &QTabBar::currentChanged, button,
-            [save = button, own](int current) { save->setVisible(current == own); });
-  }
-  body()->addWidget(stack, 1);
-  bindings.add("charts", tabs_, {"training", "roles", "layers", "moments"});
-  connect(tabs_, &QTabBar::currentChanged, stack, &QStackedWidget::setCurrentIndex);
+  add_tabbed(tabs_, {{courses_, courses_->make_menu_button()},
+                     {states_, states_->make_menu_button()},
+                     {maps, save_maps},
+                     {layers_, layers_->make_menu_button()},
+                     {moments_, moments_->make_menu_button()}});
+  bindings.add("charts", tabs_, {"training", "state", "roles", "layers", "moments"});
   connect(tabs_, &QTabBar::currentChanged, this, &AdamCharts::show_tab);
   connect(tensor_, &QComboBox::activated, this, &AdamCharts::show_moments);
 }
 
 void AdamCharts::reset_view() {
-  for (ChartGroup* group : {courses_, layers_}) group->chart(0).reset_view();
+  for (ChartGroup* group : {courses_, states_, layers_}) group->chart(0).reset_view();
 }
 
 void AdamCharts::show_result(SharedResult result, const std::string& size) {
@@ -98,8 +88,10 @@ void AdamCharts::show_tab() {
   if (!result_) return;
   const char* one_tensor = result_->figures.empty() ? " " : "This problem has only one tensor.";
   tensor_->setVisible(tabs_->currentIndex() == kMomentsTab && tensor_->count() > 1);
-  courses_->show_figures(result_->figures, true, size_);
-  if (result_->figures.empty()) courses_->show_placeholder(" ");
+  for (ChartGroup* group : {courses_, states_}) {
+    group->show_figures(result_->figures, true, size_);
+    if (result_->figures.empty()) group->show_placeholder(" ");
+  }
   for (const auto& [map, name] : {std::pair(roles_[0], "adam-role-drift"), {roles_[1], "adam-role-lost-v"}}) {
     const Figure& figure = result_->figure(name, size_);
     figure.name.empty() ? map->show_data({.placeholder = one_tensor}) : map->show_figure(figure, true);

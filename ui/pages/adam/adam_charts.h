@@ -27,6 +27,7 @@ class AdamCharts : public Card {
   QTabBar* tabs_;
   QComboBox* tensor_;
   ChartGroup* courses_;
+  ChartGroup* states_;
   std::array<HeatMapView*, 2> roles_;
   ChartGroup* layers_;
   ChartGroup* moments_;

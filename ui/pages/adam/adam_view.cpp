@@ -5,6 +5,7 @@
 #include <QSplitter>
 #include <QTabBar>
 
+#include "engine/model/language_model.h"
 #include "ui/models/qt_text.h"
 #include "ui/pages/adam/adam_charts.h"
 #include "ui/pages/text_training_controls.h"
@@ -97,6 +98,13 @@ void AdamView::add_problem_settings() {
   });
 }
 
+void AdamView::prepare_for_start() {
+  const auto& source = services().workspace.source();
+  if (!source || !run_obstacle(source->catalog()).empty()) return;
+  problem_->setCurrentText("text");
+  network_->setCurrentIndex(1);
+}
+
 void AdamView::add_run_settings() {
   options_.seeds = 3;
   options_.noise = AdamRequest::kDefaultNoise;
@@ -156,6 +164,9 @@ void AdamView::show_problem() {
   network_->parentWidget()->setVisible(entry.is_text());
   text_->setVisible(entry.is_text());
   text_->show_for(fine_tunes());
+  set_tools(starts_from_tensor() ? Tools{Tool::tree, Tool::generate, Tool::backend}
+            : fine_tunes()       ? Tools{Tool::source_name, Tool::backend}
+                                 : Tools{Tool::backend});
   settings_changed();
 }
 

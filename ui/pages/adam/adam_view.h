@@ -16,7 +16,8 @@ class TextTrainingControls;
 class AdamView : public RunView {
  public:
   AdamView(Services& services, const OptimizerChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
+  void prepare_for_start() override;
 
  protected:
   Request request() override;

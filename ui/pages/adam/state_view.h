@@ -14,7 +14,7 @@ class ChartGroup;
 class StateView : public View {
  public:
   StateView(Services& services, const OptimizerChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   void refresh() override;

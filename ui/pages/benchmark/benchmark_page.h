@@ -19,7 +19,7 @@ class BenchmarkPage : public RunView {
  public:
   explicit BenchmarkPage(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
   // The controls cannot show every list of sizes, so a difference from them does not outdate a run.
   void settings_changed() override {}
 

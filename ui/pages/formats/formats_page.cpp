@@ -80,13 +80,18 @@ void FormatsPage::lay_out() {
        {make_card(levels_title_, levels_->make_menu_button(), levels_), 52}});
   body()->addWidget(
       make_splitter(Qt::Horizontal,
-                    {{make_splitter(Qt::Vertical, {{main, 73}, {table_, 27}}), 69}, {details, 31}}),
+                    {{make_splitter(Qt::Vertical, {{main, 66}, {table_, 34}}), 69}, {details, 31}}),
       1);
   add_notes();
 }
 
 void FormatsPage::survey_selected_tensor() {
   scope_->setCurrentIndex(1);
+}
+
+void FormatsPage::prepare_for_start() {
+  scope_->setCurrentIndex(0);
+  widths_->setCurrentIndex(1);
 }
 
 void FormatsPage::retry() {
@@ -136,7 +141,10 @@ void FormatsPage::start_survey() {
     };
     return delivery(measure_survey(asked, call, [&](const ErrorGrid& grid) { job.deliver(delivery(grid)); }));
   };
-  surveying_.run({work, [this](const JobFailure& failure) { set_failure(failure); }});
+  surveying_.run({work, [this](const JobFailure& failure) {
+                    set_failure(failure);
+                    show_stage();
+                  }});
 }
 
 void FormatsPage::start_levels() {
@@ -175,7 +183,7 @@ const Survey& FormatsPage::survey() const {
 void FormatsPage::show_stage() {
   if (!stage_) {
     set_result(nullptr);
-    finding()->setText("Measuring…");
+    finding()->setText(error().isEmpty() ? "Measuring…" : "");
     chart_->show_data({});
     sizes_->show_data({});
     return table_->clear();
@@ -197,7 +205,7 @@ void FormatsPage::show_stage() {
                                  ? ""
                                  : remedy_statement(shown, workspace.formats()[workspace.current_format()]);
   made->finding =
-      (is_outdated         ? "Measuring again. Before the change: "
+      (is_outdated ? (error().isEmpty() ? "Measuring again. Before the change: " : "Before the change: ")
        : shown.awaited > 0 ? (is_preview ? "Preview of the faster formats: " : "Of the faster formats: ")
        : is_preview        ? "Preview, from a sample of rows: "
                            : "") +

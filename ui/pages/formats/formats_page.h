@@ -21,10 +21,11 @@ class FormatsPage : public Page {
  public:
   explicit FormatsPage(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
   [[nodiscard]] bool uses_selection() const override { return true; }
 
   void survey_selected_tensor();
+  void prepare_for_start() override;
 
  protected:
   void refresh() override;

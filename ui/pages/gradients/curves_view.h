@@ -16,7 +16,7 @@ class ChartGroup;
 class CurvesView : public View {
  public:
   CurvesView(Services& services, const EstimatorChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   void refresh() override;

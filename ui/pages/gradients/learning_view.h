@@ -13,7 +13,7 @@ class Chart;
 class LearningView : public View {
  public:
   LearningView(Services& services, const EstimatorChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   void refresh() override;

@@ -15,7 +15,7 @@ class Chart;
 class ProbeView : public View {
  public:
   ProbeView(Services& services, const EstimatorChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   void refresh() override;

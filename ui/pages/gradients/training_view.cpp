@@ -2,7 +2,6 @@
 
 #include <QLineEdit>
 #include <QSplitter>
-#include <QStackedWidget>
 #include <QTabBar>
 
 #include "ui/charts/chart_group.h"
@@ -90,18 +89,11 @@ QWidget* TrainingView::make_charts() {
                              {"training-oscillating-places", "Places of oscillating weights"}},
                             2)};
   auto* card = new Card;
-  auto* stack = new QStackedWidget;
   card->header()->addWidget(views_, 1);
-  card->body()->addWidget(stack);
-  for (ChartGroup* group : charts_) {
-    QWidget* menu = group->make_menu_button();
-    card->header()->addWidget(menu);
-    const int own = stack->addWidget(group);
-    menu->setVisible(own == 0);
-    connect(views_, &QTabBar::currentChanged, menu,
-            [menu, own](int index) { menu->setVisible(index == own); });
-  }
-  connect(views_, &QTabBar::currentChanged, stack, &QStackedWidget::setCurrentIndex);
+  std::vector<Card::Tab> tabs;
+  tabs.reserve(charts_.size());
+  for (ChartGroup* group : charts_) tabs.push_back({group, group->make_menu_button()});
+  card->add_tabbed(views_, tabs);
   return card;
 }
 

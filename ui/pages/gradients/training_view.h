@@ -16,7 +16,7 @@ class TextTrainingControls;
 class TrainingView : public RunView {
  public:
   TrainingView(Services& services, const EstimatorChoice& choice);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   Request request() override;

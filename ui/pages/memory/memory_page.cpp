@@ -3,7 +3,6 @@
 #include <QComboBox>
 #include <QRegularExpression>
 #include <QSplitter>
-#include <QStackedWidget>
 #include <QTabBar>
 
 #include "ui/charts/chart.h"
@@ -40,22 +39,10 @@ MemoryPage::MemoryPage(Services& services)
       by_context_(new Chart(services.exporter, "Memory by context")),
       table_(new TablePanel(services, make_label("Bytes", "title"), "Memory table")) {
   bound().describe(options_.fields());
-  // The finding and the notes change their height with every setting, so the settings lie beside them.
   body()->addWidget(make_splitter(Qt::Vertical, {{make_charts(), 64}, {table_, 36}}), 1);
   add_warning({});
   add_notes();
-  auto* left = new QVBoxLayout;
-  left->setSpacing(body()->spacing());
-  while (body()->count() > 0) {
-    const int stretch = body()->stretch(0);
-    const std::unique_ptr<QLayoutItem> item(body()->takeAt(0));
-    left->addWidget(item->widget(), stretch);
-  }
-  auto* row = new QHBoxLayout;
-  row->setSpacing(8);
-  row->addLayout(left, 1);
-  row->addWidget(make_side_card({make_settings(), optimizers_}));
-  body()->addLayout(row, 1);
+  add_side_card({make_settings(), optimizers_});
   bound().add(field(options_.times), projections_, {"1", "10", "100", "1000"});
   bound().add("chart", views_, {"parts", "context"});
   optimizers_->bind(bound(), options_.optimizers);
@@ -70,23 +57,14 @@ MemoryPage::MemoryPage(Services& services)
 
 QWidget* MemoryPage::make_charts() {
   auto* card = new Card;
-  auto* stack = new QStackedWidget;
   card->header()->addWidget(projections_, 1);
   card->header()->addWidget(views_, 1);
   card->header()->addWidget(to_plan_);
   to_plan_->setObjectName("To the plan");
   to_plan_->hide();
   views_->hide();
-  for (Plot* chart : std::initializer_list<Plot*>{bars_, by_context_}) {
-    const int own = stack->addWidget(chart);
-    QWidget* save = chart->make_menu_button();
-    card->header()->addWidget(save);
-    save->setVisible(own == 0);
-    connect(views_, &QTabBar::currentChanged, save,
-            [save, own](int current) { save->setVisible(current == own); });
-  }
-  card->body()->addWidget(stack, 1);
-  connect(views_, &QTabBar::currentChanged, stack, &QStackedWidget::setCurrentIndex);
+  card->add_tabbed(views_,
+                   {{bars_, bars_->make_menu_button()}, {by_context_, by_context_->make_menu_button()}});
   return card;
 }
 

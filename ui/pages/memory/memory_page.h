@@ -20,7 +20,7 @@ class MemoryPage : public Page {
 
  public:
   explicit MemoryPage(Services& services);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  Q_SIGNALS:
   // The user wants a plan for weights of at most this many bytes.

@@ -42,7 +42,7 @@ ModelPage::ModelPage(Services& services)
   });
   QSplitter* figures = make_splitter(Qt::Horizontal, {{make_chart_card(), 53}, {make_map_card(), 47}});
   body()->addWidget(make_splitter(Qt::Vertical, {{figures, 60}, {table_, 40}}), 1);
-  add_notes("muted");
+  add_notes();
   make_table();
 
   bound().describe(options_.fields());

@@ -19,7 +19,7 @@ class ModelPage : public Page {
 
  public:
   explicit ModelPage(Services& services);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  Q_SIGNALS:
   // Emitted after the tensor has been selected in the workspace.

@@ -104,10 +104,33 @@ void PlanControls::reset_for(const Catalog& catalog) {
   const QSignalBlocker quiet(this);
   calibration_->set_paths({});
   rules_->clear();
+  show_examples(catalog);
   ties_->clear();
   if (!size_->text().isEmpty()) size_->set_text({});
   runtime_->setCurrentText(qt_text(default_runtime(catalog)));
   pause_.stop();
+}
+
+void PlanControls::aim_at_runtime() {
+  if (runtime_->currentIndex() == 0 && workspace_.source() &&
+      run_obstacle(workspace_.source()->catalog()).empty())
+    runtime_->setCurrentText(kLlamaCpp);
+}
+
+// The examples are made of this model's names, so that they match something.
+void PlanControls::show_examples(const Catalog& catalog) {
+  const auto first_found = [&](std::initializer_list<const char*> words) {
+    for (const char* word : words) {
+      if (std::ranges::any_of(catalog.tensors, [&](const TensorInfo& info) {
+            return info.name.find(word) != std::string::npos;
+          }))
+        return QString("*%1*").arg(word);
+    }
+    return QString("*");
+  };
+  rules_->setPlaceholderText("such as " + first_found({"embed", "embd", "wte", "down"}) + "=q8_0");
+  ties_->setPlaceholderText("such as " + first_found({"q_proj", "attn_q", "query", "c_attn"}) + ", " +
+                            first_found({"k_proj", "attn_k", "key", "c_proj"}));
 }
 
 void PlanControls::set_size(Count bytes) {

@@ -20,6 +20,8 @@ class PlanControls : public Settings {
  public:
   // The controls are bound to these options, which the bindings describe.
   PlanControls(const Workspace& workspace, Bindings& bindings, const PlanOptions& options);
+  // Chooses the formats of a runtime, unless the user has, so that the plan can be exported for it.
+  void aim_at_runtime();
   // Clears the rules and ties, which name the tensors of one model, and the text, which starts a long run.
   void reset_for(const Catalog& catalog);
   void set_size(Count bytes);
@@ -35,6 +37,7 @@ class PlanControls : public Settings {
   void editing();
 
  private:
+  void show_examples(const Catalog& catalog);
   void bind(Bindings& bindings, const PlanOptions& options);
   void add_calibration(Bindings& bindings, const PlanOptions& options);
   [[nodiscard]] Words ties() const;

@@ -88,16 +88,18 @@ void PlanPage::lay_out() {
   map_card_ = make_card(make_label("By layer and role", "title"), map_->make_menu_button(), map_);
   Card* curve = make_card(make_label("Cost against size", "title"), chart_->make_menu_button(), chart_);
   QSplitter* figures = make_splitter(Qt::Horizontal, {{curve, 50}, {map_card_, 50}});
-  auto* row = new QHBoxLayout;
   QSplitter* results = make_splitter(Qt::Vertical, {{figures, 64}, {table_, 36}});
   fading_->setOpacity(0.3);
   fading_->setEnabled(false);
   results->setGraphicsEffect(fading_);
-  row->addWidget(results, 1);
-  row->addWidget(make_side_card({controls_, exports_}));
   add_warning({});
-  body()->addLayout(row, 1);
+  body()->addWidget(results, 1);
   add_notes();
+  add_side_card({controls_, exports_});
+}
+
+void PlanPage::prepare_for_start() {
+  controls_->aim_at_runtime();
 }
 
 void PlanPage::retry() {

@@ -19,8 +19,9 @@ class PlanPage : public Page {
  public:
   explicit PlanPage(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
   void plan_within(Count bytes) { controls_->set_size(bytes); }
+  void prepare_for_start() override;
 
  Q_SIGNALS:
   void tensor_opened();

@@ -16,7 +16,7 @@ class ActivationsView : public ModelRunView {
  public:
   explicit ActivationsView(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   Request request() override;

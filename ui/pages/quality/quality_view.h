@@ -22,7 +22,7 @@ class QualityView : public ModelRunView {
  public:
   explicit QualityView(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  protected:
   Request request() override;

@@ -15,7 +15,7 @@ class ResultsPage : public Page {
 
  public:
   explicit ResultsPage(Services& services);
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
 
  Q_SIGNALS:
   void run_chosen(quantscope::Count id);

@@ -24,8 +24,8 @@ constexpr auto kTabs = std::to_array<ViewTab>({
     {"histogram", "Values", "The histogram of values, under the format's levels. Zoom in for finer bins.",
      true},
     {"errors", "Errors", "The histogram of restored minus original values", true},
-    {"rows", "Rows", "The size of each row's values and of its error", false},
-    {"columns", "Columns", "The size of each column's values and of its error", false},
+    {"rows", "Rows", "The size of each output channel's values and of its error", false},
+    {"columns", "Columns", "The size of each input channel's values and of its error", false},
     {"codes", "Codes", "How many values take each code", true},
     {"blocks", "Block size", "SQNR and size if the format had other blocks", false},
     {"clipping", "Clipping", "SQNR if values were clamped before they are quantized", false},
@@ -91,13 +91,17 @@ void TensorChartPanel::show_tensor(std::shared_ptr<TensorResults> results) {
     if (!exists && i == tabs_->currentIndex()) tabs_->setCurrentIndex(0);
     tabs_->setTabEnabled(i, exists);
   }
+  // The output channels of such a matrix are the columns of its map.
+  const bool is_transposed = results_ && results_->tensor->is_transposed();
+  tabs_->setTabText(2, is_transposed ? "Outputs" : kTabs[2].title);
+  tabs_->setTabText(3, is_transposed ? "Inputs" : kTabs[3].title);
   show_view();
 }
 
 void TensorChartPanel::show_view() {
   const ViewTab& tab = kTabs[static_cast<std::size_t>(tabs_->currentIndex())];
   log_counts_->setVisible(tab.has_counts);
-  table_title_->setText(tab.title);
+  table_title_->setText(tabs_->tabText(tabs_->currentIndex()));
   slot_.clear();
   shown_.reset();
   if (!results_) {

@@ -72,6 +72,7 @@ void TensorHeatPanel::start() {
 
 void TensorHeatPanel::zoom_to_value(Count row, Count column) {
   if (!drawn_) return;
+  if (results_->tensor->is_transposed()) std::swap(row, column);
   const auto around = [](Count index, double cells) {
     const double half = std::max(std::floor(cells / 2), 1.0) + 0.5;
     return Span{static_cast<double>(index) - half, static_cast<double>(index) + half};
@@ -85,7 +86,9 @@ void TensorHeatPanel::zoom_to_value(Count row, Count column) {
 Region TensorHeatPanel::visible_region() const {
   const TensorView& tensor = results_->tensor->view();
   if (!drawn_) return {{0, tensor.rows()}, {0, tensor.columns()}};
-  return {covered(view_->view().y, tensor.rows()), covered(view_->view().x, tensor.columns())};
+  auto [across, down] = view_->view();
+  if (results_->tensor->is_transposed()) std::swap(across, down);
+  return {covered(down, tensor.rows()), covered(across, tensor.columns())};
 }
 
 void TensorHeatPanel::follow_view() {
@@ -93,8 +96,9 @@ void TensorHeatPanel::follow_view() {
   const Region region = visible_region();
   const bool is_whole = !drawn_ || !view_->is_zoomed();
   // From the widget's size, since that of the plot within it depends on the labels.
-  const auto height = static_cast<Count>(std::max((view_->height() - 44) / kCellPixels, 8.0));
-  const auto width = static_cast<Count>(std::max((view_->width() - 140) / kCellPixels, 8.0));
+  auto height = static_cast<Count>(std::max((view_->height() - 44) / kCellPixels, 8.0));
+  auto width = static_cast<Count>(std::max((view_->width() - 140) / kCellPixels, 8.0));
+  if (results_->tensor->is_transposed()) std::swap(height, width);
   if (is_whole && std::exchange(detail_, nullptr)) draw(false);
   if (serves(is_whole ? results_->overview : detail_, region, height, width)) {
     slot_.clear();
@@ -122,7 +126,7 @@ void TensorHeatPanel::draw(bool keep_view) {
   drawn_ = true;
   const bool of_errors = tabs_->currentIndex() == 1;
   view_->show_figure(tensor_map_figure(results_->tensor, *results_->overview, of_errors), keep_view);
-  if (detail_) view_->show_detail(heat_grid(*detail_, of_errors));
+  if (detail_) view_->show_detail(heat_grid(*results_->tensor, *detail_, of_errors));
   if (const std::optional<PlotView> zoom = std::exchange(kept_zoom_, std::nullopt)) view_->zoom_to(*zoom);
 }
 

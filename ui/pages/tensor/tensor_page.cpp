@@ -12,6 +12,7 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/format_picker.h"
 #include "ui/widgets/table_panel.h"
+#include "ui/widgets/theme.h"
 
 namespace quantscope::ui {
 namespace {
@@ -21,7 +22,8 @@ constexpr std::size_t kMostRemembered = 12;
 QString facts_of(const TensorView& view) {
   const TensorInfo& info = view.info();
   QStringList facts = {qt_text(shape_text(info.shape)), qt_text(info.stored_type),
-                       qt_text(counted(view.rows(), "row") + " of " + with_thousands(view.columns()))};
+                       qt_text(counted(view.rows(), view.axis() == 0 ? "row" : "output channel") + " of " +
+                               with_thousands(view.columns()))};
   if (view.axis() != 0) facts.append(QString("output axis %1").arg(view.axis()));
   return facts.join(" · ");
 }
@@ -34,6 +36,7 @@ TensorPage::TensorPage(Services& services)
       largest_slot_(services.jobs),
       name_(make_label({}, "heading")),
       facts_(make_label({}, "muted")),
+      overlay_(new QComboBox),
       chart_(new TensorChartPanel(services)),
       heat_(new TensorHeatPanel(services)),
       largest_(new TablePanel(services, make_label("Largest values", "title"), "Largest values")) {
@@ -41,6 +44,14 @@ TensorPage::TensorPage(Services& services)
   bound().describe(options_.fields());
   chart_->bind(bound(), field(options_.view));
   heat_->bind(bound());
+  const auto chosen_overlay = [this] {
+    return overlay_->currentIndex() > 0 ? Words{overlay_->currentData().toString().toStdString()} : Words();
+  };
+  bound().add(field(options_.overlay), chosen_overlay, [this](const Words& specs) {
+    const int index = overlay_->findData(qt_text(last_of(specs)));
+    if (index < 0) throw Error("it is not among the formats");
+    overlay_->setCurrentIndex(index);
+  });
   const Banner* warning = add_warning("Find a better format");
   largest_->colour_rows_by(
       [this](std::size_t) { return services_.workspace.colour_of(services_.workspace.current_candidate()); });
@@ -87,16 +98,39 @@ void TensorPage::add_heading() {
   heading->addWidget(name_);
   heading->addWidget(facts_, 1);
   heading->addWidget(make_format_picker(services_.workspace));
+  overlay_->setObjectName("Overlay");
+  overlay_->setAccessibleName("Overlay");
+  overlay_->setToolTip("A second format for the chart");
+  overlay_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  heading->addWidget(overlay_);
+  list_overlays();
+  connect(&services_.workspace, &Workspace::formats_changed, this, &TensorPage::list_overlays);
+  connect(overlay_, &QComboBox::currentIndexChanged, this, &TensorPage::invalidate);
   body()->insertLayout(0, heading);
 }
 
-TablePanel& TensorPage::main_table() const {
-  return chart_->table();
+void TensorPage::list_overlays() {
+  const QSignalBlocker quiet(overlay_);
+  const QVariant chosen = overlay_->currentData();
+  overlay_->clear();
+  overlay_->addItem("No overlay", "");
+  for (const Format& format : services_.workspace.formats())
+    overlay_->addItem(series_icon(services_.workspace.colour_of(format)), "Overlay " + qt_text(format.spec),
+                      qt_text(format.spec));
+  overlay_->setCurrentIndex(std::max(overlay_->findData(chosen), 0));
+}
+
+TablePanel* TensorPage::main_table() const {
+  return &chart_->table();
 }
 
 std::shared_ptr<TensorResults> TensorPage::results_for_selection() {
   const Workspace& workspace = services_.workspace;
-  const InspectOptions options = inspect_options(workspace);
+  InspectOptions options = inspect_options(workspace);
+  if (overlay_->currentIndex() > 0) {
+    const Format& overlay = workspace.formats()[static_cast<std::size_t>(overlay_->currentIndex() - 1)];
+    if (overlay.canonical != workspace.current_candidate().key()) options.overlay = overlay;
+  }
   // The command spells out all that the results depend on, but for which opening of the other checkpoint it
   // is.
   const auto known = std::ranges::find_if(recent_, [&](const auto& results) {

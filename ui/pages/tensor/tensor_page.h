@@ -18,7 +18,7 @@ class TensorPage : public Page {
  public:
   explicit TensorPage(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override;
+  [[nodiscard]] TablePanel* main_table() const override;
 
  Q_SIGNALS:
   void remedy_asked_for();
@@ -28,6 +28,7 @@ class TensorPage : public Page {
 
  private:
   void add_heading();
+  void list_overlays();
   // Returns the selection's results, reusing recent ones if it can. Throws when the tensor has no values.
   std::shared_ptr<TensorResults> results_for_selection();
   // Starts the other panels. They wait for the main chart, so that it has the cores to itself.
@@ -41,6 +42,7 @@ class TensorPage : public Page {
   QLabel* name_;
   QLabel* facts_;
   InspectOptions options_;
+  QComboBox* overlay_;
   TensorChartPanel* chart_;
   TensorHeatPanel* heat_;
   TablePanel* largest_;

@@ -15,7 +15,7 @@ class WatchView : public View {
  public:
   explicit WatchView(Services& services);
 
-  [[nodiscard]] TablePanel& main_table() const override { return *table_; }
+  [[nodiscard]] TablePanel* main_table() const override { return table_; }
   void follow_log(const std::string& path);
 
  protected:
