@@ -7,7 +7,7 @@ namespace {
 
 // The engine reads as many bytes as the description says, so the array must agree with it.
 template <class Array>
-const Array& checked(const Array& array, const MemoryTensor& tensor) {
+Array checked(Array array, const MemoryTensor& tensor) {
   const std::optional<StoredType> type = stored_type_named(tensor.type);
   if (!type || type->size != array.itemsize() ||
       !std::equal(tensor.shape.begin(), tensor.shape.end(), array.shape_ptr(),
@@ -31,7 +31,7 @@ LentSource::LentSource(nb::handle described)
                      .is_optimizer_state = nb::cast<bool>(given.attr("is_optimizer_state"))});
     for (const nb::handle extent : given.attr("shape")) tensor.shape.push_back(nb::cast<Count>(extent));
     if (const nb::object array = given.attr("array"); !array.is_none()) {
-      const HostArray& values = checked(arrays_->emplace_back(nb::cast<HostArray>(array, false)), tensor);
+      const HostArray& values = arrays_->emplace_back(checked(nb::cast<HostArray>(array, false), tensor));
       tensor.data = values.data();
       tensor.strides.assign(values.stride_ptr(), values.stride_ptr() + values.ndim());
     } else if (const nb::object fetch = given.attr("fetch"); !fetch.is_none()) {

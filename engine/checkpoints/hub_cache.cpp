@@ -115,13 +115,32 @@ bool has_cached_weights(const fs::path& path) {
                      [](const fs::directory_entry& entry) { return holds_weight_files(entry.path()); });
 }
 
-Words arguments_to_fetch(const HubSpec& spec) {
+Words download_command(const HubSpec& spec) {
   Words arguments = {"download", spec.repository};
   if (!spec.revision.empty()) arguments.insert(arguments.end(), {"--revision", spec.revision});
-  const bool is_file = may_hold_weights(spec.inner.filename().string());
-  arguments.insert(arguments.end(),
-                   {"--include", is_file ? spec.inner : spec.inner / "*.safetensors", "--include", "*.json"});
   return arguments;
+}
+
+std::string weights_pattern(const HubSpec& spec) {
+  std::string name = spec.inner.filename().string();
+  if (!may_hold_weights(name)) return spec.inner / "*.safetensors";
+  if (!sibling_shards(name).empty()) {
+    const std::size_t end = name.rfind("-of-");
+    const std::size_t start = name.rfind('-', end - 1) + 1;
+    name.replace(start, end - start, "*");
+  }
+  return spec.inner.parent_path() / name;
+}
+
+// A download that was interrupted leaves some shards out.
+bool lacks_shards(const fs::path& path) {
+  const auto lacks_siblings = [](const fs::path& file) {
+    return !std::ranges::all_of(sibling_shards(file.filename().string()), [&](const std::string& name) {
+      return is_present(file.parent_path() / name);
+    });
+  };
+  std::error_code ignored;
+  return lacks_siblings(path) || std::any_of(fs::directory_iterator(path, ignored), {}, lacks_siblings);
 }
 
 }  // namespace
@@ -134,18 +153,26 @@ fs::path place_in_cache(const std::string& spec) {
 
 fs::path find_cached_model(const std::string& spec) {
   if (fs::path path = place_in_cache(spec); !path.empty() && has_cached_weights(path)) return path;
-  Words arguments = arguments_to_fetch(parse_hub_spec(spec));
+  const HubSpec parsed = parse_hub_spec(spec);
+  Words arguments = download_command(parsed);
+  arguments.insert(arguments.end(), {"--include", weights_pattern(parsed), "--include", "*.json"});
   for (std::string& argument : arguments) argument = shell_quote(argument);
   throw Error(fmt::format("hf:{}: its weights are not in the cache at {}; download them with: hf {}", spec,
                           cache_folder().string(), join(arguments, " ")));
 }
 
-Words download_arguments(const std::string& spec) {
+std::vector<Words> download_calls(const std::string& spec) {
   try {
     const fs::path path = place_in_cache(spec);
     // The program would take such a name for an option.
-    if (spec.starts_with('-') || (!path.empty() && has_cached_weights(path))) return {};
-    return arguments_to_fetch(parse_hub_spec(spec));
+    if (spec.starts_with('-') || (!path.empty() && has_cached_weights(path) && !lacks_shards(path)))
+      return {};
+    // Before version 1, the program heeds only its last pattern.
+    const HubSpec parsed = parse_hub_spec(spec);
+    std::vector<Words> calls(2, download_command(parsed));
+    calls[0].insert(calls[0].end(), {"--include", "*.json"});
+    calls[1].insert(calls[1].end(), {"--include", weights_pattern(parsed)});
+    return calls;
   } catch (const Error&) {
     return {};
   }

@@ -97,6 +97,7 @@ std::unique_ptr<TensorSource> open_memory(const MemoryModel& model) {
   check_tensor_count(*file, model.tensors.size());
   Shard shard{file};
   std::vector<TorchTensors::View> views;
+  views.reserve(model.tensors.size());
   for (const MemoryTensor& tensor : model.tensors)
     views.push_back(view_of(tensor, shard.tensors.emplace_back(stored_form(tensor, file, copies)).info));
   mark_tied_copies(shard, views);

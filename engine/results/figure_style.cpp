@@ -73,6 +73,14 @@ Figure restyled(Figure figure, const FigureStyle& style) {
   figure.title = style.title.value_or(figure.title);
   if (!style.has_caption) figure.caption.clear();
   if (auto* plot = std::get_if<XyPlot>(&figure.plot)) {
+    // An annotation goes with the series whose point it rings.
+    std::erase_if(plot->annotations, [&](const Annotation& annotation) {
+      return std::ranges::any_of(plot->series, [&](const Series& series) {
+        return is_hidden(series) && std::ranges::any_of(series.points, [&](Point point) {
+                 return point.x == annotation.point.x && point.y == annotation.point.y;
+               });
+      });
+    });
     std::erase_if(plot->series, is_hidden);
     if (std::ranges::none_of(plot->series, &Series::on_second_axis)) plot->second_y = {};
     if (choose_scale(plot->x, style.x, axes[0])) plot->x_range.reset();
@@ -84,7 +92,10 @@ Figure restyled(Figure figure, const FigureStyle& style) {
   if (auto* bars = std::get_if<StackedBars>(&figure.plot)) std::erase_if(bars->parts, is_hidden);
   if (auto* plot = std::get_if<TradeOffPlot>(&figure.plot)) {
     std::erase_if(plot->lines, is_hidden);
-    std::erase_if(plot->points, [&](const TradeOff& point) { return is_hidden(plot->groups[point.group]); });
+    std::erase_if(plot->points, [&](const TradeOff& point) {
+      return is_hidden(plot->groups[point.group]) || point.at.x < style.x.from.value_or(-HUGE_VAL) ||
+             point.at.x > style.x.to.value_or(HUGE_VAL);
+    });
     choose_scale(plot->x, style.x, axes[0]);
     choose_scale(plot->y, style.y, axes[1]);
   }

@@ -70,7 +70,7 @@ std::vector<AxisChoices> axis_choices(const Figure& figure);
 std::vector<std::string> series_names(const Figure& figure);
 
 // Applies the title, the caption, the scales and the hidden series. Labels and ranges are left to the
-// drawing.
+// drawing, but a trade-off's dots beyond the range go, so that the other axis fits the rest.
 Figure restyled(Figure figure, const FigureStyle& style);
 
 }  // namespace quantscope

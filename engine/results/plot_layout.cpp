@@ -215,8 +215,10 @@ TradeOffLayout::TradeOffLayout(const TradeOffPlot& plot) : plot_(&plot), legend_
 
 Point TradeOffLayout::position_of(const TradeOff& point) const {
   const double y = plot_->y.position_of(point.at.y);
+  // What is too small for a logarithmic axis lies at its foot.
+  const double edge = std::lerp(view_.y.low, view_.y.high, point.at.y <= 0 ? 0.02 : 0.98);
   return {std::min(plot_->x.position_of(point.at.x), point.is_hollow ? right_ : HUGE_VAL),
-          std::isfinite(y) ? y : view_.y.high - view_.y.length() * 0.02};
+          std::isfinite(y) ? y : edge};
 }
 
 Span TradeOffLayout::error_bar(const TradeOff& point) const {

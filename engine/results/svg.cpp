@@ -167,7 +167,11 @@ std::string draw(const Figure& figure, const FigureStyle& style, const XyPlot& p
           tick.label, SvgCanvas::kMuted);
     canvas.upright_text(across.high + 52, plot.second_y.title);
   }
-  for (const Annotation& annotation : plot.annotations) draw_annotation(canvas, annotation, plot, view);
+  for (const Annotation& annotation : plot.annotations) {
+    const double y = annotation.point.y;
+    if (const bool is_cut_off = y < style.y.from.value_or(y) || y > style.y.to.value_or(y); !is_cut_off)
+      draw_annotation(canvas, annotation, plot, view);
+  }
   return canvas.finish();
 }
 

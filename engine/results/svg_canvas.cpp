@@ -8,6 +8,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/core/text.h"
 #include "engine/results/clipping.h"
 #include "engine/results/svg.h"
 
@@ -28,6 +29,21 @@ std::string point_list(const std::vector<Point>& points) {
   for (const Point& point : points)
     list += fmt::format("{:.1f},{:.1f} ", drawable(point.x), drawable(point.y));
   return list;
+}
+
+// Breaks a text between its words. The last of three lines takes all that is left, shortened.
+std::vector<std::string> wrapped(const std::string& text, double width) {
+  std::vector<std::string> lines;
+  for (const std::string& word : text.empty() ? std::vector<std::string>() : split(text, ' ')) {
+    if (lines.empty() ||
+        (lines.size() < 3 && SvgCanvas::text_size().width(lines.back() + word) + 4 > width)) {
+      lines.push_back(word);
+    } else {
+      lines.back().append(" ").append(word);
+    }
+  }
+  for (std::string& line : lines) line = elided(line, width + 8, SvgCanvas::text_size());
+  return lines;
 }
 
 std::string paint(const char* what, std::optional<Rgb> colour, double opacity = 1) {
@@ -51,11 +67,11 @@ SvgCanvas::SvgCanvas(const Figure& figure, const FigureStyle& style, const std::
   }
   body_ = "<title>" + escaped_markup(figure.title) + "</title>";
   double top = kMargin - 4;
-  if (!figure.title.empty()) {
+  // The title's font is larger and heavier than the rest.
+  for (const std::string& line : wrapped(figure.title, (width_ - 2 * kMargin) / 1.1)) {
     top += kLine + 2;
     body_ += fmt::format(R"(<text x="{}" y="{}" font-size="13" font-weight="600"{}>{}</text>)", kMargin,
-                         top - 3, paint("fill", kText),
-                         escaped_markup(elided(figure.title, (width_ - 2 * kMargin) / 1.1, text_size())));
+                         top - 3, paint("fill", kText), escaped_markup(line));
   }
   if (!figure.caption.empty()) {
     top += kLine;
@@ -67,8 +83,9 @@ SvgCanvas::SvgCanvas(const Figure& figure, const FigureStyle& style, const std::
   const double left_over = size.height * width_ / size.width - top - below;
   // In a report, each named row gets a line of its own, up to a limit.
   const double plot_height =
-      size.height > 0 ? std::max(left_over, 110.0)
-                      : std::clamp(static_cast<double>(frame_.y.names.size()) * kLine, 280.0, 900.0);
+      size.height > 0
+          ? std::max(left_over, std::clamp(static_cast<double>(frame_.y.names.size()) * kLine, 110.0, 360.0))
+          : std::clamp(static_cast<double>(frame_.y.names.size()) * kLine, 280.0, 900.0);
   std::vector<Tick> y_ticks =
       frame_.y.ticks(frame_.view.y, plot_height, PlotAxis::Direction::down, text_size());
   double widest = 0;

@@ -3,7 +3,7 @@
 _quantscope() {
   local words=''
   case $3 in
-    --page) words='model tensor formats plan quality activations gradients adam watch memory benchmark results' ;;
+    --page) words='start model tensor formats plan quality activations gradients adam watch memory benchmark results' ;;
     --theme) words='light dark' ;;
     *) [[ $2 != -* ]] || words='--page --importance --theme --screenshot --help --version' ;;
   esac

@@ -39,6 +39,14 @@ inside builder 'apt-get install -y -qq --no-install-recommends git dpkg-dev file
   cmake --build /example -- --quiet; /example/worst-tensor /quantscope/tests/fixtures/tensors.safetensors nf4
   cd /quantscope; cmake --build --preset release --target package'
 
+echo "== The Python package"
+python3 -m pip download --quiet --dest "$work/builder/wheels" numpy nanobind scikit-build-core
+inside builder 'apt-get install -y -qq --no-install-recommends python3-venv >/dev/null; python3 -m venv /python
+  install="/python/bin/pip install --no-index --find-links /wheels git+file:///quantscope"
+  if $install >/pip.log 2>&1; then exit 1; fi; grep python3-dev /pip.log
+  apt-get install -y -qq --no-install-recommends python3-dev >/dev/null; $install --quiet
+  /python/bin/python -c "import numpy, quantscope; print(quantscope.analyze(numpy.eye(64), summary=True).finding)"'
+
 echo "== The .deb alone"
 cp "$work"/builder/quantscope/build/release/quantscope_*.deb "$work/bare/quantscope.deb"
 # shellcheck disable=SC2016

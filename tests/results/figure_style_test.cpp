@@ -64,6 +64,20 @@ class FigureStyleTest : public QObject {
                 R"(width="234pt" height="180.0pt" viewBox="0 0 384.43 295.71")");
   }
 
+  void a_point_below_a_logarithmic_axis_lies_under_the_others() {
+    const TradeOffPlot plot{.y = {.scale = PlotAxis::Scale::log10},
+                            .points = {{{1, -3}}, {{2, 10}}, {{3, 100}}, {{4, HUGE_VAL}}}};
+    const TradeOffLayout layout(plot);
+    QVERIFY(layout.position_of(plot.points[0]).y < 1 && layout.position_of(plot.points[3]).y > 2);
+  }
+
+  void a_long_title_wraps() {
+    const QString svg = QString::fromStdString(svg_of(
+        {}, {.size = 1, .title = "Throughput of the analysis against the size of the tensor on two cores"}));
+    QCOMPARE(svg.count("font-weight"), 2);
+    QVERIFY(!svg.contains("…"));
+  }
+
   void a_small_difference_takes_a_small_part_of_the_palette() {
     const HeatScale scale(HeatMap::Scale::low_is_hot, {20, 21.5});
     QS_NEAR(scale.height_of(21.5) - scale.height_of(20), 0.25, 1e-12);

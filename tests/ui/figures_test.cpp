@@ -3,10 +3,12 @@
 #include <QCheckBox>
 #include <QDialog>
 #include <QDir>
+#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
 
+#include "engine/formats/registry.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/chart.h"
 #include "ui/charts/heat_map_view.h"
@@ -117,6 +119,29 @@ class FiguresTest : public QObject {
       QCOMPARE(count, 64 * 256);
     }
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+  }
+
+  void an_overlay_that_cannot_hold_the_tensor_is_left_out_with_a_warning() {
+    WindowDriver app("random:normal:8x100");
+    app.workspace().add_format(quantscope::parse_format("q4_k"));
+    app.workspace().set_current_format(0);
+    app.click_tab("Tensor");
+    app.choose("Overlay", "Overlay q4_k");
+    QCOMPARE(series_of(app), QStringList({"Values", "Levels of int8"}));
+    QS_CONTAINS(app.text("warning"), "q4_k is not drawn");
+  }
+
+  void a_kept_style_can_be_forgotten() {
+    WindowDriver app;
+    open_preview(app, {});
+    app.click("Save PDF…");
+    app.find<QFileDialog>().reject();
+    QVERIFY(app.services().figure_styles.empty());
+    app.click("Keep for reports");
+    QCOMPARE(app.services().figure_styles.size(), 1U);
+    open_preview(app, {});
+    app.click("Forget these settings");
+    QVERIFY(app.services().figure_styles.empty());
   }
 
   void a_map_has_the_stored_orientation_and_names_a_format_only_for_errors() {

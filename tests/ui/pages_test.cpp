@@ -179,7 +179,7 @@ class PagesTest : public QObject {
     for (std::size_t tensor = 0; tensor < 5; ++tensor) {
       app.workspace().select_tensor(tensor);
       app.click_tab("Tensor");
-      for (const char* view : {"Errors", "Outputs", "Inputs", "Codes", "Block size", "Clipping", "Values"}) {
+      for (const char* view : {"Errors", "Rows", "Columns", "Codes", "Block size", "Clipping", "Values"}) {
         app.click_tab(view);
         QVERIFY(!app.window().grab().isNull());
         QCOMPARE(app.window().error(), tensor < 4 ? "" : "tensor 'void' has nothing to inspect: empty");

@@ -6,6 +6,7 @@
 #include <QToolBar>
 #include <QTreeView>
 
+#include "engine/checkpoints/hub_cache.h"
 #include "tests/ui/window_driver.h"
 
 using namespace quantscope::test;
@@ -93,6 +94,28 @@ class StartPageTest : public QObject {
     QCOMPARE(app.window().page().bindings().values().at("widths"), quantscope::Words{"4"});
   }
 
+  void the_steps_answer_their_own_question() {
+    WindowDriver app("sample-lm");
+    app.use_short_runs();
+    const auto take = [&](const QString& step) {
+      app.press(QKeySequence("Ctrl+H"));
+      app.click(step);
+    };
+    take("2  Find the worst tensor");
+    QCOMPARE(app.workspace().current_candidate().label(), "nf4");
+    take("1  Compare the optimizers");
+    QVERIFY(!app.window().page().shown_view().result());
+    QS_CONTAINS(app.text("warning"), "fine-tunes the open model");
+
+    app.press(QKeySequence("Ctrl+H"));
+    app.workspace().compare_with("sample-lm");
+    app.settle();
+    QCOMPARE(app.window().page().objectName(), "model");
+    QCOMPARE(app.services().results.entries().size(), 2U);
+    take("2  Run both models");
+    QCOMPARE(app.column("Quality table", "Candidate").size(), 2);
+  }
+
   void a_question_shows_its_pages_and_remembers_the_last() {
     WindowDriver app;
     app.click_tab("Tensor");
@@ -146,16 +169,26 @@ class StartPageTest : public QObject {
     app.click("Download");
     QCOMPARE(app.window().error(), "hf:acme/tiny: hf could not download it: Repository not found");
 
-    install_hf(QString("printf '%s\\n' \"$@\" > '%1'; cp '%2'/* '%3'")
+    install_hf(QString("printf '%s\\n' \"$*\" >> '%1'; cp '%2'/* '%3'")
                    .arg(app.path("arguments"), app.path("gpt2"), snapshot("acme--tiny"))
                    .toUtf8());
     app.workspace().open("hf:acme/tiny");
     app.settle();
     app.click("Download");
     QCOMPARE(read_file(app.path("arguments")),
-             "download\nacme/tiny\n--include\n*.safetensors\n--include\n*.json\n");
+             "download acme/tiny --include *.json\ndownload acme/tiny --include *.safetensors\n");
     QCOMPARE(app.workspace().source_spec(), "hf:acme/tiny");
     QCOMPARE(app.window().error(), "");
+  }
+
+  void an_interrupted_download_is_taken_up_again_with_all_its_shards() {
+    write_file(snapshot("acme--split") + "/m-00001-of-00002.gguf", "GGUF");
+    QCOMPARE(quantscope::download_calls("acme/split/m-00001-of-00002.gguf").at(1).back(),
+             "m-*-of-00002.gguf");
+    QCOMPARE(quantscope::download_calls("acme/split").size(), 2U);
+    write_file(snapshot("acme--split") + "/m-00002-of-00002.gguf", "GGUF");
+    QVERIFY(quantscope::download_calls("acme/split/m-00001-of-00002.gguf").empty());
+    QVERIFY(quantscope::download_calls("--help").empty());
   }
 
   void cancel_ends_a_download() {

@@ -69,6 +69,10 @@ void Plot::offer_figure(Exporter& exporter) const {
   Figure figure = heading_;
   figure.plot = plot();
   if (!frame_.placeholder.empty()) return Q_EMIT exporter.done("This chart has nothing to save yet.");
+  // A report has only the whole tensor's coarse cells, so the settings of a part must not apply to it.
+  if (const auto* map = std::get_if<HeatMap>(&figure.plot);
+      map != nullptr && is_zoomed() && map->scale == HeatMap::Scale::magnitude)
+    figure.caption += " · a part";
   FigureStyle seen{.hidden = hidden_series()};
   if (is_zoomed()) seen.x = {.from = frame_.x.value_at(view_.x.low), .to = frame_.x.value_at(view_.x.high)};
   if (is_zoomed() && zooms_vertically())

@@ -47,6 +47,7 @@ void RunView::settings_changed() {
               next.backend == running_.backend;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Run will say what is wrong.
   }
+  outdated_->set_action("Run again");
   outdated_->set_text(is_same ? "" : "The settings differ from those of this run.");
 }
 
@@ -58,6 +59,12 @@ NumberControl* RunView::add_setting(NumberControl* control) {
 
 void RunView::add_run_button() {
   connect(settings()->add(make_button("Run", "primary")), &QPushButton::clicked, this, &RunView::run);
+}
+
+void RunView::hold(const QString& reason) {
+  cancel_refresh();
+  outdated_->set_action("Run");
+  outdated_->set_text(reason);
 }
 
 void RunView::run() {

@@ -35,6 +35,8 @@ class RunView : public View {
 
   NumberControl* add_setting(NumberControl* control);
   void add_run_button();
+  // Waits for the user instead of starting when it is shown, and says why.
+  void hold(const QString& reason);
   virtual void run();
   void refresh() override { run(); }
   [[nodiscard]] JobSlot& slot() { return slot_; }

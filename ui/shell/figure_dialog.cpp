@@ -15,7 +15,8 @@ namespace quantscope::ui {
 namespace {
 
 FigureStyle first_style(const FigureStyles& kept, const Figure& figure, const FigureStyle& seen) {
-  FigureStyle style{.size = 2};
+  constexpr std::size_t kTwoColumns = 2;
+  FigureStyle style{.size = kTwoColumns};
   if (kept.contains(key_of(figure))) {
     style = kept.at(key_of(figure));
   } else if (!kept.empty()) {
@@ -74,6 +75,14 @@ QLayout* FigureDialog::make_buttons() {
     actions_.push_back(make_button("Save " + type.toUpper() + "…", type == "pdf" ? "primary" : ""));
     connect(actions_.back(), &QPushButton::clicked, this, [this, type] { save(type); });
   }
+  if (services_.figure_styles.contains(key_of(*figure_))) {
+    QPushButton* forget = make_button("Forget these settings", "quiet");
+    row->addWidget(forget);
+    connect(forget, &QPushButton::clicked, this, [this] {
+      services_.figure_styles.erase(key_of(*figure_));
+      reject();
+    });
+  }
   row->addWidget(cancel);
   for (QPushButton* action : actions_) row->addWidget(action);
   actions_.back()->setDefault(true);
@@ -118,9 +127,11 @@ void FigureDialog::save(const QString& type) {
               path, inputs);
     return QString();
   };
-  keep();
-  services_.exporter.save(parentWidget(),
-                          qt_text(figure_->name.empty() ? "figure" : figure_->name) + '.' + type, {}, write);
+  services_.exporter.ask(this, (figure_->name.empty() ? "figure" : figure_->name) + '.' + type.toStdString(),
+                         [this, write](const std::string& path) {
+                           services_.exporter.write(path, {}, write);
+                           keep();
+                         });
 }
 
 }  // namespace quantscope::ui

@@ -93,6 +93,8 @@ void FigureForm::add_axis(const QString& name, const AxisChoices& choices, const
   axis.to->setPlaceholderText("to");
   axis.is_logarithmic->setObjectName(name + " log");
   axis.is_logarithmic->setEnabled(choices.has_scale);
+  if (!choices.has_scale)
+    axis.is_logarithmic->setToolTip("An axis of names, of cells or of bars cannot be logarithmic.");
   auto* range = new QHBoxLayout;
   for (QLineEdit* end : {axis.from, axis.to}) {
     end->setEnabled(choices.has_range);

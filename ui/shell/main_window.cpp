@@ -98,9 +98,12 @@ void MainWindow::offer_remedy(const QString& text, const std::function<void()>& 
 
 void MainWindow::offer_download(LinkRole role, const std::string& spec) {
   if (!can_download(spec)) return;
-  const auto work = [=, this](const JobContext& job) -> Delivery {
+  const auto work = [=, this, before = services_.workspace.source_spec()](const JobContext& job) -> Delivery {
     download(spec, job.control);
     return [=, this] {
+      // The user has gone on to other work.
+      if (services_.workspace.source_spec() != before)
+        return show_notice(name_text(spec) + " has been downloaded. The Start page lists it.");
       show_notice({});
       role == kSourceLink ? services_.workspace.open(spec) : services_.workspace.compare_with(spec);
     };

@@ -10,22 +10,13 @@
 namespace quantscope::ui {
 namespace {
 
-QStringList hf_arguments(const std::string& spec) {
+std::vector<Words> calls_for(const std::string& spec) {
+  return spec.starts_with("hf:") ? download_calls(spec.substr(3)) : std::vector<Words>();
+}
+
+void run_hf(const std::string& spec, const Words& words, const JobControl& control) {
   QStringList arguments;
-  for (const std::string& argument : spec.starts_with("hf:") ? download_arguments(spec.substr(3)) : Words())
-    arguments.append(qt_text(argument));
-  return arguments;
-}
-
-}  // namespace
-
-bool can_download(const std::string& spec) {
-  return !QStandardPaths::findExecutable("hf").isEmpty() && !hf_arguments(spec).isEmpty();
-}
-
-void download(const std::string& spec, const JobControl& control) {
-  const QStringList arguments = hf_arguments(spec);
-  if (arguments.isEmpty()) return;
+  for (const std::string& word : words) arguments.append(qt_text(word));
   QProcess program;
   program.setStandardInputFile(QProcess::nullDevice());
   program.setStandardOutputFile(QProcess::nullDevice());
@@ -44,7 +35,17 @@ void download(const std::string& spec, const JobControl& control) {
     throw Error(spec + ": hf could not download it: " +
                 (words.size() > 400 ? "…" + words.right(400) : words).toStdString());
   }
-  if (!hf_arguments(spec).isEmpty())
+}
+
+}  // namespace
+
+bool can_download(const std::string& spec) {
+  return !QStandardPaths::findExecutable("hf").isEmpty() && !calls_for(spec).empty();
+}
+
+void download(const std::string& spec, const JobControl& control) {
+  for (const Words& call : calls_for(spec)) run_hf(spec, call, control);
+  if (!calls_for(spec).empty())
     throw Error(spec +
                 ": it has no safetensors files. Name the file that you want, as in hf:OWNER/NAME/FILE.gguf.");
 }

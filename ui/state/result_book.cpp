@@ -55,7 +55,9 @@ void ResultBook::record(SavedResult result) {
   const bool is_kept = result.is_kept;
   bool is_stored = false;
   std::erase_if(entries_, [&](const Entry& entry) {
-    const bool gives_way = !is_kept && !entry.saved.is_kept && entry.saved.page() == result.page();
+    // A comparison answers another question than the formats do, so it leaves their result in place.
+    const bool gives_way = !is_kept && !entry.saved.is_kept && entry.saved.page() == result.page() &&
+                           entry.saved.inputs[kComparedLink].spec == result.inputs[kComparedLink].spec;
     is_stored = is_stored || (gives_way && entry.is_stored);
     return gives_way;
   });

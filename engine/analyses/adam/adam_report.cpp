@@ -64,12 +64,13 @@ double loss_gap(const AdamResult& result, const SizeComparison& size, const Opti
          baseline_end(result, size, run).eval_loss.value_or(0);
 }
 
-// Returns "baseline", "tracks", "drifts" or "diverged", or an empty string if the 32-bit run has stopped.
+// Returns "baseline", "tracks", "drifts" or "diverged", or an empty string if the 32-bit run has stopped or
+// the comparison has not ended.
 std::string verdict_of(const AdamResult& result, const SizeComparison& size, const OptimizerRun& run) {
   if (run.diverged_at) return "diverged";
   if (run.optimizer == result.baseline) return "baseline";
   const std::optional<double> drift = run.points.back().drift;
-  if (!drift) return {};
+  if (!drift || !result.is_complete) return {};
   const bool is_near = result.text
                            ? loss_gap(result, size, run) <= kMostTrackingLossGap && *drift <= kMostTextDrift
                            : *drift <= kMostTrackingDrift;
@@ -171,6 +172,7 @@ std::string course_statement(const AdamResult& result, const SizeComparison& siz
   if (!end.empty()) facts.push_back(end);
   if (result.text && gap > kMostTrackingLossGap)
     facts.push_back(fmt::format("{}{:.3f} above 32-bit", runs.size() > 1 ? "up to " : "", gap));
+  if (!result.is_complete) return "has no verdict yet (" + join(facts, ", ") + ")";
   return (drifts ? "drifts (" : "tracks 32-bit (") + join(facts, ", ") + ")";
 }
 

@@ -125,6 +125,9 @@ std::vector<Figure> model_figures(const ModelResult& model, const FormatColours&
   frame.x = tensor_axis(*tensors);
 
   const std::string source = title_of(model.source->catalog());
+  // A lone candidate has no legend to name it.
+  const std::string subject =
+      model.candidates.size() == 1 ? source + " · " + model.candidates.front().label() : source;
   std::vector<Figure> figures;
   for (const auto& [metric, title] : {std::pair<std::string, const char*>("sqnr_db", "SQNR of each tensor"),
                                       {"weighted_sqnr_db", "Weighted SQNR of each tensor"},
@@ -132,7 +135,7 @@ std::vector<Figure> model_figures(const ModelResult& model, const FormatColours&
                                       {"worst_row_sqnr_db", "SQNR of each tensor's worst row"},
                                       {"zeroed_share", "Share of each tensor's values zeroed"}}) {
     if (metric != "weighted_sqnr_db" || model.importance)
-      figures.push_back({metric, title, source, metric_plot(frame, owner, tensors, metric, colours)});
+      figures.push_back({metric, title, subject, metric_plot(frame, owner, tensors, metric, colours)});
   }
   const LayerMap layers = layer_map(model);
   for (std::size_t i = 0; !layers.cells.empty() && i < model.candidates.size(); ++i) {

@@ -141,9 +141,14 @@ std::string ranking_statement(const Evaluation& evaluation) {
                         kl_statement(best, original))
           : fmt::format("{} tie for closest to the original, within the noise: their KL is {} to {}.",
                         join_as_prose(tied), three_digits(best.summary.kl), three_digits(highest));
-  if (kl_differs(best.scores.whole, ranked.back()->scores.whole))
+  if (ranked.back()->method && kl_differs(best.scores.whole, ranked.back()->scores.whole))
     statement += ' ' + effect_of(*ranked.back());
-  return statement;
+  // Whoever names another checkpoint wants to hear of it, wherever it ranks.
+  std::string of_checkpoints;
+  for (const Evaluated* candidate : ranked) {
+    if (!candidate->method) of_checkpoints += effect_of(*candidate) + ' ';
+  }
+  return of_checkpoints + statement;
 }
 
 Notices candidate_warnings(const Evaluation& evaluation) {

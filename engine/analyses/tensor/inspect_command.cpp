@@ -127,6 +127,11 @@ Result inspect_view(const InspectedTensor& tensor, const InspectOptions& options
   if (!options.overlay || result.figures.empty() || options.view == "codes" ||
       !has_view(*options.overlay, options.view))
     return result;
+  if (const std::string obstacle = options.overlay->obstacle(tensor.view().columns()); !obstacle.empty()) {
+    result.warnings.emplace_back(fmt::format("{} is not drawn, because it cannot hold this tensor: {}.",
+                                             options.overlay->spec, obstacle));
+    return result;
+  }
   const InspectedTensor other(tensor, options.rules, *options.overlay);
   Figure second = view_of_one(other, options, 1, context).figures.front();
   if (options.view == "errors" && !options.from) {
@@ -149,6 +154,7 @@ Result run_inspect(const InspectOptions& options, Context& context) {
   Result result{.finding = fmt::format("{} under {}, with output axis {}, on the {} backend.",
                                        printable(tensor->view().info().name), tensor->candidate().label(),
                                        tensor->view().axis(), asked.backend),
+                .warnings = options.overlay && options.view != "largest" ? asked.warnings : Notices(),
                 .notes = tensor->catalog().notes,
                 .tables = asked.tables};
   if (!context.wants_figures) return result;

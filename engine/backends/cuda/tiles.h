@@ -1,5 +1,5 @@
 // Describes how kernels divide their values. A thread holds a pack of adjacent values, the packs of a warp's
-// 32 lanes make a tile, and each warp works through one stretch of tiles. No warp needs another's results.
+// 32 lanes make a tile, and each warp works through one stretch of tiles.
 #pragma once
 
 #include <type_traits>

@@ -103,6 +103,9 @@ void AdamView::prepare_for_start() {
   if (!source || !run_obstacle(source->catalog()).empty()) return;
   problem_->setCurrentText("text");
   network_->setCurrentIndex(1);
+  hold(
+      "This fine-tunes the open model once for each optimizer, which can take many minutes and several GB of "
+      "memory. Choose your own text and settings first.");
 }
 
 void AdamView::add_run_settings() {

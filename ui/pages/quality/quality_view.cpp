@@ -198,6 +198,11 @@ QWidget* QualityView::make_detail_card() {
   return card;
 }
 
+void QualityView::prepare_for_start() {
+  services().workspace.compared_spec() ? formats_->choose({}) : list_formats(true);
+  settings_changed();
+}
+
 EvaluateOptions QualityView::asked() {
   const Workspace& workspace = services().workspace;
   bound().read_options();
@@ -261,11 +266,10 @@ void QualityView::draw_details() {
   if (blame.has_data()) {
     layers_->show_figure(blame);
   } else {
-    layers_->show_data(
-        {.placeholder =
-             candidates_.empty()
-                 ? " "
-                 : "This run was not split, which takes longer. Set “Split KL by”, and run again."});
+    layers_->show_data({.placeholder = candidates_.empty()
+                                           ? " "
+                                           : "This run was not split, which takes longer. Set “Split KL by” "
+                                             "to layer or role, and run again."});
   }
   const bool shows_text = detail_tabs_->currentIndex() == kTextTab;
   const bool shows_methods = detail_tabs_->currentIndex() == kMethodsTab;

@@ -23,6 +23,7 @@ class QualityView : public ModelRunView {
   explicit QualityView(Services& services);
 
   [[nodiscard]] TablePanel* main_table() const override { return table_; }
+  void prepare_for_start() override;
 
  protected:
   Request request() override;

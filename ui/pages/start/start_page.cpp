@@ -33,7 +33,7 @@ const std::vector<Question>& questions() {
        {{"Choose the quantized file", "compare"}, {"Run both models", "evaluate"}}},
       {"Does my estimator beat LSQ?",
        "Write its gradient as a formula, and train with it from the same start and batches as LSQ.",
-       {{"Add a formula", "ste curve"}, {"Train with each", "ste train"}}},
+       {{"Draw its gradient", "ste curve"}, {"Train with each", "ste train"}}},
       {"Is 8-bit Adam safe for my fine-tune, and will it fit my GPU?",
        "Each optimizer trains the open model beside 32-bit Adam, and gets a verdict.",
        {{"Compare the optimizers", "adam"}, {"See what fits", "memory"}}},
@@ -78,8 +78,9 @@ StartPage::StartPage(Services& services)
   row->addLayout(make_sources(), 38);
   body()->addLayout(row, 1);
   connect(&services.workspace, &Workspace::source_changed, this, &StartPage::invalidate);
-  connect(&services.workspace, &Workspace::formats_changed, this, [this] {
-    if (isVisible() && services_.workspace.compared_spec()) Q_EMIT step_chosen("analyze");
+  connect(&services.workspace, &Workspace::formats_changed, this, [this, compared = std::string()]() mutable {
+    const std::string now = services_.workspace.links()[kComparedLink].spec;
+    if (std::exchange(compared, now) != now && !now.empty() && isVisible()) Q_EMIT step_chosen("analyze");
   });
 }
 
@@ -100,8 +101,7 @@ QLayout* StartPage::make_questions() {
       steps->addWidget(steps_.emplace_back(compares ? "analyze" : command, button).second);
       if (compares) compare_ = button;
       if (!compares)
-        connect(button, &QPushButton::clicked, this,
-                [this, chosen = command] { Q_EMIT step_chosen(chosen); });
+        connect(button, &QPushButton::clicked, this, [this, chosen = command] { take_step(chosen); });
     }
     steps->addStretch();
     card->body()->addStretch();
@@ -113,6 +113,18 @@ QLayout* StartPage::make_questions() {
     column->addWidget(card, 1);
   }
   return column;
+}
+
+void StartPage::take_step(const std::string& command) {
+  // These two steps belong to the question about four bits.
+  if (Workspace& workspace = services_.workspace; command == "survey" || command == "analyze") {
+    const auto has_four_bits = [](const Format& format) { return format.bits() == 4; };
+    const auto first = std::ranges::find_if(workspace.formats(), has_four_bits);
+    workspace.end_comparison();
+    if (first != workspace.formats().end() && !has_four_bits(workspace.formats()[workspace.current_format()]))
+      workspace.make_current(*first);
+  }
+  Q_EMIT step_chosen(command);
 }
 
 QLayout* StartPage::make_sources() {

@@ -33,6 +33,7 @@ class StartPage : public Page {
 
  private:
   QLayout* make_questions();
+  void take_step(const std::string& command);
   QLayout* make_sources();
   QListWidget* make_source_list(const QString& name);
 

@@ -200,7 +200,10 @@ void TensorPage::show_result() {
   whole->finding = trim(whole->finding + ' ' + weighted);
   whole->notes = with_origin(results_->tensor->catalog(), results_->tensor->catalog().notes);
   whole->is_partial = !chart_->shown();
-  if (chart_->shown()) whole->tables.insert(whole->tables.begin(), chart_->shown()->tables.front());
+  if (chart_->shown()) {
+    whole->tables.insert(whole->tables.begin(), chart_->shown()->tables.front());
+    append(whole->warnings, chart_->shown()->warnings);
+  }
   set_result(whole);
   announce_result(true);
 }
