@@ -136,6 +136,37 @@ void measure_replanning(const QString& path) {
              moves.back());
 }
 
+// Returns the longest time for which the window does not answer, from the action until its work has ended.
+double stall_of(WindowDriver& app, const std::function<void()>& action) {
+  double longest = 0;
+  QElapsedTimer since_tick;
+  QTimer tick;
+  tick.setTimerType(Qt::PreciseTimer);
+  QEventLoop loop;
+  tick.callOnTimeout([&, quiet = 0]() mutable {
+    longest = std::max(longest, milliseconds(since_tick));
+    since_tick.start();
+    quiet = app.window().is_settled() ? quiet + 1 : 0;
+    if (quiet > 20) loop.quit();
+  });
+  tick.start(1);
+  since_tick.start();
+  action();
+  loop.exec();
+  return longest;
+}
+
+void measure_first_visits(WindowDriver& app) {
+  for (const QString& page : app.window().page_names()) {
+    fmt::print("{:<11} first shown with a longest stall of {:2.0f} ms\n", page.toStdString(),
+               stall_of(app, [&] { app.window().show_page(page); }));
+  }
+  app.click_tab("Tensor");
+  fmt::print("The preview of a map opened with a longest stall of {:.0f} ms\n",
+             stall_of(app, [&] { app.find<ui::Plot>("Heat map").actions()[1]->trigger(); }));
+  app.click("Cancel");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -152,6 +183,7 @@ int main(int argc, char** argv) try {
     app.click_tab(view);
     measure_changes(app, view);
   }
+  measure_first_visits(app);
   app.workspace().open("random:student:1000000x100000");
   QTest::qWait(2000);
   QElapsedTimer since_cancel;
