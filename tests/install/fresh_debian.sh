@@ -41,6 +41,7 @@ inside builder 'apt-get install -y -qq --no-install-recommends git dpkg-dev file
 
 echo "== The Python package"
 python3 -m pip download --quiet --dest "$work/builder/wheels" numpy nanobind scikit-build-core
+# shellcheck disable=SC2016
 inside builder 'apt-get install -y -qq --no-install-recommends python3-venv >/dev/null; python3 -m venv /python
   install="/python/bin/pip install --no-index --find-links /wheels git+file:///quantscope"
   if $install >/pip.log 2>&1; then exit 1; fi; grep python3-dev /pip.log

@@ -2,6 +2,7 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QSignalSpy>
 #include <QTableView>
 
@@ -197,6 +198,25 @@ class PagesTest : public QObject {
     app.click_tab("Outputs");
     QCOMPARE(app.window().error(), "");
     QVERIFY(!app.find<HeatMapView>("Heat map").data().overview.cells.empty());
+  }
+
+  void a_survey_that_has_stopped_does_not_say_that_it_is_measuring() {
+    WindowDriver app;
+    app.window().show_page("formats");
+    connect(&app.services().jobs, &JobRunner::activity_changed, &app.services().jobs, &JobRunner::cancel_all);
+    app.settle();
+    QVERIFY(!app.window().error().isEmpty());
+    QCOMPARE(app.text("finding"), "");
+  }
+
+  void a_plans_example_rule_matches_and_an_idle_rule_is_a_warning() {
+    WindowDriver app;
+    app.click_tab("Plan");
+    auto& rules = app.find<QPlainTextEdit>("Rules");
+    QCOMPARE(rules.placeholderText(), "such as *wte*=q8_0");
+    app.type(rules, "*embed*=int8");
+    QTRY_VERIFY(app.window().page().result() && !app.window().page().result()->warnings.empty());
+    QS_CONTAINS(app.text("warning"), "'*embed*' matches no tensor");
   }
 
   void a_damaged_tensor_leads_to_its_formats() {
