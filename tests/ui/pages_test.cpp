@@ -202,10 +202,9 @@ class PagesTest : public QObject {
 
   void a_survey_that_has_stopped_does_not_say_that_it_is_measuring() {
     WindowDriver app;
-    app.window().show_page("formats");
-    connect(&app.services().jobs, &JobRunner::activity_changed, &app.services().jobs, &JobRunner::cancel_all);
-    app.settle();
-    QVERIFY(!app.window().error().isEmpty());
+    for (const auto& file : app.workspace().source()->catalog().files) std::filesystem::resize_file(file, 1);
+    app.click_tab("Formats");
+    QS_CONTAINS(app.window().error(), "changed");
     QCOMPARE(app.text("finding"), "");
   }
 
