@@ -136,8 +136,8 @@ class Trials {
     BenchmarkRow row{.work = {kernel_names()[static_cast<std::size_t>(variant.kernel)], variant.spec,
                               execution_.backend().name(), 0, elements},
                      .device = execution_.backend().device(),
-                     .repeats = repeats_,
-                     .seconds = sample(workload.run, worker.queue())};
+                     .repeats = repeats_};
+    row.seconds = sample(workload.run, worker.queue());
     if (workload.run_with_transfer)
       row.with_transfer_seconds = sample(workload.run_with_transfer, worker.queue()).median;
     row.gb_per_second = static_cast<double>(bytes) / row.seconds.median / 1e9;

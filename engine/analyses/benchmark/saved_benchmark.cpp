@@ -26,19 +26,20 @@ std::string canonical_variant(const BenchmarkCase& work) {
 BenchmarkRow benchmark_row_from(const std::function<std::string(const char*)>& text,
                                 const std::function<std::optional<double>(const char*)>& number,
                                 const std::function<Count(const char*)>& count) {
-  BenchmarkRow row{
-      .work = {lower_case(text("kernel")), text("variant"), lower_case(text("backend")), count("threads"),
-               count("elements")},
-      .device = text("device"),
-      .setting = {text("processor"), text("vector_width"), text("card"), text("version"), text("date"),
-                  text("system"), count("cores"), text("compiler"), text("commit")},
-      .repeats = count("repeats"),
-      .seconds = {number("median_seconds").value_or(0), number("min_seconds").value_or(0),
-                  number("max_seconds").value_or(0), number("spread")},
-      .with_transfer_seconds = number("with_transfer_seconds"),
-      .gb_per_second = number("gb_per_second").value_or(0),
-      .limit_share = number("limit_share"),
-      .gflops = number("gflops")};
+  // The inner types are named, because g++ 12 destroys bare inner braces twice if a later member throws.
+  BenchmarkRow row{.work = BenchmarkCase{lower_case(text("kernel")), text("variant"),
+                                         lower_case(text("backend")), count("threads"), count("elements")},
+                   .device = text("device"),
+                   .setting = BenchmarkSetting{text("processor"), text("vector_width"), text("card"),
+                                               text("version"), text("date"), text("system"), count("cores"),
+                                               text("compiler"), text("commit")},
+                   .repeats = count("repeats"),
+                   .seconds = {number("median_seconds").value_or(0), number("min_seconds").value_or(0),
+                               number("max_seconds").value_or(0), number("spread")},
+                   .with_transfer_seconds = number("with_transfer_seconds"),
+                   .gb_per_second = number("gb_per_second").value_or(0),
+                   .limit_share = number("limit_share"),
+                   .gflops = number("gflops")};
   Timing& seconds = row.seconds;
   // The first reports have only the extremes, which make a wider interval.
   if (const auto low = number("median_low_seconds"), high = number("median_high_seconds"); low && high) {

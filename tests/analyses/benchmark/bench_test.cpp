@@ -134,6 +134,12 @@ class BenchTest : public QObject {
         {{"--baseline",
           write_file(folder_.filePath("bad.csv"),
                      "kernel,variant,backend,threads,elements,median_seconds\nread,,cpu,1,8,fast\n")},
+         "line 2: median_seconds must be a number"},
+        // Its texts are long enough to be on the heap when the number is refused.
+        {{"--overlay",
+          write_file(folder_.filePath("long.csv"),
+                     "kernel,variant,backend,threads,elements,processor,median_seconds\n"
+                     "analyze,nf4:block=128:scale=dq,cpu,1,8,A processor with a long name,fast\n")},
          "line 2: median_seconds must be a number"}};
     for (const auto& [arguments, cause] : cases) {
       const Outcome outcome = run_cli(QStringList{"bench"} + arguments);
