@@ -53,6 +53,11 @@ class RandomActionsTest : public QObject {
       workspace.choices.tensor = app.workspace().source()->catalog().tensors[*tensor].name;
     write_workspace(workspace, file.toStdString(), {});
     WindowDriver fresh(file);
+    // The model's analysis suggests a tensor, unless it was cancelled.
+    if (const auto suggested = fresh.workspace().tensor(); suggested && !app.workspace().tensor()) {
+      app.workspace().suggest_tensor(*suggested);
+      app.settle();
+    }
     QCOMPARE(shown_by(app), shown_by(fresh));
     ++comparisons_;
     fresh.workspace().open("random:normal:99999x99999");
