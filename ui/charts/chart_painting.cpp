@@ -98,7 +98,6 @@ void Chart::draw_band(QPainter& painter, const Series& series) const {
   for (const Point& point : visible_part(series.band_high, view().x)) outline.append(to_pixel(point));
   painter.setPen(Qt::NoPen);
   painter.setBrush(with_alpha(colour_of(series), 0.2));
-  // Cut and not clipped, which SVG would lose.
   painter.drawPolygon(area().contains(outline.boundingRect()) ? outline : outline.intersected(area()));
   painter.setBrush(Qt::NoBrush);
 }
@@ -134,11 +133,7 @@ void Chart::draw_annotation(QPainter& painter, const Annotation& annotation) con
   painter.drawEllipse(at, 6, 6);
   if (text.isEmpty()) return;
   painter.drawLine(at + QPointF(0, std::copysign(6, rise)), QPointF(at.x(), label.center().y()));
-  painter.setPen(theme().border);
-  painter.setBrush(theme().surface);
-  painter.drawRoundedRect(label, 4, 4);
-  painter.setPen(theme().text);
-  painter.drawText(label, Qt::AlignCenter, text);
+  draw_label(painter, label, text);
 }
 
 }  // namespace quantscope::ui

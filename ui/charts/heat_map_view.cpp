@@ -127,11 +127,7 @@ void HeatMapView::draw_ring_label(QPainter& painter, const QRectF& ring, const Q
   label.moveLeft(ring.right() + 4 + label.width() < area().right() ? ring.right() + 4
                                                                    : ring.left() - 4 - label.width());
   label.moveTop(std::max(std::min(label.top(), area().bottom() - label.height()), area().top()));
-  painter.setPen(theme().border);
-  painter.setBrush(theme().surface);
-  painter.drawRoundedRect(label, 4, 4);
-  painter.setPen(theme().text);
-  painter.drawText(label, Qt::AlignCenter, text);
+  draw_label(painter, label, text);
 }
 
 // The last is at the top, as the largest is on a colour bar.

@@ -53,7 +53,9 @@ class Plot : public QWidget {
   [[nodiscard]] QPointF to_position(QPointF pixel) const;
   [[nodiscard]] virtual std::optional<ReadOut> read_out(QPointF pixel) const = 0;
 
-  [[nodiscard]] const QString& caption() const { return caption_; }
+  [[nodiscard]] QString caption() const {
+    return qt_text(heading_.caption.empty() ? heading_.title : heading_.caption + " · " + heading_.title);
+  }
   // Draws the figure alone, with nothing of the pointer or the focus.
   void draw_figure(QPainter& painter);
   // The same, for a figure that stands by itself.
@@ -69,7 +71,6 @@ class Plot : public QWidget {
   // an empty one.
   template <class Kind>
   Kind adopt(const Figure& figure) {
-    caption_ = qt_text(figure.caption.empty() ? figure.title : figure.caption + " · " + figure.title);
     heading_ = {figure.name, figure.title, figure.caption, {}, figure.group};
     return std::holds_alternative<Kind>(figure.plot) ? std::get<Kind>(figure.plot) : Kind();
   }
@@ -86,6 +87,8 @@ class Plot : public QWidget {
   // The view goes home unless it is kept. It cannot zoom in beyond `finest`.
   void set_frame(Frame frame, PlotView home, QSizeF finest, bool keep_view);
 
+  // Draws a text in a box that covers the data under it.
+  static void draw_label(QPainter& painter, const QRectF& label, const QString& text);
   // Of a second axis or a colour bar.
   void draw_right_title(QPainter& painter, const QString& title) const;
   // Changes the vertical span without the limits that the user's zoom has.
@@ -133,7 +136,6 @@ class Plot : public QWidget {
   [[nodiscard]] bool shows_x_title() const { return has_x_title_ || is_being_saved_; }
   [[nodiscard]] QRectF own_area() const;
 
-  QString caption_;
   Figure heading_;  // Without its plot.
   Frame frame_;
   PlotView home_;

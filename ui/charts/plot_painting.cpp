@@ -102,6 +102,14 @@ void Plot::draw_axes(QPainter& painter) const {
   painter.restore();
 }
 
+void Plot::draw_label(QPainter& painter, const QRectF& label, const QString& text) {
+  painter.setPen(theme().border);
+  painter.setBrush(theme().surface);
+  painter.drawRoundedRect(label, 4, 4);
+  painter.setPen(theme().text);
+  painter.drawText(label, Qt::AlignCenter, text);
+}
+
 void Plot::draw_right_title(QPainter& painter, const QString& title) const {
   painter.save();
   painter.setPen(theme().text);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/results/clipping.h"
 #include "ui/charts/legend.h"
 #include "ui/charts/series_painter.h"
 #include "ui/widgets/theme.h"
@@ -45,20 +46,14 @@ QMarginsF TradeOffChart::extra_margins() const {
   return {0, boxes.empty() ? 0 : boxes.back().bottom(), 0, 0};
 }
 
-// Cut and not clipped, which SVG would lose.
 void TradeOffChart::draw_line(QPainter& painter, const QPolygonF& pixels, const QPen& pen) const {
   const QRectF box = area();
   painter.setPen(pen);
-  for (qsizetype i = 1; i < pixels.size(); ++i) {
-    const QLineF line(pixels[i - 1], pixels[i]);
-    Span inside{0, 1};
-    for (const auto& [start, change, low, high] : {std::tuple(line.x1(), line.dx(), box.left(), box.right()),
-                                                   {line.y1(), line.dy(), box.top(), box.bottom()}}) {
-      const double step = change == 0 ? 1e-9 : change;
-      const auto [enters, leaves] = std::minmax({(low - start) / step, (high - start) / step});
-      inside = {std::max(inside.low, enters), std::min(inside.high, leaves)};
-    }
-    if (inside.low < inside.high) painter.drawLine(line.pointAt(inside.low), line.pointAt(inside.high));
+  std::vector<Point> points(static_cast<std::size_t>(pixels.size()));
+  std::ranges::transform(pixels, points.begin(), [](QPointF pixel) { return Point{pixel.x(), pixel.y()}; });
+  for (const auto& stretch : clipped_line(points, {{box.left(), box.right()}, {box.top(), box.bottom()}})) {
+    for (std::size_t i = 1; i < stretch.size(); ++i)
+      painter.drawLine(QLineF(stretch[i - 1].x, stretch[i - 1].y, stretch[i].x, stretch[i].y));
   }
 }
 

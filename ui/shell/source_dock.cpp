@@ -123,6 +123,7 @@ void SourceDock::show_generator(bool shown) {
 }
 
 void SourceDock::offer_scores(bool is_offered) {
+  if (tree_->isColumnHidden(1) != is_offered) return;
   tree_->setColumnHidden(1, !is_offered);
   show_scores();
 }
