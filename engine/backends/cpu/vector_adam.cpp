@@ -47,7 +47,8 @@ Range whole_vectors(Count count) {
   return {0, count / kLanes * kLanes};
 }
 
-// Holds the new moments of a block, or of a part of a long block, in the first-level cache.
+// Holds the new moments of a block, or of a part of a long block, in the first-level cache. It makes
+// many short passes over them, because the processor cannot overlap enough rounds of a long loop.
 class BlockMoments {
  public:
   static constexpr Count kCapacity = 1024;
@@ -64,20 +65,19 @@ class BlockMoments {
     // Since v is never negative, a sign can only be that of a NaN.
     const hn::RebindToUnsigned<FloatTag> words;
     auto largest_v = hn::Zero(words);
-    const auto update = [&](Count i, MomentVectors entries) HWY_ATTR {
+    for (Count i = planes_.m.decode(m_codes, count_, m_.data()); i < whole; i += kLanes)
+      store(tables_.m.decode(load_bytes(m_codes + i)), &m_[i]);
+    for (Count i = planes_.v.decode(v_codes, count_, v_.data()); i < whole; i += kLanes)
+      store(tables_.v.decode(load_bytes(v_codes + i)), &v_[i]);
+    for (Count i = 0; i < whole; i += kLanes) {
       fetch_ahead(gradients + i);
-      const MomentVectors moments =
-          next_moments(step, {entries.m * splat(absmax.m), entries.v * splat(absmax.v)}, load(gradients + i));
+      const MomentVectors moments = next_moments(
+          step, {load(&m_[i]) * splat(absmax.m), load(&v_[i]) * splat(absmax.v)}, load(gradients + i));
       largest_m = hn::Max(largest_m, magnitude_bits(moments.m));
       largest_v = hn::Max(largest_v, hn::BitCast(words, moments.v));
       store(moments.m, &m_[i]);
       store(moments.v, &v_[i]);
-    };
-    planes_.v.decode(v_codes, count_, v_.data());
-    const Count decoded = planes_.m.decode(m_codes, count_, m_.data());
-    for (Count i = 0; i < decoded; i += kLanes) update(i, {load(&m_[i]), load(&v_[i])});
-    for (Count i = decoded; i < whole; i += kLanes)
-      update(i, {tables_.m.decode(load_bytes(m_codes + i)), tables_.v.decode(load_bytes(v_codes + i))});
+    }
     for (Count i = whole; i < count_; ++i) {
       const Moments moments =
           math::next_moments(step, math::decode_dynamic({m_codes[i], v_codes[i]}, absmax), gradients[i]);
@@ -104,22 +104,25 @@ class BlockMoments {
   }
 
   // Stores the codes, and updates the parameters unless they are null. The square root and the division
-  // occupy one execution unit for a long time, so they are interleaved with the encoding of v.
+  // occupy one execution unit for a long time, so they share a loop with other work.
   HWY_INLINE void finish(const math::StateCoding& coding, const math::AdamStep step, Moments absmax,
                          float* parameters, Bytes m_codes, Bytes v_codes) {
     const Moments multipliers = math::multipliers_for(absmax);
     const Count whole = is_finite_ ? whole_vectors(count_).end : 0;
     unsure_count_ = 0;
+    for (Count i = 0; i < whole; i += kLanes) {
+      const MomentVectors moments{load(&m_[i]), load(&v_[i])};
+      m_places_.put(tables_.m.locate(moments.m * splat(multipliers.m)), i);
+      v_places_.put(tables_.v.locate(moments.v * splat(multipliers.v)), i);
+      if (parameters == nullptr) continue;
+      fetch_ahead(parameters + i);
+      step_parameters(step, parameters + i, moments);
+    }
     const auto code_of_v = [&](Count i, auto keeps_positive) HWY_ATTR {
-      const Floats v = load(&v_[i]);
-      if (parameters != nullptr) {
-        fetch_ahead(parameters + i);
-        step_parameters(step, parameters + i, {load(&m_[i]), v});
-      }
-      const auto [rank, certainty] = tables_.v.estimate(v * splat(multipliers.v));
+      const auto [rank, certainty] = tables_.v.estimate(v_places_.at(i));
       const Ints code = rank - hn::Set(kInts, kRankBias);
       if constexpr (!keeps_positive) return std::pair(code, certainty);
-      return std::pair(hn::Max(code, count_where(hn::Zero(kInts), v > splat(0))), certainty);
+      return std::pair(hn::Max(code, count_where(hn::Zero(kInts), load(&v_[i]) > splat(0))), certainty);
     };
     if (coding.keeps_positive_v) {
       encode_vectors(whole, v_codes, [&](Count i) HWY_ATTR { return code_of_v(i, std::true_type()); });
@@ -130,7 +133,7 @@ class BlockMoments {
     const Ints last_negative = hn::Set(kInts, kZero - (coding.keeps_negative_m ? 1 : 0));
     encode_vectors(whole, m_codes, [&](Count i) HWY_ATTR {
       const Floats m = load(&m_[i]);
-      const auto [rank, certainty] = tables_.m.estimate(m * splat(multipliers.m));
+      const auto [rank, certainty] = tables_.m.estimate(m_places_.at(i));
       // The code of -1 would be below zero, and is clamped when it is stored.
       const Ints negative = hn::Min(hn::Set(kInts, kZero + kRankBias) - rank, last_negative);
       const Ints positive = rank + hn::Set(kInts, kZero - kRankBias);
@@ -161,6 +164,19 @@ class BlockMoments {
  private:
   using Array = std::array<float, kCapacity>;
   static constexpr int kRankBias = DynamicTable<math::Sign::both>::kRankBias;
+
+  struct alignas(64) Places {
+    HWY_INLINE void put(TablePlace place, Count i) {
+      store(place.magnitude, &magnitudes[i]);
+      hn::Store(place.segment, kInts, &segments[i]);
+    }
+    [[nodiscard]] HWY_INLINE TablePlace at(Count i) const {
+      return {load(&magnitudes[i]), hn::Load(kInts, &segments[i])};
+    }
+
+    Array magnitudes;
+    std::array<std::int32_t, kCapacity> segments;
+  };
 
   HWY_INLINE void note_unsure(Ints certainty, Count first) {
     std::array<std::uint8_t, 8> bits{};
@@ -223,6 +239,8 @@ class BlockMoments {
   const Planes& planes_ = shared_planes();
   alignas(64) Array m_;
   alignas(64) Array v_;
+  Places m_places_;
+  Places v_places_;
   Count count_ = 0;
   bool is_finite_ = true;
   std::array<std::uint16_t, 2 * kCapacity> unsure_;  // the positions that the scalar code must encode

@@ -13,6 +13,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace quantscope::cpu::HWY_NAMESPACE {
 
+// A magnitude, and the segment of a table that holds it.
+struct TablePlace {
+  Floats magnitude;
+  Ints segment;  // in the low three bits
+};
+
 // The signed table, which stores m, or the unsigned table, which stores v.
 template <math::Sign kSign>
 class DynamicTable {
@@ -45,14 +51,18 @@ class DynamicTable {
   static constexpr int kRankBias = 0x8700;  // the exponent of kFixedPoint, shifted with the rank
 
   // `normalised` holds values divided by their absmax. For the unsigned table, none may be negative.
-  [[nodiscard]] HWY_INLINE Estimate estimate(Floats normalised) const {
+  [[nodiscard]] HWY_INLINE TablePlace locate(Floats normalised) const {
     const Floats magnitude = kHasSigns ? hn::Abs(normalised) : normalised;
     // A float's bits are roughly linear in its logarithm. This line maps the j-th edge between segments to
     // cell j.
     const Floats biased = hn::MulAdd(hn::ConvertTo(kFloats, hn::BitCast(kInts, magnitude)),
                                      splat(0.3148F * 0x1p-23F), splat(kRoundingBias - 34));
     const Ints cell = hn::BitCast(kInts, hn::Max(biased, splat(kRoundingBias)));
-    const Ints segment = count_where(cell, magnitude > edges_.at_low_bits(cell));
+    return {magnitude, count_where(cell, magnitude > edges_.at_low_bits(cell))};
+  }
+
+  [[nodiscard]] HWY_INLINE Estimate estimate(TablePlace place) const {
+    const auto [magnitude, segment] = place;
     const Floats line = hn::MulAdd(magnitude, slopes_.at_low_bits(segment), offsets_.at_low_bits(segment));
     const Ints fixed = hn::BitCast(kInts, hn::Min(line, ceilings_.at_low_bits(segment)));
     // A tie at an edge between decades goes down, which for a negative value is away from zero. Where a float
