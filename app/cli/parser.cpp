@@ -22,21 +22,26 @@ Examples:
   quantscope-cli analyze sample --summary
   quantscope-cli analyze --help)";
 
+void add_options(CLI::App& parser, const Command& command) {
+  const DescribedOptions described = command_line_fields(command);
+  for (const OptionField& field : described.fields) {
+    if (field.kind == OptionField::Kind::flag) {
+      parser.add_flag(field.spelling())->description(field.help)->disable_flag_override();
+      continue;
+    }
+    CLI::Option* option =
+        parser.add_option(field.spelling())->description(field.help)->type_name(field.value_name);
+    if (field.kind == OptionField::Kind::repeated)
+      option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+}
+
 void add_commands(CLI::App& parent, const std::string& name) {
   parent.require_subcommand(0, 1);
   for (const Command* command : commands_within(name)) {
     CLI::App* parser = parent.add_subcommand(own_word(*command), command->summary);
-    const DescribedOptions described = command_line_fields(*command);
-    for (const OptionField& field : described.fields) {
-      if (field.kind == OptionField::Kind::flag) {
-        parser->add_flag(field.spelling())->description(field.help)->disable_flag_override();
-        continue;
-      }
-      CLI::Option* option =
-          parser->add_option(field.spelling())->description(field.help)->type_name(field.value_name);
-      if (field.kind == OptionField::Kind::repeated)
-        option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    }
+    // Describing the options of every command would take milliseconds, so only the given one gets its own.
+    parser->preparse_callback([parser, command](std::size_t) { add_options(*parser, *command); });
     add_commands(*parser, command->name);
     const std::string prefix = std::string("\n  ") + kProgram + ' ' + command->name + ' ';
     parser->footer("Examples:" + prefix + join(command->examples, prefix));

@@ -5,6 +5,7 @@ import io
 import os
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,9 +16,10 @@ SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 
 
 def table(*arguments):
-    output = subprocess.run(
-        [PROGRAM, *map(str, arguments), "--csv", "-"], check=True, stdout=subprocess.PIPE, text=True
-    )
+    output = subprocess.run([PROGRAM, *map(str, arguments), "--csv", "-"], capture_output=True, text=True)
+    # The notes of hundreds of calls would bury the verdicts.
+    sys.stderr.writelines(line for line in output.stderr.splitlines(True) if not line.startswith("note:"))
+    output.check_returncode()
     return list(csv.DictReader(io.StringIO(output.stdout)))
 
 
