@@ -43,11 +43,11 @@ std::string nothing_measured(const ModelResult& result) {
          "formats.";
 }
 
-std::string hardest_statement(const Total& total, const std::string& label) {
+std::string hardest_hit(const Total& total, const std::string& label) {
   const std::string name = printable(total.hit_hardest()->info->name);
   if (total.costliest == nullptr)
-    return fmt::format("Hit hardest is {}, at {} under {}.", name, decibel_text(total.worst_sqnr_db), label);
-  return fmt::format("Hit hardest is {}, with {} of the cost under {}.", name,
+    return fmt::format("{}, at {} under {}", name, decibel_text(total.worst_sqnr_db), label);
+  return fmt::format("{}, with {} of the cost under {}", name,
                      percent(total.highest_cost / total.weighted->cost), label);
 }
 
@@ -84,8 +84,12 @@ Finding ranking_of(const std::vector<Total>& totals, const ModelResult& result) 
     text += fmt::format("; {} is the smallest: {}", spec(smallest), figures(smallest));
   text += ".";
   if (totals.size() < result.candidates.size()) text += " Formats that hold fewer values are not ranked.";
-  if (hardest.measured > hardest.worst->info->elements)
-    text += '\n' + hardest_statement(hardest, spec(hardest));
+  if (hardest.measured > hardest.worst->info->elements) {
+    text += "\nHit hardest is " + hardest_hit(hardest, spec(hardest));
+    if (smallest.hit_hardest() != hardest.hit_hardest())
+      text += ", and " + hardest_hit(smallest, spec(smallest));
+    text += '.';
+  }
   return {.statement = text, .subject = {{hardest.hit_hardest()->selected.index, hardest.format}}};
 }
 

@@ -124,8 +124,9 @@ std::string ranking_statement(const Evaluation& evaluation) {
                                          : three_digits(row.summary.perplexity);
   };
   const auto effect_of = [&](const Evaluated& candidate) {
-    return fmt::format("{} has {}, and takes perplexity from {} to {}.", printable(candidate.name),
-                       kl_statement(candidate, original), perplexity_of(original), perplexity_of(candidate));
+    return fmt::format("{} has {}, takes perplexity from {} to {}, and keeps {} of the top tokens.",
+                       printable(candidate.name), kl_statement(candidate, original), perplexity_of(original),
+                       perplexity_of(candidate), percent(candidate.summary.same_top_share));
   };
   if (ranked.size() == 1) return effect_of(best);
   Words tied;

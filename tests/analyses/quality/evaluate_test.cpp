@@ -97,6 +97,12 @@ class EvaluateTest : public QObject {
                 "has 1,030 tokens and the original has 40");
   }
 
+  void the_finding_gives_the_share_of_top_tokens_that_stay() {
+    const double share = peer_scores("llama", "weights")["same_top_share"].toDouble();
+    QS_CONTAINS(run_cli(command_on("llama", int4_)).output,
+                QString("keeps %1 % of the top tokens.").arg(100 * share, 0, 'f', 1));
+  }
+
   void a_format_that_holds_a_part_is_not_ranked() {
     const QStringList command = {"evaluate", "--context", "16", "--format", "q4_k", "--format", "nf4"};
     QS_CONTAINS(
