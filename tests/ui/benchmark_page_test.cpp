@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSpinBox>
+#include <QThread>
 
 #include "tests/stand_in/gpu/gpu.h"
 #include "tests/ui/window_driver.h"
@@ -41,6 +42,19 @@ class BenchmarkPageTest : public QObject {
 
  private Q_SLOTS:
   void init() { gpu() = {}; }
+
+  void a_save_says_that_it_waits_for_the_benchmark() {
+    WindowDriver app;
+    const auto until_cancelled = [](const JobContext& job) -> Delivery {
+      while (!job.control.stop.stop_requested()) QThread::msleep(1);
+      return {};
+    };
+    const auto run = app.services().jobs.submit({until_cancelled, [](const JobFailure&) {}, true});
+    app.services().exporter.write("a.csv", {}, [](const auto&...) { return QString(); });
+    QCOMPARE(app.text("summary"), "a.csv will be saved when the benchmark has ended.");
+    app.services().jobs.abandon(run);
+    QTRY_COMPARE(app.text("summary"), "Saved a.csv");
+  }
 
   void without_a_gpu_the_page_says_why_and_times_the_processor() {
     gpu().driver_version = 0;

@@ -70,6 +70,7 @@ void Exporter::write(const std::string& path, Paths inputs, const Writer& writer
       std::ranges::copy(files_behind(other->source().catalog()), std::back_inserter(inputs));
   }
   writing_.insert(path);
+  if (jobs_.is_held()) Q_EMIT done(name_text(path) + " will be saved when the benchmark has ended.");
   jobs_.submit({[=, this](const JobContext& job) -> Delivery {
                   return [=, this, outcome = writer(path, inputs, job.control)] {
                     writing_.extract(path);

@@ -81,6 +81,10 @@ void JobRunner::cancel_all() {
   for (const auto& job : jobs_) job->stop.request_stop();
 }
 
+bool JobRunner::is_held() const {
+  return std::ranges::any_of(jobs_, [](const auto& job) { return job->started && job->request.runs_alone; });
+}
+
 JobRunner::Progress JobRunner::progress() const {
   for (const auto& job : jobs_) {
     if (!job->started || job->abandoned) continue;
@@ -96,8 +100,7 @@ JobRunner::Progress JobRunner::progress() const {
 
 void JobRunner::start_what_can_run() {
   const auto is_running = [](const auto& job) { return job->started.has_value(); };
-  if (std::ranges::any_of(jobs_, [&](const auto& job) { return is_running(job) && job->request.runs_alone; }))
-    return;
+  if (is_held()) return;
   // A job that runs alone holds nothing up while it waits: the work before it may take minutes.
   for (const auto& job : jobs_) {
     const bool waits =

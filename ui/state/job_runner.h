@@ -58,6 +58,8 @@ class JobRunner : public QObject {
   void stop_and_wait();
 
   [[nodiscard]] bool is_busy() const { return !jobs_.empty(); }
+  // A job that runs alone has begun, so new ones must wait for its end.
+  [[nodiscard]] bool is_held() const;
   // Returns the progress of the job that has run longest.
   [[nodiscard]] Progress progress() const;
 
