@@ -51,6 +51,18 @@ class FormatsPageTest : public QObject {
     QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
   }
 
+  void the_table_follows_the_widths_but_its_export_is_whole() {
+    WindowDriver app("random:normal:64x256");
+    app.click_tab("Formats");
+    QVERIFY(app.column("Formats table", "Format").contains("int8"));
+    app.click_tab("4 bits");
+    const QStringList shown = app.column("Formats table", "Format");
+    QVERIFY(shown.contains("q4_0") && !shown.contains("int8") && !shown.contains("q3_k"));
+    QCOMPARE(app.exported_csv(), app.csv_of_copied_command());
+    app.click_cell("Formats table", static_cast<int>(shown.indexOf("q4_0")));
+    QCOMPARE(app.workspace().formats().back().spec.c_str(), "q4_0");
+  }
+
   void a_codebook_loaded_in_the_editor_joins_the_chart() {
     WindowDriver app("random:normal:64x256");
     app.click_tab("Formats");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,11 @@ namespace quantscope::ui {
 struct Arrangement {
   // A row is shown if each word occurs in one of its text cells. In a table with no names, numbers count too.
   std::vector<std::string> words;
+  std::function<bool(std::size_t row)> admits;  // If this is set, it must also accept the row.
   int sort_column = -1;
   bool descending = false;
 
-  [[nodiscard]] bool changes_nothing() const { return words.empty() && sort_column < 0; }
+  [[nodiscard]] bool changes_nothing() const { return words.empty() && !admits && sort_column < 0; }
 };
 
 // The rows that pass the filter, sorted on their raw values. Empty cells go last either way.

@@ -35,6 +35,10 @@ struct SurveyView {
   bool is_weighted = false;
   FormatColours chosen;  // These formats are ringed, and their sizes are taken apart.
   Figure levels;         // From levels_figure(). It is left out if it has no data.
+
+  [[nodiscard]] bool shows(const Format& format) const {
+    return format.bits() >= code_bits.begin && format.bits() < code_bits.end;
+  }
 };
 
 Result run_formats(const FormatListOptions& options, Context& context);

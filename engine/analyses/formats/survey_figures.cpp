@@ -74,8 +74,7 @@ TradeOffPlot survey_plot(const Survey& survey, const SurveyView& view) {
     const std::optional<double> decibels = !view.is_weighted ? point.sqnr_db
                                            : point.weighted  ? std::optional(point.weighted->sqnr_db())
                                                              : std::nullopt;
-    if (!decibels || point.format.bits() < view.code_bits.begin || point.format.bits() >= view.code_bits.end)
-      continue;
+    if (!decibels || !view.shows(point.format)) continue;
     plot.points.push_back(
         {.at = {point.bits(), *decibels},
          .label = short_label(point.format) + (std::isinf(*decibels) ? ", exact" : "") +

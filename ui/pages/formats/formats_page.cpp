@@ -194,11 +194,10 @@ void FormatsPage::show_stage() {
   SurveyOptions asked = stage_->options;
   const bool is_outdated = invocation_of(asked) != surveyed_;
   asked.common = common_->isChecked();
-  const auto made = std::make_shared<Result>(
-      survey_report(shown, asked,
-                    SurveyView{kWidths[static_cast<std::size_t>(widths_->currentIndex())],
-                               shown.has_importance && weighted_->isChecked(),
-                               workspace.shared_inputs().colours, levels_figure_}));
+  const SurveyView view{kWidths[static_cast<std::size_t>(widths_->currentIndex())],
+                        shown.has_importance && weighted_->isChecked(), workspace.shared_inputs().colours,
+                        levels_figure_};
+  const auto made = std::make_shared<Result>(survey_report(shown, asked, view));
 
   const bool is_preview = std::ranges::any_of(shown.points, &SurveyPoint::is_preview);
   const std::string remedy = workspace.compared_spec()
@@ -214,6 +213,9 @@ void FormatsPage::show_stage() {
   set_result(made);
   chart_->show_figure(made->figure("formats"), true);
   sizes_->show_figure(made->figure("sizes"));
+  table_->show_only([view, stage = stage_, points = &shown.points](std::size_t row) {
+    return view.shows((*points)[row].format);
+  });
   table_->show_table(*made);
   set_summary(stage_->summary);
   announce_result();
