@@ -133,7 +133,7 @@ XyPlot moment_plot(const MomentPicture& picture, const MomentPicture::OfMoment& 
   if (moment.zeros > 0) left_out.push_back(counted(moment.zeros, "zero"));
   if (smaller > 0) left_out.push_back(counted(smaller, "smaller value"));
   XyPlot plot{.x = {symbol + (left_out.empty() ? "" : ", without " + join_as_prose(left_out)) +
-                        ". A codec cannot tell apart what lies left of its dashed line.",
+                        " (dashed: the finest step)",
                     PlotAxis::Scale::log10},
               .y = {"Count", PlotAxis::Scale::log10},
               .series = {bars},

@@ -32,7 +32,7 @@ AdamCharts::AdamCharts(Exporter& exporter, Bindings& bindings, QWidget* size_cho
       layers_(new ChartGroup(
           exporter, {{"adam-layer-drift", "Drift by layer"}, {"adam-layer-lost-v", "Lost v by layer"}}, 2)),
       moments_(new ChartGroup(
-          exporter, {{"adam-first-moment", "First moment"}, {"adam-second-moment", "Second moment"}}, 1,
+          exporter, {{"adam-first-moment", "First moment"}, {"adam-second-moment", "Second moment"}}, 2,
           ChartGroup::Axes::apart)) {
   tabs_->setTabToolTip(kCourseTab, qt_text("Drift: " + column("drift").help + "."));
   tabs_->setTabToolTip(kStateTab, qt_text("Lost v: " + column("v_zero_share").help + "."));

@@ -17,7 +17,7 @@ StateView::StateView(Services& services, const OptimizerChoice& choice)
       title_(make_label({}, "title")),
       moments_(new ChartGroup(
           services.exporter,
-          {{"adam-state-first-moment", "First moment"}, {"adam-state-second-moment", "Second moment"}}, 1,
+          {{"adam-state-first-moment", "First moment"}, {"adam-state-second-moment", "Second moment"}}, 2,
           ChartGroup::Axes::apart)),
       rules_(OptimizerChoice::make_rule_button()),
       rows_(make_tabs("Rows of the table", {"Tensors by risk", "Verdicts"})),
