@@ -30,7 +30,7 @@ bool holds_words(const Table& table, std::size_t row, const std::vector<std::str
 std::vector<std::size_t> row_order(const Table& table, const Arrangement& arrangement) {
   std::vector<std::size_t> order;
   for (std::size_t row = 0; row < table.rows; ++row) {
-    if (arrangement.admits && !arrangement.admits(row)) continue;
+    if (arrangement.hidden_rows.contains(row)) continue;
     if (arrangement.words.empty() || holds_words(table, row, arrangement.words)) order.push_back(row);
   }
   if (arrangement.sort_column < 0 || arrangement.sort_column >= std::ssize(table.columns)) return order;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,11 +11,13 @@ namespace quantscope::ui {
 struct Arrangement {
   // A row is shown if each word occurs in one of its text cells. In a table with no names, numbers count too.
   std::vector<std::string> words;
-  std::function<bool(std::size_t row)> admits;  // If this is set, it must also accept the row.
+  std::set<std::size_t> hidden_rows;
   int sort_column = -1;
   bool descending = false;
 
-  [[nodiscard]] bool changes_nothing() const { return words.empty() && !admits && sort_column < 0; }
+  [[nodiscard]] bool changes_nothing() const {
+    return words.empty() && hidden_rows.empty() && sort_column < 0;
+  }
 };
 
 // The rows that pass the filter, sorted on their raw values. Empty cells go last either way.

@@ -24,8 +24,8 @@ class TablePanel : public Card {
   void colour_rows_by(std::function<std::size_t(std::size_t row)> colour) { row_colour_ = std::move(colour); }
   // The same, by the text in one of its columns.
   void colour_rows_by(const std::string& column, std::function<std::size_t(const std::string&)> colour);
-  // The tables that are shown from now on hide the other rows, as the filter does.
-  void show_only(std::function<bool(std::size_t row)> admits) { arrangement_.admits = std::move(admits); }
+  // The tables that are shown from now on hide these rows, as the filter does.
+  void hide_rows(std::set<std::size_t> rows) { arrangement_.hidden_rows = std::move(rows); }
   // Puts the rows with the largest values in this column first.
   void sort_by(std::string_view column);
   // Exports the whole table in its own order, whatever the sorting and the filter.

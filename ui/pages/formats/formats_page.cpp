@@ -213,9 +213,11 @@ void FormatsPage::show_stage() {
   set_result(made);
   chart_->show_figure(made->figure("formats"), true);
   sizes_->show_figure(made->figure("sizes"));
-  table_->show_only([view, stage = stage_, points = &shown.points](std::size_t row) {
-    return view.shows((*points)[row].format);
-  });
+  std::set<std::size_t> other_widths;
+  for (std::size_t row = 0; row < shown.points.size(); ++row) {
+    if (!view.shows(shown.points[row].format)) other_widths.insert(row);
+  }
+  table_->hide_rows(std::move(other_widths));
   table_->show_table(*made);
   set_summary(stage_->summary);
   announce_result();
