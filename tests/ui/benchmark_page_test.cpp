@@ -3,7 +3,6 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSpinBox>
-#include <QThread>
 
 #include "tests/stand_in/gpu/gpu.h"
 #include "tests/ui/window_driver.h"
@@ -45,14 +44,11 @@ class BenchmarkPageTest : public QObject {
 
   void a_save_says_that_it_waits_for_the_benchmark() {
     WindowDriver app;
-    const auto until_cancelled = [](const JobContext& job) -> Delivery {
-      while (!job.control.stop.stop_requested()) QThread::msleep(1);
-      return {};
-    };
-    const auto run = app.services().jobs.submit({until_cancelled, [](const JobFailure&) {}, true});
+    // This job holds the runner until the event loop hears of its end.
+    app.services().jobs.submit(
+        {[](const JobContext&) { return Delivery(); }, [](const JobFailure&) {}, true});
     app.services().exporter.write("a.csv", {}, [](const auto&...) { return QString(); });
     QCOMPARE(app.text("summary"), "a.csv will be saved when the benchmark has ended.");
-    app.services().jobs.abandon(run);
     QTRY_COMPARE(app.text("summary"), "Saved a.csv");
   }
 
